@@ -1,0 +1,1 @@
+"""Compiled loops over arrays. Callers validate; kernels do not."""

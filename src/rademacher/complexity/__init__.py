@@ -1,0 +1,1 @@
+"""Rademacher complexity: computed, estimated or bounded."""

@@ -1,0 +1,1 @@
+"""Frozen data and the checks that guard it."""

@@ -1,0 +1,52 @@
+"""Array types, and the conversion of callers' arrays into them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rademacher.core.errors import InputError
+
+Array = NDArray[Any]
+FloatArray = NDArray[np.float64]
+IntArray = NDArray[np.int64]
+BoolArray = NDArray[np.bool_]
+
+
+def numeric_array(data: object, name: str, *, ndim: int) -> Array:
+    """Return a non-empty read-only array of real numbers, copying only if it must.
+
+    Small dtypes are kept to save memory, so widen before any sum, product or difference.
+    """
+    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
+        raise InputError(f"{name} has masked values. Fill them or remove their rows.")
+    try:
+        array = np.asarray(data)
+        if array.dtype == object:
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a rectangular array of numbers ({error}).") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not values of type {array.dtype}.")
+    if array.ndim != ndim:
+        raise InputError(
+            f"{name} must be {ndim}-dimensional, with one row per example; "
+            f"its shape is {array.shape}."
+        )
+    if array.size == 0:
+        raise InputError(f"{name} is empty: its shape is {array.shape}.")
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def finite_array(data: object, name: str, *, ndim: int) -> Array:
+    """Return `numeric_array(data)`, refusing NaN and infinities."""
+    array = numeric_array(data, name, ndim=ndim)
+    # Extremes carry any NaN, and need no array the size of the data.
+    if array.dtype.kind == "f" and not np.isfinite([array.min(), array.max()]).all():
+        index = tuple(int(i) for i in np.argwhere(~np.isfinite(array))[0])
+        raise InputError(
+            f"{name}{list(index)} is {array[index]}. Every value must be a finite number."
+        )
+    return array

@@ -1,0 +1,34 @@
+"""The one error that bad input raises, and phrases that its messages share."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+
+_LONGEST_QUOTE = 80
+
+
+class InputError(ValueError):
+    """The data or an option is wrong. The message says where, and what to do."""
+
+
+def quote(text: object) -> str:
+    """Return a user's text in quotes, shortened, with control characters escaped."""
+    whole = str(text)
+    return repr(whole if len(whole) <= _LONGEST_QUOTE else whole[:_LONGEST_QUOTE] + "...")
+
+
+def listing(items: Sequence[str], *, most: int = 8) -> str:
+    """Join the first few items, and count the rest."""
+    shown = ", ".join(items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def nearest(wanted: str, names: Iterable[str]) -> str:
+    """List the names most like one that was not found."""
+    by_folded = {name.casefold(): name for name in names}
+    close = difflib.get_close_matches(wanted.casefold(), by_folded, n=5, cutoff=0.0)
+    return listing([quote(by_folded[name]) for name in close])
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

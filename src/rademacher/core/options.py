@@ -1,0 +1,12 @@
+"""The values that options can take. Imports nothing heavy, as `--help` reads it."""
+
+from typing import Literal
+
+Better = Literal["higher", "lower"]
+Missing = Literal["refuse", "worst", "drop"]
+SelectMethod = Literal["exact", "betting", "hoeffding", "rademacher", "split", "calibrated"]
+PlanMethod = Literal["exact", "betting", "hoeffding", "rademacher"]
+Guarantee = Literal["proved", "approximate"]
+Bounds = tuple[float, float]
+
+DEFAULT_DELTA = 0.05

@@ -1,0 +1,101 @@
+"""Scores of K candidates on the same n examples."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rademacher.core import checks
+from rademacher.core.arrays import Array, numeric_array
+from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.options import Better, Bounds
+
+# Small enough that a block's float64 temporaries stay in cache.
+_BLOCK_CELLS = 2**17
+# Tall enough that matrix products run at full speed on wide tables.
+_FEWEST_BLOCK_ROWS = 512
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores:
+    """An n by K table: one row per example, one column per candidate.
+
+    `bounds` is the range that any score could take, declared and never read off the data.
+    The array is not copied, so do not change it afterwards.
+    """
+
+    values: Array
+    names: Sequence[str] = ()
+    _: KW_ONLY
+    bounds: Bounds = (0.0, 1.0)
+    better: Better = "higher"
+    notes: tuple[str, ...] = ()
+    grouped_by: str | None = None
+    """The column whose groups were averaged into these rows."""
+    dropped: int = 0
+    """Examples left out because some candidate had no score for them."""
+    filled: int = 0
+    """Empty cells that were given the worst score."""
+
+    def __post_init__(self) -> None:
+        values = numeric_array(self.values, "scores", ndim=2)
+        names = tuple(map(str, self.names)) or tuple(map(str, range(values.shape[1])))
+        object.__setattr__(self, "values", values)
+        object.__setattr__(self, "names", names)
+        object.__setattr__(self, "bounds", checks.bounds(self.bounds))
+        checks.choice(self.better, "better", Better)
+        self._check_names()
+        self._check_range()
+
+    def _check_names(self) -> None:
+        if len(self.names) != self.values.shape[1]:
+            raise InputError(
+                f"There are {counted(len(self.names), 'name')} for "
+                f"{counted(self.values.shape[1], 'column')}. Give one name per column."
+            )
+        name, uses = Counter(self.names).most_common(1)[0]
+        if uses > 1:
+            raise InputError(f"{uses} candidates are named {quote(name)}. Give each its own name.")
+
+    def _check_range(self) -> None:
+        low, high = self.bounds
+        if low <= float(self.values.min()) and float(self.values.max()) <= high:
+            return
+        wide = self.values.astype(np.float64)
+        row, column = np.argwhere(~((wide >= low) & (wide <= high)))[0]
+        value = wide[row, column]
+        way_out = (
+            f"is outside the declared range, {low:g} to {high:g}. Declare the range with bounds"
+            if np.isfinite(value)
+            else "is not a score. Every value must be a finite number"
+        )
+        raise InputError(f"Row {row}, column {quote(self.names[column])}: {value} {way_out}.")
+
+    @property
+    def n(self) -> int:
+        """The number of independent rows."""
+        return len(self.values)
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether every score is at one end of the range."""
+        low, high = np.float64(self.bounds[0]), np.float64(self.bounds[1])
+        inner = self.sum_blocks(lambda block, _: np.array(((block != low) & (block != high)).any()))
+        return not inner
+
+    def sum_blocks(self, statistic: Callable[[Array, int], Array]) -> Array:
+        """Add up `statistic(block, first_row)` over blocks of rows, so that memory stays small."""
+        rows = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // len(self.names))
+        total = statistic(self.values[:rows], 0)
+        for start in range(rows, self.n, rows):
+            total = total + statistic(self.values[start : start + rows], start)
+        return total
+
+    def __repr__(self) -> str:
+        low, high = self.bounds
+        return (
+            f"Scores({counted(self.n, 'row')}, {counted(len(self.names), 'candidate')}, "
+            f"from {low:g} to {high:g}, {self.better} is better)"
+        )

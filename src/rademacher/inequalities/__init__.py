@@ -1,0 +1,1 @@
+"""Tail bounds and their inverses."""

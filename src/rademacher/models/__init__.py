@@ -1,0 +1,1 @@
+"""Fitted models to scores and certificates."""

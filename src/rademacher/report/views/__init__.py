@@ -1,0 +1,1 @@
+"""What each result says, apart from any output format."""

@@ -1,0 +1,1 @@
+"""Arguments that split delta and apply inequalities. Only these build certificates."""
