@@ -1,0 +1,122 @@
+"""Files and standard input, as tables and as Scores."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from rademacher.core.arranging import as_scores
+from rademacher.core.errors import InputError, quote
+from rademacher.core.options import Better, Bounds, Missing
+from rademacher.core.scores import Scores
+from rademacher.core.table import Table
+from rademacher.io.binary import read_parquet, read_workbook
+from rademacher.io.records import read_records
+from rademacher.io.text import read_delimited
+
+FilePath = str | os.PathLike[str]
+
+MOST_BYTES = 2**30
+
+
+def read(
+    path: FilePath | Iterable[FilePath],
+    *,
+    better: Better = "higher",
+    bounds: Bounds = (0, 1),
+    id: str | None = None,
+    exclude: str | Iterable[str] = (),
+    candidate: str | None = None,
+    score: str | None = None,
+    group: str | None = None,
+    missing: Missing = "refuse",
+) -> Scores:
+    """Read scores from a CSV, TSV, Excel, Parquet or JSON Lines file.
+
+    Parameters
+    ----------
+    path
+        A file, "-" for standard input, or several files to join by their example ids.
+    better
+        Whether a "higher" or a "lower" score is better.
+    bounds
+        The range that any score could take.
+    id
+        The column of example ids, where it is not recognised by itself.
+    exclude
+        Columns that are not candidates.
+    candidate, score
+        The two columns of a long table, which has one row per example and candidate.
+    group
+        A column whose groups are averaged, each into one row.
+    missing
+        "refuse" gaps, give them the "worst" score, or "drop" their rows.
+    """
+    paths = list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
+    if not paths:
+        raise InputError("There is no file to read. Give at least one path.")
+    seen = set()
+    for each in paths:
+        real = os.path.realpath(_checked(each))
+        if real in seen:
+            raise InputError(f"{each} is given twice. Give each file once.")
+        seen.add(real)
+    return as_scores(
+        [read_table(each) for each in paths],
+        better=better,
+        bounds=bounds,
+        id=id,
+        exclude=exclude,
+        candidate=candidate,
+        score=score,
+        group=group,
+        missing=missing,
+    )
+
+
+def read_table(path: FilePath) -> Table:
+    """Return the table in a file, or on standard input for "-"."""
+    name = _checked(path)
+    source = "standard input" if name == "-" else name
+    raw = _bytes(name, source)
+    if not raw or raw.isspace():
+        raise InputError(f"{source} is empty.")
+    match Path(name).suffix.lower(), raw[:4]:
+        case (".parquet", _) | (_, b"PAR1"):
+            return read_parquet(raw, source)
+        case (".xlsx" | ".xlsm" | ".xlsb" | ".ods", _) | (_, b"PK\x03\x04" | b"\xd0\xcf\x11\xe0"):
+            return read_workbook(raw, source)
+        case (".gz" | ".bz2" | ".xz" | ".zst", _):
+            raise InputError(f'{source} is compressed. Unpack it, or pipe it in and read "-".')
+        case suffix, start if suffix in (".jsonl", ".ndjson", ".json") or start[:2] == b'{"':
+            return read_records(raw, source)
+        case _:
+            return read_delimited(raw, source)
+
+
+def _checked(path: object) -> str:
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
+        raise InputError(
+            f"{quote(path)} is not a path. Frames and arrays need no reading: pass them as they are."
+        )
+    return os.fsdecode(path)
+
+
+def _bytes(name: str, source: str) -> bytes:
+    try:
+        if name == "-":
+            raw = sys.stdin.buffer.read(MOST_BYTES + 1)
+        else:
+            with open(os.path.expanduser(name), "rb") as file:
+                if os.fstat(file.fileno()).st_size > MOST_BYTES:
+                    raise _too_large(source)
+                raw = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{source} cannot be read: {error.strerror}. Check the path.") from None
+    if len(raw) > MOST_BYTES:
+        raise _too_large(source)
+    return raw
+
+
+def _too_large(source: str) -> InputError:
+    return InputError(f"{source} is over the limit of 1 GiB. Keep only the columns with scores.")

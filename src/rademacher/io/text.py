@@ -1,0 +1,84 @@
+"""Delimited text: CSV, TSV and their regional forms."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from charset_normalizer import from_bytes
+
+from rademacher.core import cells
+from rademacher.core.errors import InputError
+from rademacher.core.table import Table
+from rademacher.io.grid import HEAD_ROWS, Row, commonest, find_table
+
+LONGEST_CELL = 10_000_000
+# In a tie the comma loses, since it may be a decimal mark.
+_SEPARATORS = "\t;|,"
+_ONE_NUMBER = re.compile(r"[+-]?\d+(,\d+)?([eE][+-]?\d+)? ?%?")
+
+
+def decode(raw: bytes, source: str) -> str:
+    """Return a file's text."""
+    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None or "\0" in str(match):
+        raise InputError(
+            f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+        )
+    return str(match)
+
+
+def read_delimited(raw: bytes, source: str) -> Table:
+    """Return the table in a file of separated values."""
+    lines = io.StringIO(decode(raw, source), newline=None).readlines()
+    previous_limit = csv.field_size_limit(LONGEST_CELL)
+    try:
+        separator = max(_SEPARATORS, key=lambda separator: _fit(lines, separator))
+        if _is_one_column_with_commas(lines):
+            table = find_table(_rows(lines, "\t", source), source, "line")
+            note = f"{source} has one column name, so its commas are read as part of the numbers."
+            return replace(table, notes=(*table.notes, note))
+        if not _fit(lines, separator):
+            separator = ","
+        # Where semicolons separate, 1.944 alone may well mean 1944.
+        marks = frozenset(".,") if separator == ";" else cells.POINT
+        return find_table(_rows(lines, separator, source), source, "line", usual_marks=marks)
+    finally:
+        csv.field_size_limit(previous_limit)
+
+
+def _fit(lines: list[str], separator: str) -> int:
+    """Count the first rows that the separator splits into the same number of fields."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        width, rows = commonest(map(len, islice(filter(None, reader), HEAD_ROWS)))
+    except csv.Error:
+        return 0
+    return rows if width > 1 else 0
+
+
+def _is_one_column_with_commas(lines: list[str]) -> bool:
+    filled = filter(None, map(str.strip, lines))
+    header = next(filled, ",")
+    return (
+        not set(header) & set(_SEPARATORS)
+        and all(_ONE_NUMBER.fullmatch(line) for line in filled)
+        and any("," in line for line in lines)
+    )
+
+
+def _rows(lines: list[str], separator: str, source: str) -> Iterator[Row]:
+    # The last line is a sentinel: an unclosed quote swallows it, where strict parsing would also
+    # refuse the harmless spaces that follow a closing quote.
+    reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
+    number = 1
+    try:
+        for fields in reader:
+            if reader.line_num > len(lines) and fields:
+                raise csv.Error("a quote is never closed")
+            yield number, fields
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{source}, line {number}: {error}. Check the quotes there.") from None
