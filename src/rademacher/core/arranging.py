@@ -84,7 +84,7 @@ def _redeclared(scores: Scores, better: Better, bounds: Bounds) -> Scores:
 
 def _arrange(tables: Sequence[Table], layout: Layout) -> Scores:
     _check_roles(tables, layout)
-    matrix = join([_without_excluded(find_scores(table, layout), layout) for table in tables])
+    matrix = join([find_scores(table, layout) for table in tables])
     values, groups, filled, dropped = matrix.values, matrix.groups, matrix.filled, 0
     gaps = np.isnan(values)
     if gaps.any():
@@ -137,16 +137,6 @@ def _check_roles(tables: Sequence[Table], layout: Layout) -> None:
                 f"{listing([table.source for table in tables])} has no column {quote(name)} to "
                 f"exclude. The nearest names are {nearest(name, sorted(known))}."
             )
-
-
-def _without_excluded(matrix: Matrix, layout: Layout) -> Matrix:
-    """Drop the candidates of a long table that `exclude` names."""
-    kept = [j for j, name in enumerate(matrix.names) if name not in layout.exclude]
-    if len(kept) == len(matrix.names):
-        return matrix
-    if not kept:
-        raise InputError(f"Every candidate in {matrix.source} is excluded. Keep at least one.")
-    return replace(matrix, values=matrix.values[:, kept], names=[matrix.names[j] for j in kept])
 
 
 def _absent_error(matrix: Matrix) -> InputError:

@@ -52,6 +52,8 @@ class Matrix:
 
 def find_scores(table: Table, layout: Layout) -> Matrix:
     """Return a table's scores, checked against the declared range."""
+    if layout.candidate is not None and layout.exclude:
+        table = _without_candidates(table, layout.candidate, layout.exclude)
     roles = (layout.id, layout.candidate, layout.score, layout.group)
     taken = {table.column(name).name for name in roles if name is not None} | set(layout.exclude)
     id_like = identifiers.id_columns(table, taken, layout.bounds)
@@ -84,6 +86,14 @@ def find_scores(table: Table, layout: Layout) -> Matrix:
     return replace(_from_wide(table, layout, key, candidates), notes=tuple(notes))
 
 
+def _without_candidates(table: Table, candidate: str, names: Sequence[str]) -> Table:
+    codes, levels = table.column(candidate).coded
+    kept = np.array([level not in names for level in levels])
+    if not kept.any():
+        raise InputError(f"Every candidate in {table.source} is excluded. Keep at least one.")
+    return table.take(np.flatnonzero(kept[codes]))
+
+
 def _key_column(table: Table, layout: Layout, id_like: Sequence[Column]) -> Column | None:
     if layout.id is not None:
         return table.column(layout.id)
@@ -96,11 +106,14 @@ def _key_column(table: Table, layout: Layout, id_like: Sequence[Column]) -> Colu
         for column in id_like
         if identifiers.names_an_id(column.name) and not identifiers.is_saved_index(column)
     ]
-    if named and not identifiers.names_an_id(group.name):
-        return named[0]
-    if named and layout.candidate is None and len(named[0].coded.levels) == table.n:
-        return named[0]
-    return group
+    if not named:
+        return group
+    keys = named[0].coded.codes
+    if layout.candidate is not None:
+        keys = keys * table.n + table.column(layout.candidate).coded.codes
+    # In task_id, sample_id grouped by task_id, the second numbers the repeats of one example.
+    numbers_repeats = identifiers.names_an_id(group.name) and identifiers.first_repeat(keys)
+    return group if numbers_repeats else named[0]
 
 
 def _from_wide(

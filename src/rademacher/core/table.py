@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -91,6 +91,10 @@ class Column:
         distinct, first, codes = np.unique(self._values, return_index=True, return_inverse=True)
         order = np.argsort(first)
         return Coded(np.argsort(order)[codes], list(map(cells.spell, distinct[order].tolist())))
+
+    def take(self, rows: IntArray, origin: Origin) -> "Column":
+        """Return some rows as a column of the table that `origin` describes."""
+        return Column(self.name, self._values[rows], origin, self._marks)
 
     @cached_property
     def coded(self) -> Coded:
@@ -221,6 +225,12 @@ class Table:
     def place(self, row: int, column: str | None = None) -> str:
         """Name a row, or a cell, as it is found in the user's file."""
         return self.origin.place(row, column)
+
+    def take(self, rows: IntArray) -> "Table":
+        """Return some rows, which keep their places in the user's file."""
+        positions = self.origin.positions or range(self.n)
+        origin = replace(self.origin, positions=[positions[row] for row in rows.tolist()])
+        return replace(self, origin=origin, columns=[c.take(rows, origin) for c in self.columns])
 
     def column(self, name: str) -> Column:
         """Return the column of that name."""

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from rademacher.core import cells
-from rademacher.core.arrays import Array
+from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.frames import UNNAMED_INDEX
 from rademacher.core.identifiers import names_an_id
@@ -40,6 +40,9 @@ class TextColumn(Column):
         if self._marks != cells.POINT and self._text.str.contains(cells.AMBIGUOUS).any():
             return None
         return numbers.to_numpy()
+
+    def take(self, rows: IntArray, origin: Origin) -> Column:
+        return TextColumn(self.name, self._text.gather(rows), origin, self._marks)
 
     def _encode(self) -> Coded:
         return encode(self._text.to_list())

@@ -97,7 +97,7 @@ def read_table(path: FilePath) -> Table:
 def _checked(path: object) -> str:
     if not isinstance(path, str | os.PathLike) or "\0" in os.fsdecode(path):
         raise InputError(
-            f"{quote(path)} is not a path. Frames and arrays need no reading: pass them as they are."
+            f"{quote(path)} is not a path. Frames and arrays need no reading; pass them on."
         )
     return os.fsdecode(path)
 

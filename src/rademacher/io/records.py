@@ -9,7 +9,7 @@ import numpy as np
 
 from rademacher.core.errors import InputError, quote
 from rademacher.core.table import Column, Origin, Table, check_size
-from rademacher.io.text import decode
+from rademacher.io.text import decode_lines
 
 DEEPEST = 32
 
@@ -19,10 +19,7 @@ def read_records(raw: bytes, source: str) -> Table:
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
     columns: dict[str, list[object]] = {}
     positions: list[int] = []
-    # Not str.splitlines, which also splits at characters that JSON strings may hold.
-    for number, line in enumerate(
-        decode(raw, source).replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1
-    ):
+    for number, line in enumerate(decode_lines(raw, source), 1):
         if not line.strip():
             continue
         try:

@@ -20,19 +20,19 @@ _SEPARATORS = "\t;|,"
 _ONE_NUMBER = re.compile(r"[+-]?\d+(,\d+)?([eE][+-]?\d+)? ?%?")
 
 
-def decode(raw: bytes, source: str) -> str:
-    """Return a file's text."""
+def decode_lines(raw: bytes, source: str) -> list[str]:
+    """Return a file's lines, each ending in a line feed whatever the file used."""
     match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if match is None or "\0" in str(match):
         raise InputError(
             f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
         )
-    return str(match)
+    return io.StringIO(str(match), newline=None).readlines()
 
 
 def read_delimited(raw: bytes, source: str) -> Table:
     """Return the table in a file of separated values."""
-    lines = io.StringIO(decode(raw, source), newline=None).readlines()
+    lines = decode_lines(raw, source)
     previous_limit = csv.field_size_limit(LONGEST_CELL)
     try:
         separator = max(_SEPARATORS, key=lambda separator: _fit(lines, separator))
