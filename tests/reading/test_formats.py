@@ -27,6 +27,12 @@ def test_excel_errors_give_the_row_on_the_sheet(tmp_path):
         rd.read(workbook(tmp_path / "r.xlsx", [*ROWS, ["z", 1, "oops"]], top=2))
 
 
+def test_a_sheet_of_text_is_left_out_with_a_note(tmp_path):
+    scores = rd.read(workbook(tmp_path / "r.xlsx", [["Read me"]], ROWS))
+    assert scores.values.tolist() == VALUES
+    assert "sheets of text: 'Sheet1'" in scores.notes[0]
+
+
 def test_several_sheets_are_refused(tmp_path):
     with pytest.raises(rd.InputError, match="'Sheet1', 'Sheet2'"):
         rd.read(workbook(tmp_path / "r.xlsx", ROWS, ROWS))

@@ -110,4 +110,4 @@ def _vector(values: Any, name: object) -> Array:
 
 
 def _unmasked(data: Any) -> Any:
-    return data.astype(np.float64).filled(np.nan) if np.ma.isMaskedArray(data) else data
+    return np.ma.filled(data.astype(np.float64), np.nan) if np.ma.isMaskedArray(data) else data

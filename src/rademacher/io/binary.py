@@ -2,10 +2,13 @@
 
 import io
 import json
+from dataclasses import replace
+from itertools import compress
 
 import fastexcel
 import polars as pl
 
+from rademacher.core import cells
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.core.frames import from_frame
 from rademacher.core.table import Origin, Table, check_size
@@ -13,7 +16,7 @@ from rademacher.io.grid import find_table
 
 
 def read_workbook(raw: bytes, source: str) -> Table:
-    """Return the table on a workbook's only visible sheet that has cells."""
+    """Return the table on a workbook's only visible sheet that holds more than text."""
     try:
         book = fastexcel.read_excel(raw)
         sheets = [
@@ -23,6 +26,10 @@ def read_workbook(raw: bytes, source: str) -> Table:
         sheets = [sheet for sheet in sheets if sheet.visible == "visible" and sheet.width]
         if not sheets:
             raise InputError(f"{source} is empty.")
+        passed_over = []
+        if len(sheets) > 1 and any(scored := [_has_values(sheet) for sheet in sheets]):
+            passed_over = [quote(s.name) for s, has in zip(sheets, scored, strict=True) if not has]
+            sheets = list(compress(sheets, scored))
         if len(sheets) > 1:
             raise InputError(
                 f"{source} has {len(sheets)} sheets with data: "
@@ -35,7 +42,16 @@ def read_workbook(raw: bytes, source: str) -> Table:
         exact = pl.DataFrame(list(map(_unrounded, texts, numbers.to_polars())))
     except fastexcel.FastExcelError as error:
         raise _damaged(source, "an Excel workbook", error) from None
-    return find_table(enumerate(map(list, exact.iter_rows()), 1), source, "row")
+    table = find_table(enumerate(map(list, exact.iter_rows()), 1), source, "row")
+    if not passed_over:
+        return table
+    note = f"Left out of {source} as sheets of text: {listing(passed_over)}."
+    return replace(table, notes=(*table.notes, note))
+
+
+def _has_values(sheet: fastexcel.ExcelSheet) -> bool:
+    texts = (text.drop_nulls().str.strip_chars() for text in sheet.to_polars())
+    return any(cell and cells.is_value(cell) for text in texts for cell in text)
 
 
 def _unrounded(text: pl.Series, numbers: pl.Series) -> pl.Series:
