@@ -79,7 +79,7 @@ def choice(value: _Choice, name: str, allowed: object) -> _Choice:
 
 
 def inside(value: object, name: str, limits: Bounds) -> float:
-    """Require a value, in the scores' units, that the range makes neither trivial nor impossible."""
+    """Require a value that the range of the scores makes neither trivial nor impossible."""
     result = number(value, name)
     low, high = limits
     if not low < result < high:
@@ -97,3 +97,16 @@ def unused(reason: str, **options: object) -> None:
     given = [name for name, value in options.items() if value is not None]
     if given:
         raise InputError(f"{' and '.join(given)} cannot be used {reason}.")
+
+
+def tried(value: object, present: int) -> int:
+    """Return the number of candidates tried in all, which includes those in the table."""
+    if value is None:
+        return present
+    result = count(value, "tried")
+    if result < present:
+        raise InputError(
+            f"tried counts every candidate, so it cannot be {result:,} when the table has "
+            f"{present:,}."
+        )
+    return result

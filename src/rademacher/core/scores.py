@@ -13,7 +13,7 @@ from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.options import Better, Bounds
 
 # Small enough that a block's float64 temporaries stay in cache.
-_BLOCK_CELLS = 2**17
+_BLOCK_CELLS = 2**18
 # Tall enough that matrix products run at full speed on wide tables.
 _FEWEST_BLOCK_ROWS = 512
 
@@ -85,9 +85,12 @@ class Scores:
         inner = self.sum_blocks(lambda block, _: np.array(((block != low) & (block != high)).any()))
         return not inner
 
-    def sum_blocks(self, statistic: Callable[[Array, int], Array]) -> Array:
-        """Add up `statistic(block, first_row)` over blocks of rows, so that memory stays small."""
-        rows = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // len(self.names))
+    def sum_blocks(self, statistic: Callable[[Array, int], Array], *, columns: int = 0) -> Array:
+        """Add up `statistic(block, first_row)` over blocks of rows, so that memory stays small.
+
+        `columns` is how many values a row the statistic works on, if not one per candidate.
+        """
+        rows = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (columns or len(self.names)))
         total = statistic(self.values[:rows], 0)
         for start in range(rows, self.n, rows):
             total = total + statistic(self.values[start : start + rows], start)

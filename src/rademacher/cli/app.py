@@ -1,0 +1,54 @@
+"""The `rademacher` command: its subcommands and its exit status."""
+
+import contextlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from rademacher import __version__
+from rademacher.cli import plan, select
+from rademacher.core.errors import InputError
+
+_BAD_INPUT = 2
+_INTERRUPTED = 130
+
+app = App(
+    name="rademacher",
+    help="Measure many things on one sample, pick one, and get a guarantee that survives the pick.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    help_format="plaintext",
+    result_action="return_value",
+)
+for command in (select.select, plan.plan):
+    app.command(command)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and return its exit status."""
+    try:
+        return app(arguments, exit_on_error=False, print_error=False) or 0
+    except (InputError, CycloptsError) as error:
+        from rademacher.report.terminal import tell
+
+        tell("Error", [" ".join(str(error).split("\n"))])
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def main() -> None:
+    """Run the command that the process was started with."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal's encoding lacks is spelled out, not fatal.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    with contextlib.suppress(BrokenPipeError):
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+        sys.exit(status)
+    # The reader left, as `head` does. Python would complain when it flushed again at exit.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(1)

@@ -1,0 +1,57 @@
+"""`rademacher plan`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from rademacher.cli.common import DEFAULT_LAYOUT, DEFAULT_OUTPUT, INPUT, Delta, Layout, Output
+from rademacher.core.options import DEFAULT_DELTA, PlanMethod
+
+
+def plan(
+    pilot: Annotated[list[Path] | None, INPUT] = None,
+    /,
+    *,
+    epsilon: float | None = None,
+    candidates: int | None = None,
+    method: PlanMethod | None = None,
+    gap: float | None = None,
+    power: float | None = None,
+    tried: int | None = None,
+    delta: Delta = DEFAULT_DELTA,
+    layout: Layout = DEFAULT_LAYOUT,
+    output: Output = DEFAULT_OUTPUT,
+) -> int:
+    """Say how many examples are needed.
+
+    Parameters
+    ----------
+    pilot
+        A table of scores, as for select, to plan for detecting a gap.
+    epsilon
+        With no pilot: how close every estimate must be to the truth.
+    candidates
+        With no pilot: how many candidates will be scored. By default, 1.
+    method
+        With no pilot: the bound to plan for. By default, exact.
+    gap
+        With a pilot: the true difference to detect. By default, 2% of the range.
+    power
+        With a pilot: the chance of detecting it. By default, 0.8.
+    tried
+        With a pilot: how many candidates there are in all, if it holds only some.
+    """
+    import rademacher as rd
+
+    output.check(pilot or ())
+    result = rd.sample_size(
+        rd.read(pilot, **layout.given()) if pilot else None,
+        epsilon=epsilon,
+        candidates=candidates,
+        method=method,
+        gap=gap,
+        power=power,
+        tried=tried,
+        delta=delta,
+        **({} if pilot else layout.given()),
+    )
+    return output.deliver(result)

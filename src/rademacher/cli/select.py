@@ -1,0 +1,57 @@
+"""`rademacher select`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from rademacher.cli.common import DEFAULT_LAYOUT, DEFAULT_OUTPUT, INPUT, Delta, Layout, Output, Seed
+from rademacher.core.options import DEFAULT_DELTA, SelectMethod
+
+
+def select(
+    paths: Annotated[list[Path], INPUT],
+    /,
+    *,
+    delta: Delta = DEFAULT_DELTA,
+    method: SelectMethod = "exact",
+    compare: bool = False,
+    tried: int | None = None,
+    require: float | None = None,
+    gap: float | None = None,
+    seed: Seed = None,
+    layout: Layout = DEFAULT_LAYOUT,
+    output: Output = DEFAULT_OUTPUT,
+) -> int:
+    """Pick the best candidate, and bound its true score.
+
+    Parameters
+    ----------
+    paths
+        Tables with one row per example and one column per candidate; - is standard input.
+    method
+        Choose it before looking. All are proved, except calibrated.
+    compare
+        Also show what every method gives.
+    tried
+        How many candidates were tried in all, if the table holds only some.
+    require
+        Exit with status 3 unless the true score is certified to be this good.
+    gap
+        The difference to plan for when several could be best. By default, 2% of the range,
+        or less if the table can already detect that.
+    """
+    import rademacher as rd
+    from rademacher.core import checks
+
+    checks.delta(delta)
+    output.check(paths)
+    result = rd.select(
+        rd.read(paths, **layout.given()),
+        delta=delta,
+        method=method,
+        compare=compare,
+        tried=tried,
+        require=require,
+        gap=gap,
+        rng=seed,
+    )
+    return output.deliver(result, met=result.require is None or result.require.met)

@@ -1,0 +1,33 @@
+"""Random signs from a counter-based stream, so that batches and threads cannot change them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rademacher.classes.signs import WORD_BITS, Signs, words_for
+from rademacher.core.randomness import WORDS_PER_COUNTER, Stream, counter_stream
+
+_MOST_DRAWS_AT_ONCE = 1024
+_MOST_WORDS_AT_ONCE = 2**21
+# The draw is the second word of Philox's counter, and the block of 256 rows is the first.
+_NEXT_DRAW = 2**64
+
+
+def random_signs(seed: int, *, n: int, first: int, count: int) -> Signs:
+    """Return draws `first` onward. Each sign depends only on the seed, its draw and its row."""
+    width = words_for(n)
+    counters = -(-width // WORDS_PER_COUNTER)
+    generator = counter_stream(seed, Stream.SIGNS).advance(first * _NEXT_DRAW)
+    words = np.empty((count, width), dtype="<u8")
+    for draw in range(count):
+        words[draw] = generator.random_raw(width)
+        generator.advance(_NEXT_DRAW - counters)
+    words[:, -1] &= np.uint64(2 ** (n - WORD_BITS * (width - 1)) - 1)
+    return Signs(words, n)
+
+
+def sign_batches(seed: int, *, n: int, draws: int) -> Iterator[Signs]:
+    """Yield the draws in batches whose size does not grow with their number."""
+    batch = min(max(_MOST_WORDS_AT_ONCE // words_for(n), 8), _MOST_DRAWS_AT_ONCE)
+    for first in range(0, draws, batch):
+        yield random_signs(seed, n=n, first=first, count=min(batch, draws - first))

@@ -1,0 +1,47 @@
+"""Seeds, and random numbers addressed by row so that blocking cannot change them."""
+
+import secrets
+from enum import IntEnum
+
+import numpy as np
+
+from rademacher.core import checks
+from rademacher.core.arrays import FloatArray
+
+Rng = int | np.random.Generator | None
+
+WORDS_PER_COUNTER = 4
+# Fresh seeds stay exact in JSON readers that hold numbers as doubles.
+_SEED_BITS = 48
+
+
+class Stream(IntEnum):
+    """What random numbers are for. One seed gives each purpose independent numbers."""
+
+    SIGNS = 0
+    SPLIT = 1
+    MULTIPLIERS = 2
+    CONSTANT_COLUMNS = 3
+
+
+def resolve_seed(rng: Rng) -> int:
+    """Return the seed that repeats a run. With no `rng` it is fresh, never a constant."""
+    if rng is None:
+        return secrets.randbits(_SEED_BITS)
+    if isinstance(rng, np.random.Generator):
+        return int(rng.integers(2**_SEED_BITS))
+    return checks.count(rng, "The seed", least=0, most=2**64 - 1)
+
+
+def counter_stream(seed: int, stream: Stream) -> np.random.Philox:
+    """Return a generator whose raw output NumPy keeps the same across releases."""
+    return np.random.Philox(key=np.array([seed, stream], dtype=np.uint64))
+
+
+def row_uniforms(seed: int, stream: Stream, *, start: int, rows: int, width: int) -> FloatArray:
+    """Return `width` uniforms, strictly inside (0, 1), for each of `rows` rows from `start`."""
+    counters = -(-width // WORDS_PER_COUNTER)
+    generator = counter_stream(seed, stream).advance(start * counters)
+    words = generator.random_raw(rows * counters * WORDS_PER_COUNTER)
+    top_bits = words.reshape(rows, counters * WORDS_PER_COUNTER)[:, :width] >> np.uint64(12)
+    return (top_bits + 0.5) * 2.0**-52

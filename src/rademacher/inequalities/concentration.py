@@ -1,0 +1,44 @@
+"""Deviations of a sum, or of a stable function, from its expectation. All are one-sided."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rademacher.core.certificate import share
+
+
+def hoeffding(n: int, *, delta: float, span: float) -> float:
+    """Return t with P(true mean > sample mean + t) <= delta.
+
+    The n values are independent, each in an interval of length `span`.
+    Hoeffding (1963), Theorem 2.
+    """
+    return span * math.sqrt(-math.log(delta) / (2 * n))
+
+
+def hoeffding_unequal(spans: ArrayLike, *, delta: float) -> float:
+    """Return t with P(true mean > sample mean + t) <= delta, given each value's own range.
+
+    The values are independent, and value i lies in an interval of length `spans[i]`.
+    Hoeffding (1963), Theorem 2.
+    """
+    return mcdiarmid(np.asarray(spans, dtype=np.float64) / np.size(spans), delta=delta)
+
+
+def mcdiarmid(changes: ArrayLike, *, delta: float) -> float:
+    """Return t with P(g > E g + t) <= delta.
+
+    The inputs of g are independent, and replacing input i moves g by at most `changes[i]`.
+    McDiarmid (1989), Lemma 1.2.
+    """
+    return math.hypot(*np.ravel(changes)) * math.sqrt(-math.log(delta) / 2)
+
+
+def union_level(delta: float, *, statements: int, sides: int = 1) -> float:
+    """Return the level at which each side of each statement may fail, for delta in all.
+
+    The statements are fixed before the sample is seen; they may depend on each other in any
+    way. Boole's inequality.
+    """
+    return share(delta, statements * sides)

@@ -1,0 +1,29 @@
+"""A result as data for other programs: JSON and CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from rademacher.core.results.base import Result
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\0")
+
+
+def as_json(result: Result) -> str:
+    """Return one strict JSON object, with names exactly as they were given."""
+    return json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
+
+
+def as_csv(records: Sequence[dict[str, Any]]) -> str:
+    """Return a table in which no text is taken for a formula by a spreadsheet."""
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    writer.writerow(records[0])
+    writer.writerows(map(_inert, record.values()) for record in records)
+    return buffer.getvalue()
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

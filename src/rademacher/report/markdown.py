@@ -1,0 +1,45 @@
+"""A result as Markdown, short enough to paste in a pull request."""
+
+import re
+
+from rademacher.core.results.base import Result
+from rademacher.report.text import printable
+from rademacher.report.viewing import view_of
+from rademacher.report.views.view import Sheet
+
+_MOST_ROWS = 50
+# CommonMark's inline markup, with GitHub's tables, mathematics, emoji and mentions.
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)")
+
+
+def as_markdown(result: Result) -> str:
+    """Return the answer as a list, then the tables, then the assumptions."""
+    view = view_of(result)
+    answer: list[str] = []
+    for label, text in view.answer:
+        if label:
+            answer.append(f"- **{_escape(label)}:** {_escape(text)}")
+        else:
+            answer[-1] += f" ({_escape(text)})"
+    small_print = [f"- {_escape(line)}" for line in (*view.small_print, *result.notes)]
+    blocks = [
+        f"**{_escape(view.title)}**",
+        "\n".join(answer),
+        *map(_table, view.sheets),
+        "\n".join(small_print),
+    ]
+    return "\n\n".join(blocks).rstrip() + "\n"
+
+
+def _escape(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(text))
+
+
+def _table(sheet: Sheet) -> str:
+    figures = len(sheet.header) - sheet.text_columns
+    rule = [":--"] * sheet.text_columns + ["--:"] * figures
+    header, *rows = (list(map(_escape, row)) for row in (sheet.header, *sheet.rows[:_MOST_ROWS]))
+    lines = [f"| {' | '.join(cells)} |" for cells in (header, rule, *rows)]
+    hidden = len(sheet.rows) - _MOST_ROWS
+    more = f" {hidden:,} more rows are not shown." if hidden > 0 else ""
+    return "\n".join(lines) + f"\n\n{_escape(sheet.caption)}{more}"

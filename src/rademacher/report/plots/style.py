@@ -1,0 +1,49 @@
+"""What all plots share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from rademacher.report.text import printable
+
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": "medium",
+    "grid.color": "0.9",
+    "axes.axisbelow": True,
+    "legend.frameon": False,
+    "font.size": 9,
+}
+
+# Told apart with the common kinds of colour blindness.
+MAIN = "#0072B2"
+ACCENT = "#D55E00"
+MUTED = "0.55"
+
+_LONGEST_LABEL = 52
+
+
+def label(name: str) -> str:
+    """Return a user's name fit for a plot, keeping both of its ends."""
+    text = printable(name)
+    half = _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 2]}...{text[-half:]}"
+
+
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Label rows 0, 1, ... from the top down."""
+    ax.set_yticks(range(len(names)), [label(name) for name in names], parse_math=False)
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    ax.grid(axis="x")
+
+
+def interval_row(ax: Axes, row: int, low: float, estimate: float, high: float, color: str) -> None:
+    """Draw an interval and its estimate."""
+    ax.plot([low, high], [row, row], color=color, linewidth=2, solid_capstyle="butt")
+    ax.plot(estimate, row, "o", color=color, markersize=5)

@@ -1,0 +1,45 @@
+"""From a result to its picture."""
+
+import io
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rademacher.core.results.planning import AccuracyPlan, GapPlan
+from rademacher.core.results.selection import Selection
+from rademacher.report.plots import planning, selection
+from rademacher.report.plots.style import STYLE
+
+
+def draw(result: object, ax: Axes | None) -> Axes:
+    """Draw on `ax`, or on a new pyplot figure."""
+    with matplotlib.rc_context(STYLE):
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.figure(figsize=_size(result), layout="constrained").add_subplot()
+        match result:
+            case Selection():
+                selection.ranked_intervals(result, ax)
+            case AccuracyPlan() | GapPlan():
+                planning.margin_curve(result, ax)
+            case _:
+                raise TypeError(f"There is no plot for a {type(result).__name__}.")
+    return ax
+
+
+def as_image(result: object, image_format: str) -> bytes:
+    """Return the picture as a PNG or SVG file, without touching pyplot's state."""
+    buffer = io.BytesIO()
+    with matplotlib.rc_context(STYLE):
+        figure = Figure(figsize=_size(result), layout="constrained")
+        draw(result, figure.add_subplot())
+        figure.savefig(buffer, format=image_format, dpi=130)
+    return buffer.getvalue()
+
+
+def _size(result: object) -> tuple[float, float]:
+    if isinstance(result, Selection):
+        return 9.0, 2.0 + 0.22 * min(len(result.candidates), selection.MOST_ROWS)
+    return 7.5, 4.5

@@ -1,0 +1,84 @@
+"""Results and messages for a terminal. Users' text is never read as markup."""
+
+import io
+import sys
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from rademacher.core.results.base import Result
+from rademacher.report.text import printable
+from rademacher.report.viewing import view_of
+from rademacher.report.views.view import Sheet, View
+
+_MOST_ROWS = 30
+_WIDEST = 100
+
+
+def show(result: Result) -> None:
+    """Print a result on standard output."""
+    console = Console()
+    console.width = min(console.width, _WIDEST)
+    with console.capture() as rendered:
+        _render(console, view_of(result))
+    sys.stdout.write(_without_padding(rendered.get()) + "\n")
+
+
+def as_text(result: Result) -> str:
+    """Return a result, with its notes, as plain text in 80 columns."""
+    buffer = io.StringIO()
+    console = Console(file=buffer, width=80, force_jupyter=False, color_system=None)
+    _render(console, view_of(result))
+    for note in result.notes:
+        console.print(_text(f"Note: {note}"))
+    return _without_padding(buffer.getvalue())
+
+
+def tell(kind: str, messages: Iterable[str]) -> None:
+    """Print notes or an error on standard error, one line each."""
+    for message in messages:
+        sys.stderr.write(f"{kind}: {printable(message)}\n")
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style=style)
+
+
+def _without_padding(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.splitlines())
+
+
+def _render(console: Console, view: View) -> None:
+    console.print(_text(view.title), end="\n\n")
+    answer = Table.grid(padding=(0, 3))
+    answer.add_column(no_wrap=True)
+    answer.add_column(overflow="fold")
+    for label, text in view.answer:
+        answer.add_row(_text(label, "bold"), _text(text))
+    console.print(answer)
+    for sheet in view.sheets:
+        console.print()
+        console.print(_table(sheet))
+        if len(sheet.rows) > _MOST_ROWS:
+            hidden = len(sheet.rows) - _MOST_ROWS
+            console.print(_text(f"... and {hidden:,} more; a .csv or .json output has them all."))
+        console.print(_text(sheet.caption, "dim"))
+    console.print()
+    for line in view.small_print:
+        console.print(_text(line, "dim"))
+
+
+def _table(sheet: Sheet) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, heading in enumerate(sheet.header):
+        # Long names fold, as they often differ only at the end. Figures are never cut.
+        if index < sheet.text_columns:
+            table.add_column(_text(heading), overflow="fold")
+        else:
+            table.add_column(_text(heading), justify="right", no_wrap=True)
+    for row in sheet.rows[:_MOST_ROWS]:
+        table.add_row(*map(_text, row))
+    return table

@@ -1,0 +1,92 @@
+"""The statistics of a table of scores that theorems use. Each is a sum over blocks of rows."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from rademacher.core.arrays import Array, FloatArray, IntArray
+from rademacher.core.scores import Scores
+from rademacher.core.units import Units
+from rademacher.theorems.tallies import Tally, count_on_grid, grid_steps
+
+_MOST_SLOTS_AT_ONCE = 2**17
+
+
+@dataclass(frozen=True, eq=False)
+class Losses:
+    """Scores seen as losses in [0, 1]."""
+
+    scores: Scores
+
+    @property
+    def units(self) -> Units:
+        """The map from scores to losses and back."""
+        return Units(self.scores.bounds, self.scores.better)
+
+    @cached_property
+    def estimates(self) -> FloatArray:
+        """Each candidate's mean score, in the user's units."""
+        totals = self.scores.sum_blocks(lambda block, _: block.sum(axis=0, dtype=np.float64))
+        return np.clip(totals / self.scores.n, *self.scores.bounds)
+
+    @cached_property
+    def means(self) -> FloatArray:
+        """Each candidate's mean loss."""
+        return self.units.losses(self.estimates)
+
+    @cached_property
+    def ranking(self) -> IntArray:
+        """Columns from best to worst; ties keep their order."""
+        return np.argsort(self.means, kind="stable")
+
+    @cached_property
+    def errors(self) -> IntArray:
+        """How often each candidate has the worst score."""
+        worst = np.float64(self.units.worst)
+        return self.scores.sum_blocks(lambda block, _: (block == worst).sum(axis=0))
+
+    def tallies(self, columns: IntArray) -> Iterator[Tally]:
+        """Tally the losses of these columns, a few at a time."""
+        if self.scores.is_binary:
+            return iter([Tally.of_errors(self.errors[columns], self.scores.n)])
+        return self._tally(
+            len(columns), lambda part, block: self.units.losses(block[:, columns[part]])
+        )
+
+    def paired_tallies(self, columns: IntArray, rivals: IntArray) -> Iterator[Tally]:
+        """Tally (1 + column's loss - rival's loss) / 2, whose mean is 1/2 for an equal pair."""
+
+        def differences(part: slice, block: Array) -> FloatArray:
+            own, other = block[:, columns[part]], block[:, rivals[part]]
+            return (1 + (self.units.losses(own) - self.units.losses(other))) / 2
+
+        return self._tally(len(columns), differences)
+
+    def _tally(self, count: int, losses: Callable[[slice, Array], FloatArray]) -> Iterator[Tally]:
+        steps = grid_steps(self.scores.n)
+        width = max(8, _MOST_SLOTS_AT_ONCE // steps)
+
+        def counts(part: slice, block: Array, _start: int) -> IntArray:
+            return count_on_grid(losses(part, block), steps)
+
+        for first in range(0, count, width):
+            statistic = partial(counts, slice(first, first + width))
+            yield Tally(self.scores.sum_blocks(statistic, columns=width))
+
+    def squared_distances(self, rivals: IntArray) -> FloatArray:
+        """Sum the squared differences in loss between each rival (row) and every column."""
+
+        def products(block: Array, _start: int) -> FloatArray:
+            if self.scores.is_binary:
+                # A block has far fewer than 2**24 rows, so float32 counts them exactly.
+                losses = (block == np.float64(self.units.worst)).astype(np.float32)
+            else:
+                losses = self.units.losses(block)
+            squares = np.einsum("ij,ij->j", losses, losses)
+            return np.vstack([losses[:, rivals].T @ losses, squares], dtype=np.float64)
+
+        total = self.scores.sum_blocks(products)
+        cross, squares = total[:-1], total[-1]
+        return np.maximum(squares[rivals, None] + squares - 2 * cross, 0.0)
