@@ -4,27 +4,78 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rademacher.classes.balls import KernelBall, L1Ball, L2Ball
+    from rademacher.classes.base import FunctionClass
+    from rademacher.classes.combinators import Hull, Lipschitz, Subset
+    from rademacher.classes.finite import Finite
+    from rademacher.classes.ordered import Intervals, Stumps, Thresholds
+    from rademacher.complexity.estimators import exact, lower_estimate, monte_carlo, upper_bound
     from rademacher.core.errors import InputError
     from rademacher.core.scores import Scores
     from rademacher.io.reading import read
     from rademacher.models.evaluation import evaluate
     from rademacher.report.files import save
+    from rademacher.tasks.classes import certify, population_complexity, representativeness
     from rademacher.tasks.planning import sample_size
     from rademacher.tasks.selection import select
 
 __version__ = "0.1.0"
 
-__all__ = ["InputError", "Scores", "evaluate", "read", "sample_size", "save", "select"]
+__all__ = [
+    "Finite",
+    "FunctionClass",
+    "Hull",
+    "InputError",
+    "Intervals",
+    "KernelBall",
+    "L1Ball",
+    "L2Ball",
+    "Lipschitz",
+    "Scores",
+    "Stumps",
+    "Subset",
+    "Thresholds",
+    "certify",
+    "evaluate",
+    "exact",
+    "lower_estimate",
+    "monte_carlo",
+    "population_complexity",
+    "read",
+    "representativeness",
+    "sample_size",
+    "save",
+    "select",
+    "upper_bound",
+]
 
 # Names load on first use, so that `rademacher --help` does not wait for NumPy.
 _HOMES = {
+    "Finite": "classes.finite",
+    "FunctionClass": "classes.base",
+    "Hull": "classes.combinators",
     "InputError": "core.errors",
+    "Intervals": "classes.ordered",
+    "KernelBall": "classes.balls",
+    "L1Ball": "classes.balls",
+    "L2Ball": "classes.balls",
+    "Lipschitz": "classes.combinators",
     "Scores": "core.scores",
+    "Stumps": "classes.ordered",
+    "Subset": "classes.combinators",
+    "Thresholds": "classes.ordered",
+    "certify": "tasks.classes",
     "evaluate": "models.evaluation",
+    "exact": "complexity.estimators",
+    "lower_estimate": "complexity.estimators",
+    "monte_carlo": "complexity.estimators",
+    "population_complexity": "tasks.classes",
     "read": "io.reading",
+    "representativeness": "tasks.classes",
     "sample_size": "tasks.planning",
     "save": "report.files",
     "select": "tasks.selection",
+    "upper_bound": "complexity.estimators",
 }
 
 if not TYPE_CHECKING:

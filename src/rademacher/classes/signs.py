@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from rademacher.core.arrays import Array, FloatArray, numeric_array
 from rademacher.core.errors import InputError
+from rademacher.core.progress import tracked
 
 WORD_BITS = 64
 _BLOCK_CELLS = 2**21
+_FEW_LEVELS = 3
 # Row b holds the eight signs of the byte b.
 _SIGNS_OF_BYTE = 2.0 * np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little") - 1
 
@@ -28,9 +30,16 @@ class Signs:
         array = numeric_array(signs, "signs", ndim=2)
         if array.shape[1] != n or not (np.abs(array) == 1).all():
             raise InputError(f"signs must hold -1 or +1 for each of the {n:,} examples.")
-        padded = np.zeros((len(array), words_for(n) * WORD_BITS), dtype=bool)
-        padded[:, :n] = array > 0
-        return cls(np.packbits(padded, axis=1, bitorder="little").view("<u8"), n)
+        return cls(_bits(array > 0), n)
+
+    @classmethod
+    def trimmed(cls, words: Array, n: int) -> "Signs":
+        """Take over `words`, clearing the bits past the last example."""
+        words[:, -1] &= np.uint64(2 ** (n - WORD_BITS * (words_for(n) - 1)) - 1)
+        return cls(words, n)
+
+    def __neg__(self) -> "Signs":
+        return Signs.trimmed(~self.words, self.n)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -47,11 +56,27 @@ class Signs:
         step = max(1, 2 * _BLOCK_CELLS // width)
         return (Signs(self.words[at : at + step], self.n) for at in range(0, len(self), step))
 
+    def totals(self) -> FloatArray:
+        """Return the sum of each draw's signs."""
+        return 2.0 * np.bitwise_count(self.words).sum(axis=1, dtype=np.int64) - self.n
+
+    def dot(self, vector: FloatArray) -> FloatArray:
+        """Return each draw's signed sum of a vector, by counting bits if it has few values."""
+        levels = np.unique(vector)
+        if len(levels) > _FEW_LEVELS:
+            return self.times(vector[:, None])[:, 0]
+        total = np.zeros(len(self))
+        for level in levels[levels != 0]:
+            rows = vector == level
+            positive = np.bitwise_count(self.words & _bits(rows[None])).sum(axis=1, dtype=np.int64)
+            total += level * (2 * positive - rows.sum())
+        return total
+
     def times(self, matrix: Array) -> FloatArray:
         """Return signs @ matrix in float64, in blocks of rows that bound the memory."""
         rows = max(_BLOCK_CELLS // max(len(self), matrix.shape[1]) // 8, 1) * 8
         total = np.zeros((len(self), matrix.shape[1]))
-        for start in range(0, self.n, rows):
+        for start in tracked(range(0, self.n, rows), "Summing"):
             block = np.asarray(matrix[start : start + rows], dtype=np.float64)
             total += self.dense(start, start + rows) @ block
         return total
@@ -60,3 +85,8 @@ class Signs:
 def words_for(n: int) -> int:
     """Return the number of words that hold n bits."""
     return -(-n // WORD_BITS)
+
+
+def _bits(flags: Array) -> Array:
+    padded = np.pad(flags, ((0, 0), (0, -flags.shape[1] % WORD_BITS)))
+    return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view("<u8")

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from rademacher import __version__
-from rademacher.cli import plan, select
+from rademacher.cli import complexity, plan, select
 from rademacher.core.errors import InputError
+from rademacher.report.progress import showing_progress
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -23,14 +24,15 @@ app = App(
     help_format="plaintext",
     result_action="return_value",
 )
-for command in (select.select, plan.plan):
+for command in (select.select, plan.plan, complexity.complexity):
     app.command(command)
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
     try:
-        return app(arguments, exit_on_error=False, print_error=False) or 0
+        with showing_progress():
+            return app(arguments, exit_on_error=False, print_error=False) or 0
     except (InputError, CycloptsError) as error:
         from rademacher.report.terminal import tell
 

@@ -51,10 +51,11 @@ class Output:
 
     def deliver(self, result: "Result", *, met: bool = True) -> int:
         """Write and print the result, and return the exit status."""
-        from rademacher.report import data, files, terminal
+        from rademacher.report import data, files, progress, terminal
 
         for path in self.output or ():
             files.save(result, path)
+        progress.clear_progress()
         terminal.tell("Note", result.notes)
         if self.json:
             sys.stdout.write(data.as_json(result))

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
+from cyclopts import Parameter
+
 from rademacher.cli.common import DEFAULT_LAYOUT, DEFAULT_OUTPUT, INPUT, Delta, Layout, Output
-from rademacher.core.options import DEFAULT_DELTA, PlanMethod
+from rademacher.core.options import DEFAULT_DELTA, ClassName, PlanMethod
 
 
 def plan(
@@ -14,6 +16,10 @@ def plan(
     epsilon: float | None = None,
     candidates: int | None = None,
     method: PlanMethod | None = None,
+    function_class: Annotated[ClassName | None, Parameter(name="--class")] = None,
+    dimension: int | None = None,
+    radius: float | None = None,
+    input_norm: float | None = None,
     gap: float | None = None,
     power: float | None = None,
     tried: int | None = None,
@@ -33,6 +39,14 @@ def plan(
         With no pilot: how many candidates will be scored. By default, 1.
     method
         With no pilot: the bound to plan for. By default, exact.
+    function_class
+        With no pilot: plan for every function of this class, in place of candidates.
+    dimension
+        For stumps and l1: the number of features.
+    radius
+        For l1, l2 and kernel: the largest norm of the weights. By default, 1.
+    input_norm
+        The largest |feature| (l1), |x| (l2) or root of k(x, x) (kernel). By default, 1.
     gap
         With a pilot: the true difference to detect. By default, 2% of the range.
     power
@@ -48,6 +62,10 @@ def plan(
         epsilon=epsilon,
         candidates=candidates,
         method=method,
+        function_class=function_class,
+        dimension=dimension,
+        radius=radius,
+        input_norm=input_norm,
         gap=gap,
         power=power,
         tried=tried,

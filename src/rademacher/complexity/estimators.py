@@ -1,26 +1,107 @@
-"""Ways to learn a class's Rademacher complexity."""
+"""Ways to learn a class's Rademacher complexity, E sup_f (1/n) sum_i sign_i f(z_i)."""
 
-import numpy as np
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from rademacher.classes.finite import Finite
-from rademacher.complexity.signs import sign_batches
-from rademacher.core.estimates import MonteCarlo
+from rademacher.classes.base import Builtin, FunctionClass
+from rademacher.classes.combinators import Sum
+from rademacher.classes.foreign import as_builtin
+from rademacher.classes.signs import Signs
+from rademacher.complexity import rules
+from rademacher.complexity.signs import all_signs, sign_batches
+from rademacher.core import checks
+from rademacher.core.arrays import FloatArray
+from rademacher.core.errors import InputError
+from rademacher.core.estimates import (
+    Evidence,
+    Exact,
+    LowerEstimate,
+    MonteCarlo,
+    UpperBound,
+    exactly,
+)
 from rademacher.core.randomness import Rng, resolve_seed
 
 DEFAULT_DRAWS = 1024
+LARGEST_ENUMERATION = 20
+# Up to here, trying every sign vector costs about what a Monte Carlo run does.
+_CHEAP_ENUMERATION = 14
+_DEFAULT_SEARCHES = 16
+_MOST_DRAWS = 10**9
+
+
+def exact(function_class: FunctionClass) -> Exact:
+    """Return the complexity itself: by a formula, or by trying all 2^n signs if n <= 20."""
+    known = as_builtin(function_class)
+    formula = _exact_formula(known)
+    if formula is not None:
+        return formula
+    known.require_suprema()
+    if known.n > LARGEST_ENUMERATION:
+        raise InputError(
+            f"There is no exact formula for {known.label}, and trying all signs is limited to "
+            f"{LARGEST_ENUMERATION} examples, not {known.n:,}. Use monte_carlo() or upper_bound()."
+        )
+    value = _total(known.maximise, all_signs(known.n)) / (known.n * 2**known.n)
+    return exactly(max(value, 0.0), known.n, f"{known.label}: all {2**known.n:,} sign vectors")
 
 
 def monte_carlo(
-    function_class: Finite, *, draws: int = DEFAULT_DRAWS, rng: Rng = None
+    function_class: FunctionClass, *, draws: int = DEFAULT_DRAWS, rng: Rng = None
 ) -> MonteCarlo:
-    """Average true suprema over random signs."""
-    seed, n = resolve_seed(rng), function_class.n
-    low, high = function_class.envelope()
-    # Subtracting a fixed function keeps the expectation, and this one leaves the least noise.
-    centre = ((low + high) / 2)[:, None]
-    total = sum(
-        (function_class.packed_suprema(signs) - signs.times(centre)[:, 0]).sum()
-        for signs in sign_batches(seed, n=n, draws=draws)
-    )
-    scale = float(np.linalg.norm(high - low)) / (2 * n)
-    return MonteCarlo(float(total) / (n * draws), draws, scale, n, seed)
+    """Average the class's true suprema over random signs. `ceiling(delta)` adds a proved error."""
+    known = as_builtin(function_class)
+    known.require_suprema()
+    draws = checks.count(draws, "draws", most=_MOST_DRAWS)
+    seed, n, sampler = resolve_seed(rng), known.n, known.sampler()
+    mean = _total(sampler.draw, sign_batches(seed, n=n, draws=draws)) / (n * draws)
+    return MonteCarlo(mean, draws, sampler.reach / n, n, seed, float(sampler.allowance) / n)
+
+
+def upper_bound(function_class: FunctionClass) -> UpperBound:
+    """Return a closed-form bound. Printing it shows the derivation, one rule a line."""
+    bound = rules.closed_form(as_builtin(function_class))
+    return UpperBound(bound.value, bound.n, bound.derivation)
+
+
+def lower_estimate(
+    function_class: FunctionClass, *, draws: int = _DEFAULT_SEARCHES, rng: Rng = None
+) -> LowerEstimate:
+    """Average the best fit to random signs that a search finds. No theorem accepts the result."""
+    known = as_builtin(function_class)
+    draws = checks.count(draws, "draws", most=_MOST_DRAWS)
+    seed, n = resolve_seed(rng), known.n
+    found = _total(known.maximise, sign_batches(seed, n=n, draws=draws)) / (n * draws)
+    return LowerEstimate(found, draws, n, seed)
+
+
+def best_evidence(known: Builtin, *, draws: int | None, rng: Rng) -> Evidence:
+    """Return the tightest thing known that a theorem accepts. Asking for draws forces them.
+
+    The route is settled before any sign is drawn, which is what the theorems allow.
+    """
+    if draws is None:
+        if known.obstacle is None and known.n <= _CHEAP_ENUMERATION:
+            return exact(known)
+        if (formula := _exact_formula(known)) is not None:
+            return formula
+    above = rules.majorant(known)
+    if not above.classes:
+        return upper_bound(known)
+    sampled = above.classes[0] if len(above.classes) == 1 else Sum(*above.classes)
+    estimate = monte_carlo(sampled, draws=DEFAULT_DRAWS if draws is None else draws, rng=rng)
+    return replace(estimate, allowance=estimate.allowance + above.constant)
+
+
+def _exact_formula(known: Builtin) -> Exact | None:
+    try:
+        formula = rules.closed_form(known)
+    except InputError:  # A class with no range has no closed form, but may still be enumerated.
+        return None
+    return formula if isinstance(formula, Exact) else None
+
+
+def _total(per_draw: Callable[[Signs], FloatArray], batches: Iterable[Signs]) -> float:
+    # An exactly rounded sum does not depend on how the draws were batched.
+    return math.fsum(value for signs in batches for value in per_draw(signs).tolist())

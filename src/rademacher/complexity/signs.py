@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rademacher.classes.signs import WORD_BITS, Signs, words_for
+from rademacher.classes.signs import Signs, words_for
+from rademacher.core.progress import tracked
 from rademacher.core.randomness import WORDS_PER_COUNTER, Stream, counter_stream
 
 _MOST_DRAWS_AT_ONCE = 1024
@@ -22,12 +23,19 @@ def random_signs(seed: int, *, n: int, first: int, count: int) -> Signs:
     for draw in range(count):
         words[draw] = generator.random_raw(width)
         generator.advance(_NEXT_DRAW - counters)
-    words[:, -1] &= np.uint64(2 ** (n - WORD_BITS * (width - 1)) - 1)
-    return Signs(words, n)
+    return Signs.trimmed(words, n)
 
 
 def sign_batches(seed: int, *, n: int, draws: int) -> Iterator[Signs]:
     """Yield the draws in batches whose size does not grow with their number."""
     batch = min(max(_MOST_WORDS_AT_ONCE // words_for(n), 8), _MOST_DRAWS_AT_ONCE)
-    for first in range(0, draws, batch):
+    for first in tracked(range(0, draws, batch), "Drawing signs"):
         yield random_signs(seed, n=n, first=first, count=min(batch, draws - first))
+
+
+def all_signs(n: int) -> Iterator[Signs]:
+    """Yield each of the 2^n sign vectors once."""
+    for first in tracked(range(0, 2**n, _MOST_DRAWS_AT_ONCE), "Trying all signs"):
+        yield Signs(
+            np.arange(first, min(first + _MOST_DRAWS_AT_ONCE, 2**n), dtype="<u8")[:, None], n
+        )

@@ -110,3 +110,11 @@ def tried(value: object, present: int) -> int:
             f"{present:,}."
         )
     return result
+
+
+def non_negative(value: object, name: str) -> float:
+    """Require a finite number that is not below zero."""
+    result = number(value, name)
+    if result < 0:
+        raise InputError(f"{name} cannot be negative, and it is {result:g}.")
+    return result

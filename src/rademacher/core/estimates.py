@@ -7,8 +7,41 @@ share no base class and do not convert to float, so one cannot be passed off as 
 import math
 from dataclasses import dataclass
 
+from rademacher.core.results.base import plain, plot_of, text_of
+
 
 @dataclass(frozen=True, slots=True)
+class Step:
+    """One rule of a derivation, the value that it gives, and the steps that it rests on."""
+
+    rule: str
+    value: float
+    parts: tuple["Step", ...] = ()
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Exact:
+    """The complexity itself, by enumeration or an exact formula."""
+
+    value: float
+    n: int
+    derivation: Step
+
+    to_dict, plot, __repr__ = plain, plot_of, text_of
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class UpperBound:
+    """A value that the complexity never exceeds."""
+
+    value: float
+    n: int
+    derivation: Step
+
+    to_dict, plot, __repr__ = plain, plot_of, text_of
+
+
+@dataclass(frozen=True, slots=True, repr=False)
 class MonteCarlo:
     """True suprema averaged over `draws` independent sign vectors.
 
@@ -26,8 +59,37 @@ class MonteCarlo:
     def ceiling(self, delta: float) -> float:
         """Return a value that the complexity exceeds with probability at most delta.
 
-        Flipping sign i moves a centred supremum by at most twice the half-range of row i, so
+        Flipping sign i moves a centred supremum by at most the range of the class on row i, so
         McDiarmid's inequality applies. Pellegrina, Cousins, Vandin and Riondato (2020).
         """
         error = self.scale * math.sqrt(-2 * math.log(delta) / self.draws)
         return max(self.mean + self.allowance + error, 0.0)
+
+    to_dict, plot, __repr__ = plain, plot_of, text_of
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class LowerEstimate:
+    """The average of the best that a search found. It is for display, and proves nothing."""
+
+    found: float
+    draws: int
+    n: int
+    seed: int
+
+    to_dict, plot, __repr__ = plain, plot_of, text_of
+
+
+Bounded = Exact | UpperBound
+Evidence = Exact | UpperBound | MonteCarlo
+"""What a theorem accepts."""
+
+
+def exactly(value: float, n: int, rule: str) -> Exact:
+    """Return an exact value that rests on one rule."""
+    return Exact(float(value), n, Step(rule, float(value)))
+
+
+def at_most(value: float, n: int, rule: str) -> UpperBound:
+    """Return an upper bound that rests on one rule."""
+    return UpperBound(float(value), n, Step(rule, float(value)))

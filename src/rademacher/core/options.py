@@ -6,6 +6,8 @@ Better = Literal["higher", "lower"]
 Missing = Literal["refuse", "worst", "drop"]
 SelectMethod = Literal["exact", "betting", "hoeffding", "rademacher", "split", "calibrated"]
 PlanMethod = Literal["exact", "betting", "hoeffding", "rademacher"]
+Form = Literal["sharp", "variance", "textbook"]
+ClassName = Literal["finite", "thresholds", "intervals", "stumps", "l1", "l2", "kernel"]
 Guarantee = Literal["proved", "approximate"]
 Bounds = tuple[float, float]
 

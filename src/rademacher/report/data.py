@@ -6,14 +6,14 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from rademacher.core.results.base import Result
+from rademacher.core.results.base import plain
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "\0")
 
 
-def as_json(result: Result) -> str:
+def as_json(result: object) -> str:
     """Return one strict JSON object, with names exactly as they were given."""
-    return json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
+    return json.dumps(plain(result), indent=2, allow_nan=False) + "\n"
 
 
 def as_csv(records: Sequence[dict[str, Any]]) -> str:

@@ -5,7 +5,6 @@ import secrets
 from pathlib import Path
 
 from rademacher.core.errors import InputError
-from rademacher.core.results.base import Result
 from rademacher.report.data import as_csv, as_json
 from rademacher.report.markdown import as_markdown
 from rademacher.report.viewing import view_of
@@ -13,7 +12,7 @@ from rademacher.report.viewing import view_of
 _SUFFIXES = (".json", ".csv", ".md", ".png", ".svg")
 
 
-def save(result: Result, path: str | os.PathLike[str]) -> None:
+def save(result: object, path: str | os.PathLike[str]) -> None:
     """Write a result in the format that the suffix names: .json, .csv, .md, .png or .svg."""
     target = Path(path)
     check_destination(target)

@@ -2,9 +2,8 @@
 
 import re
 
-from rademacher.core.results.base import Result
 from rademacher.report.text import printable
-from rademacher.report.viewing import view_of
+from rademacher.report.viewing import notes_of, view_of
 from rademacher.report.views.view import Sheet
 
 _MOST_ROWS = 50
@@ -12,7 +11,7 @@ _MOST_ROWS = 50
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)")
 
 
-def as_markdown(result: Result) -> str:
+def as_markdown(result: object) -> str:
     """Return the answer as a list, then the tables, then the assumptions."""
     view = view_of(result)
     answer: list[str] = []
@@ -21,7 +20,7 @@ def as_markdown(result: Result) -> str:
             answer.append(f"- **{_escape(label)}:** {_escape(text)}")
         else:
             answer[-1] += f" ({_escape(text)})"
-    small_print = [f"- {_escape(line)}" for line in (*view.small_print, *result.notes)]
+    small_print = [f"- {_escape(line)}" for line in (*view.small_print, *notes_of(result))]
     blocks = [
         f"**{_escape(view.title)}**",
         "\n".join(answer),

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from rademacher.core.results.planning import AccuracyPlan, GapPlan
 from rademacher.core.results.selection import Selection
-from rademacher.report.plots import planning, selection
+from rademacher.report.plots import classes, planning, selection
 from rademacher.report.plots.style import STYLE
 
 
@@ -24,6 +24,8 @@ def draw(result: object, ax: Axes | None) -> Axes:
                 selection.ranked_intervals(result, ax)
             case AccuracyPlan() | GapPlan():
                 planning.margin_curve(result, ax)
+            case _ if isinstance(result, classes.Plottable):
+                classes.complexity_bars(result, ax)
             case _:
                 raise TypeError(f"There is no plot for a {type(result).__name__}.")
     return ax
@@ -42,4 +44,4 @@ def as_image(result: object, image_format: str) -> bytes:
 def _size(result: object) -> tuple[float, float]:
     if isinstance(result, Selection):
         return 9.0, 2.0 + 0.22 * min(len(result.candidates), selection.MOST_ROWS)
-    return 7.5, 4.5
+    return 7.5, 2.5 if isinstance(result, classes.Plottable) else 4.5

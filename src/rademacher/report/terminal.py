@@ -9,16 +9,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from rademacher.core.results.base import Result
 from rademacher.report.text import printable
-from rademacher.report.viewing import view_of
+from rademacher.report.viewing import notes_of, view_of
 from rademacher.report.views.view import Sheet, View
 
 _MOST_ROWS = 30
 _WIDEST = 100
 
 
-def show(result: Result) -> None:
+def show(result: object) -> None:
     """Print a result on standard output."""
     console = Console()
     console.width = min(console.width, _WIDEST)
@@ -27,12 +26,12 @@ def show(result: Result) -> None:
     sys.stdout.write(_without_padding(rendered.get()) + "\n")
 
 
-def as_text(result: Result) -> str:
+def as_text(result: object) -> str:
     """Return a result, with its notes, as plain text in 80 columns."""
     buffer = io.StringIO()
     console = Console(file=buffer, width=80, force_jupyter=False, color_system=None)
     _render(console, view_of(result))
-    for note in result.notes:
+    for note in notes_of(result):
         console.print(_text(f"Note: {note}"))
     return _without_padding(buffer.getvalue())
 

@@ -1,9 +1,12 @@
 """From a result to its words."""
 
 from rademacher.core.errors import InputError
+from rademacher.core.estimates import Exact, LowerEstimate, MonteCarlo, UpperBound
+from rademacher.core.results.base import Result
+from rademacher.core.results.classes import ClassCertificate, PopulationComplexity
 from rademacher.core.results.planning import AccuracyPlan, GapPlan
 from rademacher.core.results.selection import Selection
-from rademacher.report.views import planning, selection
+from rademacher.report.views import classes, planning, selection
 from rademacher.report.views.view import View
 
 
@@ -16,4 +19,15 @@ def view_of(result: object) -> View:
             return planning.accuracy_view(result)
         case GapPlan():
             return planning.gap_view(result)
+        case Exact() | UpperBound() | MonteCarlo() | LowerEstimate():
+            return classes.estimate_view(result)
+        case ClassCertificate():
+            return classes.certificate_view(result)
+        case PopulationComplexity():
+            return classes.population_view(result)
     raise InputError(f"Expected a result of rademacher, not a {type(result).__name__}.")
+
+
+def notes_of(result: object) -> tuple[str, ...]:
+    """Return what a result says about its input."""
+    return result.notes if isinstance(result, Result) else ()

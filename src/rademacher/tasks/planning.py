@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,15 +10,18 @@ from rademacher.core import checks
 from rademacher.core.arranging import as_scores
 from rademacher.core.certificate import Ledger
 from rademacher.core.errors import InputError
-from rademacher.core.options import DEFAULT_DELTA, Better, Bounds, Missing, PlanMethod
+from rademacher.core.estimates import at_most
+from rademacher.core.options import DEFAULT_DELTA, Better, Bounds, ClassName, Missing, PlanMethod
 from rademacher.core.results.base import INDEPENDENT_EXAMPLES
 from rademacher.core.results.planning import AccuracyPlan, CurvePoint, GapPlan
 from rademacher.core.scores import Scores
 from rademacher.tasks.pilot import DEFAULT_GAP_SHARE, DEFAULT_POWER, Pairing, checked_gap
 from rademacher.theorems.losses import Losses
 from rademacher.theorems.margins import finite_margin
+from rademacher.theorems.uniform import sharp_deviation
 
 _LARGEST_PLAN = 10**13
+_ACCURACY = "accuracy of all estimates"
 
 
 def sample_size(
@@ -26,6 +30,10 @@ def sample_size(
     epsilon: float | None = None,
     candidates: int | None = None,
     method: PlanMethod | None = None,
+    function_class: ClassName | None = None,
+    dimension: int | None = None,
+    radius: float | None = None,
+    input_norm: float | None = None,
     gap: float | None = None,
     power: float | None = None,
     tried: int | None = None,
@@ -42,16 +50,27 @@ def sample_size(
     """Say how many examples are needed.
 
     With `epsilon`: for all `candidates` estimates to be within epsilon of the truth, by inverting
-    the bound of `method`. With a `pilot` table, read as `select` reads it: to detect a true `gap`
-    between its two leaders with probability `power`, which is approximate.
+    the bound of `method`; or for all functions of a `function_class` to be.
+
+    With a `pilot` table, read as `select` reads it: to detect a true `gap` between its two
+    leaders with probability `power`, which is approximate.
     """
     delta = checks.delta(delta)
+    shape = {"dimension": dimension, "radius": radius, "input_norm": input_norm}
+    if function_class in (None, "finite"):
+        checks.unused("without an infinite class", **shape)
     if pilot is None:
         checks.unused("without a pilot table", gap=gap, power=power, tried=tried, better=better)
         checks.unused("without a pilot table", id=id, exclude=exclude, candidate=candidate)
         checks.unused("without a pilot table", score=score, group=group, missing=missing)
         if epsilon is None:
             raise InputError("Give epsilon and candidates, or a pilot table and a gap.")
+        if function_class not in (None, "finite"):
+            checks.choice(function_class, "function_class", ClassName)
+            checks.unused(
+                "with an infinite class", candidates=candidates, bounds=bounds, method=method
+            )
+            return _plan_class(epsilon, function_class, shape, delta)
         return _plan_accuracy(
             epsilon,
             1 if candidates is None else checks.count(candidates, "candidates"),
@@ -60,6 +79,7 @@ def sample_size(
             (0.0, 1.0) if bounds is None else checks.bounds(bounds),
         )
     checks.unused("with a pilot table", epsilon=epsilon, candidates=candidates, method=method)
+    checks.unused("with a pilot table", function_class=function_class)
     scores = as_scores(
         pilot,
         better=better,
@@ -100,12 +120,45 @@ def _plan_accuracy(
         assumptions=tuple(assumptions),
         ledger=(
             Ledger.single(
-                "accuracy of all estimates",
+                _ACCURACY,
                 delta,
                 event=f"any of {candidates:,} estimates is further than epsilon from the truth",
                 inequality=f"the widest interval that the {method} method can give",
             ),
         ),
+    )
+
+
+def _plan_class(
+    epsilon: float, name: ClassName, shape: dict[str, Any], delta: float
+) -> AccuracyPlan:
+    # The classes compile kernels, which other plans should not wait for.
+    from rademacher.tasks.named_classes import worst_case
+
+    known = worst_case(name, **shape)
+    low, high = known.bounds
+    epsilon = checks.inside(epsilon, "epsilon", (0.0, high - low))
+
+    def theorem(n: int) -> tuple[float, Ledger]:
+        complexity = at_most(known.complexity(n), n, "the worst case over samples")
+        return sharp_deviation(complexity, _ACCURACY, delta=delta, span=high - low, sides=2)
+
+    n = _fewest_examples(lambda n: theorem(n)[0] <= epsilon)
+    return AccuracyPlan(
+        n=n,
+        epsilon=epsilon,
+        candidates=None,
+        function_class=name,
+        bounds=known.bounds,
+        curve=_curve(n, lambda n: min(theorem(n)[0], high - low)),
+        delta=delta,
+        method="rademacher",
+        guarantee="proved",
+        assumptions=(
+            INDEPENDENT_EXAMPLES,
+            f"The class is fixed beforehand, with values from {low:g} to {high:g} on any example.",
+        ),
+        ledger=(theorem(n)[1],),
     )
 
 

@@ -26,6 +26,20 @@ def plain(value: Any) -> Any:
     return value
 
 
+def plot_of(result: object, ax: Any = None) -> Any:
+    """Draw the result on matplotlib axes, new ones by default, and return them."""
+    from rademacher.report.plotting import draw
+
+    return draw(result, ax)
+
+
+def text_of(result: object) -> str:
+    """Return the result as the command line prints it."""
+    from rademacher.report.terminal import as_text
+
+    return as_text(result)
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
     """A frozen answer that prints as the command line does."""
@@ -33,20 +47,7 @@ class Result:
     schema: int = 1
     notes: tuple[str, ...] = ()
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the fields as `--json` prints them."""
-        return plain(self)
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the result on matplotlib axes, new ones by default, and return them."""
-        from rademacher.report.plotting import draw
-
-        return draw(self, ax)
-
-    def __repr__(self) -> str:
-        from rademacher.report.terminal import as_text
-
-        return as_text(self)
+    to_dict, plot, __repr__ = plain, plot_of, text_of
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

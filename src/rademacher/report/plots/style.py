@@ -1,11 +1,11 @@
 """What all plots share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
 
-from rademacher.report.text import printable
+from rademacher.report.text import Scale, printable
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,
@@ -47,3 +47,11 @@ def interval_row(ax: Axes, row: int, low: float, estimate: float, high: float, c
     """Draw an interval and its estimate."""
     ax.plot([low, high], [row, row], color=color, linewidth=2, solid_capstyle="butt")
     ax.plot(estimate, row, "o", color=color, markersize=5)
+
+
+def bars(ax: Axes, figures: Mapping[str, float]) -> None:
+    """Draw named figures as labelled horizontal bars."""
+    drawn = ax.barh(range(len(figures)), list(figures.values()), color=MAIN, height=0.6)
+    ax.bar_label(drawn, [Scale.showing(abs(v) / 10).up(v) for v in figures.values()], padding=3)
+    ax.margins(x=0.12)
+    name_rows(ax, list(figures))

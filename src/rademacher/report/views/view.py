@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rademacher.core.errors import counted
-from rademacher.core.results.base import Guaranteed, Requirement
+from rademacher.core.results.base import Guaranteed, Requirement, plain
 
 
 @dataclass(frozen=True)
@@ -57,3 +57,9 @@ def sample(n: int, grouped_by: str | None) -> str:
 def verdict(requirement: Requirement, wanted: str) -> tuple[str, str]:
     """Return the line that says whether a gate is cleared."""
     return "Requirement", f"{wanted}: {'met' if requirement.met else 'NOT met'}"
+
+
+def scalar_fields(result: object) -> dict[str, Any]:
+    """Return a result's single values, as the one row of its CSV file."""
+    fields = plain(result).items()
+    return {name: value for name, value in fields if not isinstance(value, list | dict)}

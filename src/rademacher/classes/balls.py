@@ -1,0 +1,128 @@
+"""Linear functions whose weights lie in a ball. There is no intercept: add a column of ones."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rademacher.classes import formulas
+from rademacher.classes.base import Builtin, Envelope, norm
+from rademacher.classes.finite import column_gaps
+from rademacher.classes.signs import Signs
+from rademacher.core import checks
+from rademacher.core.arrays import Array, FloatArray, finite_array
+from rademacher.core.errors import InputError
+from rademacher.core.estimates import Bounded, at_most
+from rademacher.core.options import Bounds
+
+
+class _LinearBall(Builtin):
+    """By Hoelder's inequality, the best w . v in the ball is the radius times v's dual norm."""
+
+    _name: str
+    _dual: float
+
+    def __init__(self, X: ArrayLike, *, radius: float = 1.0, bounds: Bounds | None = None) -> None:
+        self.inputs = finite_array(X, "X", ndim=2).astype(np.float64, copy=False)
+        self.radius = checks.non_negative(radius, "radius")
+        self.n, self.dimension = self.inputs.shape
+        self.label = (
+            f"the {self._name} ball of radius {self.radius:g}, dimension {self.dimension:,}"
+        )
+        self.declare(bounds)
+
+    def _reach(self, vectors: Array) -> FloatArray:
+        return self.radius * row_norms(vectors, self._dual)
+
+    def envelope(self) -> Envelope:
+        reach = self._reach(self.inputs)
+        return Envelope(-reach, reach)
+
+    def maximise(self, signs: Signs) -> FloatArray:
+        parts = signs.few_at_a_time(self.dimension)
+        return np.concatenate([self._reach(few.times(self.inputs)) for few in parts])
+
+    def largest_gaps(self, truth: Any) -> tuple[float, float]:
+        gap = float(self._reach(column_gaps(self.inputs, truth)[None])[0])
+        return gap, gap
+
+
+class L1Ball(_LinearBall):
+    """The functions w . x with |w|_1 <= radius: the LASSO's class."""
+
+    _name, _dual = "l1", np.inf
+
+    def closed_form(self) -> Bounded:
+        """The ball is the hull of 2d signed coordinates, so Massart's lemma bounds it.
+
+        Shalev-Shwartz and Ben-David (2014), Lemma 26.11, with the largest column norm.
+        """
+        longest = self.radius * row_norms(self.inputs.T, 2).max()
+        value = formulas.massart(self.n, count=2 * self.dimension, radius=longest)
+        return at_most(value, self.n, f"Massart's lemma on the corners of {self.label}")
+
+
+class L2Ball(_LinearBall):
+    """The functions w . x with |w|_2 <= radius."""
+
+    _name, _dual = "l2", 2
+
+    def closed_form(self) -> Bounded:
+        """R <= radius |X|_F / n, by Jensen. Bartlett and Mendelson (2002), Lemma 22."""
+        return _by_jensen(self)
+
+
+class KernelBall(Builtin):
+    """The functions of norm at most `radius` in the space of a kernel, whose Gram matrix is G."""
+
+    def __init__(self, G: ArrayLike, *, radius: float = 1.0, bounds: Bounds | None = None) -> None:
+        self._gram = _checked_gram(finite_array(G, "G", ndim=2))
+        self._radius = checks.non_negative(radius, "radius")
+        self.n = len(self._gram)
+        self.label = f"the kernel ball of radius {self._radius:g}"
+        self.declare(bounds)
+
+    def envelope(self) -> Envelope:
+        reach = self._radius * np.sqrt(np.maximum(np.diag(self._gram), 0.0))
+        return Envelope(-reach, reach)
+
+    def maximise(self, signs: Signs) -> FloatArray:
+        squares = [
+            (few.times(self._gram) * few.dense(0, self.n)).sum(axis=1)
+            for few in signs.few_at_a_time(self.n)
+        ]
+        return self._radius * np.sqrt(np.maximum(np.concatenate(squares), 0.0))
+
+    def closed_form(self) -> Bounded:
+        """R <= radius sqrt(trace G) / n. Bartlett and Mendelson (2002), Lemma 22."""
+        return _by_jensen(self)
+
+
+def row_norms(vectors: Array, order: float) -> FloatArray:
+    """Return each row's l2 or l-infinity norm, with no overflow or underflow."""
+    if order == np.inf:
+        return np.maximum(vectors.max(axis=1), -vectors.min(axis=1))
+    return np.hypot.reduce(vectors, axis=1, initial=0.0)
+
+
+def _by_jensen(ball: Builtin) -> Bounded:
+    value = norm(ball.envelope().high) / ball.n
+    return at_most(value, ball.n, f"Jensen's inequality on {ball.label}")
+
+
+def _checked_gram(matrix: Array) -> FloatArray:
+    if matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"A Gram matrix is n by n, and this one is {matrix.shape}.")
+    gram = matrix.astype(np.float64)
+    # A singular matrix has eigenvalues just below zero once its entries are rounded.
+    precision = np.finfo(matrix.dtype if matrix.dtype.kind == "f" else np.float64).eps
+    tolerance = max(precision, 1e-12) * len(gram) * np.abs(gram).max()
+    if np.abs(gram - gram.T).max() > tolerance:
+        raise InputError("A Gram matrix is symmetric, and this one is not.")
+    least = np.linalg.eigvalsh(gram)[0]
+    if least < -tolerance:
+        raise InputError(
+            f"The Gram matrix is not positive semidefinite: it has the eigenvalue {least:.3g}. "
+            "Use a true kernel, such as the RBF, and keep its values at full precision."
+        )
+    return gram

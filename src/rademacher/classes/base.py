@@ -1,0 +1,179 @@
+"""What a function class is, and the operators that combine classes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rademacher.classes.signs import Signs
+from rademacher.core import checks
+from rademacher.core.arrays import Array, FloatArray
+from rademacher.core.errors import InputError
+from rademacher.core.estimates import Bounded, at_most
+from rademacher.core.options import Bounds
+
+
+class FunctionClass:
+    """A class of functions, seen through their values on a sample of `n` examples.
+
+    To add one, set `n` and `bounds` and write `suprema(signs)`. It gets -1 and +1 with one row of
+    n for each draw, and returns each row's true maximum of sum_i sign_i f(z_i). If the maximum
+    can only be searched for, write `search(signs)` in its place.
+    """
+
+    n: int
+    bounds: Bounds | None = None
+    """The range of every function on any example, not only on these. It is declared."""
+
+    # Makes `array + F` call `F.__radd__`, not add F to each element.
+    __array_ufunc__ = None
+
+    def __add__(self, other: "FunctionClass | ArrayLike") -> "FunctionClass":
+        from rademacher.classes import combinators
+
+        return combinators.add(self, other)
+
+    __radd__ = __add__
+
+    def __mul__(self, factor: float) -> "FunctionClass":
+        from rademacher.classes import combinators
+
+        return combinators.Scaled(self, factor)
+
+    __rmul__ = __mul__
+
+    def __neg__(self) -> "FunctionClass":
+        return -1 * self
+
+    def __sub__(self, other: "FunctionClass | ArrayLike") -> "FunctionClass":
+        return -(-self + other)
+
+    def __or__(self, other: "FunctionClass") -> "FunctionClass":
+        from rademacher.classes import combinators
+
+        return combinators.Union(self, other)
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope:
+    """A class's least and greatest values on each example. The true ones are within `slack`."""
+
+    low: FloatArray
+    high: FloatArray
+    slack: float = 0.0
+
+    @property
+    def centre(self) -> FloatArray:
+        """The middle of each example's range."""
+        return self.low / 2 + self.high / 2
+
+    @property
+    def radii(self) -> FloatArray:
+        """How far any function can be from the centre, on each example."""
+        return self.high / 2 - self.low / 2 + self.slack
+
+    def require_within(self, bounds: Bounds, label: str) -> None:
+        """Refuse a declared range that the sample already contradicts."""
+        low, high = bounds
+        rounding = 1e-12 * (high - low)
+        outside = (self.low < low - rounding) | (self.high > high + rounding)
+        if outside.any():
+            row = int(outside.argmax())
+            raise InputError(
+                f"On row {row}, {label} takes values from {self.low[row]:g} to "
+                f"{self.high[row]:g}, outside the declared range, {low:g} to {high:g}. "
+                "Declare bounds that hold for every possible example."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Sampler:
+    """Draws whose expectation, plus `allowance`, is at least n times the complexity.
+
+    Flipping sign i moves a draw by at most 2 r_i, and `reach` is the Euclidean norm of r.
+    """
+
+    draw: Callable[[Signs], FloatArray]
+    reach: float
+    allowance: float = 0.0
+
+
+class Builtin(FunctionClass, ABC):
+    """The form in which the engine handles every class. Signs stay packed."""
+
+    label: str
+
+    def declare(self, bounds: Bounds | None) -> None:
+        """Set the declared range, once the envelope can be computed."""
+        if bounds is not None:
+            self.bounds = checks.bounds(bounds)
+            self.envelope().require_within(self.bounds, self.label)
+
+    @abstractmethod
+    def envelope(self) -> Envelope:
+        """Return the least and the greatest value on each example."""
+
+    @property
+    def obstacle(self) -> "Builtin | None":
+        """The smallest part of this class whose true suprema cannot be computed."""
+        return None
+
+    @abstractmethod
+    def maximise(self, signs: Signs) -> FloatArray:
+        """Return each draw's best signed sum: the true maximum, unless there is an obstacle."""
+
+    def table(self) -> Array | None:
+        """Return every function's values, one column each, if they can be listed."""
+        return None
+
+    def closed_form(self) -> Bounded:
+        """Return the best value or bound that needs no signs."""
+        return self.half_range()
+
+    def half_range(self) -> Bounded:
+        """Bound the complexity by that of all functions inside the envelope."""
+        rule = f"{self.label}: no more than all functions with its ranges"
+        return at_most(self.envelope().radii.mean(), self.n, rule)
+
+    def sampler(self) -> Sampler:
+        """Centre the suprema: that keeps their expectation and leaves the least noise."""
+        envelope = self.envelope()
+        centre = envelope.centre
+        return Sampler(lambda signs: self.maximise(signs) - signs.dot(centre), norm(envelope.radii))
+
+    def mean_square_from(self, origin: float) -> float:
+        """Bound the largest sample mean of (f - origin)^2."""
+        envelope = self.envelope()
+        return float(np.mean((np.abs(envelope.centre - origin) + envelope.radii) ** 2))
+
+    def largest_gaps(self, truth: Any) -> tuple[float, float]:
+        """Return how far a true mean can be above its sample mean, and how far below."""
+        raise InputError(
+            f"The largest gap cannot be computed for {self.label}. It can for Finite, Thresholds, "
+            "Intervals, L1Ball and L2Ball."
+        )
+
+    def suprema(self, signs: ArrayLike) -> FloatArray:
+        """Return the maximum of sum_i sign_i f(z_i), for each row of signs."""
+        self.require_suprema()
+        return self.maximise(Signs.pack(np.atleast_2d(signs), self.n))
+
+    def require_suprema(self) -> None:
+        """Refuse a class whose maxima are unknown."""
+        if self.obstacle is not None:
+            raise InputError(
+                f"The true suprema of {self.obstacle.label} cannot be computed. Use upper_bound() "
+                "or certify() for a guarantee, or lower_estimate() for a search."
+            )
+
+    def __repr__(self) -> str:
+        return f"<{self.label}, on {self.n:,} examples>"
+
+
+def norm(vector: FloatArray) -> float:
+    """Return the Euclidean norm, rescaled first so that squares cannot underflow to zero."""
+    largest = float(np.abs(vector).max())
+    return largest * float(np.linalg.norm(vector / largest)) if largest else 0.0

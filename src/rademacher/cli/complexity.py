@@ -1,0 +1,60 @@
+"""`rademacher complexity`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Seed
+from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassName, Form
+
+
+def complexity(
+    path: Annotated[Path, INPUT],
+    /,
+    *,
+    function_class: Annotated[ClassName, Parameter(name="--class")] = "finite",
+    column: tuple[str, ...] | None = None,
+    exclude: tuple[str, ...] | None = None,
+    radius: float | None = None,
+    bounds: Bounds | None = None,
+    delta: Delta = DEFAULT_DELTA,
+    sides: int = 2,
+    method: Form = "sharp",
+    draws: int | None = None,
+    seed: Seed = None,
+    output: Output = DEFAULT_OUTPUT,
+) -> int:
+    """Compute a class's Rademacher complexity, and the guarantee that follows.
+
+    Parameters
+    ----------
+    path
+        A table with one row per example: functions' values, features, or a Gram matrix.
+    function_class
+        The class to build on the table.
+    column
+        Use only this column. Can be repeated.
+    exclude
+        Leave this column out. Can be repeated.
+    radius
+        For l1, l2 and kernel: the largest norm of the weights. By default, 1.
+    bounds
+        LOW HIGH: the range of every function on any example. For finite, 0 1 by default.
+    sides
+        2, or 1 to bound only true means above sample means.
+    method
+        The form of the theorem. Choose it before looking.
+    draws
+        Use this many sign vectors. By default, an exact value if there is one, else 1,024.
+    """
+    from rademacher.core.features import features_of
+    from rademacher.io.reading import read_table
+    from rademacher.tasks import classes, named_classes
+
+    output.check([path])
+    features = features_of(read_table(path), only=column or (), exclude=exclude or ())
+    known = named_classes.build(function_class, features, radius=radius, bounds=bounds)
+    result = classes.describe(known, delta=delta, sides=sides, method=method, draws=draws, rng=seed)
+    return output.deliver(replace(result, notes=features.notes + result.notes))

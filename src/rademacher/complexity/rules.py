@@ -1,0 +1,89 @@
+"""The algebra of Rademacher complexity. No rule makes a value stronger than its inputs were.
+
+docs/theorems.md proves each rule.
+"""
+
+import math
+from dataclasses import dataclass
+
+from rademacher.classes.base import Builtin, norm
+from rademacher.classes.combinators import Hull, Lipschitz, Scaled, Subset, Sum, Union
+from rademacher.core.estimates import Bounded, Exact, Step, UpperBound
+
+
+def closed_form(function_class: Builtin) -> Bounded:
+    """Derive a value or a bound from the class's structure, with no signs drawn."""
+    match function_class:
+        case Sum(parts=parts):
+            terms = [closed_form(part) for part in parts]
+            return _equality("sum: complexities add", sum(term.value for term in terms), terms)
+        case Scaled(parts=(part,), factor=factor):
+            inner = closed_form(part)
+            return _equality(f"scaling by {factor:g}", abs(factor) * inner.value, [inner])
+        case Hull(parts=(part,)):
+            inner = closed_form(part)
+            return _equality("convex hull: the same complexity", inner.value, [inner])
+        case Subset(parts=(_, outer)):
+            whole = closed_form(outer)
+            return _inequality("subset: no more than the whole", whole.value, [whole])
+        case Lipschitz(parts=(part,), constant=constant):
+            # Contraction holds on average over signs, not draw by draw, so it is never exact.
+            inner = closed_form(part)
+            return _inequality(f"contraction by {constant:g}", constant * inner.value, [inner])
+        case Union():
+            return _unless_trivial(_union(function_class), function_class)
+        case _:
+            return _unless_trivial(function_class.closed_form(), function_class)
+
+
+def _union(union: Union) -> UpperBound:
+    """Each part's centred supremum is sub-Gaussian, so their maximum costs sqrt(2 ln J)."""
+    parts = [closed_form(part) for part in union.parts]
+    choice = norm(union.envelope().radii) * math.sqrt(2 * math.log(len(parts))) / union.n
+    rule = f"union: the largest part, plus {choice:.4g} for the choice among {len(parts):,}"
+    return _inequality(rule, max(part.value for part in parts) + choice, parts)
+
+
+def _unless_trivial(bound: Bounded, function_class: Builtin) -> Bounded:
+    trivial = function_class.half_range()
+    return bound if isinstance(bound, Exact) or bound.value <= trivial.value else trivial
+
+
+def _inequality(rule: str, value: float, parts: list[Bounded]) -> UpperBound:
+    return UpperBound(value, parts[0].n, Step(rule, value, tuple(p.derivation for p in parts)))
+
+
+def _equality(rule: str, value: float, parts: list[Bounded]) -> Bounded:
+    bound = _inequality(rule, value, parts)
+    if all(isinstance(part, Exact) for part in parts):
+        return Exact(bound.value, bound.n, bound.derivation)
+    return bound
+
+
+@dataclass(frozen=True)
+class Majorant:
+    """A complexity is at most `constant` plus those of `classes`, whose suprema are known."""
+
+    classes: tuple[Builtin, ...]
+    constant: float = 0.0
+
+    def times(self, factor: float) -> "Majorant":
+        """Return the majorant of `factor` times the complexity."""
+        return Majorant(tuple(Scaled(c, factor) for c in self.classes), factor * self.constant)
+
+
+def majorant(function_class: Builtin) -> Majorant:
+    """Apply the same rules as `closed_form`, but stop wherever signs can be drawn."""
+    if function_class.obstacle is None:
+        return Majorant((function_class,))
+    match function_class:
+        case Sum(parts=parts):
+            terms = [majorant(part) for part in parts]
+            classes = tuple(each for term in terms for each in term.classes)
+            return Majorant(classes, sum(term.constant for term in terms))
+        case Scaled(parts=(part,), factor=factor) | Lipschitz(parts=(part,), constant=factor):
+            return majorant(part).times(abs(factor))
+        case Hull(parts=(part,)) | Subset(parts=(_, part)):
+            return majorant(part)
+        case _:
+            return Majorant((), closed_form(function_class).value)

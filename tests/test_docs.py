@@ -1,0 +1,37 @@
+"""Every example in the manual runs."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+from conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name
+)
+def test_examples_run(page, cli, tmp_path, monkeypatch):
+    if "torch" in "".join(code for _, code in BLOCK.findall(page.read_text())):
+        pytest.importorskip("torch")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, code in BLOCK.findall(page.read_text()):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), names)
+            continue
+        for line in code.replace("\\\n", " ").splitlines():
+            program, *arguments = shlex.split(line, comments=True) or [""]
+            if program == "rademacher":
+                run = cli(*arguments)
+                assert run.status == 0, f"{line}\n{run.err}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#\s]+\.\w+)[)#]", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
