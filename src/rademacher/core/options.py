@@ -8,6 +8,11 @@ SelectMethod = Literal["exact", "betting", "hoeffding", "rademacher", "split", "
 PlanMethod = Literal["exact", "betting", "hoeffding", "rademacher"]
 Form = Literal["sharp", "variance", "textbook"]
 ClassName = Literal["finite", "thresholds", "intervals", "stumps", "l1", "l2", "kernel"]
+RealLoss = Literal["squared", "absolute", "hinge", "logistic"]
+ModelLoss = Literal["zero-one", RealLoss]
+ClassLoss = Literal["zero-one", "margin", RealLoss]
+Data = Literal["training", "holdout"]
+ModelMethod = Literal["auto", "rademacher"]
 Guarantee = Literal["proved", "approximate"]
 Bounds = tuple[float, float]
 

@@ -1,0 +1,16 @@
+"""Optional dependencies."""
+
+from importlib.util import find_spec
+
+from rademacher.core.errors import InputError
+
+_EXTRA_WITH = {"sklearn": "sklearn", "skops": "sklearn", "torch": "torch"}
+
+
+def require(module: str) -> None:
+    """Refuse to go on without an optional package, and say how to get it."""
+    if find_spec(module) is None:
+        raise InputError(
+            f"This needs {module}, which is not installed. "
+            f'Run: pip install "rademacher[{_EXTRA_WITH[module]}]"'
+        )
