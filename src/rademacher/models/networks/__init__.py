@@ -1,0 +1,1 @@
+"""Neural networks: their layers, their norms, and the bounds that follow."""

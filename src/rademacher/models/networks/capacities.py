@@ -1,0 +1,146 @@
+"""Five measures of how much a trained network could have memorised."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import logsumexp
+
+from rademacher.core import checks
+from rademacher.core.arrays import FloatArray
+from rademacher.core.errors import InputError
+from rademacher.core.options import DEFAULT_DELTA
+from rademacher.core.results.base import INDEPENDENT_EXAMPLES
+from rademacher.core.results.capacities import Capacities, LayerCapacity, Measure, MeasureName
+from rademacher.models.networks import certifying, compression, norms, tracing
+from rademacher.theorems.network_bounds import LayerNorms
+
+MARGIN_PERCENTILE = 10
+
+
+def capacities(
+    network: Any,
+    X: Any,
+    y: Any,
+    *,
+    margin: float | None = None,
+    input_norm: float | None = None,
+    delta: float = DEFAULT_DELTA,
+) -> Capacities:
+    """Measure a classifier's five norm-based capacities, in all and by layer, as logarithms.
+
+    `network` is a PyTorch `Sequential` or a scikit-learn `MLPClassifier`, and is left unchanged.
+    `y` holds class indices, or the MLP's own labels. Capacities are divided by the square of
+    `margin`, by default the 10th percentile of the positive margins.
+
+    A dense ReLU network also gets full bounds on its error, each valid alone at `delta` and at
+    its own best margin. PAC-Bayes needs `input_norm`, a limit on every possible input's l2 norm.
+    """
+    delta = checks.delta(delta)
+    margin = None if margin is None else checks.positive(margin, "margin")
+    traced = tracing.trace(network, X)
+    if tracing.is_mlp(network) and not hasattr(network, "classes_"):
+        raise InputError("Capacities need a classifier's margins, and this MLP is a regressor.")
+    targets = tracing.class_indices(
+        y, traced, network.classes_ if tracing.is_mlp(network) else None
+    )
+    margins = traced.margins(targets)
+    layers = norms.layer_norms(traced.network)
+
+    notes = []
+    if margin is None:
+        margin = _default_margin(margins)
+        notes.append(f"The margin is the {MARGIN_PERCENTILE}th percentile of the positive margins.")
+    if traced.network.is_dense and traced.network.is_relu:
+        bounds = certifying.relu_bounds(traced, targets, 0.0, input_norm)
+        assumptions = (INDEPENDENT_EXAMPLES, *certifying.assumptions(traced, input_norm))
+    else:
+        checks.unused("unless the network is dense, with ReLU activations", input_norm=input_norm)
+        bounds, assumptions = {}, traced.caveats
+        notes.append("Full bounds need dense layers, with ReLU activations only between them.")
+    certificates = {name: bound(delta) for name, bound in bounds.items()}
+
+    stability = compression.measure(traced)
+    logs = _norm_capacities(layers)
+    logs["compression"] = _compression_capacity(traced.outputs, stability)
+    constant_error = float(1 - np.bincount(targets).max() / len(targets))
+    highs = {name: certificate.high for name, certificate in certificates.items()}
+    names = [layer.name for layer in traced.network.layers]
+    return Capacities(
+        n=len(targets),
+        error=traced.error(targets),
+        constant_error=constant_error,
+        margin=margin,
+        margin_error=float(np.mean(margins <= margin)),
+        margin_percentiles=tuple(np.percentile(margins, range(101)).tolist()),
+        measures=tuple(
+            Measure(
+                name=name,
+                log_capacity=value - 2 * math.log(margin),
+                bound=highs.get(name),
+                vacuous=highs[name] >= constant_error if name in highs else None,
+            )
+            for name, value in logs.items()
+        ),
+        layers=_by_layer(names, layers, stability),
+        compression_rows=stability.rows,
+        delta=delta,
+        method="norms",
+        guarantee="proved" if certificates else None,
+        assumptions=assumptions,
+        ledger=tuple(
+            replace(certificate.ledger, statement=f"the {name} bound")
+            for name, certificate in certificates.items()
+        ),
+        notes=tuple(notes),
+    )
+
+
+def _default_margin(margins: FloatArray) -> float:
+    positive = margins[margins > 0]
+    if not positive.size:
+        raise InputError(
+            "No row is classified correctly with a positive margin. Check y, or pass margin=."
+        )
+    return float(np.percentile(positive, MARGIN_PERCENTILE))
+
+
+def _norm_capacities(layers: Sequence[LayerNorms]) -> dict[MeasureName, float]:
+    spectral = 2 * math.fsum(layer.log_spectral for layer in layers)
+    spreads = [2 * (layer.log_row_sum - layer.log_spectral) for layer in layers]
+    ranks = [2 * (layer.log_frobenius - layer.log_spectral) for layer in layers]
+    return {
+        "l1_infinity": 2 * math.fsum(layer.log_largest_row for layer in layers),
+        "frobenius": 2 * math.fsum(layer.log_frobenius for layer in layers),
+        "spectral": spectral + float(logsumexp(spreads)),
+        "pac_bayes": spectral + float(logsumexp(ranks, b=[layer.rows for layer in layers])),
+    }
+
+
+def _compression_capacity(outputs: FloatArray, stability: compression.Stability) -> float:
+    if np.isinf(stability.terms).any():
+        return math.inf
+    return float(2 * norms.log_lengths(outputs).max() + logsumexp(stability.terms))
+
+
+def _by_layer(
+    names: Sequence[str], layers: Sequence[LayerNorms], stability: compression.Stability
+) -> tuple[LayerCapacity, ...]:
+    return tuple(
+        LayerCapacity(
+            name=name,
+            units=layer.rows,
+            log_l1_infinity=layer.log_largest_row,
+            log_frobenius=layer.log_frobenius,
+            log_spectral=layer.log_spectral,
+            log_two_one=layer.log_row_sum,
+            log_layer_cushion=float(stability.layer_cushions[index]),
+            log_interlayer_cushion=float(stability.interlayer_cushions[index]),
+            log_contraction=float(stability.contractions[index]),
+            log_smoothness=float(stability.smoothness[index]),
+            log_compression=float(stability.terms[index]),
+        )
+        for index, (name, layer) in enumerate(zip(names, layers, strict=True))
+    )

@@ -1,0 +1,138 @@
+"""A feed-forward network in float64, free of the library that trained it."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rademacher.core.arrays import Array, FloatArray, IntArray
+from rademacher.core.errors import InputError
+from rademacher.models.networks.layers import Layer
+from rademacher.models.networks.steps import Link, Reshape, Step, run
+
+ENTRIES_PER_BATCH = 2**21
+_AGREEMENT = 1e-7
+
+
+@dataclass(frozen=True)
+class Block:
+    """A layer, and the steps between it and the layer before."""
+
+    before: tuple[Step, ...]
+    layer: Layer
+
+
+@dataclass(frozen=True)
+class Network:
+    """Blocks in turn, and then the steps of `tail`."""
+
+    blocks: tuple[Block, ...]
+    tail: tuple[Step, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.blocks:
+            raise InputError("The network has no layer with weights.")
+        for layer in self.layers:
+            parts = [layer.weight] if layer.bias is None else [layer.weight, layer.bias]
+            if not all(np.isfinite(part).all() for part in parts):
+                raise InputError(f"Layer {layer.name} has weights that are NaN or infinite.")
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [block.layer for block in self.blocks]
+
+    @property
+    def has_bias(self) -> bool:
+        """Whether the architecture has biases, whatever values they were given."""
+        return any(layer.bias is not None for layer in self.layers)
+
+    @property
+    def widest(self) -> int:
+        """The most values that one example takes up, at the input or at any layer."""
+        shapes = (s for layer in self.layers for s in (layer.input_shape, layer.output_shape))
+        return max(map(math.prod, shapes))
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether it starts and ends with a dense layer, with only those and links between."""
+        ends = (*self.blocks[0].before, *self.tail)
+        return (
+            not any(layer.axes for layer in self.layers)
+            and all(isinstance(step, Reshape) for step in ends)
+            and all(isinstance(step, Link | Reshape) for step in self._steps())
+        )
+
+    @property
+    def is_relu(self) -> bool:
+        """Whether every activation is a ReLU or a leaky one."""
+        return all(step.kind == "relu" for step in self._steps() if isinstance(step, Link))
+
+    def _steps(self) -> list[Step]:
+        return [*(step for block in self.blocks for step in block.before), *self.tail]
+
+    def outputs(self, inputs: Array) -> FloatArray:
+        """Return one row of outputs for each example."""
+        size = max(1, ENTRIES_PER_BATCH // self.widest)
+        batches = []
+        for start in range(0, len(inputs), size):
+            x = inputs[start : start + size].astype(np.float64)
+            with np.errstate(over="ignore", invalid="ignore"):
+                for block in self.blocks:
+                    x = block.layer.apply(run(block.before, x))
+                batches.append(run(self.tail, x).reshape(len(x), -1))
+        return np.concatenate(batches)
+
+    def as_one_score(self) -> "Network":
+        """Replace two outputs by their difference, which leaves every margin as it was."""
+        last = self.layers[-1]
+        if not last.is_matrix or last.output_shape != (2,):
+            return self
+        bias = None if last.bias is None else np.diff(last.bias)
+        score = replace(last, weight=np.diff(last.weight, axis=1), bias=bias)
+        return Network((*self.blocks[:-1], replace(self.blocks[-1], layer=score)))
+
+
+@dataclass(frozen=True, eq=False)
+class Traced:
+    """A network that was checked against its model, with the rows and their outputs."""
+
+    network: Network
+    inputs: Array
+    outputs: FloatArray
+    caveats: tuple[str, ...] = ()
+
+    def margins(self, targets: IntArray) -> FloatArray:
+        """Return by how much the right class's output exceeds every other."""
+        if self.outputs.shape[1] == 1:
+            return self.outputs[:, 0] * (2 * targets - 1)
+        right = np.arange(self.outputs.shape[1]) == targets[:, None]
+        return self.outputs[right] - np.where(right, -np.inf, self.outputs).max(axis=1)
+
+    def error(self, targets: IntArray) -> float:
+        """Return the share of rows that are misclassified."""
+        binary = self.outputs.shape[1] == 1
+        predicted = self.outputs[:, 0] > 0 if binary else self.outputs.argmax(axis=1)
+        return float(np.mean(predicted != targets))
+
+
+def require_finite(outputs: FloatArray) -> FloatArray:
+    """Refuse outputs that overflowed or are undefined."""
+    broken = ~np.isfinite(outputs).all(axis=1)
+    if broken.any():
+        raise InputError(
+            f"The network's own output is NaN or infinite for X[{int(broken.argmax())}]. "
+            "Check its weights and the scale of X."
+        )
+    return outputs
+
+
+def require_agreement(ours: FloatArray, theirs: FloatArray, cause: str) -> None:
+    """Refuse a model that does not compute what its layers say."""
+    allowed = _AGREEMENT * np.abs(theirs).max()
+    if ours.shape != theirs.shape or not np.abs(ours - theirs).max() <= allowed:
+        raise InputError(f"The model's output is not what its layers compute. {cause}")
+
+
+def spread_rows(n: int, most: int) -> IntArray:
+    """Return at most `most` evenly spaced row numbers."""
+    return np.linspace(0, n - 1, min(n, most)).round().astype(np.int64)

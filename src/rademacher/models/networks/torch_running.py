@@ -1,0 +1,87 @@
+"""Running any PyTorch module without changing it. Imported only once one has been passed."""
+
+import copy
+import math
+from typing import Any
+
+import numpy as np
+import torch
+
+from rademacher.core.arrays import Array, FloatArray
+from rademacher.core.errors import InputError, quote
+from rademacher.models.networks.network import require_finite
+
+_MOST_ROWS = 1024
+_INPUT_ENTRIES_PER_BATCH = 2**17
+
+
+def as_numpy(tensor: Any) -> Array:
+    """Return a tensor's values on the CPU. NumPy has no bfloat16, so half precision is widened."""
+    values = tensor.detach().cpu().to_dense()
+    narrow = values.is_floating_point() and values.element_size() < 4
+    return (values.float() if narrow else values).numpy()
+
+
+def eval_copy(model: Any, *, precise: bool) -> Any:
+    """Return a copy in eval mode: in float64 on the CPU if `precise`, or else as the model is."""
+    copies = {}
+    for module in model.modules():
+        # Pruning and weight norm keep computed tensors as attributes, which deepcopy refuses.
+        loose = (value for value in vars(module).values() if isinstance(value, torch.Tensor))
+        for tensor in (*module.parameters(False), *module.buffers(False), *loose):
+            if torch.nn.parameter.is_lazy(tensor) or tensor.is_meta or tensor.is_complex():
+                raise InputError(
+                    f"The model's {type(module).__name__} has no real-valued weights. "
+                    "Train it, or load its weights, first."
+                )
+            values = tensor.detach()
+            if precise:
+                values = values.cpu().double() if values.is_floating_point() else values.cpu()
+            values = values.clone()
+            is_parameter = isinstance(tensor, torch.nn.Parameter)
+            copies[id(tensor)] = torch.nn.Parameter(values, False) if is_parameter else values
+    try:
+        twin = copy.deepcopy(model, copies)
+    except (TypeError, RuntimeError) as error:
+        raise InputError(
+            f"The model is run as a copy, to leave it unchanged, but copying it failed: {error}"
+        ) from None
+    twin.eval()
+    return twin
+
+
+def run_module(module: Any, inputs: Array) -> FloatArray:
+    """Return the module's outputs, one row for each example."""
+    tensors = [*module.parameters(), *module.buffers()]
+    like = next((tensor for tensor in tensors if tensor.is_floating_point()), torch.zeros(()))
+    embeds = (torch.nn.Embedding, torch.nn.EmbeddingBag)
+    tokens = inputs.dtype.kind in "iu" and any(isinstance(m, embeds) for m in module.modules())
+    dtype = torch.int64 if tokens else like.dtype
+    size = min(max(1, _INPUT_ENTRIES_PER_BATCH // math.prod(inputs.shape[1:])), _MOST_ROWS)
+    batches = []
+    for start in range(0, len(inputs), size):
+        rows = inputs[start : start + size].copy()
+        try:
+            with torch.no_grad():
+                result = module(torch.from_numpy(rows).to(like.device, dtype))
+        except (RuntimeError, ValueError, IndexError, TypeError) as error:
+            raise InputError(
+                f"The model cannot take X, whose shape is {inputs.shape}: {error}"
+            ) from None
+        batches.append(_by_row(result, len(rows)))
+    return require_finite(np.concatenate(batches))
+
+
+def _by_row(result: Any, rows: int) -> FloatArray:
+    if not isinstance(result, torch.Tensor):
+        raise InputError(
+            f"The model returns a {quote(type(result).__name__)}. "
+            "Wrap it in a module that returns one tensor of scores."
+        )
+    # A model that ends with squeeze() drops the batch axis of a single row.
+    if rows > 1 and result.shape[:1] != (rows,):
+        raise InputError(
+            f"The model turned {rows:,} examples into shape {tuple(result.shape)}. "
+            "It must return one row of outputs for each."
+        )
+    return as_numpy(result).astype(np.float64).reshape(rows, -1)
