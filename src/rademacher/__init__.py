@@ -8,14 +8,19 @@ if TYPE_CHECKING:
     from rademacher.classes.base import FunctionClass
     from rademacher.classes.combinators import Hull, Lipschitz, Subset
     from rademacher.classes.finite import Finite
+    from rademacher.classes.networks import L1Network
     from rademacher.classes.ordered import Intervals, Stumps, Thresholds
     from rademacher.complexity.estimators import exact, lower_estimate, monte_carlo, upper_bound
     from rademacher.core.errors import InputError
     from rademacher.core.scores import Scores
     from rademacher.io.reading import read
+    from rademacher.models.certifying import certify_model
     from rademacher.models.evaluation import evaluate
+    from rademacher.models.learner import Learner
+    from rademacher.models.networks.capacities import capacities
     from rademacher.report.files import save
     from rademacher.tasks.classes import certify, population_complexity, representativeness
+    from rademacher.tasks.learning import risk_bound
     from rademacher.tasks.planning import sample_size
     from rademacher.tasks.selection import select
 
@@ -29,13 +34,17 @@ __all__ = [
     "Intervals",
     "KernelBall",
     "L1Ball",
+    "L1Network",
     "L2Ball",
+    "Learner",
     "Lipschitz",
     "Scores",
     "Stumps",
     "Subset",
     "Thresholds",
+    "capacities",
     "certify",
+    "certify_model",
     "evaluate",
     "exact",
     "lower_estimate",
@@ -43,6 +52,7 @@ __all__ = [
     "population_complexity",
     "read",
     "representativeness",
+    "risk_bound",
     "sample_size",
     "save",
     "select",
@@ -58,13 +68,17 @@ _HOMES = {
     "Intervals": "classes.ordered",
     "KernelBall": "classes.balls",
     "L1Ball": "classes.balls",
+    "L1Network": "classes.networks",
     "L2Ball": "classes.balls",
+    "Learner": "models.learner",
     "Lipschitz": "classes.combinators",
     "Scores": "core.scores",
     "Stumps": "classes.ordered",
     "Subset": "classes.combinators",
     "Thresholds": "classes.ordered",
+    "capacities": "models.networks.capacities",
     "certify": "tasks.classes",
+    "certify_model": "models.certifying",
     "evaluate": "models.evaluation",
     "exact": "complexity.estimators",
     "lower_estimate": "complexity.estimators",
@@ -72,6 +86,7 @@ _HOMES = {
     "population_complexity": "tasks.classes",
     "read": "io.reading",
     "representativeness": "tasks.classes",
+    "risk_bound": "tasks.learning",
     "sample_size": "tasks.planning",
     "save": "report.files",
     "select": "tasks.selection",

@@ -174,6 +174,11 @@ def test_tiny_and_huge_values_keep_their_bounds():
         assert ratio / size == pytest.approx(1)
 
 
+def test_a_large_shift_leaves_the_complexity_exact():
+    F = rd.Stumps([[1], [2], [2]])
+    assert rd.exact(F + 1e15).value == rd.exact(F).value
+
+
 def test_a_derivation_prints_one_rule_a_line():
     z = np.arange(100.0)
     bound = rd.upper_bound(rd.Lipschitz(np.abs, 2 * rd.Hull(rd.Thresholds(z)) + z, constant=1))
@@ -198,6 +203,7 @@ def test_a_derivation_prints_one_rule_a_line():
         (lambda: rd.certify(rd.L1Ball(np.eye(2)), bounds=(0, 1)), "outside the declared range"),
         (lambda: rd.certify(rd.L1Ball(np.eye(2))), "Declare it"),
         (lambda: rd.certify(rd.Thresholds([1, 2]) + np.ones(2)), "Declare it"),
+        (lambda: rd.certify(1e-170 * rd.Thresholds([1, 2])), "Change the units"),
         (lambda: rd.exact(rd.Stumps(np.eye(21))), "20 examples"),
         (lambda: rd.Lipschitz(np.square, rd.L1Ball(3 * np.eye(2)), constant=1), "not 1-Lipschitz"),
         (lambda: rd.Lipschitz(np.sign, rd.Finite([[0.01, -0.01]]), constant=1), "not 1-Lipschitz"),

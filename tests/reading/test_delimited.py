@@ -152,3 +152,11 @@ def test_public_results(shared):
     with pytest.raises(rd.InputError, match=r"10 empty cells.*'phi-2'"):
         rd.read(shared("data/alpaca_eval_2.csv"))
     assert rd.read(shared("data/alpaca_eval_2.csv"), missing="worst").filled == 10
+
+
+def test_symbols_in_utf_8_are_not_taken_for_windows_1252(tmp_path):
+    path = tmp_path / "symbols.csv"
+    path.write_text("a\u2192b,x\u22651\n\u22122,1\n", encoding="utf-8")
+    scores = rd.read(path, bounds=(-5, 5))
+    assert scores.names == ("a\u2192b", "x\u22651")
+    assert scores.values.tolist() == [[-2, 1]]

@@ -201,9 +201,25 @@ def test_a_tiny_delta_widens_and_never_breaks():
         ({"gap": 2}, "write 0.02"),
         ({"bounds": (1, 0)}, "low to high"),
         ({"bounds": (0, 0.5)}, "outside the declared range"),
+        ({"bounds": (0, 1e306)}, "Change the units"),
         ({"rng": -1}, "seed"),
     ],
 )
 def test_bad_options(options, message):
     with pytest.raises(rd.InputError, match=message):
         rd.select(pd.DataFrame(noisy(), columns=list("abcdef")), **options)
+
+
+@pytest.mark.parametrize("dtype", [">f8", ">i4", np.longdouble])
+def test_unusual_number_formats_are_not_misread(dtype):
+    table = np.round(4 * noisy())
+    options = {"bounds": (0, 4), "method": "rademacher", "rng": 0}
+    assert rd.select(table.astype(dtype), **options) == rd.select(table, **options)
+
+
+def test_a_large_offset_does_not_move_the_means():
+    table = np.round(4 * noisy(50_000, 2)) / 4
+    far = rd.select(table + 1e12, bounds=(1e12, 1e12 + 1), method="hoeffding").best
+    assert far.bound - 1e12 == pytest.approx(
+        rd.select(table, method="hoeffding").best.bound, abs=1e-3
+    )

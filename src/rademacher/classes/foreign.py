@@ -9,10 +9,11 @@ from rademacher.classes.signs import Signs
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, finite_array
 from rademacher.core.errors import InputError
+from rademacher.core.options import Bounds
 
 
-def as_builtin(function_class: object) -> Builtin:
-    """Return any function class in the engine's form."""
+def as_builtin(function_class: object, bounds: Bounds | None = None) -> Builtin:
+    """Return any function class in the engine's form. `bounds` serve one that declares none."""
     if isinstance(function_class, Builtin):
         return function_class
     if not is_class(function_class):
@@ -20,7 +21,7 @@ def as_builtin(function_class: object) -> Builtin:
             f"A {type(function_class).__name__} is not a function class, which has n and a "
             "suprema or search method. For a matrix of values, use Finite(values)."
         )
-    return Foreign(function_class)
+    return Foreign(function_class, bounds)
 
 
 def is_class(value: object) -> bool:
@@ -31,11 +32,11 @@ def is_class(value: object) -> bool:
 class Foreign(Builtin):
     """An object with `n`, `bounds`, and `suprema` or `search`."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, bounds: Bounds | None) -> None:
         self._source = source
         self.label = type(source).__name__
         self.n = checks.count(source.n, f"{self.label}.n")
-        self.declare(getattr(source, "bounds", None))
+        self.declare(bounds if (own := getattr(source, "bounds", None)) is None else own)
 
     @property
     def obstacle(self) -> Builtin | None:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from rademacher import __version__
-from rademacher.cli import complexity, plan, select
+from rademacher.cli import complexity, experiment, model, plan, select
 from rademacher.core.errors import InputError
 from rademacher.report.progress import showing_progress
 
@@ -24,7 +24,13 @@ app = App(
     help_format="plaintext",
     result_action="return_value",
 )
-for command in (select.select, plan.plan, complexity.complexity):
+for command in (
+    select.select,
+    plan.plan,
+    complexity.complexity,
+    model.model,
+    experiment.experiment,
+):
     app.command(command)
 
 

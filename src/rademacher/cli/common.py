@@ -49,7 +49,7 @@ class Output:
             if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
                 raise InputError(f"{path} is an input, and would be overwritten. Use another name.")
 
-    def deliver(self, result: "Result", *, met: bool = True) -> int:
+    def deliver(self, result: "Result") -> int:
         """Write and print the result, and return the exit status."""
         from rademacher.report import data, files, progress, terminal
 
@@ -61,7 +61,8 @@ class Output:
             sys.stdout.write(data.as_json(result))
         else:
             terminal.show(result)
-        return 0 if met else NOT_MET
+        gates = (getattr(result, name, None) for name in ("require", "require_gain"))
+        return 0 if all(gate is None or gate.met for gate in gates) else NOT_MET
 
 
 @Parameter(name="*", group="Reading the table")

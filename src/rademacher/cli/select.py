@@ -54,4 +54,4 @@ def select(
         gap=gap,
         rng=seed,
     )
-    return output.deliver(result, met=result.require is None or result.require.met)
+    return output.deliver(result)

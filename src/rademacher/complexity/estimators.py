@@ -43,6 +43,9 @@ def exact(function_class: FunctionClass) -> Exact:
             f"There is no exact formula for {known.label}, and trying all signs is limited to "
             f"{LARGEST_ENUMERATION} examples, not {known.n:,}. Use monte_carlo() or upper_bound()."
         )
+    if isinstance(known, Sum):
+        # Term by term, so that a large shift cannot swamp the rest in rounding.
+        return exactly(sum(exact(part).value for part in known.parts), known.n, known.label)
     value = _total(known.maximise, all_signs(known.n)) / (known.n * 2**known.n)
     return exactly(max(value, 0.0), known.n, f"{known.label}: all {2**known.n:,} sign vectors")
 

@@ -35,6 +35,9 @@ def numeric_array(data: object, name: str, *, ndim: int) -> Array:
         )
     if array.size == 0:
         raise InputError(f"{name} is empty: its shape is {array.shape}.")
+    if not array.dtype.isnative or array.dtype.itemsize > 8:
+        # Compiled kernels would misread the bytes of either.
+        array = array.astype(np.float64 if array.dtype.kind == "f" else array.dtype.name)
     view = array.view()
     view.flags.writeable = False
     return view

@@ -10,6 +10,8 @@ from rademacher.core.options import Bounds
 SMALLEST_DELTA = 1e-300
 LARGEST_DELTA = 0.5
 LARGEST_COUNT = 10**15
+# Squares of longer or shorter ranges would overflow or underflow.
+WIDEST_RANGE = 1e100
 
 _Choice = TypeVar("_Choice", bound=str)
 
@@ -65,8 +67,13 @@ def bounds(value: Any, name: str = "bounds") -> Bounds:
     except (TypeError, ValueError):
         raise InputError(f"{name} must be two numbers, low and high, not {quote(value)}.") from None
     low, high = number(low, f"The low end of {name}"), number(high, f"The high end of {name}")
-    if not 0 < high - low < math.inf:
+    if low >= high:
         raise InputError(f"{name} must go from low to high, not from {low:g} to {high:g}.")
+    if not 1 / WIDEST_RANGE <= high - low <= WIDEST_RANGE:
+        raise InputError(
+            f"The length of {name} must be from {1 / WIDEST_RANGE:g} to {WIDEST_RANGE:g}, not "
+            f"{high - low:g}. Change the units."
+        )
     return low, high
 
 

@@ -1,4 +1,4 @@
-"""The one error that bad input raises, and phrases that its messages share."""
+"""The error that bad input raises, and phrases that its messages share."""
 
 import difflib
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,10 @@ _LONGEST_QUOTE = 80
 
 class InputError(ValueError):
     """The data or an option is wrong. The message says where, and what to do."""
+
+
+class NoRoute(InputError):
+    """An argument does not apply to this model. Another may."""
 
 
 def quote(text: object) -> str:

@@ -7,6 +7,7 @@ share no base class and do not convert to float, so one cannot be passed off as 
 import math
 from dataclasses import dataclass
 
+from rademacher.core import checks
 from rademacher.core.results.base import plain, plot_of, text_of
 
 
@@ -62,6 +63,7 @@ class MonteCarlo:
         Flipping sign i moves a centred supremum by at most the range of the class on row i, so
         McDiarmid's inequality applies. Pellegrina, Cousins, Vandin and Riondato (2020).
         """
+        delta = checks.fraction(delta, "delta")
         error = self.scale * math.sqrt(-2 * math.log(delta) / self.draws)
         return max(self.mean + self.allowance + error, 0.0)
 
@@ -93,3 +95,10 @@ def exactly(value: float, n: int, rule: str) -> Exact:
 def at_most(value: float, n: int, rule: str) -> UpperBound:
     """Return an upper bound that rests on one rule."""
     return UpperBound(float(value), n, Step(rule, float(value)))
+
+
+def expected_value(evidence: Evidence) -> float:
+    """Return the figure that a theorem starts from, before any Monte Carlo error."""
+    if isinstance(evidence, MonteCarlo):
+        return evidence.mean + evidence.allowance
+    return evidence.value

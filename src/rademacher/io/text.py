@@ -22,7 +22,9 @@ _ONE_NUMBER = re.compile(r"[+-]?\d+(,\d+)?([eE][+-]?\d+)? ?%?")
 
 def decode_lines(raw: bytes, source: str) -> list[str]:
     """Return a file's lines, each ending in a line feed whatever the file used."""
-    match = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    matches = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    # Its own ranking puts Windows-1252 above valid UTF-8 that is rich in symbols.
+    match = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
     if match is None or "\0" in str(match):
         raise InputError(
             f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."

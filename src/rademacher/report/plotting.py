@@ -6,9 +6,11 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rademacher.core.results.capacities import Capacities
+from rademacher.core.results.models import ModelCertificate, RiskBound
 from rademacher.core.results.planning import AccuracyPlan, GapPlan
 from rademacher.core.results.selection import Selection
-from rademacher.report.plots import classes, planning, selection
+from rademacher.report.plots import capacities, classes, models, planning, selection
 from rademacher.report.plots.style import STYLE
 
 
@@ -24,6 +26,12 @@ def draw(result: object, ax: Axes | None) -> Axes:
                 selection.ranked_intervals(result, ax)
             case AccuracyPlan() | GapPlan():
                 planning.margin_curve(result, ax)
+            case ModelCertificate():
+                models.route_bars(result, ax)
+            case RiskBound():
+                models.risk_bars(result, ax)
+            case Capacities():
+                capacities.capacity_plot(result, ax)
             case _ if isinstance(result, classes.Plottable):
                 classes.complexity_bars(result, ax)
             case _:
@@ -44,4 +52,4 @@ def as_image(result: object, image_format: str) -> bytes:
 def _size(result: object) -> tuple[float, float]:
     if isinstance(result, Selection):
         return 9.0, 2.0 + 0.22 * min(len(result.candidates), selection.MOST_ROWS)
-    return 7.5, 2.5 if isinstance(result, classes.Plottable) else 4.5
+    return 7.5, 2.5 if isinstance(result, classes.Plottable | ModelCertificate | RiskBound) else 4.5

@@ -3,10 +3,12 @@
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import Exact, LowerEstimate, MonteCarlo, UpperBound
 from rademacher.core.results.base import Result
+from rademacher.core.results.capacities import Capacities
 from rademacher.core.results.classes import ClassCertificate, PopulationComplexity
+from rademacher.core.results.models import ModelCertificate, RiskBound
 from rademacher.core.results.planning import AccuracyPlan, GapPlan
 from rademacher.core.results.selection import Selection
-from rademacher.report.views import classes, planning, selection
+from rademacher.report.views import capacities, classes, models, planning, selection
 from rademacher.report.views.view import View
 
 
@@ -25,6 +27,12 @@ def view_of(result: object) -> View:
             return classes.certificate_view(result)
         case PopulationComplexity():
             return classes.population_view(result)
+        case ModelCertificate():
+            return models.model_view(result)
+        case RiskBound():
+            return models.risk_view(result)
+        case Capacities():
+            return capacities.capacities_view(result)
     raise InputError(f"Expected a result of rademacher, not a {type(result).__name__}.")
 
 

@@ -13,7 +13,7 @@ from rademacher.complexity.estimators import best_evidence, monte_carlo, upper_b
 from rademacher.core import checks
 from rademacher.core.certificate import Ledger
 from rademacher.core.errors import InputError
-from rademacher.core.estimates import Evidence, Exact, MonteCarlo
+from rademacher.core.estimates import Evidence, Exact, MonteCarlo, expected_value
 from rademacher.core.options import DEFAULT_DELTA, Bounds, Form
 from rademacher.core.progress import tracked
 from rademacher.core.randomness import Rng, resolve_seed
@@ -22,6 +22,7 @@ from rademacher.core.results.classes import ClassCertificate, Kind, PopulationCo
 from rademacher.theorems import uniform
 
 _STATEMENT = "deviation of every function"
+_SUPPLIED = "The complexity that was supplied is that of this class, or of a larger one."
 _DRAWS_PER_SAMPLE = 16
 
 
@@ -42,9 +43,10 @@ def certify(
     The class and its range, `bounds`, must be fixed before the sample is seen. With `sides=1`
     the bound covers only true means above sample means. `method` is the form of the theorem.
     The complexity is found by the tightest route, unless you give it as `complexity` or give a
-    proved bound on its expectation as `population_complexity`.
+    bound on its expectation as `population_complexity`. Such a bound must be certain: if it holds
+    only with some probability, that chance of failure adds to delta.
     """
-    known = as_builtin(function_class)
+    known = as_builtin(function_class, bounds)
     delta, sides = checks.delta(delta), checks.count(sides, "sides", most=2)
     checks.choice(method, "method", Form)
     low, high = bounds = _declared_range(known, bounds)
@@ -56,8 +58,10 @@ def certify(
         checks.unused(reason, complexity=complexity, draws=draws, rng=rng, method=other_form)
         value = checks.non_negative(population_complexity, "population_complexity")
         deviation, ledger = uniform.population_deviation(value, known.n, _STATEMENT, **shared)
-        return _result(known, value, method, delta, sides, bounds, deviation, (ledger,))
+        result = _result(known, value, method, delta, sides, bounds, deviation, (ledger,))
+        return replace(result, assumptions=(*result.assumptions, _SUPPLIED))
 
+    supplied = () if complexity is None else (_SUPPLIED,)
     if complexity is None:
         complexity = best_evidence(known, draws=draws, rng=rng)
     else:
@@ -76,7 +80,8 @@ def certify(
             deviation, ledger = uniform.variance_deviation(
                 complexity, _STATEMENT, mean_square=known.mean_square_from(low), **shared
             )
-    return _result(known, complexity, method, delta, sides, bounds, deviation, (ledger,))
+    result = _result(known, complexity, method, delta, sides, bounds, deviation, (ledger,))
+    return replace(result, assumptions=result.assumptions + supplied)
 
 
 def describe(
@@ -115,7 +120,7 @@ def population_complexity(
     ceiling, ledger = uniform.population_ceiling(evidence, delta=delta, span=high - low)
     return PopulationComplexity(
         function_class=known.label,
-        estimate=_summary(evidence)[1],
+        estimate=expected_value(evidence),
         low=0.0,
         high=ceiling,
         samples=1,
@@ -186,13 +191,10 @@ def _declared_range(known: Builtin, bounds: Bounds | None) -> Bounds:
 
 
 def _summary(evidence: Evidence | float) -> tuple[Kind, float]:
-    match evidence:
-        case MonteCarlo():
-            return "monte_carlo", evidence.mean + evidence.allowance
-        case float() | int():
-            return "population", evidence
-        case _:
-            return "exact" if isinstance(evidence, Exact) else "upper_bound", evidence.value
+    if isinstance(evidence, float | int):
+        return "population", evidence
+    kinds: dict[type, Kind] = {Exact: "exact", MonteCarlo: "monte_carlo"}
+    return kinds.get(type(evidence), "upper_bound"), expected_value(evidence)
 
 
 def _assumptions(bounds: Bounds | None) -> tuple[str, ...]:

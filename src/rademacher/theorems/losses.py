@@ -26,15 +26,26 @@ class Losses:
         return Units(self.scores.bounds, self.scores.better)
 
     @cached_property
+    def _heights(self) -> FloatArray:
+        """Mean scores above the low end. Taking it off first keeps a large offset harmless."""
+        n, low = self.scores.n, self.scores.bounds[0]
+        if self.scores.is_binary:
+            at_top = n - self.errors if self.scores.better == "higher" else self.errors
+            return self.units.span * (at_top / n)
+        totals = self.scores.sum_blocks(
+            lambda block, _: np.subtract(block, low, dtype=np.float64).sum(axis=0)
+        )
+        return totals / n
+
+    @cached_property
     def estimates(self) -> FloatArray:
         """Each candidate's mean score, in the user's units."""
-        totals = self.scores.sum_blocks(lambda block, _: block.sum(axis=0, dtype=np.float64))
-        return np.clip(totals / self.scores.n, *self.scores.bounds)
+        return np.clip(self.scores.bounds[0] + self._heights, *self.scores.bounds)
 
     @cached_property
     def means(self) -> FloatArray:
         """Each candidate's mean loss."""
-        return self.units.losses(self.estimates)
+        return Units((0.0, self.units.span), self.scores.better).losses(self._heights)
 
     @cached_property
     def ranking(self) -> IntArray:

@@ -43,6 +43,17 @@ class Tally:
         """Tally 0/1 losses from the number of ones."""
         return cls(np.column_stack([n - errors, np.zeros_like(errors), errors]))
 
+    @classmethod
+    def of_losses(cls, losses: FloatArray) -> "Tally":
+        """Tally one sample."""
+        steps = 1 if np.isin(losses, (0, 1)).all() else grid_steps(len(losses))
+        return cls(count_on_grid(np.clip(losses, 0.0, 1.0)[:, None], steps))
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether the grid has only 0 and 1."""
+        return self.counts.shape[1] == 3
+
     def upper(self, level: float, inequality: Inequality) -> FloatArray:
         """Return limits that each true mean exceeds with probability at most `level`.
 
@@ -51,7 +62,7 @@ class Tally:
         rounded = self.counts[:, ::2].copy()
         rounded[:, 1:] += self.counts[:, 1::2]
         grid = np.linspace(0.0, 1.0, rounded.shape[1])
-        if inequality == "exact" and len(grid) == 2:
+        if inequality == "exact" and self.is_binary:
             return clopper_pearson_upper(rounded[:, 1], rounded.sum(axis=1), delta=level)
         return _each(gaffke_upper if inequality == "exact" else betting_upper, grid, rounded, level)
 

@@ -1,0 +1,189 @@
+"""The mathematical form of scikit-learn's linear models, kernel machines and voting stumps."""
+
+import copy
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rademacher.core.arrays import Array, FloatArray
+from rademacher.core.errors import NoRoute
+from rademacher.models.training import Training, sklearn_name
+from rademacher.theorems.codes import FLOAT_NATS
+
+# Each predicts by its largest linear score, or by the score itself.
+_LINEAR = frozenset(
+    [
+        "ARDRegression",
+        "BayesianRidge",
+        "ElasticNet",
+        "ElasticNetCV",
+        "HuberRegressor",
+        "Lars",
+        "LarsCV",
+        "Lasso",
+        "LassoCV",
+        "LassoLars",
+        "LassoLarsCV",
+        "LassoLarsIC",
+        "LinearDiscriminantAnalysis",
+        "LinearRegression",
+        "LinearSVC",
+        "LinearSVR",
+        "LogisticRegression",
+        "LogisticRegressionCV",
+        "OrthogonalMatchingPursuit",
+        "Perceptron",
+        "QuantileRegressor",
+        "Ridge",
+        "RidgeCV",
+        "RidgeClassifier",
+        "RidgeClassifierCV",
+        "SGDClassifier",
+        "SGDRegressor",
+    ]
+)
+KERNEL_MACHINES = frozenset(["SVC", "NuSVC", "SVR", "NuSVR"])
+# The intercept is the weight of a constant feature, whose size is chosen from these and paid for.
+INTERCEPT_SCALES = (0.3, 1.0, 3.0, 10.0)
+
+
+def is_linear(fit: Training) -> bool:
+    """Whether the last step is linear. With more than two classes, an SVC votes instead."""
+    if fit.kind in KERNEL_MACHINES:
+        return fit.estimator.kernel == "linear" and len(fit.estimator.intercept_) == 1
+    return fit.kind in _LINEAR
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """Scores are features @ weights.T + intercepts: one score, or one for each class."""
+
+    features: FloatArray
+    weights: FloatArray
+    intercepts: FloatArray
+    nats: float
+
+    @classmethod
+    def of(cls, fit: Training) -> "Linear":
+        """Fold any final scaler into the weights."""
+        from rademacher.models.preprocessing import dense
+
+        coded = fit.linear_inputs
+        weights = np.atleast_2d(dense(fit.estimator.coef_))
+        intercepts = np.ravel(fit.estimator.intercept_) + (weights * coded.offset).sum(axis=1)
+        return cls(coded.features, weights * coded.gain, intercepts, coded.nats)
+
+    @property
+    def scores(self) -> FloatArray:
+        """One row per example."""
+        return self.features @ self.weights.T + self.intercepts
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A kernel machine: one function, or one for each pair of classes."""
+
+    scores: FloatArray
+    """One column for each function. For a pair, positive favours its first class."""
+    squared_norm: float
+    """Of all the functions together, without their intercepts."""
+    intercepts: FloatArray
+    diagonal: FloatArray
+    """k(x, x) for each row."""
+    nats: float
+
+    @classmethod
+    def of(cls, fit: Training) -> "Kernel":
+        """Find the norm from the scores on the support vectors, with no n by n matrix."""
+        machine = copy.copy(fit.estimator)
+        machine.decision_function_shape = "ovo"
+        vars(machine).pop("feature_names_in_", None)
+        features, nats = fit.inputs.features, fit.inputs.nats
+        diagonal = _kernel_diagonal(machine, features)
+        score = getattr(machine, "decision_function", machine.predict)
+        scores = score(features).reshape(len(features), -1)
+        if not np.array_equal(features[machine.support_], _dense(machine.support_vectors_)):
+            on_support = score(machine.support_vectors_).reshape(len(machine.support_), -1)
+        else:
+            on_support = scores[machine.support_]
+        squared_norm = (_pair_coefficients(machine) * (on_support - machine.intercept_)).sum()
+        # The default gamma is a statistic of the rows.
+        nats += FLOAT_NATS * (machine.gamma == "scale" and machine.kernel != "linear")
+        return cls(scores, max(float(squared_norm), 0.0), machine.intercept_, diagonal, nats)
+
+    def margins(self, targets: Array) -> FloatArray:
+        """Return each row's narrowest contest. A class that wins all of its own is predicted."""
+        if self.scores.shape[1] == 1:
+            return margins_of(self.scores, targets)
+        margins = np.full(len(targets), np.inf)
+        for column, (first, second) in enumerate(_pairs(self.scores.shape[1])):
+            for label, sign in ((first, 1), (second, -1)):
+                rows = targets == label
+                margins[rows] = np.minimum(margins[rows], sign * self.scores[rows, column])
+        return margins
+
+
+def margins_of(scores: FloatArray, targets: Array) -> FloatArray:
+    """Return the true class's score less its best rival's. One score favours class 1."""
+    if scores.shape[1] == 1:
+        return (2 * targets - 1) * scores[:, 0]
+    is_target = np.arange(scores.shape[1]) == targets[:, None]
+    return scores[is_target] - np.where(is_target, -np.inf, scores).max(axis=1)
+
+
+def stump_votes(fit: Training) -> FloatArray:
+    """Return each class's share of an AdaBoost model's vote, on each row."""
+    booster, features = fit.estimator, fit.inputs.features
+    trees = booster.estimators_
+    if any(
+        sklearn_name(tree) != "DecisionTreeClassifier" or tree.get_depth() > 1 for tree in trees
+    ):
+        raise NoRoute("AdaBoost is covered only with stumps: trees of depth 1.")
+    # After an early stop there are more weights than trees.
+    weights = booster.estimator_weights_[: len(trees)]
+    rounded = features.astype(np.float32)
+    votes = sum(
+        weight * (tree.predict(rounded)[:, None] == booster.classes_)
+        for tree, weight in zip(trees, weights, strict=True)
+    )
+    return votes / weights.sum()
+
+
+def _dense(matrix: Any) -> FloatArray:
+    return matrix.toarray() if hasattr(matrix, "toarray") else matrix
+
+
+def _pairs(count: int) -> list[tuple[int, int]]:
+    classes = (1 + math.isqrt(1 + 8 * count)) // 2
+    return list(itertools.combinations(range(classes), 2))
+
+
+def _pair_coefficients(machine: Any) -> FloatArray:
+    """Unpack libsvm's layout into one column of signed coefficients for each function."""
+    packed = _dense(machine.dual_coef_)
+    if len(packed) == 1:
+        return packed.T
+    owner = np.repeat(np.arange(len(machine.n_support_)), machine.n_support_)
+    return np.column_stack(
+        [
+            (owner == first) * packed[second - 1] + (owner == second) * packed[first]
+            for first, second in _pairs(len(machine.intercept_))
+        ]
+    )
+
+
+def _kernel_diagonal(machine: Any, features: FloatArray) -> FloatArray:
+    squares = np.einsum("ij,ij->i", features, features)
+    match machine.kernel:
+        case "rbf":
+            return np.ones(len(features))
+        case "linear":
+            return squares
+        case "poly" if machine.coef0 >= 0:
+            return (machine._gamma * squares + machine.coef0) ** machine.degree
+    raise NoRoute(
+        "Only the rbf, linear and poly (coef0 >= 0) kernels are known to be positive semidefinite."
+    )

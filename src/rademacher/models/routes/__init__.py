@@ -1,0 +1,1 @@
+"""Arguments that bound the risk of a model from the rows that it was fitted on."""

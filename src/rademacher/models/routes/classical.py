@@ -1,0 +1,125 @@
+"""The Rademacher route: a norm ball around the fitted model, and contraction."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from rademacher.classes.balls import L1Ball, L2Ball
+from rademacher.classes.base import norm
+from rademacher.classes.ordered import Stumps
+from rademacher.complexity.estimators import upper_bound
+from rademacher.core.arrays import FloatArray
+from rademacher.core.certificate import Certificate
+from rademacher.core.errors import NoRoute
+from rademacher.models import forms
+from rademacher.models.networks.certifying import certify_network, is_network, output_class
+from rademacher.models.training import Training
+from rademacher.theorems.risk import lipschitz_bound, margin_bound
+
+
+@dataclass(frozen=True)
+class _Ball:
+    """The model lies in exp(log_radius) times a fixed class, of at most `unit` complexity."""
+
+    what: str
+    log_radius: float
+    unit: float
+
+
+def applies(fit: Training) -> bool:
+    """Whether the route covers this type of model."""
+    boosted = fit.kind == "AdaBoostClassifier"
+    kernel = fit.kind in forms.KERNEL_MACHINES
+    return boosted or kernel or forms.is_linear(fit) or is_network(fit.estimator)
+
+
+def certify(fit: Training, delta: float) -> Certificate[float]:
+    """Bound the risk through the best of the balls that hold the model."""
+    targets = fit.observed.targets
+    zero_one = fit.observed.loss is None
+    if is_network(fit.estimator):
+        return _network(fit, delta)
+    if forms.is_linear(fit):
+        linear = forms.Linear.of(fit)
+        margins = forms.margins_of(linear.scores, targets) if zero_one else None
+        return _best(fit, _linear_balls(linear), margins, delta, linear.nats)
+    if fit.kind in forms.KERNEL_MACHINES:
+        kernel = forms.Kernel.of(fit)
+        margins = kernel.margins(targets) if zero_one else None
+        return _best(fit, _kernel_balls(kernel, fit), margins, delta, kernel.nats)
+    if not zero_one:
+        raise NoRoute("AdaBoost is covered only for the zero-one loss.")
+    votes = forms.stump_votes(fit)
+    stumps = upper_bound(Stumps(fit.inputs.features.astype(np.float32))).value
+    # Two shares differ by an average of stumps. Otherwise each share has half their complexity,
+    # and a margin among k classes at most 2k times that.
+    unit = stumps if votes.shape[1] == 2 else votes.shape[1] * stumps
+    ball = _Ball("the hull of stumps", 0.0, unit)
+    return _best(fit, [ball], forms.margins_of(votes, targets), delta, fit.inputs.nats)
+
+
+def _network(fit: Training, delta: float) -> Certificate[float]:
+    features, nats = (fit.inputs.features, fit.inputs.nats) if fit.kind else (fit.X, 0.0)
+    if fit.observed.loss is None:
+        options = {"delta": delta, "code_nats": nats, "input_norm": fit.input_norm}
+        return certify_network(fit.estimator, features, fit.observed.targets, **options)
+    ball = _Ball("the path norm", *output_class(fit.estimator, features))
+    return _best(fit, [ball], None, delta, nats)
+
+
+def _best(
+    fit: Training, balls: list[_Ball], margins: FloatArray | None, delta: float, nats: float
+) -> Certificate[float]:
+    """Take the smallest bound, each at an equal share of delta."""
+    loss = fit.observed.loss
+    if loss is not None:
+        theorem = partial(lipschitz_bound, fit.observed.losses, loss)
+    elif margins is not None:
+        theorem = partial(margin_bound, fit.checked_margins(margins))
+    paid = {"delta": delta, "code_nats": nats + math.log(len(balls))}
+    bounds = (
+        theorem(log_radius=ball.log_radius, unit_complexity=ball.unit, what=ball.what, **paid)
+        for ball in balls
+    )
+    return min(bounds, key=lambda certificate: certificate.high)
+
+
+def _linear_balls(linear: forms.Linear) -> list[_Ball]:
+    n, outputs = len(linear.features), len(linear.weights)
+    balls = []
+    for scale in forms.INTERCEPT_SCALES:
+        inputs = np.column_stack([linear.features, np.full(n, scale)])
+        weights = np.column_stack([linear.weights, linear.intercepts / scale])
+        l1 = _Ball("the l1 norm", _log(np.abs(weights).sum(axis=1).max()), _unit(L1Ball(inputs)))
+        l2 = _Ball("the l2 norm", _log(norm(weights.ravel())), _unit(L2Ball(inputs)))
+        if outputs > 1:
+            # Mohri et al. (2018), Theorem 9.2; and vector contraction, Maurer (2016).
+            l1 = replace(l1, unit=2 * outputs * l1.unit)
+            l2 = replace(l2, unit=2 * math.sqrt(outputs) * l2.unit)
+        balls += [l1, l2]
+    return balls
+
+
+def _kernel_balls(kernel: forms.Kernel, fit: Training) -> list[_Ball]:
+    n, classes = len(kernel.diagonal), fit.observed.classes
+    # The narrowest of k - 1 contests is 1-Lipschitz in their scores: vector contraction.
+    contests = 1 if classes is None or len(classes) == 2 else 2 * (len(classes) - 1)
+    return [
+        _Ball(
+            "the kernel norm",
+            _log(kernel.squared_norm + ((kernel.intercepts / scale) ** 2).sum()) / 2,
+            math.sqrt(contests * (kernel.diagonal.sum() + n * scale**2)) / n,
+        )
+        for scale in forms.INTERCEPT_SCALES
+    ]
+
+
+def _unit(ball: L1Ball | L2Ball) -> float:
+    # Not upper_bound(): vector contraction needs Jensen's formula itself, not a smaller one.
+    return ball.closed_form().value
+
+
+def _log(value: float) -> float:
+    return math.log(value) if value > 0 else -math.inf
