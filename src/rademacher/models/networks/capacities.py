@@ -41,6 +41,7 @@ def capacities(
     delta = checks.delta(delta)
     margin = None if margin is None else checks.positive(margin, "margin")
     traced = tracing.trace(network, X)
+    checks.count(len(traced.network.layers), "The number of layers", most=compression.MOST_LAYERS)
     if tracing.is_mlp(network) and not hasattr(network, "classes_"):
         raise InputError("Capacities need a classifier's margins, and this MLP is a regressor.")
     targets = tracing.class_indices(

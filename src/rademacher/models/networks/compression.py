@@ -19,6 +19,8 @@ from rademacher.models.networks.network import (
 from rademacher.models.networks.norms import log_lengths
 from rademacher.models.networks.steps import run
 
+# Every pair of layers is measured, so the work grows as the square of the depth.
+MOST_LAYERS = 500
 MOST_ROWS = 256
 FEWEST_ROWS = 4
 DIRECTIONS = 32
@@ -65,11 +67,10 @@ def measure(traced: Traced) -> Stability:
 
 
 def _affordable_rows(network: Network) -> int:
-    work = sum(
-        depth * (layer.weight.size * layer.positions + _WORK_PER_ENTRY * entries)
-        for depth, layer in enumerate(network.layers, start=1)
-        for entries in [math.prod(layer.output_shape)]
-    )
+    work = 0
+    for depth, layer in enumerate(network.layers, start=1):
+        per_position = layer.weight.size + _WORK_PER_ENTRY * layer.output_shape[0]
+        work += depth * layer.positions * per_position
     return min(max(int(_MOST_WORK / (work * DIRECTIONS)), FEWEST_ROWS), MOST_ROWS)
 
 

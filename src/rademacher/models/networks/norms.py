@@ -57,7 +57,7 @@ def layer_norms(network: Network) -> list[LayerNorms]:
                 rows=len(rows),
                 columns=math.prod(layer.input_shape) + (index <= last_bias),
                 log_largest_row=float(l1),
-                log_frobenius=float(scale + log_abs(np.linalg.norm(rows))),
+                log_frobenius=float(scale + log_abs(math.sqrt(rows @ rows))),
                 log_spectral=float(scale + log_abs(spectral)),
                 log_row_sum=float(scale + log_abs(rows.sum())),
             )
