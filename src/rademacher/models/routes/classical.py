@@ -63,8 +63,14 @@ def certify(fit: Training, delta: float) -> Certificate[float]:
 def _network(fit: Training, delta: float) -> Certificate[float]:
     features, nats = (fit.inputs.features, fit.inputs.nats) if fit.kind else (fit.X, 0.0)
     if fit.observed.loss is None:
-        options = {"delta": delta, "code_nats": nats, "input_norm": fit.input_norm}
-        return certify_network(fit.estimator, features, fit.observed.targets, **options)
+        return certify_network(
+            fit.estimator,
+            features,
+            fit.observed.targets,
+            delta=delta,
+            code_nats=nats,
+            input_norm=fit.input_norm,
+        )
     ball = _Ball("the path norm", *output_class(fit.estimator, features))
     return _best(fit, [ball], None, delta, nats)
 
