@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from rademacher.classes.base import Builtin, norm
 from rademacher.classes.combinators import Hull, Lipschitz, Scaled, Subset, Sum, Union
+from rademacher.classes.networks import L1Network, LayerBound
 from rademacher.core.estimates import Bounded, Exact, Step, UpperBound
 
 
@@ -32,6 +33,8 @@ def closed_form(function_class: Builtin) -> Bounded:
             return _inequality(f"contraction by {constant:g}", constant * inner.value, [inner])
         case Union():
             return _unless_trivial(_union(function_class), function_class)
+        case L1Network():
+            return _unless_trivial(_network(function_class), function_class)
         case _:
             return _unless_trivial(function_class.closed_form(), function_class)
 
@@ -42,6 +45,25 @@ def _union(union: Union) -> UpperBound:
     choice = norm(union.envelope().radii) * math.sqrt(2 * math.log(len(parts))) / union.n
     rule = f"union: the largest part, plus {choice:.4g} for the choice among {len(parts):,}"
     return _inequality(rule, max(part.value for part in parts) + choice, parts)
+
+
+def _network(network: L1Network) -> UpperBound:
+    base = closed_form(network.base)
+    name, layers = _network_route(network, base.value)
+    steps = [Step(layer.rule, layer.given(base.value)) for layer in reversed(layers)]
+    value = steps[0].value
+    if layers[0].factor:
+        steps.append(base.derivation)
+    return UpperBound(value, network.n, Step(f"{network.label}: {name}", value, tuple(steps)))
+
+
+def _network_route(network: L1Network, base: float) -> tuple[str, list[LayerBound]]:
+    """Return the smaller bound. Both always hold, so the choice is free."""
+    routes = [
+        ("contraction, layer by layer", network.recursion()),
+        ("the root-of-depth bound", network.root_depth()),
+    ]
+    return min(routes, key=lambda route: route[1][-1].given(base))
 
 
 def _unless_trivial(bound: Bounded, function_class: Builtin) -> Bounded:
@@ -85,5 +107,17 @@ def majorant(function_class: Builtin) -> Majorant:
             return majorant(part).times(abs(factor))
         case Hull(parts=(part,)) | Subset(parts=(_, part)):
             return majorant(part)
+        case L1Network():
+            return _network_majorant(function_class)
         case _:
             return Majorant((), closed_form(function_class).value)
+
+
+def _network_majorant(network: L1Network) -> Majorant:
+    """Draw signs for the base, where that can improve on the closed form."""
+    base, whole = closed_form(network.base), closed_form(network)
+    top = _network_route(network, base.value)[1][-1]
+    if isinstance(base, Exact) or not (0 < top.factor < math.inf and top.constant < whole.value):
+        return Majorant((), whole.value)
+    below = majorant(network.base).times(top.factor)
+    return Majorant(below.classes, below.constant + top.constant)

@@ -1,0 +1,205 @@
+"""Networks of any width whose units have weights of bounded l1 norm.
+
+docs/theorems.md proves the two bounds on their complexity.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rademacher.classes import formulas
+from rademacher.classes.balls import KernelBall, L1Ball, L2Ball, row_norms
+from rademacher.classes.base import Builtin, Envelope, FunctionClass, norm
+from rademacher.classes.combinators import Combination, Hull, Scaled, Sum, Union
+from rademacher.classes.foreign import is_class
+from rademacher.classes.links import LinkName, as_link
+from rademacher.classes.ordered import Intervals, Stumps, Thresholds
+from rademacher.classes.signs import Signs
+from rademacher.core import checks
+from rademacher.core.arrays import Array, FloatArray
+from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.options import Bounds
+
+_MOST_LAYERS = 1000
+
+
+@dataclass(frozen=True)
+class LayerBound:
+    """A layer's complexity is at most `factor` times the base's, plus `constant`."""
+
+    rule: str
+    factor: float
+    constant: float
+
+    def given(self, base: float) -> float:
+        """Return the bound, for a base whose complexity is at most `base`."""
+        return self.factor * base + self.constant
+
+
+class L1Network(Combination):
+    """Layers stacked on a base class, one for each radius.
+
+    A unit is b + sum_j w_j link(f_j), for any number of functions f_j of the layer below, with
+    |w|_1 at most the layer's radius and |b| at most its entry of `biases` (by default, 0).
+
+    `base` is a class, or a data matrix for its signed coordinates. The bounds for a matrix also
+    hold for `L1Ball(X)`. `link` is a name, or a 1-Lipschitz function applied to each entry.
+    """
+
+    def __init__(
+        self,
+        base: FunctionClass | ArrayLike,
+        *,
+        radii: Sequence[float],
+        link: LinkName | Callable[[FloatArray], Any] = "relu",
+        biases: Sequence[float] | None = None,
+        bounds: Bounds | None = None,
+    ) -> None:
+        given: Any = base
+        super().__init__(given if is_class(given) else L1Ball(given))
+        self.base, self.link = self.parts[0], as_link(link)
+        self.radii = _per_layer(radii, "radii")
+        self.biases = (0.0,) * len(self.radii) if biases is None else _per_layer(biases, "biases")
+        if len(self.biases) != len(self.radii):
+            raise InputError(
+                f"biases needs one limit for each radius: {len(self.radii):,}, not "
+                f"{len(self.biases):,}. Use 0 for a layer with no bias."
+            )
+        self.label = (
+            f"an l1 network ({counted(len(self.radii), 'layer')}, {self.link.name}) "
+            f"on {self.base.label}"
+        )
+        self._envelope = self._propagate(self.base.envelope())
+        if not np.isfinite(self._envelope.radii).all():
+            raise InputError("The network's values overflow. Use smaller radii or fewer layers.")
+        self.bounds = self._natural_range()
+        self.declare(bounds)
+
+    def _propagate(self, envelope: Envelope) -> Envelope:
+        with np.errstate(over="ignore", invalid="ignore"):
+            for radius, bias in zip(self.radii, self.biases, strict=True):
+                largest, slack = self.link.largest(envelope)
+                reach = radius * largest + bias
+                envelope = Envelope(-reach, reach, radius * slack)
+        return envelope
+
+    def _natural_range(self) -> Bounds | None:
+        """Return the range that follows from the base's, or from a bounded link."""
+        if self.base.bounds is None and not self.link.monotone:
+            return None
+        low, high = self.base.bounds or (-math.inf, math.inf)
+        reach = float(self._propagate(Envelope(np.array([low]), np.array([high]))).radii[0])
+        return (-reach, reach) if 0 < reach < math.inf else None
+
+    def envelope(self) -> Envelope:
+        return self._envelope
+
+    @property
+    def obstacle(self) -> Builtin:
+        return self
+
+    def maximise(self, signs: Signs) -> FloatArray:
+        """Search the networks that have one unit in each layer."""
+        if isinstance(self.base, L1Ball):
+            units = self.base.radius * np.hstack([self.base.inputs, -self.base.inputs])
+        elif (table := self.base.table()) is not None:
+            units = table
+        else:
+            raise InputError(f"There is no search over {self.label}. Use upper_bound().")
+        for radius in self.radii[:-1]:
+            units = radius * self.link(units)
+        units = self.link(units)
+        best = [np.abs(few.times(units)).max(axis=1) for few in signs.few_at_a_time(units.shape[1])]
+        return self.radii[-1] * np.concatenate(best) + self.biases[-1] * np.abs(signs.totals())
+
+    def _doubling(self, layer: int) -> int:
+        """Return what weights of either sign cost: nothing, if the units come in both signs."""
+        return 1 if self.link.odd and (layer > 0 or _is_symmetric(self.base)) else 2
+
+    def recursion(self) -> list[LayerBound]:
+        """Bound each layer by R' <= B (2 slope R + E|s . link(h)| / n) + b E|sum of s| / n.
+
+        Here h is any point of the hull of the layer below; it is 0 above the base. After
+        Bartlett and Mendelson (2002), Theorem 18. The term in h is derived here.
+        """
+        constants = formulas.constants(self.n)
+        factor, constant, bounds = 1.0, 0.0, []
+        for layer, (radius, bias) in enumerate(zip(self.radii, self.biases, strict=True)):
+            gain = self._doubling(layer) * self.link.slope * radius
+            anchor = abs(self.link.at_zero) * constants if layer else self._base_anchor()
+            extra = radius * anchor + bias * constants
+            factor, constant = gain * factor, gain * constant + extra
+            rule = f"layer {layer + 1}: times {gain:g}" + (f", plus {extra:.4g}" if extra else "")
+            bounds.append(LayerBound(rule, factor, constant))
+        return bounds
+
+    def _base_anchor(self) -> float:
+        """Bound E|s . link(h)| / n for one h in the base's hull, by Jensen or by contraction."""
+        point = _hull_point(self.base)
+        if point is None:
+            largest, slack = self.link.largest(self.base.envelope())
+            sizes = largest + slack
+        else:
+            sizes = np.abs(self.link(point))
+        return min(norm(sizes) / self.n, float(sizes.max()) * formulas.constants(self.n))
+
+    def root_depth(self) -> list[LayerBound]:
+        """Bound each layer by R <= factor R(base) + r sqrt(2 ln N) / n, where layers double N.
+
+        Golowich, Rakhlin and Shamir (2018), Theorems 1 and 2. The extension to any base, to
+        biases and to link(0) != 0 is derived here.
+        """
+        if isinstance(self.base, L1Ball):
+            factor, log_count = 0.0, math.log(2 * self.base.dimension)
+            scale = self.base.radius * float(row_norms(self.base.inputs.T, 2).max())
+        else:
+            envelope = self.base.envelope()
+            factor, log_count, scale = 1.0, 0.0, norm(np.abs(envelope.centre) + envelope.radii)
+        bounds = []
+        for layer, (radius, bias) in enumerate(zip(self.radii, self.biases, strict=True)):
+            gain, shift = self.link.slope * radius, radius * abs(self.link.at_zero) + bias
+            factor, scale = gain * factor, gain * scale + shift * math.sqrt(self.n)
+            log_count += math.log(self._doubling(layer))
+            if shift:
+                log_count = max(log_count, math.log(2))
+            rule = f"layer {layer + 1}: scale {scale:.4g}, log count {log_count:.4g}"
+            bounds.append(LayerBound(rule, factor, scale * math.sqrt(2 * log_count) / self.n))
+        return bounds
+
+
+def _per_layer(limits: Any, name: str) -> tuple[float, ...]:
+    limits = limits.tolist() if isinstance(limits, np.ndarray) else limits
+    if not isinstance(limits, Sequence):
+        raise InputError(f"{name} must be a list with one number a layer, not {quote(limits)}.")
+    checks.count(len(limits), f"The length of {name}", most=_MOST_LAYERS)
+    return tuple(checks.non_negative(limit, f"Each of {name}") for limit in limits)
+
+
+def _is_symmetric(known: Builtin) -> bool:
+    """Whether the class is known to hold -f whenever it holds f."""
+    if isinstance(known, Sum | Union | Scaled | Hull):
+        return all(map(_is_symmetric, known.parts))
+    return isinstance(known, L1Ball | L2Ball | KernelBall | Stumps | L1Network)
+
+
+def _hull_point(known: Builtin) -> Array | None:
+    """Return a short vector in the class's convex hull, if one is known."""
+    if _is_symmetric(known) or isinstance(known, Thresholds | Intervals):
+        return np.zeros(known.n)
+    if (table := known.table()) is not None:
+        values = table.astype(np.float64, copy=False)
+        return min(values.mean(axis=1), values[:, row_norms(values.T, 2).argmin()], key=norm)
+    if not isinstance(known, Sum | Union | Scaled | Hull):
+        return None
+    points = [point for point in map(_hull_point, known.parts) if point is not None]
+    match known:
+        case Sum():
+            return np.sum(points, axis=0) if len(points) == len(known.parts) else None
+        case Scaled():
+            return known.factor * points[0] if points else None
+        case _:
+            return min(points, key=norm, default=None)

@@ -1,0 +1,1 @@
+"""Simulations in which the truth is known. Each has `run(rng, delta)`, which gives Findings."""

@@ -1,0 +1,80 @@
+"""A training procedure as a function class: how well can it fit noise?"""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from rademacher.classes.base import FunctionClass
+from rademacher.core.arrays import Array, FloatArray, finite_array
+from rademacher.core.errors import InputError
+from rademacher.core.progress import tracked
+
+
+class Learner(FunctionClass):
+    """Whatever a training procedure can produce on X, with predictions clipped to [-1, 1].
+
+    `estimator` has `fit` and `predict`, and is copied for each fit. Or it is a function
+    `train(X, y)` that returns a model with `predict`, a function of X, or its predictions on X.
+    The labels are -1 and +1. Training is only a search, so use `lower_estimate`: 1 means that
+    the procedure fits any labels, and near 0 that it does not fit noise.
+    """
+
+    def __init__(self, estimator: Any, X: Any) -> None:
+        if isinstance(estimator, type):
+            raise InputError(f"Pass an estimator, not its class: {estimator.__name__}().")
+        if not (
+            hasattr(estimator, "predict") if hasattr(estimator, "fit") else callable(estimator)
+        ):
+            raise InputError(
+                "Learner needs an estimator with fit and predict, or a function train(X, y); "
+                f"a {type(estimator).__name__} is neither."
+            )
+        # X stays as it came, as a pipeline may need its column names or its text.
+        shape = getattr(X, "shape", (len(X),) if isinstance(X, list | tuple) else ())
+        if not shape or not shape[0]:
+            raise InputError("X must hold at least one example, with one row for each.")
+        self._estimator, self._inputs = estimator, X
+        self.n = int(shape[0])
+        self.bounds = (-1.0, 1.0)
+
+    def search(self, signs: Array) -> FloatArray:
+        """Train on each row of signs, and return the sum of sign times prediction."""
+        rows = list(np.atleast_2d(signs).astype(np.int64))
+        return np.array([row @ self._fit(row) for row in tracked(rows, "Fitting random labels")])
+
+    def _fit(self, labels: Array) -> FloatArray:
+        try:
+            predictions = np.asarray(self._train_and_predict(labels.copy()))
+        except ValueError as error:
+            # Many classifiers refuse a single class. The only thing to predict is that class.
+            if (labels == labels[0]).all():
+                return labels.astype(np.float64)
+            raise InputError(f"Training on labels of -1 and +1 failed: {error}") from error
+        if predictions.shape not in ((self.n,), (self.n, 1)):
+            raise InputError(
+                f"Training must give one prediction for each of the {self.n:,} examples, not an "
+                f"array of shape {predictions.shape}. A function must return its model."
+            )
+        values = finite_array(predictions.ravel(), "The predictions", ndim=1)
+        if values.dtype == bool:
+            return np.where(values, 1.0, -1.0)
+        return np.clip(values.astype(np.float64), -1.0, 1.0)
+
+    def _train_and_predict(self, labels: Array) -> Any:
+        # Some estimators centre or scale their input in place.
+        inputs = copy.deepcopy(self._inputs)
+        if hasattr(self._estimator, "fit"):
+            model = _fresh(self._estimator)
+            model.fit(inputs, labels)
+        else:
+            model = self._estimator(inputs, labels)
+        predict = getattr(model, "predict", model)
+        return predict(copy.deepcopy(self._inputs)) if callable(predict) else model
+
+
+def _fresh(estimator: Any) -> Any:
+    """Return a copy. scikit-learn's own forgets any earlier fit, which a warm start would use."""
+    if hasattr(estimator, "__sklearn_clone__"):
+        return estimator.__sklearn_clone__()
+    return copy.deepcopy(estimator)
