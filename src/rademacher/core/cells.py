@@ -34,7 +34,9 @@ def readings(cell: str) -> dict[str, float]:
     if word is not None:
         return {".": word, ",": word}
     cell = cell.replace("\N{MINUS SIGN}", "-")
-    found = {}
+    found: dict[str, float] = {}
+    if cell[0].isalpha():
+        return found
     for mark, pattern in _PATTERNS.items():
         if pattern.match(cell):
             digits = _GROUPING[mark].sub("", cell).replace(",", ".")

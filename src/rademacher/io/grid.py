@@ -13,7 +13,7 @@ from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.frames import UNNAMED_INDEX
 from rademacher.core.identifiers import names_an_id
-from rademacher.core.table import Coded, Column, Origin, Table, check_size, encode
+from rademacher.core.table import Coded, Column, Origin, Table, check_size
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
@@ -45,7 +45,9 @@ class TextColumn(Column):
         return TextColumn(self.name, self._text.gather(rows), origin, self._marks)
 
     def _encode(self) -> Coded:
-        return encode(self._text.to_list())
+        levels = self._text.unique(maintain_order=True)
+        codes = self._text.replace_strict(levels, pl.int_range(len(levels), eager=True))
+        return Coded(codes.to_numpy(), levels.to_list())
 
 
 def find_table(

@@ -55,7 +55,8 @@ def certify_model(
     else:
         fit = Training.of(model, X, observed, input_norm=input_norm)
         proofs, notes = _from_training(fit, method, delta)
-        assumptions = _training_assumptions(fit)
+        by_route = (claim for proof in proofs.values() for claim in proof.assumptions)
+        assumptions = (*_training_assumptions(fit), *dict.fromkeys(by_route))
 
     bound = min(proof.high for proof in proofs.values())
     vacuous = bool(bound >= observed.baseline)

@@ -14,7 +14,12 @@ from rademacher.core.arrays import FloatArray
 from rademacher.core.certificate import Certificate
 from rademacher.core.errors import NoRoute
 from rademacher.models import forms
-from rademacher.models.networks.certifying import certify_network, is_network, output_class
+from rademacher.models.networks.certifying import (
+    ASSUMPTIONS,
+    certify_network,
+    is_network,
+    output_class,
+)
 from rademacher.models.training import Training
 from rademacher.theorems.risk import lipschitz_bound, margin_bound
 
@@ -72,7 +77,7 @@ def _network(fit: Training, delta: float) -> Certificate[float]:
             input_norm=fit.input_norm,
         )
     ball = _Ball("the path norm", *output_class(fit.estimator, features))
-    return _best(fit, [ball], None, delta, nats)
+    return replace(_best(fit, [ball], None, delta, nats), assumptions=ASSUMPTIONS)
 
 
 def _best(
