@@ -34,6 +34,16 @@ def as_table(data: Any) -> Table:
     return Table(origin, [Column(str(j), values, origin) for j, values in enumerate(array.T)])
 
 
+def as_column(values: Any, name: str) -> Column:
+    """Return a list, a 1-D array or a series as a Column."""
+    if isinstance(values, Column):
+        return values
+    column = Column(name, _vector(values, name), Origin("the input"))
+    if not len(column):
+        raise InputError(f"{name} is empty.")
+    return column
+
+
 def from_frame(data: Any, origin: Origin) -> Table:
     """Return a frame as a Table, with a pandas index among its columns."""
     import narwhals as nw

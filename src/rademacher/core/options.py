@@ -13,6 +13,8 @@ ModelLoss = Literal["zero-one", RealLoss]
 ClassLoss = Literal["zero-one", "margin", RealLoss]
 Data = Literal["training", "holdout"]
 ModelMethod = Literal["auto", "rademacher"]
+BandMethod = Literal["tails", "kolmogorov", "kuiper", "dkw", "rademacher"]
+Rate = Literal["precision", "recall", "false_positive_rate"]
 Guarantee = Literal["proved", "approximate"]
 Bounds = tuple[float, float]
 
