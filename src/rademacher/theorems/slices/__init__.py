@@ -1,0 +1,1 @@
+"""Slices that are worse than the rest. docs/slices.md has the proofs."""

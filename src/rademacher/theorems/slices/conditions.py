@@ -1,0 +1,139 @@
+"""The conditions that a rule can put on one column, and the share of delta that each gets.
+
+The proof needs one property of everything here: replacing rows that meet a condition by other
+rows that meet it changes neither the condition nor its weight. Leaving a condition out is
+always allowed, provided that its weight goes to no other.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context, Decimal
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
+
+Relation = Literal["=", "<", ">", "missing"]
+
+# The fractions of a column that cuts take from either end, with their relative weights.
+_FRACTIONS = {
+    **dict.fromkeys([0.001, 0.003, 0.005, 0.01, 0.02, 0.03], 1),
+    **dict.fromkeys([0.05, 0.07], 3),
+    **dict.fromkeys([0.1, 0.125, 0.15, 0.2, 0.25], 5),
+    **dict.fromkeys([0.33, 0.4, 0.5], 3),
+    **dict.fromkeys([0.6, 0.7, 0.8, 0.9], 1),
+}
+_MISSING_SHARE = 0.2
+_MOST_VALUES = 100
+_EXACT = Context(prec=800)
+
+
+class Condition(NamedTuple):
+    """Met by the rows in bins `start` to `stop`, the latter excluded."""
+
+    relation: Relation
+    value: str | float | None
+    start: int
+    stop: int
+    weight: float
+    """For a cut, its own share. For a level, the share that all the levels divide by size."""
+
+    @property
+    def is_level(self) -> bool:
+        """Whether all rows that meet this have one value in the column."""
+        return self.relation in ("=", "missing")
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """A column as ordered bins, of which each condition is a run."""
+
+    codes: Array
+    bins: int
+    conditions: Sequence[Condition]
+
+    def rows(self, condition: Condition) -> BoolArray:
+        """Return which rows meet a condition."""
+        return (self.codes >= condition.start) & (self.codes < condition.stop)
+
+
+def of_labels(codes: IntArray, labels: Sequence[str], *, fewest: int) -> Binned:
+    """Offer each label with at least `fewest` rows. The empty label is the missing value."""
+    common = np.flatnonzero(np.bincount(codes) >= fewest).tolist()
+    common.sort(key=labels.__getitem__)
+    bin_of = np.full(len(labels), len(common), np.min_scalar_type(len(common) + 1))
+    bin_of[common] = np.arange(len(common))
+    conditions = [
+        Condition("=" if labels[code] else "missing", labels[code] or None, at, at + 1, 1.0)
+        for at, code in enumerate(common)
+    ]
+    return Binned(bin_of[codes], len(common) + 1, conditions)
+
+
+def of_numbers(values: FloatArray, words_in: Callable[[BoolArray], str]) -> Binned:
+    """Offer cuts from both ends, the common values, and the missing value (NaN).
+
+    `words_in` gives the words, such as "yes", that some rows have for 0 or 1.
+    """
+    ordered = np.sort(values[~np.isnan(values)]) + 0.0
+    has_gaps = len(ordered) < len(values)
+    distinct, counts = np.unique(ordered, return_counts=True)
+    is_common = counts >= max(2, len(ordered) / _MOST_VALUES)
+    common = set(distinct[is_common].tolist())
+    side = (1 - _MISSING_SHARE * has_gaps) / 2
+    below = _cuts(ordered, common, side)
+    above = _cuts(-ordered[::-1], {-value for value in common}, side)
+    pool = 1 - math.fsum([*below.values(), *above.values()])
+    if len(distinct) <= 2:  # Each cut would repeat a level.
+        below, above = {}, {}
+
+    # Each entry is met where low <= value < high.
+    spans: list[tuple[Relation, str | float, float, float, float]] = []
+    if pool > 1e-6:
+        is_flag = bool(np.isin(distinct, (0, 1)).all())
+        for value in distinct.tolist() if len(distinct) <= _MOST_VALUES else sorted(common):
+            name = words_in(values == value) if is_flag else None
+            spans.append(("=", name or value, value, math.nextafter(value, math.inf), pool))
+    spans += [("<", cut, -math.inf, cut, weight) for cut, weight in below.items()]
+    spans += [
+        (">", 0.0 - cut, math.nextafter(-cut, math.inf), math.inf, weight)
+        for cut, weight in above.items()
+    ]
+    edges = sorted({math.inf, *(end for span in spans for end in span[2:4])} - {-math.inf})
+    bin_from = {-math.inf: 0} | {edge: at + 1 for at, edge in enumerate(edges)}
+    conditions = [
+        Condition(relation, value, bin_from[low], bin_from[high], weight)
+        for relation, value, low, high, weight in spans
+    ]
+    if has_gaps:
+        conditions.append(Condition("missing", None, len(edges), len(edges) + 1, pool))
+    codes = np.searchsorted(edges, values, side="right")  # NaN sorts after infinity.
+    return Binned(codes.astype(np.min_scalar_type(len(edges) + 1)), len(edges) + 1, conditions)
+
+
+def _cuts(ordered: FloatArray, common: set[float], share: float) -> dict[float, float]:
+    """Return the weight of `value < cut` for each cut, reading only values at or above it."""
+    weights: dict[float, float] = defaultdict(float)
+    unit = share / sum(_FRACTIONS.values())
+    last = len(ordered) - 1
+    for fraction, weight in _FRACTIONS.items() if len(ordered) else ():
+        rank = min(math.ceil(fraction * len(ordered)), last)
+        value, further = float(ordered[rank]), float(ordered[min(rank + 1 + rank // 50, last)])
+        # A cut at a common value leaves half of its weight to the levels.
+        if value in common:
+            weights[value] += unit * weight / 2
+        else:
+            weights[_rounded_down(value, within=further - value)] += unit * weight
+    return weights
+
+
+def _rounded_down(value: float, *, within: float) -> float:
+    """Drop the digits that are finer than `within`, so that the rule reads well."""
+    if not 0 < within < math.inf:
+        return value
+    step = Decimal(1).scaleb(Decimal(within).adjusted())
+    rounded = float(Decimal(repr(value)).quantize(step, ROUND_FLOOR, _EXACT))
+    return rounded + 0.0 if math.isfinite(rounded) else value
