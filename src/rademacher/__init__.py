@@ -19,10 +19,13 @@ if TYPE_CHECKING:
     from rademacher.models.learner import Learner
     from rademacher.models.networks.capacities import capacities
     from rademacher.report.files import save
+    from rademacher.tasks.cdf import cdf_band, quantiles
     from rademacher.tasks.classes import certify, population_complexity, representativeness
     from rademacher.tasks.learning import risk_bound
     from rademacher.tasks.planning import sample_size
     from rademacher.tasks.selection import select
+    from rademacher.tasks.slices import slices
+    from rademacher.tasks.thresholds import threshold
 
 __version__ = "0.1.0"
 
@@ -43,6 +46,7 @@ __all__ = [
     "Subset",
     "Thresholds",
     "capacities",
+    "cdf_band",
     "certify",
     "certify_model",
     "evaluate",
@@ -50,12 +54,15 @@ __all__ = [
     "lower_estimate",
     "monte_carlo",
     "population_complexity",
+    "quantiles",
     "read",
     "representativeness",
     "risk_bound",
     "sample_size",
     "save",
     "select",
+    "slices",
+    "threshold",
     "upper_bound",
 ]
 
@@ -77,6 +84,7 @@ _HOMES = {
     "Subset": "classes.combinators",
     "Thresholds": "classes.ordered",
     "capacities": "models.networks.capacities",
+    "cdf_band": "tasks.cdf",
     "certify": "tasks.classes",
     "certify_model": "models.certifying",
     "evaluate": "models.evaluation",
@@ -84,12 +92,15 @@ _HOMES = {
     "lower_estimate": "complexity.estimators",
     "monte_carlo": "complexity.estimators",
     "population_complexity": "tasks.classes",
+    "quantiles": "tasks.cdf",
     "read": "io.reading",
     "representativeness": "tasks.classes",
     "risk_bound": "tasks.learning",
     "sample_size": "tasks.planning",
     "save": "report.files",
     "select": "tasks.selection",
+    "slices": "tasks.slices",
+    "threshold": "tasks.thresholds",
     "upper_bound": "complexity.estimators",
 }
 

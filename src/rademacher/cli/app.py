@@ -4,12 +4,12 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
 from rademacher import __version__
-from rademacher.cli import complexity, experiment, model, plan, select
+from rademacher.cli import cdf, complexity, experiment, model, plan, select, slices, threshold
 from rademacher.core.errors import InputError
 from rademacher.report.progress import showing_progress
 
@@ -24,14 +24,18 @@ app = App(
     help_format="plaintext",
     result_action="return_value",
 )
-for command in (
+_COMMANDS: tuple[Callable[..., int], ...] = (
     select.select,
     plan.plan,
-    complexity.complexity,
+    cdf.cdf,
+    threshold.threshold,
+    slices.slices,
     model.model,
+    complexity.complexity,
     experiment.experiment,
-):
-    app.command(command)
+)
+for position, command in enumerate(_COMMANDS):
+    app.command(command, sort_key=position)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,6 +27,10 @@ def _refuse_unknown_options(_type: object, paths: Path | Sequence[Path] | None) 
 INPUT = Parameter(allow_leading_hyphen=True, validator=_refuse_unknown_options)
 
 Delta = Annotated[float, Parameter(help="The chance that a guarantee fails.")]
+Where = Annotated[
+    tuple[str, ...] | None,
+    Parameter(help="Keep rows with COLUMN=VALUE or COLUMN!=VALUE; no value means an empty cell."),
+]
 Seed = Annotated[int | None, Parameter(help="Repeat a randomised run. By default, a fresh seed.")]
 
 
@@ -49,10 +53,11 @@ class Output:
             if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
                 raise InputError(f"{path} is an input, and would be overwritten. Use another name.")
 
-    def deliver(self, result: "Result") -> int:
-        """Write and print the result, and return the exit status."""
+    def deliver(self, result: "Result", *, notes: tuple[str, ...] = ()) -> int:
+        """Write and print the result, with notes on its input, and return the exit status."""
         from rademacher.report import data, files, progress, terminal
 
+        result = replace(result, notes=notes + result.notes)
         for path in self.output or ():
             files.save(result, path)
         progress.clear_progress()

@@ -1,6 +1,5 @@
 """`rademacher complexity`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -57,4 +56,4 @@ def complexity(
     features = features_of(read_table(path), only=column or (), exclude=exclude or ())
     known = named_classes.build(function_class, features, radius=radius, bounds=bounds)
     result = classes.describe(known, delta=delta, sides=sides, method=method, draws=draws, rng=seed)
-    return output.deliver(replace(result, notes=features.notes + result.notes))
+    return output.deliver(result, notes=features.notes)

@@ -1,6 +1,5 @@
 """`rademacher model`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -70,4 +69,4 @@ def model(
         require=require,
         delta=delta,
     )
-    return output.deliver(replace(result, notes=notes + result.notes))
+    return output.deliver(result, notes=notes)

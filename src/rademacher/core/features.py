@@ -8,9 +8,12 @@ import numpy as np
 from rademacher.core import identifiers
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.filtering import rows_where
 from rademacher.core.table import Column, Table
 
 _ANY_NUMBER = (-np.inf, np.inf)
+# Enough rows to tell a label that is used once from a category with the same name.
+_FOOT_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,3 +59,11 @@ def features_of(table: Table, *, only: Sequence[str] = (), exclude: Sequence[str
         raise InputError(f"{table.source} has no column of numbers to use.")
     values = np.column_stack([complete_numbers(column) for column in chosen])
     return Features(values, tuple(column.name for column in chosen), notes)
+
+
+def example_rows(table: Table, where: Sequence[str]) -> Table:
+    """Return the rows that meet the conditions, refusing a summary row at the foot."""
+    foot = table.take(np.arange(max(table.n - _FOOT_ROWS, 0), table.n))
+    for column in foot.columns:
+        identifiers.refuse_summary_label(column, is_id=False)
+    return rows_where(table, where)

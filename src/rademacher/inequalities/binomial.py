@@ -1,5 +1,7 @@
 """Limits for a probability, from a count of events in n independent trials."""
 
+import bisect
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
@@ -87,5 +89,16 @@ def sign_test(wins: ArrayLike, defeats: ArrayLike) -> FloatArray:
 
     It tests that a win is no likelier than a defeat, from independent pairs; ties are left out.
     """
-    won, lost = np.asarray(wins, dtype=np.float64), np.asarray(defeats, dtype=np.float64)
-    return np.where(won > 0, special.betainc(np.maximum(won, 1), lost + 1, 0.5) / TAIL_SAFETY, 1.0)
+    return at_least(wins, np.add(wins, defeats), 0.5)
+
+
+def at_least(k: ArrayLike, n: ArrayLike, p: float) -> FloatArray:
+    """Return P(Binomial(n, p) >= k), rounded up: the exact p-value against a rate of p or less."""
+    events, trials = np.asarray(k, dtype=np.float64), np.asarray(n, dtype=np.float64)
+    tail = special.betainc(np.maximum(events, 1), trials - events + 1, p) / TAIL_SAFETY
+    return np.where(events > 0, tail, 1.0)
+
+
+def least_unlikely_count(n: int, p: float, level: float) -> int:
+    """Return the least k with P(Binomial(n, p) >= k) <= level, which may be n + 1."""
+    return bisect.bisect_left(range(n + 1), True, key=lambda k: bool(at_least(k, n, p) <= level))

@@ -7,10 +7,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rademacher.core.results.capacities import Capacities
+from rademacher.core.results.distribution import Distribution
 from rademacher.core.results.models import ModelCertificate, RiskBound
 from rademacher.core.results.planning import AccuracyPlan, GapPlan
 from rademacher.core.results.selection import Selection
-from rademacher.report.plots import capacities, classes, models, planning, selection
+from rademacher.core.results.slices import Slices
+from rademacher.core.results.thresholds import Threshold
+from rademacher.report.plots import (
+    capacities,
+    classes,
+    distribution,
+    models,
+    planning,
+    selection,
+    slices,
+    thresholds,
+)
 from rademacher.report.plots.style import STYLE
 
 
@@ -32,6 +44,12 @@ def draw(result: object, ax: Axes | None) -> Axes:
                 models.risk_bars(result, ax)
             case Capacities():
                 capacities.capacity_plot(result, ax)
+            case Distribution():
+                distribution.distribution_plot(result, ax)
+            case Threshold():
+                thresholds.trade_off(result, ax)
+            case Slices():
+                slices.slice_intervals(result, ax)
             case _ if isinstance(result, classes.Plottable):
                 classes.complexity_bars(result, ax)
             case _:
@@ -52,4 +70,6 @@ def as_image(result: object, image_format: str) -> bytes:
 def _size(result: object) -> tuple[float, float]:
     if isinstance(result, Selection):
         return 9.0, 2.0 + 0.22 * min(len(result.candidates), selection.MOST_ROWS)
+    if isinstance(result, Distribution) and distribution.draws_rows(result):
+        return 9.0, 2.0 + 0.3 * min(len(result.bands), distribution.MOST_GROUPS)
     return 7.5, 2.5 if isinstance(result, classes.Plottable | ModelCertificate | RiskBound) else 4.5

@@ -73,3 +73,13 @@ def difference(value: float, bounds: Bounds) -> str:
     if bounds != (0.0, 1.0):
         return f"{value:.3g}"
     return "1 point" if value == 0.01 else f"{100 * value:.3g} points"
+
+
+def percent(share: float) -> str:
+    """Write a share that the user gave as a percentage, with all of its digits."""
+    return f"{(100 * Decimal(repr(share))).normalize():f}%"
+
+
+def percentile(q: float) -> str:
+    """Write 0.999 as p99.9."""
+    return f"p{percent(q)[:-1]}"

@@ -5,10 +5,22 @@ from rademacher.core.estimates import Exact, LowerEstimate, MonteCarlo, UpperBou
 from rademacher.core.results.base import Result
 from rademacher.core.results.capacities import Capacities
 from rademacher.core.results.classes import ClassCertificate, PopulationComplexity
+from rademacher.core.results.distribution import Distribution
 from rademacher.core.results.models import ModelCertificate, RiskBound
 from rademacher.core.results.planning import AccuracyPlan, GapPlan
 from rademacher.core.results.selection import Selection
-from rademacher.report.views import capacities, classes, models, planning, selection
+from rademacher.core.results.slices import Slices
+from rademacher.core.results.thresholds import Threshold
+from rademacher.report.views import (
+    capacities,
+    classes,
+    distribution,
+    models,
+    planning,
+    selection,
+    slices,
+    thresholds,
+)
 from rademacher.report.views.view import View
 
 
@@ -33,6 +45,12 @@ def view_of(result: object) -> View:
             return models.risk_view(result)
         case Capacities():
             return capacities.capacities_view(result)
+        case Distribution():
+            return distribution.distribution_view(result)
+        case Threshold():
+            return thresholds.threshold_view(result)
+        case Slices():
+            return slices.slices_view(result)
     raise InputError(f"Expected a result of rademacher, not a {type(result).__name__}.")
 
 

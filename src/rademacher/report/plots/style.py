@@ -24,6 +24,7 @@ STYLE: dict[Any, Any] = {
 MAIN = "#0072B2"
 ACCENT = "#D55E00"
 MUTED = "0.55"
+SERIES = (MAIN, ACCENT, "#009E73", "#CC79A7", "#E69F00")
 
 _LONGEST_LABEL = 52
 
@@ -43,7 +44,9 @@ def name_rows(ax: Axes, names: Sequence[str]) -> None:
     ax.grid(axis="x")
 
 
-def interval_row(ax: Axes, row: int, low: float, estimate: float, high: float, color: str) -> None:
+def interval_row(
+    ax: Axes, row: float, low: float, estimate: float, high: float, color: str
+) -> None:
     """Draw an interval and its estimate."""
     ax.plot([low, high], [row, row], color=color, linewidth=2, solid_capstyle="butt")
     ax.plot(estimate, row, "o", color=color, markersize=5)

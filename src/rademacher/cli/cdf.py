@@ -1,0 +1,54 @@
+"""`rademacher cdf`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Where
+from rademacher.core.errors import InputError
+from rademacher.core.options import DEFAULT_DELTA, BandMethod
+
+
+def cdf(
+    path: Annotated[Path, INPUT],
+    /,
+    *,
+    column: str,
+    quantile: tuple[float, ...] | None = None,
+    by: str | None = None,
+    where: Where = None,
+    method: BandMethod = "tails",
+    require: float | None = None,
+    delta: Delta = DEFAULT_DELTA,
+    output: Output = DEFAULT_OUTPUT,
+) -> int:
+    """Bound a column's quantiles, or its whole distribution.
+
+    Parameters
+    ----------
+    path
+        A table with one row per observation.
+    column
+        The column of numbers.
+    quantile
+        A quantile to bound, such as 0.99. Can be repeated. With none, the whole CDF is bounded.
+    by
+        Give each value of this column its own result. All hold at once.
+    method
+        The kind of band. Choose it before looking.
+    require
+        Exit with status 3 unless every named quantile is certified to be at most this.
+    """
+    from rademacher.core.features import example_rows
+    from rademacher.io.reading import read_table
+    from rademacher.tasks.cdf import cdf_band, quantiles
+
+    if require is not None and not quantile:
+        raise InputError("require needs a quantile to apply to, such as --quantile 0.99.")
+    output.check([path])
+    table = example_rows(read_table(path), where or ())
+    values, labels = table.column(column), None if by is None else table.column(by)
+    if quantile:
+        result = quantiles(values, quantile, method=method, by=labels, delta=delta, require=require)
+    else:
+        result = cdf_band(values, method=method, by=labels, delta=delta)
+    return output.deliver(result, notes=table.notes)

@@ -1,0 +1,158 @@
+"""The threshold that flags the most it safely can."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from rademacher.core import cells, checks, identifiers
+from rademacher.core.arrays import Array, BoolArray
+from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.features import complete_numbers
+from rademacher.core.filtering import equal_to, meaning
+from rademacher.core.frames import as_column
+from rademacher.core.options import DEFAULT_DELTA, Rate
+from rademacher.core.results.base import INDEPENDENT_EXAMPLES
+from rademacher.core.results.thresholds import OperatingPoint, Threshold
+from rademacher.core.table import Column
+from rademacher.theorems import decision_thresholds as theorem
+from rademacher.theorems.decision_thresholds import Ranking
+
+_THEOREMS = {
+    "precision": theorem.for_precision,
+    "recall": theorem.for_recall,
+    "false_positive_rate": theorem.for_false_positive_rate,
+}
+_CURVE_POINTS = 100
+# For estimates of the labels needed: delta is shared by a few walks, and one must start well.
+_TYPICAL_WALKS = 4
+_LEAST_GROWTH = 1.5
+_ROUND_TARGETS = (0.9999, 0.9995, 0.999, 0.995, *(step / 100 for step in range(99, 0, -1)))
+
+
+def threshold(
+    scores: object,
+    labels: object,
+    *,
+    precision: float | None = None,
+    recall: float | None = None,
+    false_positive_rate: float | None = None,
+    positive: object = None,
+    delta: float = DEFAULT_DELTA,
+) -> Threshold:
+    """Find a threshold at which flagging when score > threshold truly meets one target.
+
+    For a `precision` or a `false_positive_rate` it keeps as much recall as can be certified; for
+    a `recall`, it flags as little as it can. `positive` names the label to flag, unless labels
+    are 0/1 or true/false. The model behind the scores must not have seen these rows.
+    """
+    delta = checks.delta(delta)
+    targets: dict[Rate, float | None] = {
+        "precision": precision,
+        "recall": recall,
+        "false_positive_rate": false_positive_rate,
+    }
+    given = [rate for rate, value in targets.items() if value is not None]
+    if len(given) != 1:
+        raise InputError("Give exactly one target: precision, recall or false_positive_rate.")
+    rate, target = given[0], checks.fraction(targets[given[0]], given[0])
+
+    values = _scores(scores)
+    is_positive, name = _positives(as_column(labels, "labels"), positive)
+    if len(values) != len(is_positive):
+        raise InputError(f"There are {len(values):,} scores and {len(is_positive):,} labels.")
+    ranking = Ranking.of(values, is_positive)
+    found, ledger = _THEOREMS[rate](ranking, target, delta)
+    ranks = np.linspace(0, math.sqrt(len(values) - 1), _CURVE_POINTS) ** 2
+    listed = np.unique(ranking.scores[np.rint(ranks).astype(np.int64)])[::-1]
+    return Threshold(
+        rate=rate,
+        target=target,
+        certified=found is not None,
+        threshold=found,
+        observed=None if found is None else _point(ranking, found),
+        attainable=None if found is not None else _attainable(ranking, rate, target, delta),
+        more_labels=None if found is not None else _more_labels(ranking, rate, target, delta),
+        positive=name,
+        positives=int(is_positive.sum()),
+        curve=tuple(_point(ranking, each) for each in listed.tolist()),
+        n=len(values),
+        delta=delta,
+        method="fixed sequence" if rate == "precision" else "order statistic",
+        guarantee="proved",
+        assumptions=(
+            INDEPENDENT_EXAMPLES,
+            "The score and the target were fixed before these examples were seen.",
+            "The rule is strict, at this very number: >= and rounded thresholds are not covered.",
+        ),
+        ledger=(ledger,),
+    )
+
+
+def _scores(scores: object) -> Array:
+    values = complete_numbers(as_column(scores, "scores"))
+    # NumPy compares float32 scores with a threshold in float32, so it must be one of those.
+    dtype = getattr(scores, "dtype", None)
+    return values.astype(dtype) if isinstance(dtype, np.dtype) and dtype.kind == "f" else values
+
+
+def _positives(labels: Column, positive: object) -> tuple[BoolArray, str]:
+    levels = identifiers.complete_labels(labels, "label").levels
+    classes = {meaning(level) for level in levels}
+    where = f"Column {quote(labels.name)} of {labels.origin.source}"
+    shown = listing([quote(level) for level in levels])
+    if len(classes) != 2 or "" in classes:
+        raise InputError(
+            f"{where} must hold two classes and no gaps, but has {counted(len(levels), 'value')}: "
+            f"{shown}."
+        )
+    # Whether "pass" or "fail" is the thing to flag is for the user to say.
+    plain = classes == {0, 1} and not any(
+        level.casefold().startswith(("pass", "correct")) for level in levels
+    )
+    if positive is None and not plain:
+        raise InputError(f"{where} holds {shown}. Name the label to flag with positive.")
+    name = next(x for x in levels if meaning(x) == 1) if positive is None else cells.spell(positive)
+    return equal_to(labels, name), name
+
+
+def _point(ranking: Ranking, cut: float) -> OperatingPoint:
+    flagged = int(ranking.flagged(cut))
+    right, positives = int(ranking.positives[flagged]), int(ranking.positives[-1])
+    return OperatingPoint(
+        threshold=cut,
+        flagged=flagged,
+        precision=right / flagged if flagged else None,
+        recall=right / positives,
+        false_positive_rate=(flagged - right) / (len(ranking.scores) - positives),
+    )
+
+
+def _attainable(ranking: Ranking, rate: Rate, target: float, delta: float) -> float | None:
+    """Return the hardest round target, easier than the one that failed, that would pass."""
+    if rate == "false_positive_rate":
+        easier = [each for each in (round(1 - t, 4) for t in _ROUND_TARGETS) if each > target]
+    else:
+        easier = [each for each in _ROUND_TARGETS if each < target]
+    return next(
+        (each for each in easier if _THEOREMS[rate](ranking, each, delta)[0] is not None), None
+    )
+
+
+def _more_labels(ranking: Ranking, rate: Rate, target: float, delta: float) -> int | None:
+    """Estimate the further rows needed, if the population is like the sample."""
+    n, positives = len(ranking.scores), int(ranking.positives[-1])
+    if rate == "recall":
+        growth = theorem.fewest_flagged(target, delta) / positives
+    elif rate == "false_positive_rate":
+        growth = theorem.fewest_flagged(1 - target, delta) / (n - positives)
+    else:
+        flagged = np.unique(ranking.flagged(ranking.scores))[1:]
+        # One imagined mistake keeps a lucky few top rows from promising too much.
+        seen = ranking.positives[flagged] / (flagged + 1)
+        divergence = special.rel_entr(seen, target) + special.rel_entr(1 - seen, 1 - target)
+        evidence = (flagged * divergence)[seen > target]
+        if not len(evidence):
+            return None
+        growth = max(math.log(_TYPICAL_WALKS / delta) / evidence.max(), _LEAST_GROWTH)
+    return max(math.ceil(n * (growth - 1)), 1)
