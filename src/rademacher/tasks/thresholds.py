@@ -27,6 +27,7 @@ _CURVE_POINTS = 100
 # For estimates of the labels needed: delta is shared by a few walks, and one must start well.
 _TYPICAL_WALKS = 4
 _LEAST_GROWTH = 1.5
+_FEWEST_TELLING_ROWS = 10
 _ROUND_TARGETS = (0.9999, 0.9995, 0.999, 0.995, *(step / 100 for step in range(99, 0, -1)))
 
 
@@ -148,8 +149,8 @@ def _more_labels(ranking: Ranking, rate: Rate, target: float, delta: float) -> i
         growth = theorem.fewest_flagged(1 - target, delta) / (n - positives)
     else:
         flagged = np.unique(ranking.flagged(ranking.scores))[1:]
-        # One imagined mistake keeps a lucky few top rows from promising too much.
-        seen = ranking.positives[flagged] / (flagged + 1)
+        flagged = flagged[flagged >= _FEWEST_TELLING_ROWS]
+        seen = ranking.positives[flagged] / flagged
         divergence = special.rel_entr(seen, target) + special.rel_entr(1 - seen, 1 - target)
         evidence = (flagged * divergence)[seen > target]
         if not len(evidence):
