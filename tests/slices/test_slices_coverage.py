@@ -40,7 +40,7 @@ def test_findings_are_true_of_the_population(values, binary):
     population = np.column_stack([first, (first + rng.integers(values, size=20_000)) // 2])
     means = 0.05 + 0.9 * (population / (values - 1)).prod(axis=1)
     for _ in range(trials):
-        rows = rng.integers(len(means), size=400)
+        rows = rng.integers(len(means), size=600)
         scores = losses(rng, means[rows], binary)
         wrong = plainly_wrong = False
         for each in slices(scores, population[rows], better="lower").findings:

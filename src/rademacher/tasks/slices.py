@@ -146,10 +146,10 @@ def _scores(scores: object, n: int, units: Units) -> FloatArray:
 
 def _check_aligned(scores: Any, features: Any) -> None:
     parts = features.values() if isinstance(features, dict) else [features]
-    ours, *others = (getattr(each, "index", None) for each in (scores, *parts))
-    if hasattr(ours, "equals") and any(hasattr(x, "equals") and not x.equals(ours) for x in others):
+    indexed = [each for each in (scores, *parts) if hasattr(getattr(each, "index", None), "equals")]
+    if any(not each.index.equals(indexed[0].index) for each in indexed):
         raise InputError(
-            "The scores and the features have different indexes, so their rows may be different "
+            "The scores and features given have different indexes, so their rows may be different "
             "examples. Align them, or pass scores.to_numpy() to pair them by position."
         )
 

@@ -53,7 +53,7 @@ def _nothing(result: Slices, scale: Scale) -> list[tuple[str, str]]:
         if each.estimate is not None
     ] or ["little or nothing with so few examples"]
     return [
-        ("No finding", "no slice is shown to be worse than the rest, though one may be"),
+        ("No finding", "cannot tell whether any slice is worse than the rest"),
         ("", _basis(result)),
         ("Overall", scale.near(result.overall)),
         *(("" if row else "Could have found", text) for row, text in enumerate(reach)),

@@ -64,7 +64,7 @@ class Block:
         """Return one slice's conditions, each with the position of its column."""
         picks = np.unravel_index(index, [len(column.conditions) for column in self.columns])
         return tuple(
-            (position, column.conditions[pick])
+            (position, column.conditions[int(pick)])
             for position, column, pick in zip(self.positions, self.columns, picks, strict=True)
         )
 
