@@ -188,7 +188,7 @@ def test_the_command_and_its_outputs(cli, tmp_path, options):
 @pytest.mark.parametrize(
     ("options", "extra", "message"),
     [
-        (("--column", "MS"), b"", "nearest names are 'ms'"),
+        (("--column", "mss"), b"", "nearest names are 'ms'"),
         (("--column", "ms"), b"a,slow,\n", "line 63, column 'ms'"),
         (("--column", "ms"), b"a,,500\n", "missing"),
         (("--column", "ms"), b"Average,30,\n", "summary"),

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Where
 from rademacher.core.errors import InputError, quote
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds
 
@@ -20,6 +20,7 @@ def slices(
     bounds: Bounds = (0.0, 1.0),
     categorical: tuple[str, ...] | None = None,
     top: int = 10,
+    where: Where = None,
     delta: Delta = DEFAULT_DELTA,
     output: Output = DEFAULT_OUTPUT,
 ) -> int:
@@ -45,6 +46,7 @@ def slices(
         The most findings to report.
     """
     from rademacher.core import checks
+    from rademacher.core.features import example_rows
     from rademacher.io.reading import read_table
     from rademacher.tasks.slices import slices as find_slices
 
@@ -52,7 +54,7 @@ def slices(
     if score in by:
         raise InputError(f"{quote(score)} is the score, so it cannot also be given to --by.")
     output.check([path])
-    table = read_table(path)
+    table = example_rows(read_table(path), where or ())
     result = find_slices(
         table.column(score),
         replace(table, columns=[table.column(name) for name in dict.fromkeys(by)], index=()),

@@ -52,10 +52,11 @@ class Matrix:
 
 def find_scores(table: Table, layout: Layout) -> Matrix:
     """Return a table's scores, checked against the declared range."""
+    layout = _spelled_as_in(table, layout)
     if layout.candidate is not None and layout.exclude:
         table = _without_candidates(table, layout.candidate, layout.exclude)
     roles = (layout.id, layout.candidate, layout.score, layout.group)
-    taken = {table.column(name).name for name in roles if name is not None} | set(layout.exclude)
+    taken = {name for name in roles if name is not None} | set(layout.exclude)
     id_like = identifiers.id_columns(table, taken, layout.bounds)
     key = _key_column(table, layout, id_like)
     if key is not None:
@@ -84,6 +85,19 @@ def find_scores(table: Table, layout: Layout) -> Matrix:
             "numbers, true/false or pass/fail."
         )
     return replace(_from_wide(table, layout, key, candidates), notes=tuple(notes))
+
+
+def _spelled_as_in(table: Table, layout: Layout) -> Layout:
+    def spelled(name: str | None) -> str | None:
+        return None if name is None else table.column(name).name
+
+    return replace(
+        layout,
+        id=spelled(layout.id),
+        candidate=spelled(layout.candidate),
+        score=spelled(layout.score),
+        group=spelled(layout.group),
+    )
 
 
 def _without_candidates(table: Table, candidate: str, names: Sequence[str]) -> Table:

@@ -233,8 +233,11 @@ class Table:
         return replace(self, origin=origin, columns=[c.take(rows, origin) for c in self.columns])
 
     def column(self, name: str) -> Column:
-        """Return the column of that name."""
+        """Return the column of that name, or the only one that differs from it just in case."""
         if name not in self.names:
+            alike = [c for c in self.columns if c.name.casefold() == str(name).casefold()]
+            if len(alike) == 1:
+                return alike[0]
             raise InputError(
                 f"{self.source} has no column {quote(name)}. "
                 f"The nearest names are {nearest(str(name), self.names)}."

@@ -32,6 +32,17 @@ def clopper_pearson_upper(k: ArrayLike, n: ArrayLike, *, delta: ArrayLike) -> Fl
     return limit
 
 
+def clopper_pearson_in_nats(k: ArrayLike, n: int, *, nats: ArrayLike) -> FloatArray:
+    """Return the upper limit at the level exp(-nats), however far below any float that is."""
+    events, cost = np.asarray(k, dtype=np.float64), np.asarray(nats, dtype=np.float64)
+    direct = cost < -np.log(_SMALLEST_DIRECT_LEVEL)
+    limit = np.ones(events.shape)
+    limit[direct] = clopper_pearson_upper(events[direct], n, delta=np.exp(-cost[direct]))
+    tiny = ~direct & (events < n)
+    limit[tiny] = _invert_log_tail(events[tiny], np.full(tiny.sum(), float(n)), cost[tiny])
+    return limit
+
+
 def clopper_pearson_lower(k: ArrayLike, n: ArrayLike, *, delta: ArrayLike) -> FloatArray:
     """Return L with P(p < L) <= delta: the upper limit for the trials without an event."""
     return complement(clopper_pearson_upper(np.subtract(n, k), n, delta=delta))
@@ -70,18 +81,19 @@ def _invert_log_tail(k: FloatArray, n: FloatArray, nats: FloatArray) -> FloatArr
     return first_float(is_unlikely, k / n)
 
 
-def kl_upper(mean: float, *, divergence: float) -> float:
-    """Return the largest p with kl(mean, p) <= divergence, rounded up.
+def kl_upper(mean: ArrayLike, *, divergence: ArrayLike) -> FloatArray:
+    """Return the largest p with kl(mean, p) <= divergence, rounded up. Arguments broadcast.
 
     For the mean of n independent values in [0, 1] and divergence = ln(1 / delta) / n, the true
     mean exceeds it with probability at most delta. Hoeffding (1963), Theorem 1.
     """
+    means, limit = np.broadcast_arrays(np.clip(mean, 0.0, 1.0), np.asarray(divergence))
 
     def is_too_far(p: FloatArray) -> BoolArray:
-        kl = special.rel_entr(mean, p) + special.rel_entr(1 - mean, 1 - p)
-        return kl > divergence * (1 + 1e-12) + 1e-15
+        kl = special.rel_entr(means, p) + special.rel_entr(1 - means, 1 - p)
+        return kl > limit * (1 + 1e-12) + 1e-15
 
-    return float(first_float(is_too_far, np.array(mean)))
+    return first_float(is_too_far, means)
 
 
 def sign_test(wins: ArrayLike, defeats: ArrayLike) -> FloatArray:

@@ -32,6 +32,13 @@ def inputs_for(model: Any, table: Table, *, exclude: Sequence[str]) -> tuple[Any
     return pl.DataFrame({name: _series(table.column(name)) for name in names}), table.notes
 
 
+def unlabelled_for(model: Any, table: Table, labelled: Table, exclude: Sequence[str]) -> Any:
+    """Return more rows, with the columns that `inputs_for` takes from the labelled table."""
+    if hasattr(model, "feature_names_in_"):
+        return inputs_for(model, table, exclude=())[0]
+    return features_of(table, only=features_of(labelled, exclude=exclude).names).values
+
+
 def _series(column: Column) -> pl.Series:
     if column.is_text:
         return pl.Series([label or None for label in column.labels()], dtype=pl.String)

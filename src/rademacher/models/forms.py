@@ -1,16 +1,17 @@
-"""The mathematical form of scikit-learn's linear models, kernel machines and voting stumps."""
+"""The mathematical form of scikit-learn's linear models and kernel machines."""
 
 import copy
 import itertools
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import NoRoute
-from rademacher.models.training import Training, sklearn_name
+from rademacher.models.training import Training
 from rademacher.theorems.codes import FLOAT_NATS
 
 # Each predicts by its largest linear score, or by the score itself.
@@ -76,10 +77,20 @@ class Linear:
         intercepts = np.ravel(fit.estimator.intercept_) + (weights * coded.offset).sum(axis=1)
         return cls(coded.features, weights * coded.gain, intercepts, coded.nats)
 
-    @property
+    @cached_property
     def scores(self) -> FloatArray:
         """One row per example."""
         return self.features @ self.weights.T + self.intercepts
+
+    @cached_property
+    def diagonal(self) -> FloatArray:
+        """Each row's squared norm."""
+        return np.einsum("ij,ij->i", self.features, self.features)
+
+    @property
+    def squared_norm(self) -> float:
+        """Of all the weights together, without the intercepts."""
+        return float((self.weights**2).sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +116,11 @@ class Kernel:
         diagonal = _kernel_diagonal(machine, features)
         score = getattr(machine, "decision_function", machine.predict)
         scores = score(features).reshape(len(features), -1)
-        if not np.array_equal(features[machine.support_], _dense(machine.support_vectors_)):
+        in_place = features.take(machine.support_, axis=0, mode="clip")
+        if not np.array_equal(in_place, _dense(machine.support_vectors_)):
             on_support = score(machine.support_vectors_).reshape(len(machine.support_), -1)
         else:
-            on_support = scores[machine.support_]
+            on_support = scores.take(machine.support_, axis=0, mode="clip")
         squared_norm = (_pair_coefficients(machine) * (on_support - machine.intercept_)).sum()
         # The default gamma is a statistic of the rows.
         nats += FLOAT_NATS * (machine.gamma == "scale" and machine.kernel != "linear")
@@ -132,24 +144,6 @@ def margins_of(scores: FloatArray, targets: Array) -> FloatArray:
         return (2 * targets - 1) * scores[:, 0]
     is_target = np.arange(scores.shape[1]) == targets[:, None]
     return scores[is_target] - np.where(is_target, -np.inf, scores).max(axis=1)
-
-
-def stump_votes(fit: Training) -> FloatArray:
-    """Return each class's share of an AdaBoost model's vote, on each row."""
-    booster, features = fit.estimator, fit.inputs.features
-    trees = booster.estimators_
-    if any(
-        sklearn_name(tree) != "DecisionTreeClassifier" or tree.get_depth() > 1 for tree in trees
-    ):
-        raise NoRoute("AdaBoost is covered only with stumps: trees of depth 1.")
-    # After an early stop there are more weights than trees.
-    weights = booster.estimator_weights_[: len(trees)]
-    rounded = features.astype(np.float32)
-    votes = sum(
-        weight * (tree.predict(rounded)[:, None] == booster.classes_)
-        for tree, weight in zip(trees, weights, strict=True)
-    )
-    return votes / weights.sum()
 
 
 def _dense(matrix: Any) -> FloatArray:

@@ -12,6 +12,7 @@ from rademacher.core.errors import InputError, quote
 from rademacher.core.options import Bounds, ModelLoss
 from rademacher.models.networks.certifying import is_network, outputs
 from rademacher.models.predicting import check_labels, checked_targets, predict
+from rademacher.models.rows import count_rows
 from rademacher.tasks.learning import declared_loss
 from rademacher.theorems.risk import ClippedLoss
 
@@ -82,6 +83,13 @@ def observe(
     clipped, signs = declared_loss(asked, bounds), 2.0 * targets - 1
     decisions = finite_array(decisions, f"The score of {name}", ndim=1).astype(np.float64)
     return Observed(clipped(decisions, signs), signs, clipped, classes)
+
+
+def predicted_labels(model: Any, X: Any) -> Array:
+    """Return a classifier's decisions. Those of a PyTorch module are class numbers."""
+    if is_network(model) and not hasattr(model, "predict"):
+        return _decide(outputs(model, X))
+    return predict(type(model).__name__, model, X, count_rows(X))
 
 
 def _difference(scores: FloatArray) -> FloatArray:

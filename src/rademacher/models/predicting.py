@@ -6,6 +6,7 @@ import numpy as np
 
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.models.rows import count_rows
 
 
 def checked_targets(y: Any, X: Any) -> Array:
@@ -14,7 +15,7 @@ def checked_targets(y: Any, X: Any) -> Array:
         raise InputError("y has masked values. Remove their rows.")
     targets = _flat(y, "y")
     try:
-        rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        rows = count_rows(X)
     except (TypeError, IndexError):
         raise InputError(f"X must have one row per example, not be {quote(X)}.") from None
     if rows != len(targets) or not rows:

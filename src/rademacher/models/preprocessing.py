@@ -20,6 +20,7 @@ from sklearn.utils import _safe_indexing
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import NoRoute
+from rademacher.models.rows import fingerprints
 from rademacher.theorems import codes
 
 _MOST_DENSE_CELLS = 300_000_000
@@ -157,10 +158,13 @@ def _rough_scaler(scaler: Any, X: Any) -> Coded:
 
 
 def _function(step: Any, X: Any) -> Coded:
-    features = step.transform(X)
     if step.func is None:
-        return Coded(features)
-    for row in range(min(_ROWS_SPOT_CHECKED, X.shape[0])):
+        return Coded(step.transform(X))
+    before = fingerprints(X)
+    features = step.transform(X)
+    if (fingerprints(X) != before).any():
+        raise NoRoute("A FunctionTransformer overwrites its input. Make it return a new array.")
+    for row in range(min(_ROWS_SPOT_CHECKED, len(before))):
         alone = step.transform(_safe_indexing(X, [row]))
         if not np.allclose(dense(alone), dense(_safe_indexing(features, [row])), equal_nan=True):
             raise NoRoute(
@@ -171,14 +175,21 @@ def _function(step: Any, X: Any) -> Coded:
     return Coded(features, assumptions=(claim,))
 
 
+def _selects_nothing(columns: Any) -> bool:
+    if isinstance(columns, str | int | slice):
+        return False
+    chosen = np.asarray(columns)
+    return not (chosen.any() if chosen.dtype == bool else chosen.size)
+
+
 def _columns(step: ColumnTransformer, X: Any, linear: bool) -> Coded:
     picks = [columns for _, _, columns in step.transformers if callable(columns)]
     if step.transformer_weights or any(type(pick) is not make_column_selector for pick in picks):
         raise NoRoute("List a ColumnTransformer's columns outright, and give it no weights.")
     parts = [
         _chain([part], _safe_indexing(X, columns, axis=1), linear)
-        for name, part, columns in step.transformers_
-        if step.output_indices_[name].stop > step.output_indices_[name].start
+        for _, part, columns in step.transformers_
+        if part != "drop" and not _selects_nothing(columns)
     ]
     blocks = [dense(part.features) for part in parts]
 

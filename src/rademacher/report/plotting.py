@@ -72,4 +72,6 @@ def _size(result: object) -> tuple[float, float]:
         return 9.0, 2.0 + 0.22 * min(len(result.candidates), selection.MOST_ROWS)
     if isinstance(result, Distribution) and distribution.draws_rows(result):
         return 9.0, 2.0 + 0.3 * min(len(result.bands), distribution.MOST_GROUPS)
+    if isinstance(result, Slices):
+        return 9.0, 2.0 + 0.3 * min(len(result.findings), slices.MOST_ROWS)
     return 7.5, 2.5 if isinstance(result, classes.Plottable | ModelCertificate | RiskBound) else 4.5

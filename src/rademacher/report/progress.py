@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from rademacher.core.progress import watching
 
-_QUIET_SECONDS = 1.0
+_QUIET_SECONDS = 2.0
+_NEARLY_DONE = 0.999
 _TERMINAL_INTERVAL = 0.1
 _LOG_INTERVAL = 5.0
 _CLEAR_LINE = "\r\x1b[K"
@@ -21,7 +22,7 @@ def showing_progress() -> Iterator[None]:
 
     def show(activity: str, fraction: float) -> None:
         nonlocal due
-        if time.monotonic() < due:
+        if time.monotonic() < due or fraction > _NEARLY_DONE:
             return
         due = time.monotonic() + (_TERMINAL_INTERVAL if terminal else _LOG_INTERVAL)
         line = f"{activity} [{'#' * round(20 * fraction):<20}] {fraction:.0%}"

@@ -43,3 +43,27 @@ def text_nats(text: str) -> float:
     """Code a text's length, and then its bytes."""
     size = len(text.encode(errors="surrogatepass"))
     return natural_nats(size) + size * math.log(256)
+
+
+def typical_nats(values: ArrayLike) -> float:
+    """Code integers that lie near one another: their median, and then their distances from it."""
+    integers = np.asarray(values, dtype=np.float64)
+    if not integers.size:
+        return 0.0
+    middle = np.floor(np.median(integers))
+    return integers_nats([middle]) + integers_nats(integers - middle)
+
+
+def large_integers_nats(values: ArrayLike) -> float:
+    """Code integers by their signed numbers of bits, and then all bits after the first."""
+    integers = np.asarray(values, dtype=np.float64)
+    bits = np.frexp(integers)[1]
+    return typical_nats(np.sign(integers) * bits) + math.log(2) * float(
+        np.maximum(bits - 1, 0).sum()
+    )
+
+
+def eighths_above(value: float) -> tuple[float, float]:
+    """Round up to a multiple of 1/8, and return it with the nats that name it."""
+    eighths = math.ceil(8 * value + 1e-6)
+    return eighths / 8, natural_nats(eighths)

@@ -13,7 +13,7 @@ from rademacher.complexity.estimators import upper_bound
 from rademacher.core.arrays import FloatArray
 from rademacher.core.certificate import Certificate
 from rademacher.core.errors import NoRoute
-from rademacher.models import forms
+from rademacher.models import forms, trees
 from rademacher.models.networks.certifying import (
     ASSUMPTIONS,
     certify_network,
@@ -40,24 +40,29 @@ def applies(fit: Training) -> bool:
     return boosted or kernel or forms.is_linear(fit) or is_network(fit.estimator)
 
 
+def uses(fit: Training) -> tuple[str, ...]:
+    """The options that the route reads."""
+    return ("input_norm",) if is_network(fit.estimator) and fit.is_zero_one else ()
+
+
 def certify(fit: Training, delta: float) -> Certificate[float]:
     """Bound the risk through the best of the balls that hold the model."""
     targets = fit.observed.targets
-    zero_one = fit.observed.loss is None
+    zero_one = fit.is_zero_one
     if is_network(fit.estimator):
         return _network(fit, delta)
     if forms.is_linear(fit):
-        linear = forms.Linear.of(fit)
+        linear = fit.form(forms.Linear)
         margins = forms.margins_of(linear.scores, targets) if zero_one else None
         return _best(fit, _linear_balls(linear), margins, delta, linear.nats)
     if fit.kind in forms.KERNEL_MACHINES:
-        kernel = forms.Kernel.of(fit)
+        kernel = fit.form(forms.Kernel)
         margins = kernel.margins(targets) if zero_one else None
         return _best(fit, _kernel_balls(kernel, fit), margins, delta, kernel.nats)
     if not zero_one:
         raise NoRoute("AdaBoost is covered only for the zero-one loss.")
-    votes = forms.stump_votes(fit)
-    stumps = upper_bound(Stumps(fit.inputs.features.astype(np.float32))).value
+    votes = trees.stump_votes(fit)
+    stumps = upper_bound(Stumps(trees.tree_inputs(fit))).value
     # Two shares differ by an average of stumps. Otherwise each share has half their complexity,
     # and a margin among k classes at most 2k times that.
     unit = stumps if votes.shape[1] == 2 else votes.shape[1] * stumps
@@ -66,7 +71,10 @@ def certify(fit: Training, delta: float) -> Certificate[float]:
 
 
 def _network(fit: Training, delta: float) -> Certificate[float]:
-    features, nats = (fit.inputs.features, fit.inputs.nats) if fit.kind else (fit.X, 0.0)
+    if not fit.kind and hasattr(fit.estimator, "predict"):
+        raise NoRoute("A PyTorch module with its own predict may not follow its largest output.")
+    bare = not fit.kind
+    features, nats = (fit.X, fit.search_nats) if bare else (fit.inputs.features, fit.inputs.nats)
     if fit.observed.loss is None:
         return certify_network(
             fit.estimator,
@@ -74,7 +82,7 @@ def _network(fit: Training, delta: float) -> Certificate[float]:
             fit.observed.targets,
             delta=delta,
             code_nats=nats,
-            input_norm=fit.input_norm,
+            input_norm=fit.options.input_norm,
         )
     ball = _Ball("the path norm", *output_class(fit.estimator, features))
     return replace(_best(fit, [ball], None, delta, nats), assumptions=ASSUMPTIONS)

@@ -1,0 +1,56 @@
+"""What to tell the user about a weak certificate or suspicious rows. None of it is proved."""
+
+import numpy as np
+
+from rademacher.core.certificate import Certificate
+from rademacher.inequalities.binomial import clopper_pearson_upper
+from rademacher.models.observing import Observed
+from rademacher.models.routes.twin import HELD_OUT_SHARE
+from rademacher.models.training import Training
+
+# A bound this many times what a hold-out would give is called weak.
+_WEAK = 1.5
+
+
+def advise(
+    observed: Observed, proofs: dict[str, Certificate[float]], *, delta: float
+) -> tuple[str, ...]:
+    """Say why a bound is vacuous or weak, and what would help."""
+    name, best = min(proofs.items(), key=lambda item: item[1].high)
+    empirical, n = float(observed.losses.mean()), len(observed.losses)
+    if empirical >= observed.baseline:
+        return ("The model does no better than a constant on these very rows.",)
+    if name == "holdout":
+        return ("More held-out rows would help.",) if best.high >= observed.baseline else ()
+
+    # A twin's held-out error is the only unbiased guess at the truth; training loss flatters.
+    guess = proofs["twin"].estimate if "twin" in proofs else empirical
+    held = max(round(n * HELD_OUT_SHARE), 1)
+    share = clopper_pearson_upper(held * guess / observed.ceiling, held, delta=delta)
+    with_holdout = observed.ceiling * float(share)
+    if best.high < min(_WEAK * with_holdout, observed.baseline):
+        return ()
+    hope = "as a refitted twin's is" if "twin" in proofs else "as on these rows, which flatter it"
+    return (
+        f"The model is complex for {n:,} rows: the best route, {name}, must add "
+        f"{best.high - empirical:.3g} to its loss on them.",
+        f"Holding out {HELD_OUT_SHARE:.0%} would certify about {with_holdout:.2g}, if its true "
+        f"loss is {guess:.2g}, {hope}.",
+    )
+
+
+def repeated_rows(fit: Training) -> tuple[str, ...]:
+    """Warn of rows that are copies of others, label included."""
+    pairs = np.column_stack(
+        [
+            fit.fingerprints,
+            np.unique(fit.observed.targets, return_inverse=True)[1].astype(np.uint64),
+        ]
+    )
+    repeats = len(pairs) - len(np.unique(pairs, axis=0))
+    if not repeats:
+        return ()
+    return (
+        f"Warning: {repeats:,} of the {len(pairs):,} rows are repeated. If they are duplicates "
+        "from oversampling or augmentation, and not independent draws, the bound does not hold.",
+    )

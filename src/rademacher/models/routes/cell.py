@@ -1,0 +1,159 @@
+"""CELL: round the weights, and charge each row the worst loss of any model that rounds the same."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from rademacher.core.arrays import BoolArray, FloatArray
+from rademacher.core.certificate import Certificate
+from rademacher.models import forms, trees
+from rademacher.models.training import Training
+from rademacher.theorems import codes
+from rademacher.theorems.occam import Description, occam_bound
+from rademacher.theorems.risk import round_up
+from rademacher.theorems.split_codes import Splits, describe_splits, shapes_nats
+
+_GRADIENT_BOOSTERS = ("GradientBoostingClassifier", "HistGradientBoostingClassifier")
+# Steps run from 16 times a typical weight down to 1/256 of it.
+_LOG_STEPS = math.log(2) / 4 * np.arange(16, -32, -1)
+# Keeps floating-point error in a score from ever turning a tie into a win.
+_SLACK = 1 + 1e-9
+
+
+def applies(fit: Training) -> bool:
+    """Whether the route covers this type of model. With more classes two scores move at once."""
+    classes = fit.observed.classes
+    if classes is not None and len(classes) > 2:
+        return False
+    boosted = fit.kind in ("AdaBoostClassifier", *_GRADIENT_BOOSTERS)
+    return forms.is_linear(fit) or (boosted and fit.is_zero_one)
+
+
+def uses(fit: Training) -> tuple[str, ...]:
+    """The options that the route reads."""
+    return () if forms.is_linear(fit) else ("grid",)
+
+
+def certify(fit: Training, delta: float) -> Certificate[float]:
+    """Try a range of steps, and keep the best."""
+    if forms.is_linear(fit):
+        descriptions = _linear(fit)
+    else:
+        descriptions = _gradient_booster(fit) if fit.kind in _GRADIENT_BOOSTERS else _stumps(fit)
+    ceiling = None if fit.is_zero_one else fit.observed.ceiling
+    return occam_bound(descriptions, len(fit.observed.losses), delta=delta, ceiling=ceiling)
+
+
+def _steps(weights: FloatArray) -> list[tuple[float, float]]:
+    """Return steps to round to, each with the nats that name it."""
+    sizes = np.abs(weights[weights != 0])
+    # Not the largest, as a booster can have one huge leaf.
+    typical = math.log(np.quantile(sizes, 0.75)) if len(sizes) else 0.0
+    return [(math.exp(log_step), nats) for log_step, nats in map(round_up, typical + _LOG_STEPS)]
+
+
+def _errors(
+    fit: Training,
+    scores: FloatArray,
+    allowance: FloatArray | float,
+    doubtful: BoolArray | bool = False,
+) -> int:
+    margins = (2 * fit.observed.targets - 1) * scores
+    return int(((margins <= allowance * _SLACK) | doubtful | (fit.observed.losses > 0)).sum())
+
+
+def _linear(fit: Training) -> Iterator[Description]:
+    linear = fit.form(forms.Linear)
+    # The support is that of the unrounded weights: one that rounds to zero still moves the score.
+    support = np.flatnonzero(linear.weights[0])
+    dense = len(support) == linear.weights.shape[1]
+    X = linear.features if dense else linear.features[:, support]
+    sizes, squares = np.abs(X).sum(axis=1), np.einsum("ij,ij->i", X, X)
+    fixed = linear.nats + math.log(len(forms.INTERCEPT_SCALES))
+    fixed += codes.subset_nats(len(support), linear.weights.shape[1])
+
+    for scale in forms.INTERCEPT_SCALES:
+        weights = np.append(linear.weights[0, support], linear.intercepts[0] / scale)
+        steps = _steps(weights)
+        exact = weights / np.array([step for step, _ in steps])[:, None]
+        rounded = np.rint(exact)
+        all_scores = rounded[:, :-1] @ X.T + scale * rounded[:, -1:]
+        box, lengths = (sizes + scale) / 2, np.sqrt(squares + scale**2)
+        for (step, step_nats), whole, real, scores in zip(
+            steps, rounded, exact, all_scores, strict=True
+        ):
+            radius, radius_nats = codes.eighths_above(float(np.linalg.norm(real - whole)))
+            allowance = np.minimum(box, radius * lengths)
+            nats = fixed + codes.integers_nats(whole) + radius_nats
+            if (loss := fit.observed.loss) is None:
+                yield Description(_errors(fit, scores, allowance), nats)
+                continue
+            ends = (
+                loss(step * (scores + side * allowance), fit.observed.targets)
+                for side in (-_SLACK, _SLACK)
+            )
+            yield Description(float(np.maximum(*ends).sum()), nats + step_nats)
+
+
+def _stumps(fit: Training) -> Iterator[Description]:
+    """Equal stumps merge, and each is turned to say +1 on its left. Constants join the bias."""
+    X, bias = trees.tree_inputs(fit), 0.0
+    merged: dict[tuple[int, float, bool], float] = defaultdict(float)
+    for stump, weight in zip(*trees.stumps_of(fit.estimator), strict=True):
+        tree = stump.tree_
+        signs = np.where(
+            stump.classes_[tree.value[:, 0].argmax(axis=1)] == fit.estimator.classes_[1], 1, -1
+        )
+        if tree.node_count == 1 or signs[1] == signs[2]:
+            bias += weight * signs[-1]
+        else:
+            merged[tree.feature[0], tree.threshold[0], tree.missing_go_to_left[0]] += (
+                weight * signs[1]
+            )
+
+    splits = Splits(
+        np.array([key[0] for key in merged], dtype=np.int64), np.array([key[1] for key in merged])
+    )
+    fixed, doubtful = describe_splits(splits, X, fit.grid(X.shape[1]))
+    values = X[:, splits.features].astype(np.float64)
+    left = (values <= splits.thresholds) | (
+        np.isnan(values) & np.array([key[2] for key in merged], dtype=bool)
+    )
+    votes = np.column_stack([2.0 * left - 1, np.ones(len(X))])
+    # The order of the stumps need not be named. Two whose cuts could share a name might be swapped
+    # to no effect, so only orders of the features count.
+    repeats = np.bincount(splits.features)
+    orders = math.lgamma(len(merged) + 1) - sum(math.lgamma(count + 1) for count in repeats)
+    fixed += fit.inputs.nats + codes.natural_nats(len(merged)) - orders
+
+    weights = np.array([*merged.values(), bias])
+    for step, _ in _steps(weights):
+        whole = np.rint(weights / step)
+        allowance, allowance_nats = codes.eighths_above(np.abs(weights / step - whole).sum())
+        nats = fixed + codes.integers_nats(whole) + allowance_nats
+        yield Description(_errors(fit, votes @ whole, allowance, doubtful), nats)
+
+
+def _gradient_booster(fit: Training) -> Iterator[Description]:
+    X = trees.tree_inputs(fit)
+    start, stages = trees.boosting_stages(fit)
+    splits = trees.joined([stage.splits for stage in stages])
+    fixed, doubtful = describe_splits(splits, X, fit.grid(X.shape[1]))
+    fixed += fit.inputs.nats + codes.natural_nats(len(stages))
+    fixed += shapes_nats([len(stage.values) for stage in stages])
+
+    values = np.concatenate([[start], *(stage.values for stage in stages)])
+    for step, _ in _steps(values):
+        scores = np.full(len(X), np.rint(start / step))
+        slip = abs(start / step - scores[0])
+        for stage in stages:
+            whole = np.rint(stage.values / step)
+            scores += whole[stage.leaves]
+            slip += np.abs(stage.values / step - whole).max()
+        allowance, allowance_nats = codes.eighths_above(slip)
+        leaves = np.rint(values / step)
+        shorter = min(codes.integers_nats(leaves), codes.large_integers_nats(leaves))
+        nats = fixed + math.log(2) + shorter + allowance_nats
+        yield Description(_errors(fit, scores, allowance, doubtful), nats)

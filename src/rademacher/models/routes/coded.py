@@ -1,0 +1,69 @@
+"""CODED: a PyTorch network whose weights lie on a declared grid is a list of integers."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rademacher.core import checks
+from rademacher.core.arrays import Array, FloatArray
+from rademacher.core.certificate import Certificate
+from rademacher.core.errors import InputError, listing, quote
+from rademacher.models.networks.certifying import is_network
+from rademacher.models.training import Training
+
+from rademacher.theorems.occam import Description, occam_bound
+from rademacher.theorems.tensor_codes import tensor_nats
+
+_ASSUMPTION = (
+    "The architecture, the steps and any tensor declared fixed were chosen without these rows, "
+    "and the network holds nothing else learned from them."
+)
+
+
+def applies(fit: Training) -> bool:
+    """Whether a grid was declared for a PyTorch module."""
+    return fit.options.weight_steps is not None and not fit.kind and is_network(fit.estimator)
+
+
+def uses(_fit: Training) -> tuple[str, ...]:
+    """The options that the route reads."""
+    return ("weight_steps",)
+
+
+def certify(fit: Training, delta: float) -> Certificate[float]:
+    """Code every parameter and buffer, which fixes the network and so its losses."""
+    from rademacher.models.networks.torch_running import as_numpy
+
+    model, declared = fit.estimator, fit.options.weight_steps
+    tensors = dict(model.named_parameters()) | dict(model.named_buffers())
+    steps = dict(declared) if isinstance(declared, Mapping) else dict.fromkeys(tensors, declared)
+    if set(steps) != set(tensors):
+        raise InputError(
+            f"weight_steps must name exactly these tensors: {listing(list(map(quote, tensors)))}. "
+            "Give None for one that was fixed before the rows were seen."
+        )
+    nats = fit.search_nats
+    for name, step in steps.items():
+        if step is not None:
+            nats += tensor_nats(_multiples(name, as_numpy(tensors[name]), step))
+    losses = fit.observed.losses
+    ceiling = None if fit.is_zero_one else fit.observed.ceiling
+    proof = occam_bound(
+        [Description(losses.sum(), nats)], len(losses), delta=delta, ceiling=ceiling
+    )
+    return replace(proof, assumptions=(_ASSUMPTION,))
+
+
+def _multiples(name: str, weights: Array, step: Any) -> FloatArray:
+    """Return the integers that give exactly these weights, when multiplied in their own type."""
+    size = checks.positive(step, f"The step of {quote(name)}")
+    whole = np.rint(weights.astype(np.float64) / size)
+    off_grid = whole.astype(weights.dtype) * size != weights
+    if off_grid.any():
+        raise InputError(
+            f"{quote(name)} holds {weights[off_grid][0]}, not a whole multiple of {size:g}. "
+            "Set it to (weight / step).round() * step."
+        )
+    return whole
