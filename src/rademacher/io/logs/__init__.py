@@ -1,0 +1,1 @@
+"""Evaluation logs. Each format becomes runs, and runs become one table."""

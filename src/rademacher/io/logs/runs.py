@@ -1,0 +1,38 @@
+"""What every log format is reduced to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One scored try at one example. Epochs and repeats are several attempts with one id."""
+
+    id: str
+    """Unique within the task."""
+    scores: Mapping[str, object]
+    """By metric: a number, None if unscored, or the raw value if it is not a usable score."""
+    content: str | None = None
+    """A digest of the example itself, which must agree between runs."""
+    filter: str | None = None
+    metadata: Mapping[str, object] = field(default_factory=dict)
+    latency: float | None = None
+    """In seconds."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One candidate's attempts at one task."""
+
+    source: str
+    """The file, for messages."""
+    names: tuple[str, ...]
+    """Ever more particular descriptions, such as the model, its settings and the time. Runs of
+    different tasks with equal names are one candidate."""
+    task: str
+    attempts: Sequence[Attempt]
+    headlines: Mapping[tuple[str, str | None], float] = field(default_factory=dict)
+    """The mean that the log itself states, by metric and filter."""
+    unusable: Mapping[str, str] = field(default_factory=dict)
+    """Metrics whose headline is not a mean of per-example scores, each with the reason."""
+    notes: tuple[str, ...] = ()
