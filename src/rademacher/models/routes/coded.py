@@ -12,7 +12,6 @@ from rademacher.core.certificate import Certificate
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.models.networks.certifying import is_network
 from rademacher.models.training import Training
-
 from rademacher.theorems.occam import Description, occam_bound
 from rademacher.theorems.tensor_codes import tensor_nats
 
