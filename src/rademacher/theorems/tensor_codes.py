@@ -24,7 +24,7 @@ def tensor_nats(values: ArrayLike) -> float:
     matrix = integers.reshape(len(integers), -1)
     in_use = matrix.any(axis=1)
     sizes = np.abs(matrix[matrix != 0])
-    sparse = _flags_nats(in_use.sum(), len(in_use)) + _places_nats(matrix[in_use] != 0)
+    sparse = _flags_nats(in_use.sum(), len(matrix)) + _places_nats(matrix[in_use] != 0)
     sparse += len(sizes) * math.log(2) + _sizes_nats(sizes)
     return math.log(2) + min(plain, sparse)
 
