@@ -1,0 +1,104 @@
+"""Zip archives of JSON documents, in Deflate or Zstandard."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+import zstandard
+
+from rademacher.core.errors import InputError, quote
+from rademacher.io.logs import documents
+
+MOST_UNPACKED = 16 * 2**30
+"""Bytes over all the members that are read. Each is also held to the limit for a document."""
+
+_ZSTANDARD = 93
+_LOCAL_HEADER = struct.Struct("<26xHH")  # It ends with the lengths of the two fields after it.
+_CHUNK = 2**20
+_DAMAGE = (
+    BadZipFile,
+    EOFError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+    struct.error,
+    zlib.error,
+    zstandard.ZstdError,
+)
+
+
+class Archive:
+    """An open archive. Of several members with one name, the last counts."""
+
+    def __init__(self, file: IO[bytes], source: str) -> None:
+        self._file = file
+        self._source = source
+        self._unpacked = 0
+        with _reporting_damage(source):
+            self._zip = ZipFile(file)
+        self._members = {member.filename: member for member in self._zip.infolist()}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._members
+
+    def load(self, name: str) -> object:
+        """Return the JSON value in a member."""
+        source = f"{self._source}, member {quote(name)},"
+        if name not in self:
+            raise InputError(f"{source} is missing. Use the file as its harness wrote it.")
+        member = self._members[name]
+        if max(member.file_size, member.compress_size) > documents.LARGEST:
+            raise documents.too_large(source)
+        self._unpacked += member.file_size
+        if self._unpacked > MOST_UNPACKED:
+            raise InputError(
+                f"{self._source} unpacks to more than {MOST_UNPACKED:,} bytes, which is the limit."
+                " Split the run, or export its scores as CSV."
+            )
+        raw = bytearray()
+        with _reporting_damage(source), self._open(member) as stream:
+            # The limits were checked against the stated size, so never go on past it.
+            while len(raw) <= member.file_size and (chunk := stream.read(_CHUNK)):
+                raw += chunk
+            if len(raw) != member.file_size or zlib.crc32(raw) != member.CRC:
+                raise BadZipFile("its size or checksum is not the one stated")
+        return documents.parse_json(raw, source)
+
+    def _open(self, member: ZipInfo) -> IO[bytes]:
+        if member.compress_type in (ZIP_STORED, ZIP_DEFLATED):
+            return self._zip.open(member)
+        if member.compress_type != _ZSTANDARD:
+            raise BadZipFile("it is packed with neither Deflate nor Zstandard")
+        # zipfile has no Zstandard before Python 3.14.
+        self._file.seek(member.header_offset)
+        self._file.seek(sum(_LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))), 1)
+        packed = BytesIO(self._file.read(member.compress_size))
+        return zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+
+
+@contextmanager
+def open_archive(path: Path) -> Iterator[Archive]:
+    """Open an archive for reading."""
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    with file:
+        yield Archive(file, str(path))
+
+
+@contextmanager
+def _reporting_damage(source: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(
+            f"{source} is truncated or damaged: {quote(error)}."
+            " Copy the file again, or finish the run."
+        ) from None

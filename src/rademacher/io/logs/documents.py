@@ -1,0 +1,119 @@
+"""JSON documents: loading them within limits, and taking them apart without trusting them."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rademacher.core.errors import InputError, quote
+
+LARGEST = 2 * 2**30
+"""Bytes in one document."""
+DEEPEST = 200
+
+Object = dict[str, Any]
+_KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
+
+
+def load_json(path: Path) -> object:
+    """Return the one JSON value in a file."""
+    try:
+        if path.stat().st_size > LARGEST:
+            raise too_large(str(path))
+        raw = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    return parse_json(raw, str(path))
+
+
+def parse_json(raw: bytes | bytearray, source: str) -> object:
+    """Return the JSON value in some bytes. NaN is allowed, since Inspect writes it."""
+    too_deep = InputError(f"{source} is nested more than {DEEPEST} deep, which is the limit.")
+    try:
+        document = json.loads(raw)
+    except RecursionError:
+        raise too_deep from None
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{source} is truncated or is not JSON (line {error.lineno}, column {error.colno}:"
+            f" {error.msg.removesuffix(' at')}). Copy the file again, or finish the run."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{source} is truncated or is not UTF-8. Use the file as its harness wrote it."
+        ) from None
+    except ValueError:
+        raise InputError(f"{source} holds a number too long to read. Remove it.") from None
+
+    level = [document] if isinstance(document, dict | list) else []
+    for _ in range(DEEPEST):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+    if level:
+        raise too_deep
+    return document
+
+
+def too_large(source: str) -> InputError:
+    """Return the error for a document past the limit of size."""
+    return InputError(
+        f"{source} holds more than {LARGEST:,} bytes of JSON, which is the limit."
+        " Split the run, or export its scores as CSV."
+    )
+
+
+def digest(value: object) -> str:
+    """Return a short fingerprint of a JSON value that ignores the order of keys."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def required(parent: Mapping[str, Any], key: str, kind: type, source: str) -> Any:
+    """Return a field that must be there and be of one kind."""
+    value = parent.get(key)
+    if type(value) is not kind:
+        found = "missing" if value is None else quote(value)
+        raise InputError(
+            f"{source}: {quote(key)} should be {_KINDS[kind]}, but is {found}."
+            " Use the file as its harness wrote it."
+        )
+    return value
+
+
+def optional(parent: Mapping[str, Any], key: str, kind: type, source: str) -> Any:
+    """Return a field of one kind, or an empty one if it is absent or null."""
+    return kind() if parent.get(key) is None else required(parent, key, kind, source)
+
+
+def objects(value: object, what: str, source: str) -> list[Object]:
+    """Return a list of objects, which is empty for null."""
+    if value is None:
+        return []
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise InputError(
+            f"{source}: {what} should be a list of objects. Use the file as its harness wrote it."
+        )
+    return value
+
+
+def finite(value: object) -> float | None:
+    """Return a JSON number or boolean as a float, and None for anything else."""
+    try:
+        return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
+    except OverflowError:
+        return None
+
+
+def as_score(value: object) -> object:
+    """Return a float, None for null and NaN, or else the value as it is."""
+    if isinstance(value, float) and math.isnan(value):
+        return None
+    number = finite(value)
+    if number is None and isinstance(value, int | float):
+        return "infinity"
+    return value if number is None else number

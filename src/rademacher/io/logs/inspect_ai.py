@@ -1,0 +1,289 @@
+"""Inspect logs, as `.eval` archives or `.json` documents."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.io.logs.archives import Archive, open_archive
+from rademacher.io.logs.documents import (
+    Object,
+    as_score,
+    digest,
+    finite,
+    objects,
+    optional,
+    required,
+)
+from rademacher.io.logs.runs import Attempt, Run
+
+_LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
+_WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_MEANS = ("accuracy", "mean")
+_SUMMARY_TEXT = 5120  # Characters of a text that an archive's summaries keep.
+
+Values = dict[str, object]
+
+
+def recognises(document: object) -> bool:
+    """Tell whether a JSON document is an Inspect log."""
+    return (
+        isinstance(document, dict)
+        and isinstance(document.get("eval"), dict)
+        and {"task", "model"} <= document["eval"].keys()
+    )
+
+
+def read_archive(path: Path) -> list[Run]:
+    """Return the run in an `.eval` file, opening transcripts only where summaries fall short."""
+    source = str(path)
+    with open_archive(path) as archive:
+        if "header.json" not in archive and "_journal/start.json" in archive:
+            raise _unfinished(source, "started")
+        header = archive.load("header.json") if "header.json" in archive else None
+        if not isinstance(header, dict):
+            raise InputError(f"{source} is an archive but not an Inspect log. Unpack it first.")
+        _check_finished(header, source)
+        summaries = objects(archive.load("summaries.json"), "the summaries", source)
+        samples = [_completed(row, archive) for row in _latest(summaries, source)]
+        reductions = archive.load("reductions.json") if "reductions.json" in archive else None
+    return read({**header, "samples": samples, "reductions": reductions}, path)
+
+
+def read(document: object, path: Path) -> list[Run]:
+    """Return the run in a log. Each epoch of a sample is one attempt."""
+    source = str(path)
+    if not isinstance(document, dict):
+        raise InputError(f"{source} is not an Inspect log, which is one JSON object.")
+    _check_finished(document, source)
+    spec = required(document, "eval", dict, source)
+    samples = _latest(objects(document.get("samples"), "the samples", source), source)
+    if not samples:
+        raise InputError(f"{source} has no samples. Run it again without --no-log-samples.")
+    rows = [_sample_values(sample, source) for sample in samples]
+    scored = {metric for row in rows for metric, value in row.items() if value is not None}
+    if not scored:
+        raise InputError(f"{source} has no scores. Score it with `inspect score`.")
+
+    # Samples that were planned but never logged are unscored: leaving them out would shrink n.
+    logged = {str(sample["id"]) for sample in samples}
+    planned = optional(optional(spec, "dataset", dict, source), "sample_ids", list, source)
+    absent = [{"id": key} for key in dict.fromkeys(map(str, planned)) if key not in logged]
+    samples += absent
+    rows += [{} for _ in absent]
+
+    metrics = sorted(scored)
+    reducers = _reducers(spec, source)
+    reduced = _reductions(document, source)
+    unusable = {}
+    for reducer in reducers:
+        if reducer == "mean":
+            continue
+        by_id = reduced.get(reducer, {})
+        stated = {metric for values in by_id.values() for metric in values}
+        for metric in metrics:
+            label = _label(metric, reducer)
+            if metric not in stated:
+                unusable[label] = f"the log does not hold its epochs reduced by {quote(reducer)}"
+            for sample, row in zip(samples, rows, strict=True):
+                row[label] = by_id.get(str(sample["id"]), {}).get(metric)
+
+    labels = [_label(metric, reducer) for metric in metrics for reducer in reducers]
+    headlines, notes = _headlines(document, labels, source)
+    if crashed := sum(bool(sample.get("error")) for sample in samples):
+        notes.append(f"In {source}, {counted(crashed, 'attempt')} ended in an error.")
+    attempts = [
+        Attempt(
+            id=str(sample["id"]),
+            scores={label: row.get(label) for label in labels},
+            content=_content(sample, source),
+            metadata=optional(sample, "metadata", dict, source),
+            latency=finite(sample.get("total_time")),
+        )
+        for sample, row in zip(samples, rows, strict=True)
+    ]
+    return [
+        Run(
+            source=source,
+            names=_names(spec, optional(document, "plan", dict, source), source),
+            task=required(spec, "task", str, source),
+            attempts=attempts,
+            headlines=headlines,
+            unusable=unusable,
+            notes=tuple(notes),
+        )
+    ]
+
+
+def _unfinished(source: str, status: object) -> InputError:
+    return InputError(
+        f"{source} is an unfinished run: its status is {quote(status)}."
+        " Finish it with `inspect eval-retry`, or leave the file out."
+    )
+
+
+def _check_finished(log: Object, source: str) -> None:
+    if log.get("status") != "success":
+        raise _unfinished(source, log.get("status", "started"))
+    if log.get("invalidated"):
+        raise InputError(
+            f"{source} has samples marked as invalid. Run them again with `inspect eval-retry`."
+        )
+
+
+def _latest(samples: list[Object], source: str) -> list[Object]:
+    """Keep the last record of each sample and epoch, in an order that is the same in all logs."""
+    latest = {}
+    for sample in samples:
+        if type(sample.get("id")) is not int:
+            required(sample, "id", str, source)
+        key = str(sample["id"])
+        latest[len(key), key, required(sample, "epoch", int, source)] = sample
+    return [latest[key] for key in sorted(latest)]
+
+
+def _completed(summary: Object, archive: Archive) -> Object:
+    """Restore the metadata and the time, which old summaries lack and new ones shorten."""
+    metadata = summary.get("metadata")
+    if isinstance(metadata, dict) and not any(map(_is_shortened, metadata.values())):
+        return summary
+    name = f"samples/{summary['id']}_epoch_{summary['epoch']}.json"
+    sample = archive.load(name) if name in archive else None
+    if not isinstance(sample, dict):
+        return summary
+    return summary | {key: sample.get(key) for key in ("metadata", "total_time")}
+
+
+def _is_shortened(value: object) -> bool:
+    return isinstance(value, str) and (value.endswith("...") or value.startswith("Key removed"))
+
+
+def _sample_values(sample: Object, source: str) -> Values:
+    scores = optional(sample, "scores", dict, source)
+    values: Values = {}
+    for scorer in scores:
+        values |= _values(scorer, optional(scores, scorer, dict, source).get("value"))
+    return values
+
+
+def _values(scorer: str, value: object) -> Values:
+    """Return a score by metric. A dictionary gives one metric for each of its keys."""
+    if isinstance(value, dict):
+        return {f"{scorer}.{key}": _number(part) for key, part in value.items()}
+    return {scorer: _number(value)}
+
+
+def _number(value: object) -> object:
+    """Convert as Inspect does, except that what it would count as 0 with a warning stays raw."""
+    if not isinstance(value, str):
+        return as_score(value)
+    known = _LETTERS.get(value, _WORDS.get(value.lower()))
+    if known is None:
+        with suppress(ValueError):
+            known = finite(float(value))
+    return value if known is None else known
+
+
+def _label(metric: str, reducer: str) -> str:
+    # The best of five tries is another quantity than their mean, so it has another name.
+    return metric if reducer == "mean" else f"{metric}/{reducer}"
+
+
+def _reducers(spec: Object, source: str) -> list[str]:
+    config = optional(spec, "config", dict, source)
+    names = map(str, optional(config, "epochs_reducer", list, source))
+    return list(dict.fromkeys(names)) or ["mean"]
+
+
+def _reductions(log: Object, source: str) -> dict[str, dict[str, Values]]:
+    """Return the log's own reductions over epochs, by reducer and sample."""
+    reduced: dict[str, dict[str, Values]] = {}
+    for reduction in objects(log.get("reductions"), "the reductions", source):
+        scorer = required(reduction, "scorer", str, source)
+        by_id = reduced.setdefault(optional(reduction, "reducer", str, source), {})
+        for sample in objects(reduction.get("samples"), "the reduced samples", source):
+            values = by_id.setdefault(str(sample.get("sample_id")), {})
+            values |= _values(scorer, sample.get("value"))
+    return reduced
+
+
+def _headlines(
+    log: Object, labels: list[str], source: str
+) -> tuple[dict[tuple[str, str | None], float], list[str]]:
+    """Return the means that the log states, and notes on scorers that report something else."""
+    headlines: dict[tuple[str, str | None], float] = {}
+    others: dict[str, list[str]] = {}
+    results = optional(log, "results", dict, source)
+    for result in objects(results.get("scores"), "the results", source):
+        name, scorer = (optional(result, key, str, source) for key in ("name", "scorer"))
+        reducer = optional(result, "reducer", str, source) or "mean"
+        label = _label(name if scorer in ("", name) else f"{scorer}.{name}", reducer)
+        if label not in labels:
+            continue
+        stated = optional(result, "metrics", dict, source)
+        means = [key for key in stated if key.removeprefix("inspect_ai/") in _MEANS]
+        if not means:
+            others.setdefault(label, []).extend(map(quote, stated))
+        elif (mean := finite(optional(stated, means[0], dict, source).get("value"))) is not None:
+            headlines.setdefault((label, None), mean)
+    notes = [
+        f"{source} reports {listing(names)} for {quote(label)}. What is bounded here is the mean"
+        " of the samples' scores, which may be another quantity."
+        for label, names in others.items()
+        if names and (label, None) not in headlines
+    ]
+    return headlines, notes
+
+
+def _content(sample: Object, source: str) -> str | None:
+    """Fingerprint the question, so that a summary and a full sample agree.
+
+    Earlier messages are left out, as they belong to the prompt. So is a target that is a letter,
+    which moves when the choices are shuffled.
+    """
+    question = sample.get("input")
+    if question is None:
+        return None
+    if isinstance(question, list):
+        messages = objects(question, "a sample's messages", source)
+        asked = [message.get("content") for message in messages if message.get("role") == "user"]
+        question = asked[-1] if asked else ""
+    if isinstance(question, list):
+        parts = objects(question, "a message's parts", source)
+        texts = [part.get("text", f"({str(part.get('type')).capitalize()})") for part in parts]
+    else:
+        texts = [question]
+    target = sample.get("target", "")
+    targets = map(str, target if isinstance(target, list) else [target])
+    texts += [text for text in targets if not (len(text) == 1 and text.isupper())]
+    return digest([str(text)[:_SUMMARY_TEXT] for text in texts])
+
+
+def _names(spec: Object, plan: Object, source: str) -> tuple[str, ...]:
+    steps = objects(plan.get("steps"), "the plan's steps", source)
+    settings = [
+        optional(spec, key, dict, source)
+        for key in ("task_args", "solver_args", "model_args", "model_generate_config")
+    ]
+    settings.append(optional(plan, "config", dict, source))
+    return (
+        required(spec, "model", str, source),
+        _described({key: value for group in settings for key, value in group.items()}.items()),
+        "+".join(str(step.get("solver")) for step in steps),
+        _described(
+            pair for step in steps for pair in optional(step, "params", dict, source).items()
+        ),
+        optional(spec, "created", str, source),
+    )
+
+
+def _described(settings: Iterable[tuple[str, object]]) -> str:
+    """Write settings as key=value. A long value is cut, with a fingerprint to keep it distinct."""
+    parts = []
+    for key, value in settings:
+        text = value if isinstance(value, str) else json.dumps(value, sort_keys=True)
+        if len(text) > 30 or not text.isprintable():
+            text = f"{' '.join(text.split())[:20]}~{digest(value)[:6]}"
+        parts.append(f"{key}={text}")
+    return ",".join(sorted(parts))

@@ -1,0 +1,129 @@
+"""SWE-bench reports. An instance scores 1 if it is listed as resolved, and otherwise 0."""
+
+from pathlib import Path
+
+from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.io.logs.documents import Object, optional, required
+from rademacher.io.logs.runs import Attempt, Run
+
+# Not submitted_ids, which may hold ids from outside the dataset.
+_FAILURES = (
+    "unresolved_ids",
+    "empty_patch_ids",
+    "error_ids",
+    "incomplete_ids",
+    "completed_ids",
+    "infra_failure_ids",
+    "ambiguous_failure_ids",
+)
+_SUBMISSION_LISTS = ("generated", "no_generation", "no_logs")
+_WAY_OUT = (
+    'Add the id list to the file, as "instance_ids": [...] with every instance of the dataset,'
+    " or use the harness's run report, <model>.<run_id>.json."
+)
+
+
+def recognises(document: object) -> bool:
+    """Tell whether a JSON document is a run report, a submission's results or an instance's."""
+    return isinstance(document, dict) and (
+        "resolved_ids" in document
+        or isinstance(document.get("resolved"), list)
+        or ("resolved" in document and any(key in document for key in _SUBMISSION_LISTS))
+        or _is_per_instance(document)
+    )
+
+
+def read(document: object, path: Path) -> list[Run]:
+    """Return the run in a report, provided that it names every instance of the dataset."""
+    source = str(path)
+    if not isinstance(document, dict):
+        raise InputError(f"{source} is not a SWE-bench report, which is one JSON object.")
+    if _is_per_instance(document):
+        raise InputError(
+            f"{source} reports on single instances. Empty patches and crashes leave no such report,"
+            " so these would overstate the rate. Use the run report, <model>.<run_id>.json."
+        )
+    key = "resolved_ids" if "resolved_ids" in document else "resolved"
+    if not isinstance(document.get(key), list):
+        raise InputError(
+            f"{source} does not list which instances were resolved."
+            " Use the harness's run report, <model>.<run_id>.json."
+        )
+    resolved = _ids(document, key, source)
+    instances = _instances(document, resolved, source)
+    headlines: dict[tuple[str, str | None], float] = {}
+    if document.get("resolved_instances") is not None:
+        count = required(document, "resolved_instances", int, source)
+        if not 0 <= count <= len(instances):
+            raise InputError(f"{source}: 'resolved_instances' is out of range. Write it again.")
+        headlines["resolved", None] = count / len(instances)
+    notes = []
+    if incomplete := _ids(document, "incomplete_ids", source) - resolved:
+        notes.append(
+            f"{source} has no prediction for {counted(len(incomplete), 'instance')}, scored as 0."
+        )
+    attempts = [
+        Attempt(
+            id=instance,
+            scores={"resolved": float(instance in resolved)},
+            metadata={"repository": instance.rsplit("-", 1)[0]},
+        )
+        for instance in sorted(instances)
+    ]
+    return [
+        Run(
+            source=source,
+            names=(_name(path),),
+            task="swebench",
+            attempts=attempts,
+            headlines=headlines,
+            notes=tuple(notes),
+        )
+    ]
+
+
+def _is_per_instance(document: Object) -> bool:
+    return bool(document) and all(
+        isinstance(report, dict) and "resolved" in report for report in document.values()
+    )
+
+
+def _ids(document: Object, key: str, source: str) -> set[str]:
+    ids = optional(document, key, list, source)
+    if not all(isinstance(instance, str) for instance in ids):
+        raise InputError(f"{source}: {quote(key)} should list instance ids as text.")
+    return set(ids)
+
+
+def _instances(document: Object, resolved: set[str], source: str) -> set[str]:
+    """Return every id of the dataset. A total alone would not do, as runs are paired by id."""
+    listed = resolved.union(*(_ids(document, key, source) for key in _FAILURES))
+    declared = _ids(document, "instance_ids", source)
+    total = optional(document, "total_instances", int, source)
+    if declared and (strangers := sorted(listed - declared)):
+        raise InputError(
+            f"{source}: 'instance_ids' lacks {listing([quote(name) for name in strangers])}."
+            " List every instance of the dataset there."
+        )
+    if not declared and not total:
+        raise InputError(
+            f"{source} does not say how many instances there were, and failures that it does not"
+            f" list would vanish from the rate. {_WAY_OUT}"
+        )
+    instances = declared or listed.union(
+        *(_ids(document, key, source) for key in _SUBMISSION_LISTS)
+    )
+    if total and len(instances) != total:
+        raise InputError(
+            f"{source} names {counted(len(instances), 'instance')} but states a total of"
+            f" {total:,}. {_WAY_OUT}"
+        )
+    return instances
+
+
+def _name(path: Path) -> str:
+    """Name a run after its file, or after the folder of <submission>/results/results.json."""
+    if path.stem != "results":
+        return path.stem
+    folders = (folder.name for folder in path.absolute().parents)
+    return next((name for name in folders if name not in ("results", "")), path.stem)
