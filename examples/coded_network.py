@@ -152,11 +152,7 @@ def main():
 
     X, y = tensors(folder, "train")
     network = train(X, y)
-    print(
-        rd.certify_model(
-            network, X, y, data="training", method="coded", weight_steps=STEPS, tried=TRIED
-        )
-    )
+    print(rd.certify_model(network, X, y, data="training", weight_steps=STEPS, tried=TRIED))
     X, y = tensors(folder, "t10k")
     print(f"Test error: {(network(X).argmax(dim=1) != y).float().mean():.4f}")
 

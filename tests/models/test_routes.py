@@ -266,3 +266,22 @@ def test_a_torch_module_with_its_own_rule_is_refused():
     X, y = two_gaussians(np.random.default_rng(0), 50, 2)
     with pytest.raises(rd.InputError, match="its own predict"):
         seen(Cautious(torch.nn.Linear(2, 1)), X, y)
+
+
+def test_auto_goes_on_past_a_network_with_no_norm_bound():
+    torch = pytest.importorskip("torch")
+
+    class Custom(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.tensor([[1.0], [0.0]]))
+
+        def forward(self, X):
+            return X @ self.weight
+
+    rng = np.random.default_rng(0)
+    (X, y), (fresh, _) = (two_gaussians(rng, 2000, 2) for _ in range(2))
+    by_twin = seen(Custom(), X, y, unlabelled=fresh, refit=lambda *_: Custom(), rng=0)
+    by_code = seen(Custom(), X, y, weight_steps=1.0)
+    assert [route.name for route in by_twin.routes + by_code.routes] == ["twin", "coded"]
+    assert max(by_twin.bound, by_code.bound) < 0.15

@@ -83,3 +83,8 @@ def test_start_up_loads_only_what_it_needs(arguments, heavy):
     loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "cyclopts" in loaded
     assert heavy not in loaded
+
+
+def test_an_experiment_has_a_report(cli, tmp_path):
+    assert cli("experiment", "memorize", "--out", tmp_path, "--html").status == 0
+    assert "What was measured" in (tmp_path / "memorize.html").read_text()

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Where
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Filter, Metric, Output, Where
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, BandMethod
 
@@ -16,6 +16,8 @@ def cdf(
     quantile: tuple[float, ...] | None = None,
     by: str | None = None,
     where: Where = None,
+    metric: Metric = None,
+    filter: Filter = None,
     method: BandMethod = "tails",
     require: float | None = None,
     delta: Delta = DEFAULT_DELTA,
@@ -45,7 +47,7 @@ def cdf(
     if require is not None and not quantile:
         raise InputError("require needs a quantile to apply to, such as --quantile 0.99.")
     output.check([path])
-    table = example_rows(read_table(path), where or ())
+    table = example_rows(read_table(path, metric=metric, filter=filter), where or ())
     values, labels = table.column(column), None if by is None else table.column(by)
     if quantile:
         result = quantiles(values, quantile, method=method, by=labels, delta=delta, require=require)

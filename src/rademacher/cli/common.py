@@ -31,6 +31,8 @@ Where = Annotated[
     tuple[str, ...] | None,
     Parameter(help="Keep rows with COLUMN=VALUE or COLUMN!=VALUE; no value means an empty cell."),
 ]
+Metric = Annotated[str | None, Parameter(help="In evaluation logs, the score to use.")]
+Filter = Annotated[str | None, Parameter(help="In evaluation logs, the answer filter to use.")]
 Seed = Annotated[int | None, Parameter(help="Repeat a randomised run. By default, a fresh seed.")]
 
 
@@ -42,7 +44,7 @@ class Output:
     json: bool = False
     """Print one JSON object in place of the text."""
     output: tuple[Path, ...] | None = None
-    """Also write to this file: .json, .csv, .md, .png or .svg. Can be repeated."""
+    """Also write to this file: .json, .csv, .md, .html, .png or .svg. Can be repeated."""
 
     def check(self, inputs: Sequence[Path] = ()) -> None:
         """Refuse a bad destination before the work starts."""
@@ -91,6 +93,9 @@ class Layout:
     """Average the rows that share a value of this column, and count each group once."""
     missing: Missing | None = None
     """What to do about empty cells. By default, refuse."""
+
+    metric: Metric = None
+    filter: Filter = None
 
     def given(self) -> dict[str, Any]:
         """Return the options that the user set, as keywords."""

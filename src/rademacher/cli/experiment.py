@@ -20,6 +20,7 @@ def experiment(
     delta: Delta = DEFAULT_DELTA,
     seed: Seed = None,
     json: bool = False,
+    html: bool = False,
 ) -> int:
     """Run a simulation that sets a bound beside the gap it bounds, and draw it.
 
@@ -31,13 +32,14 @@ def experiment(
         The folder for NAME.png and NAME.csv. It is created if need be.
     json
         Print one JSON object in place of the text.
+    html
+        Also write a report, NAME.html.
     """
     import numpy as np
 
     from rademacher.core import checks
     from rademacher.core.randomness import resolve_seed
     from rademacher.report import data, files, progress
-    from rademacher.report.plots.experiments import as_png
     from rademacher.report.text import printable
 
     delta, seed = checks.delta(delta), resolve_seed(seed)
@@ -48,15 +50,12 @@ def experiment(
 
     simulation = import_module(f"rademacher.experiments.{name.replace('-', '_')}")
     findings = simulation.run(np.random.default_rng(seed), delta)
-    contents = {
-        out / f"{name}.png": as_png(findings),
-        out / f"{name}.csv": data.as_csv(findings.rows).encode(),
-    }
-    for path, content in contents.items():
-        files.write_whole(path, content)
+    suffixes = ("png", "csv", "html") if html else ("png", "csv")
+    paths = [str(out / f"{name}.{suffix}") for suffix in suffixes]
+    for path in paths:
+        files.save(findings, path)
 
     progress.clear_progress()
-    paths = [str(path) for path in contents]
     if json:
         report = {"schema": 1, "name": name, "delta": delta, "seed": seed, "files": paths}
         report |= {"title": findings.title, "summary": findings.summary, "rows": findings.rows}

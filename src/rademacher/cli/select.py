@@ -16,6 +16,8 @@ def select(
     compare: bool = False,
     tried: int | None = None,
     require: float | None = None,
+    baseline: str | None = None,
+    require_gain: float | None = None,
     gap: float | None = None,
     seed: Seed = None,
     layout: Layout = DEFAULT_LAYOUT,
@@ -26,7 +28,8 @@ def select(
     Parameters
     ----------
     paths
-        Tables with one row per example and one column per candidate; - is standard input.
+        Tables with one row per example and one column per candidate, or evaluation logs and
+        their folders; - is standard input.
     method
         Choose it before looking. All are proved, except calibrated.
     compare
@@ -35,6 +38,10 @@ def select(
         How many candidates were tried in all, if the table holds only some.
     require
         Exit with status 3 unless the true score is certified to be this good.
+    baseline
+        Also bound every other candidate's gain over this one.
+    require_gain
+        Exit with status 3 unless every gain is certified to be at least this. Can be negative.
     gap
         The difference to plan for when several could be best. By default, 2% of the range,
         or less if the table can already detect that.
@@ -51,6 +58,8 @@ def select(
         compare=compare,
         tried=tried,
         require=require,
+        baseline=baseline,
+        require_gain=require_gain,
         gap=gap,
         rng=seed,
     )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Where
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Filter, Metric, Output, Where
 from rademacher.core.errors import InputError, quote
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds
 
@@ -21,6 +21,8 @@ def slices(
     categorical: tuple[str, ...] | None = None,
     top: int = 10,
     where: Where = None,
+    metric: Metric = None,
+    filter: Filter = None,
     delta: Delta = DEFAULT_DELTA,
     output: Output = DEFAULT_OUTPUT,
 ) -> int:
@@ -54,7 +56,7 @@ def slices(
     if score in by:
         raise InputError(f"{quote(score)} is the score, so it cannot also be given to --by.")
     output.check([path])
-    table = example_rows(read_table(path), where or ())
+    table = example_rows(read_table(path, metric=metric, filter=filter), where or ())
     result = find_slices(
         table.column(score),
         replace(table, columns=[table.column(name) for name in dict.fromkeys(by)], index=()),

@@ -83,6 +83,14 @@ def _redeclared(scores: Scores, better: Better, bounds: Bounds) -> Scores:
 
 
 def _arrange(tables: Sequence[Table], layout: Layout) -> Scores:
+    scores = _settle(tables, layout)
+    if not scores.filled:
+        return scores
+    opposite = replace(layout, better="lower" if layout.better == "higher" else "higher")
+    return replace(scores, best_case=_settle(tables, opposite).values)
+
+
+def _settle(tables: Sequence[Table], layout: Layout) -> Scores:
     _check_roles(tables, layout)
     matrix = join([find_scores(table, layout) for table in tables])
     values, groups, filled, dropped = matrix.values, matrix.groups, matrix.filled, 0

@@ -8,7 +8,7 @@ import math
 from dataclasses import dataclass
 
 from rademacher.core import checks
-from rademacher.core.results.base import plain, plot_of, text_of
+from rademacher.core.results.base import html_of, plain, plot_of, text_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Exact:
     n: int
     derivation: Step
 
-    to_dict, plot, __repr__ = plain, plot_of, text_of
+    to_dict, plot, __repr__, _repr_html_ = plain, plot_of, text_of, html_of
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -39,7 +39,7 @@ class UpperBound:
     n: int
     derivation: Step
 
-    to_dict, plot, __repr__ = plain, plot_of, text_of
+    to_dict, plot, __repr__, _repr_html_ = plain, plot_of, text_of, html_of
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -67,7 +67,7 @@ class MonteCarlo:
         error = self.scale * math.sqrt(-2 * math.log(delta) / self.draws)
         return max(self.mean + self.allowance + error, 0.0)
 
-    to_dict, plot, __repr__ = plain, plot_of, text_of
+    to_dict, plot, __repr__, _repr_html_ = plain, plot_of, text_of, html_of
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -79,7 +79,7 @@ class LowerEstimate:
     n: int
     seed: int
 
-    to_dict, plot, __repr__ = plain, plot_of, text_of
+    to_dict, plot, __repr__, _repr_html_ = plain, plot_of, text_of, html_of
 
 
 Bounded = Exact | UpperBound

@@ -38,6 +38,8 @@ class Scores:
     """Examples left out because some candidate had no score for them."""
     filled: int = 0
     """Empty cells that were given the worst score."""
+    best_case: Array | None = None
+    """The values, had those cells been given the best score."""
 
     def __post_init__(self) -> None:
         values = numeric_array(self.values, "scores", ndim=2)

@@ -32,8 +32,8 @@ def advise(
         return ()
     hope = "as a refitted twin's is" if "twin" in proofs else "as on these rows, which flatter it"
     return (
-        f"The model is complex for {n:,} rows: the best route, {name}, must add "
-        f"{best.high - empirical:.3g} to its loss on them.",
+        f"To allow for what the model could have memorised of {n:,} rows, the best route, {name}, "
+        f"must add {best.high - empirical:.3g} to its loss on them.",
         f"Holding out {HELD_OUT_SHARE:.0%} would certify about {with_holdout:.2g}, if its true "
         f"loss is {guess:.2g}, {hope}.",
     )

@@ -159,6 +159,10 @@ def _training_assumptions(fit: Training, proofs: dict[str, Certificate[float]]) 
     ]
     if fit.observed.classes is not None:
         assumptions.append("The model's classes are all the labels that can occur.")
+    if fit.options.tried > 1:
+        assumptions.append(
+            f"Its settings were picked from {fit.options.tried:,} listed beforehand."
+        )
     if fit.options.grid is not None:
         assumptions.append("The grid was declared without looking at these rows.")
     return list(dict.fromkeys(assumptions))

@@ -9,11 +9,11 @@ from rademacher.report.data import as_csv, as_json
 from rademacher.report.markdown import as_markdown
 from rademacher.report.viewing import view_of
 
-_SUFFIXES = (".json", ".csv", ".md", ".png", ".svg")
+_SUFFIXES = (".json", ".csv", ".md", ".html", ".png", ".svg")
 
 
 def save(result: object, path: str | os.PathLike[str]) -> None:
-    """Write a result in the format that the suffix names: .json, .csv, .md, .png or .svg."""
+    """Write a result in the format that the suffix names: .json, .csv, .md, .html, .png or .svg."""
     target = Path(path)
     check_destination(target)
     view = view_of(result)
@@ -24,6 +24,10 @@ def save(result: object, path: str | os.PathLike[str]) -> None:
             content = as_csv(view.records).encode(errors="backslashreplace")
         case ".md":
             content = as_markdown(result).encode()
+        case ".html":
+            from rademacher.report.html import as_page
+
+            content = as_page(result).encode()
         case suffix:
             from rademacher.report.plotting import as_image
 

@@ -6,6 +6,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rademacher.core.figures import Findings
 from rademacher.core.results.capacities import Capacities
 from rademacher.core.results.distribution import Distribution
 from rademacher.core.results.models import ModelCertificate, RiskBound
@@ -17,6 +18,7 @@ from rademacher.report.plots import (
     capacities,
     classes,
     distribution,
+    experiments,
     models,
     planning,
     selection,
@@ -59,6 +61,8 @@ def draw(result: object, ax: Axes | None) -> Axes:
 
 def as_image(result: object, image_format: str) -> bytes:
     """Return the picture as a PNG or SVG file, without touching pyplot's state."""
+    if isinstance(result, Findings):
+        return experiments.findings_image(result, image_format)
     buffer = io.BytesIO()
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=_size(result), layout="constrained")

@@ -2,6 +2,7 @@
 
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import Exact, LowerEstimate, MonteCarlo, UpperBound
+from rademacher.core.figures import Findings
 from rademacher.core.results.base import Result
 from rademacher.core.results.capacities import Capacities
 from rademacher.core.results.classes import ClassCertificate, PopulationComplexity
@@ -15,6 +16,7 @@ from rademacher.report.views import (
     capacities,
     classes,
     distribution,
+    experiments,
     models,
     planning,
     selection,
@@ -51,6 +53,8 @@ def view_of(result: object) -> View:
             return thresholds.threshold_view(result)
         case Slices():
             return slices.slices_view(result)
+        case Findings():
+            return experiments.findings_view(result)
     raise InputError(f"Expected a result of rademacher, not a {type(result).__name__}.")
 
 

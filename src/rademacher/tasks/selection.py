@@ -16,6 +16,7 @@ from rademacher.core.randomness import Rng, resolve_seed
 from rademacher.core.results.base import INDEPENDENT_EXAMPLES, Requirement
 from rademacher.core.results.selection import Alternative, Best, Candidate, Selection, Settling
 from rademacher.core.scores import Scores
+from rademacher.tasks.baselines import with_gains
 from rademacher.tasks.pilot import DEFAULT_POWER, Pairing, checked_gap
 from rademacher.theorems import finite_class, union
 from rademacher.theorems.calibration import calibrated_levels
@@ -43,6 +44,8 @@ def select(
     group: str | None = None,
     missing: Missing | None = None,
     require: float | None = None,
+    baseline: str | None = None,
+    require_gain: float | None = None,
     gap: float | None = None,
     rng: Rng = None,
 ) -> Selection:
@@ -54,6 +57,8 @@ def select(
     """
     delta = checks.delta(delta)
     checks.choice(method, "method", SelectMethod)
+    if baseline is None:
+        checks.unused("without a baseline", require_gain=require_gain)
     table = as_scores(
         scores,
         better=better,
@@ -87,7 +92,7 @@ def select(
     )
     rivals = [table.names[k] for k in losses.ranking if kept[k] and k != pick]
     uses_seed = method in _RANDOMISED or (compare and tried is None)
-    return Selection(
+    selection = Selection(
         best=best,
         vacuous=best.bound == losses.units.worst,
         contenders=(best.name, *rivals),
@@ -109,6 +114,9 @@ def select(
         notes=table.notes + _notes(table, method, methods.tried),
         ledger=(best_certificate.ledger, intervals.ledger, contenders_ledger),
     )
+    if baseline is None:
+        return selection
+    return with_gains(selection, table, str(baseline), require_gain)
 
 
 @dataclass(frozen=True)

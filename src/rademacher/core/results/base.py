@@ -33,6 +33,13 @@ def plot_of(result: object, ax: Any = None) -> Any:
     return draw(result, ax)
 
 
+def html_of(result: object) -> str:
+    """Return the result as a notebook shows it."""
+    from rademacher.report.html import as_fragment
+
+    return as_fragment(result)
+
+
 def text_of(result: object) -> str:
     """Return the result as the command line prints it."""
     from rademacher.report.terminal import as_text
@@ -47,7 +54,7 @@ class Result:
     schema: int = 1
     notes: tuple[str, ...] = ()
 
-    to_dict, plot, __repr__ = plain, plot_of, text_of
+    to_dict, plot, __repr__, _repr_html_ = plain, plot_of, text_of, html_of
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

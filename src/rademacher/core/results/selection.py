@@ -26,6 +26,16 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
+class Gain:
+    """How much better than the baseline a candidate is. The intervals hold together."""
+
+    name: str
+    estimate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
 class Alternative:
     """What another method would have said."""
 
@@ -61,3 +71,6 @@ class Selection(Guaranteed):
     plan: Settling | None
     comparison: tuple[Alternative, ...]
     require: Requirement | None
+    baseline: str | None = None
+    gains: tuple[Gain, ...] = ()
+    require_gain: Requirement | None = None

@@ -12,7 +12,7 @@ from rademacher.classes.ordered import Stumps
 from rademacher.complexity.estimators import upper_bound
 from rademacher.core.arrays import FloatArray
 from rademacher.core.certificate import Certificate
-from rademacher.core.errors import NoRoute
+from rademacher.core.errors import InputError, NoRoute
 from rademacher.models import forms, trees
 from rademacher.models.networks.certifying import (
     ASSUMPTIONS,
@@ -37,7 +37,9 @@ def applies(fit: Training) -> bool:
     """Whether the route covers this type of model."""
     boosted = fit.kind == "AdaBoostClassifier"
     kernel = fit.kind in forms.KERNEL_MACHINES
-    return boosted or kernel or forms.is_linear(fit) or is_network(fit.estimator)
+    # A network that was built to be coded should not give up half of delta to its norms.
+    network = is_network(fit.estimator) and fit.options.weight_steps is None
+    return boosted or kernel or network or forms.is_linear(fit)
 
 
 def uses(fit: Training) -> tuple[str, ...]:
@@ -50,7 +52,10 @@ def certify(fit: Training, delta: float) -> Certificate[float]:
     targets = fit.observed.targets
     zero_one = fit.is_zero_one
     if is_network(fit.estimator):
-        return _network(fit, delta)
+        try:
+            return _network(fit, delta)
+        except InputError as refusal:  # It has no norm bound, but another route may cover it.
+            raise NoRoute(str(refusal)) from None
     if forms.is_linear(fit):
         linear = fit.form(forms.Linear)
         margins = forms.margins_of(linear.scores, targets) if zero_one else None

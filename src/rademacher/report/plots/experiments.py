@@ -13,8 +13,8 @@ from rademacher.core.figures import Bars, Curves, Diagram, Findings, Row, Scatte
 from rademacher.report.plots.style import ACCENT, MAIN, MUTED, STYLE, name_rows
 
 
-def as_png(findings: Findings) -> bytes:
-    """Return the figure as a PNG file."""
+def findings_image(findings: Findings, image_format: str) -> bytes:
+    """Return the figure as a PNG or SVG file."""
     buffer = io.BytesIO()
     count = len(findings.panels)
     with matplotlib.rc_context(STYLE):
@@ -32,7 +32,7 @@ def as_png(findings: Findings) -> bytes:
                     _scatter(panel, ax)
                 case Diagram():
                     _diagram(panel, ax)
-        figure.savefig(buffer, format="png", dpi=100)
+        figure.savefig(buffer, format=image_format, dpi=100)
     return buffer.getvalue()
 
 

@@ -13,7 +13,14 @@ def selection_view(result: Selection) -> View:
     """Say who won, what can be promised, who else could be best, and what would settle it."""
     scale = Scale.of_scores(abs(result.best.estimate - result.best.bound), result.bounds)
     contenders = set(result.contenders)
+    gains = {
+        gain.name: {"gain": gain.estimate, "gain_low": gain.low, "gain_high": gain.high}
+        for gain in result.gains
+    }
+    no_gain = dict.fromkeys(next(iter(gains.values()), ()))
     sheets = [_candidates(result, scale)]
+    if result.gains:
+        sheets.insert(0, _gains(result))
     if result.comparison:
         sheets.append(_comparison(result, scale))
     return View(
@@ -22,9 +29,16 @@ def selection_view(result: Selection) -> View:
         sheets=sheets,
         small_print=small_print(result),
         records=[
-            plain(candidate) | {"contender": candidate.name in contenders}
+            plain(candidate)
+            | {"contender": candidate.name in contenders}
+            | gains.get(candidate.name, no_gain)
             for candidate in result.candidates
         ],
+        sentence=(
+            f"{result.best.name} is the pick, and its true score is "
+            f"{_promise(result, result.best.bound, scale)}, with "
+            f"{'approximately ' * (result.guarantee == 'approximate')}{confidence(result.delta)}."
+        ),
     )
 
 
@@ -65,7 +79,28 @@ def _answer(result: Selection, scale: Scale) -> list[tuple[str, str]]:
     if result.require is not None:
         side = "at least" if result.better == "higher" else "at most"
         lines.append(verdict(result.require, f"true score {side} {result.require.value:g}"))
+    if result.gains:
+        better = sum(gain.low > 0 for gain in result.gains)
+        worse = sum(gain.high < 0 for gain in result.gains)
+        rest = len(result.gains) - better - worse
+        tally = f"{better:,} better, {worse:,} worse, {rest:,} not separated"
+        lines.append(("Against baseline", f"{result.baseline}: {tally}"))
+    if result.require_gain is not None:
+        wanted = f"every gain at least {result.require_gain.value:g}"
+        lines.append(verdict(result.require_gain, wanted))
     return lines
+
+
+def _gains(result: Selection) -> Sheet:
+    scale = Scale.of_scores(min(gain.high - gain.low for gain in result.gains) / 2, result.bounds)
+    return Sheet(
+        caption=f"Gains over {result.baseline}; positive is better. All intervals hold at once.",
+        header=("Candidate", "Gain", "Low", "High"),
+        rows=[
+            (g.name, scale.near(g.estimate), scale.down(g.low), scale.up(g.high))
+            for g in result.gains
+        ],
+    )
 
 
 def _rivals(result: Selection, scale: Scale) -> str:

@@ -29,6 +29,8 @@ class View:
     small_print: Sequence[str]
     records: Sequence[dict[str, Any]]
     """The main table, unrounded, as a CSV file holds it."""
+    sentence: str = ""
+    """The answer as a heading, where its first line would not do."""
 
 
 def small_print(result: Guaranteed) -> list[str]:

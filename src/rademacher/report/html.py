@@ -1,0 +1,57 @@
+"""A result as HTML that needs no network: a page to send, or a fragment for a notebook."""
+
+import base64
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from rademacher.report.plotting import as_image
+from rademacher.report.text import printable
+from rademacher.report.viewing import notes_of, view_of
+from rademacher.report.views.view import Sheet, View
+
+_NOTEBOOK_ROWS = 30
+
+
+def as_page(result: object) -> str:
+    """Return a whole page, with every row and sortable tables."""
+    return _render("page.html", result, sortable=True, most_rows=None)
+
+
+def as_fragment(result: object) -> str:
+    """Return the same for a notebook, with no script and shorter tables."""
+    return _render("fragment.html", result, sortable=False, most_rows=_NOTEBOOK_ROWS)
+
+
+def _render(template: str, result: object, **options: object) -> str:
+    environment = Environment(
+        loader=PackageLoader("rademacher.report"),
+        autoescape=True,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    view = view_of(result)
+    return environment.get_template(template).render(
+        view=view,
+        sentence=view.sentence or _first_answer(view),
+        plot=base64.b64encode(as_image(result, "svg")).decode(),
+        notes=notes_of(result),
+        ledger=_ledger(result),
+        **options,
+    )
+
+
+def _first_answer(view: View) -> str:
+    label, text = view.answer[0]
+    return f"{label}: {text}"
+
+
+def _ledger(result: object) -> Sheet:
+    rows = [
+        (entry.statement, spend.event, spend.inequality, f"{spend.delta:.3g}")
+        for entry in getattr(result, "ledger", ())
+        for spend in entry.spends
+    ]
+    header = ("Statement", "Fails if", "Bounded by", "Chance")
+    return Sheet("How each statement spends its chance of failure.", header, rows, text_columns=3)

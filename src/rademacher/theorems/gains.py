@@ -1,0 +1,48 @@
+"""How much better than a baseline each candidate truly is."""
+
+import numpy as np
+
+from rademacher.core.arrays import FloatArray, IntArray
+from rademacher.core.certificate import Certificate, Ledger
+from rademacher.core.units import Units
+from rademacher.inequalities.concentration import union_level
+from rademacher.theorems.losses import Losses
+from rademacher.theorems.tallies import Inequality, inequality_name
+
+
+def bound_gains(
+    losses: Losses,
+    columns: IntArray,
+    baseline: int,
+    *,
+    delta: float,
+    tried: int,
+    inequality: Inequality,
+) -> Certificate[FloatArray]:
+    """Bound each column's true gain over the baseline, all at once. Positive is better.
+
+    Rows are i.i.d.; the candidates and the baseline are fixed before they are seen. Each paired
+    difference, mapped to [0, 1], gets a limit at delta / (2 (tried - 1)) on each side.
+    """
+    level = union_level(delta, statements=tried - 1, sides=2)
+    limits = [
+        (tally.lower(level, inequality), tally.upper(level, inequality))
+        for tally in losses.paired_tallies(columns, np.full(len(columns), baseline))
+    ]
+    least, most = np.concatenate(limits, axis=1)
+    span = losses.units.span
+    # A paired loss of 0 is the greatest gain, and one of 1 the greatest loss.
+    low, high = Units((-span, span), "higher").interval(least, most)
+    name = inequality_name(inequality, binary=False)
+    return Certificate(
+        estimate=span * (losses.means[baseline] - losses.means[columns]),
+        low=low,
+        high=high,
+        n=losses.scores.n,
+        ledger=Ledger.single(
+            "gains over the baseline",
+            delta,
+            event=f"any of {tried - 1:,} true gains is outside its interval",
+            inequality=f"{name} on paired differences at level {level:.3g}, and the union bound",
+        ),
+    )
