@@ -1,22 +1,28 @@
-"""Files and standard input, as tables and as Scores."""
+"""Files, folders of logs and standard input, as tables and as Scores."""
 
 import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from rademacher.core import checks
 from rademacher.core.arranging import as_scores
 from rademacher.core.errors import InputError, quote
+from rademacher.core.layouts import Layout
 from rademacher.core.options import Better, Bounds, Missing
 from rademacher.core.scores import Scores
 from rademacher.core.table import Table
 from rademacher.io.binary import read_parquet, read_workbook
+from rademacher.io.logs.assembling import assemble
+from rademacher.io.logs.finding import find_logs
+from rademacher.io.logs.tabulating import tabulate
 from rademacher.io.records import read_records
 from rademacher.io.text import read_delimited
 
 FilePath = str | os.PathLike[str]
 
 MOST_BYTES = 2**30
+_ONLY_FOR_LOGS = "with an ordinary table, only with evaluation logs"
 
 
 def read(
@@ -30,13 +36,16 @@ def read(
     score: str | None = None,
     group: str | None = None,
     missing: Missing = "refuse",
+    metric: str | None = None,
+    filter: str | None = None,
 ) -> Scores:
-    """Read scores from a CSV, TSV, Excel, Parquet or JSON Lines file.
+    """Read scores from a CSV, TSV, Excel, Parquet or JSON Lines file, or from evaluation logs.
 
     Parameters
     ----------
     path
         A file, "-" for standard input, or several files to join by their example ids.
+        Logs of lm-eval, Inspect, promptfoo or SWE-bench can also be given as folders.
     better
         Whether a "higher" or a "lower" score is better.
     bounds
@@ -44,13 +53,15 @@ def read(
     id
         The column of example ids, where it is not recognised by itself.
     exclude
-        Columns that are not candidates.
+        Columns that are not candidates, or candidates to leave out of logs.
     candidate, score
         The two columns of a long table, which has one row per example and candidate.
     group
-        A column whose groups are averaged, each into one row.
+        A column whose groups are averaged, each into one row. In logs, "task" or a metadata field.
     missing
         "refuse" gaps, give them the "worst" score, or "drop" their rows.
+    metric, filter
+        Which score to read from logs that have several.
     """
     paths = list(path) if isinstance(path, Iterable) and not isinstance(path, str) else [path]
     if not paths:
@@ -61,8 +72,25 @@ def read(
         if real in seen:
             raise InputError(f"{each} is given twice. Give each file once.")
         seen.add(real)
+    logs = find_logs([_checked(each) for each in paths])
+    if logs is not None:
+        reason = "with evaluation logs, which name their own examples. Choose a score with metric"
+        checks.unused(reason, id=id, candidate=candidate, score=score)
+        layout = Layout(
+            better=checks.choice(better, "better", Better),
+            bounds=checks.bounds(bounds),
+            missing=checks.choice(missing, "missing", Missing),
+            id=None,
+            exclude=(exclude,) if isinstance(exclude, str) else tuple(exclude),
+            candidate=None,
+            score=None,
+            group=group,
+        )
+        return assemble(logs, layout, metric, filter)
+    tables = [_ordinary_table(_checked(each)) for each in paths]
+    checks.unused(_ONLY_FOR_LOGS, metric=metric, filter=filter)
     return as_scores(
-        [read_table(each) for each in paths],
+        tables,
         better=better,
         bounds=bounds,
         id=id,
@@ -74,9 +102,21 @@ def read(
     )
 
 
-def read_table(path: FilePath) -> Table:
-    """Return the table in a file, or on standard input for "-"."""
+def read_table(path: FilePath, *, metric: str | None = None, filter: str | None = None) -> Table:
+    """Return the table in a file, or on standard input for "-".
+
+    A log, or a folder of logs, gives one row for each candidate and example.
+    """
     name = _checked(path)
+    logs = find_logs([name])
+    if logs is not None:
+        return tabulate(logs, metric, filter)
+    table = _ordinary_table(name)
+    checks.unused(_ONLY_FOR_LOGS, metric=metric, filter=filter)
+    return table
+
+
+def _ordinary_table(name: str) -> Table:
     source = "standard input" if name == "-" else name
     raw = _bytes(name, source)
     if not raw or raw.isspace():
@@ -89,7 +129,13 @@ def read_table(path: FilePath) -> Table:
         case (".gz" | ".bz2" | ".xz" | ".zst", _):
             raise InputError(f'{source} is compressed. Unpack it, or pipe it in and read "-".')
         case suffix, start if suffix in (".jsonl", ".ndjson", ".json") or start[:2] == b'{"':
-            return read_records(raw, source)
+            table = read_records(raw, source)
+            if {"doc_id", "filtered_resps"} <= set(table.names):
+                raise InputError(
+                    f"{source} holds lm-eval samples, which are read only from files in UTF-8. "
+                    "Give the path of the file that the harness wrote."
+                )
+            return table
         case _:
             return read_delimited(raw, source)
 

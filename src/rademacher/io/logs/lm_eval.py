@@ -1,0 +1,238 @@
+"""lm-evaluation-harness: a samples file for each task, and a results file for each run."""
+
+import codecs
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from rademacher.core.errors import InputError, counted
+from rademacher.io.logs.documents import load_json
+from rademacher.io.logs.runs import Attempt, Run
+
+LONGEST_LINE = 2**26
+# A longer field of a document is its text, and no label to group or slice by.
+_LONGEST_LABEL = 100
+
+SAMPLES_NAME = re.compile(r"samples_(?P<task>.+?)(?:_(?P<stamp>\d{4}-\d\d-\d\dT[\d.:-]+))?\.jsonl")
+_NOT_METRICS = frozenset(
+    {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"}
+    | {"doc_hash", "prompt_hash", "target_hash"}
+)
+_UNUSABLE = {
+    "perplexity": "each row holds a log-likelihood, and the headline is not their mean",
+    "bypass": "the run made predictions without scoring them",
+}
+# Prompts and responses are most of a line. As Raw they are checked but never built.
+_split = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_decode = msgspec.json.Decoder().decode
+
+Documents = dict[str, tuple[str, Mapping[str, object]]]
+"""Each document's digest and labels, kept once however many runs and filters repeat it."""
+
+
+class _Sample(msgspec.Struct):
+    doc_id: int | str
+    doc: msgspec.Raw = msgspec.Raw(b"null")
+    doc_hash: str | None = None
+    filter: str | None = None
+    metrics: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class _Summary:
+    """What a results file says about one task."""
+
+    names: tuple[str, ...] = ()
+    headlines: Mapping[tuple[str, str | None], float] = field(default_factory=dict)
+    unusable: Mapping[str, str] = field(default_factory=dict)
+    examples: int | None = None
+
+
+def is_sample(line: bytes) -> bool:
+    """Whether the first line of a file, whole or cut short, is a logged sample."""
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return re.match(rb'\s*\{\s*"doc_id":\s*\d+,\s*"doc":', line) is not None
+    return isinstance(row, dict) and "doc_id" in row and "filtered_resps" in row
+
+
+def is_results(document: object) -> bool:
+    """Whether a document is a results file, which has no scores of single examples."""
+    return isinstance(document, dict) and {"results", "configs", "versions"} <= document.keys()
+
+
+def results_beside(path: Path) -> Path | None:
+    """Return the results file that was written with a samples file."""
+    named = SAMPLES_NAME.fullmatch(path.name)
+    if named is None or named["stamp"] is None:
+        return None
+    # An output path that ends in .json replaces the word "results" with its own stem.
+    return min(path.parent.glob(f"*_{named['stamp']}.json"), default=None)
+
+
+def read(path: Path, documents: Documents) -> list[Run]:
+    """Return the run in a samples file, named and checked by its results file if there is one."""
+    named = SAMPLES_NAME.fullmatch(path.name)
+    task = named["task"] if named else "task"
+    summary = _summary(results_beside(path), task)
+    attempts = list(_attempts(path, documents))
+    if not attempts:
+        raise InputError(f"{path} has no samples. Run the task again with --log_samples.")
+    if attempts[0].filter is None:
+        attempts = _with_filters(attempts, summary)
+    examples, notes = len({attempt.id for attempt in attempts}), []
+    if summary.examples not in (None, examples):
+        notes.append(
+            f"{path} has {counted(examples, 'example')}, but its results file counts "
+            f"{summary.examples:,}. Check that it is complete."
+        )
+    names = summary.names or (path.absolute().parent.name,)
+    return [
+        Run(
+            source=str(path),
+            names=(*names, named["stamp"] or "") if named else (path.stem,),
+            task=task,
+            attempts=attempts,
+            headlines=summary.headlines,
+            unusable={**_UNUSABLE, **summary.unusable},
+            notes=tuple(notes),
+        )
+    ]
+
+
+def _attempts(path: Path, documents: Documents) -> Iterator[Attempt]:
+    parser = _Parser(documents)
+    with path.open("rb", buffering=2**20) as file:
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), b""), 1):
+            if len(line) > LONGEST_LINE:
+                raise InputError(f"{path}, line {number} is over the limit of 64 MiB for a sample.")
+            if line.isspace():
+                continue
+            try:
+                yield parser.attempt(line.removeprefix(codecs.BOM_UTF8))
+            except RecursionError:
+                raise InputError(f"{path}, line {number} is nested too deeply to read.") from None
+            except ValueError as error:
+                reason = error.msg if isinstance(error, json.JSONDecodeError) else error
+                raise InputError(
+                    f"{path}, line {number} is not a whole lm-eval sample ({reason}). If the file "
+                    "was cut short, copy it again or repeat the run."
+                ) from None
+
+
+class _Parser:
+    """Lines as attempts, by a decoder made for the metrics that the file turns out to have."""
+
+    def __init__(self, documents: Documents) -> None:
+        self._documents = documents
+        self._listed: tuple[str, ...] | None = None
+        self._fields: list[tuple[str, str]] = []
+        self._decode = msgspec.json.Decoder(_Sample).decode
+
+    def attempt(self, line: bytes) -> Attempt:
+        try:
+            sample = self._decode(line)
+        except msgspec.DecodeError:
+            # Python writes NaN and Infinity, which are not JSON. They become null.
+            line = json.dumps(json.loads(line, parse_constant=lambda _: None)).encode()
+            sample = self._decode(line)
+        if not self._fields or sample.metrics != self._listed:
+            self._expect(sample.metrics, line)
+            sample = self._decode(line)
+        content, labels = self._documents.get(sample.doc_hash or "") or self._document(sample)
+        scores = {metric: getattr(sample, name) for name, metric in self._fields}
+        return Attempt(str(sample.doc_id), scores, content, sample.filter, labels)
+
+    def _expect(self, listed: tuple[str, ...] | None, line: bytes) -> None:
+        metrics = listed or [key for key in _split(line) if key not in _NOT_METRICS]
+        self._listed = listed
+        self._fields = [(f"metric_{j}", metric) for j, metric in enumerate(metrics)]
+        layout: Any = msgspec.defstruct(
+            "Sample",
+            [(name, Any, None) for name, _ in self._fields],
+            bases=(_Sample,),
+            rename=dict(self._fields),
+        )
+        self._decode = msgspec.json.Decoder(layout).decode
+
+    def _document(self, sample: _Sample) -> tuple[str, Mapping[str, object]]:
+        document = _decode(sample.doc)
+        digest = sample.doc_hash
+        if not digest:
+            # The harness's own recipe, so that files from before doc_hash join with later ones.
+            text = json.dumps(document, indent=2, ensure_ascii=False)
+            digest = hashlib.sha256(text.encode()).hexdigest()
+        labels = {
+            key: value
+            for key, value in (document.items() if isinstance(document, dict) else ())
+            if isinstance(value, int | float)
+            or (isinstance(value, str) and len(value) <= _LONGEST_LABEL)
+        }
+        return self._documents.setdefault(digest, (digest, labels))
+
+
+def _with_filters(attempts: list[Attempt], summary: _Summary) -> list[Attempt]:
+    """Label the rows of an older file, in which each id comes once for each filter, in order."""
+    count = max(Counter(attempt.id for attempt in attempts).values())
+    labels = list(dict.fromkeys(label for _, label in summary.headlines))
+    if len(labels) != count:
+        labels = [None] if count == 1 else [str(place + 1) for place in range(count)]
+    seen: Counter[str] = Counter()
+    labelled = []
+    for attempt in attempts:
+        labelled.append(replace(attempt, filter=labels[seen[attempt.id]]))
+        seen[attempt.id] += 1
+    return labelled
+
+
+def _summary(path: Path | None, task: str) -> _Summary:
+    results: Any = None if path is None else load_json(path)
+    if not is_results(results):
+        return _Summary()
+    try:
+        headlines: dict[tuple[str, str | None], float] = {}
+        for key, value in results["results"].get(task, {}).items():
+            metric, comma, label = key.partition(",")
+            if comma and isinstance(value, int | float):
+                headlines[metric, label] = value
+        unusable = {
+            str(entry.get("metric")): "its headline is not the mean of its rows"
+            for entry in results["configs"].get(task, {}).get("metric_list") or ()
+            if entry.get("aggregation", "mean") not in ("mean", "nanmean")
+        }
+        examples = results.get("n-samples", {}).get(task, {}).get("effective")
+        return _Summary(_names(results), headlines, unusable, examples and int(examples))
+    except (AttributeError, TypeError, ValueError):
+        raise InputError(
+            f"{path} is not laid out as lm-eval's results are. Restore it, or move it away to "
+            "read the samples alone."
+        ) from None
+
+
+def _names(results: Mapping[str, Any]) -> tuple[str, ...]:
+    config = results.get("config") or {}
+    settings = []
+    for given in (config.get("model_args"), config.get("gen_kwargs")):
+        if isinstance(given, dict):
+            settings += [f"{key}={value}" for key, value in given.items()]
+        elif given:
+            settings += str(given).split(",")
+    for key in ("chat_template_sha", "system_instruction_sha"):
+        if results.get(key):
+            settings.append(f"{key.removesuffix('_sha')}={results[key][:6]}")
+    # Credentials can be among a model's arguments, and names end up in reports.
+    shown = [
+        item
+        for item in settings
+        if not re.match(r"(?i)[^=]*(key|token|secret|password|headers?)=", item)
+    ]
+    model = results.get("model_name") or config.get("model")
+    return (str(model), ", ".join(shown)) if model else ()

@@ -1,0 +1,77 @@
+"""Which runs are one candidate, and the shortest names that tell candidates apart."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import PurePath
+from typing import TypeVar
+
+from rademacher.core.errors import quote
+from rademacher.io.logs.runs import Run
+
+_BETWEEN_SETTINGS = re.compile(r",\s*(?=[\w.-]+=)")
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key")
+_Candidate = tuple[tuple[str, ...], list[Run]]
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    """Return the items under each key, in order of first appearance."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def candidates_of(runs: Sequence[Run]) -> tuple[dict[str, list[Run]], list[str]]:
+    """Return each candidate's runs, one for each task, and notes on runs that were combined."""
+    candidates: list[_Candidate] = []
+    for names, alike in grouped(runs, lambda run: run.names[:-1] or run.names).items():
+        # Runs that differ only in their last name, the time, and share no task are one candidate.
+        candidates += [(names, alike)] if _tasks_differ(alike) else _separated(alike)
+    named: dict[str, list[Run]] = {}
+    uses: Counter[str] = Counter()
+    for parts, own in _shortest(candidates, 0):
+        first, *rest = parts
+        name = base = f"{first} ({', '.join(rest)})" if rest else first
+        while name in named:
+            uses[base] += 1
+            name = f"{base} #{uses[base] + 1}"
+        named[name] = own
+    notes = [
+        f"{quote(name)} combines {len(own)} tasks from separate runs of one model and settings."
+        for name, own in named.items()
+        if len({run.names for run in own}) > 1
+    ]
+    return named, notes
+
+
+def _tasks_differ(runs: Sequence[Run]) -> bool:
+    return len({run.task for run in runs}) == len(runs)
+
+
+def _separated(runs: Sequence[Run]) -> list[_Candidate]:
+    """Split runs by all their names, then by folder, then one from another."""
+    candidates: list[_Candidate] = []
+    for names, alike in grouped(runs, lambda run: run.names).items():
+        for folder, beside in grouped(alike, lambda run: str(PurePath(run.source).parent)).items():
+            if _tasks_differ(beside):
+                candidates.append(((*names, folder), beside))
+            else:
+                candidates += [((*names, folder, PurePath(r.source).name), [r]) for r in beside]
+    return candidates
+
+
+def _shortest(rivals: Sequence[_Candidate], depth: int) -> list[_Candidate]:
+    """Keep the first name, and of the later ones only what sets rivals apart."""
+    if depth and (len(rivals) == 1 or all(len(names) <= depth for names, _ in rivals)):
+        return [((), runs) for _, runs in rivals]
+    groups = grouped(rivals, lambda rival: "".join(rival[0][depth : depth + 1]))
+    common = set.intersection(*(set(_BETWEEN_SETTINGS.split(name)) for name in groups))
+    shortest: list[_Candidate] = []
+    for name, group in groups.items():
+        own = [item for item in _BETWEEN_SETTINGS.split(name) if item and item not in common]
+        kept = own if depth else [name]
+        shortest += [((*kept, *rest), runs) for rest, runs in _shortest(group, depth + 1)]
+    return shortest
