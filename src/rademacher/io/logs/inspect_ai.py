@@ -286,4 +286,4 @@ def _described(settings: Iterable[tuple[str, object]]) -> str:
         if len(text) > 30 or not text.isprintable():
             text = f"{' '.join(text.split())[:20]}~{digest(value)[:6]}"
         parts.append(f"{key}={text}")
-    return ",".join(sorted(parts))
+    return ", ".join(sorted(parts))

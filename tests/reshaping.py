@@ -1,0 +1,30 @@
+"""Documents of the wrong shape, to check that a reader never fails with a traceback."""
+
+from pathlib import Path
+
+from rademacher.core.errors import InputError
+
+WRONG = [None, True, -1, 10**400, float("inf"), "text", [], [[1]], [{}], {}, {"key": [1]}]
+
+
+def reshaped(value):
+    """Yield a JSON value with each of its parts in turn replaced or removed."""
+    yield from WRONG
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield {other: kept for other, kept in value.items() if other != key}
+            yield from (value | {key: changed} for changed in reshaped(part))
+    elif isinstance(value, list) and value:
+        yield from ([changed, *value[1:]] for changed in reshaped(value[0]))
+
+
+def refusals(reader, document):
+    """Return the message for each reshaped document that the reader refuses."""
+    messages = []
+    for changed in reshaped(document):
+        reader.recognises(changed)
+        try:
+            reader.read(changed, Path("odd.json"))
+        except InputError as error:
+            messages.append(str(error))
+    return messages
