@@ -35,10 +35,10 @@ def find_logs(names: Sequence[str]) -> Logs | None:
     runs: list[Run] = []
     tables: list[str] = []
     others: list[Path] = []
-    documents: lm_eval.Documents = {}
+    cache = lm_eval.Cache()
     for path, named in _files(names):
         try:
-            found = _runs_in(path, documents)
+            found = _runs_in(path, cache)
         except _Unknown:
             if named:
                 raise
@@ -95,7 +95,7 @@ def _walk(top: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(files) if name[0] != ".")
 
 
-def _runs_in(path: Path, documents: lm_eval.Documents) -> list[Run] | None:
+def _runs_in(path: Path, cache: lm_eval.Cache) -> list[Run] | None:
     """Return a file's runs, or None if it is no log."""
     # Looking into a pipe would use it up.
     if str(path) == "-" or not os.path.isfile(path):
@@ -107,9 +107,9 @@ def _runs_in(path: Path, documents: lm_eval.Documents) -> list[Run] | None:
         case (_, ".eval"):
             return inspect_ai.read_archive(path)
         case (b"{", _) if lm_eval.is_sample(first):
-            return lm_eval.read(path, documents)
+            return lm_eval.read(path, cache)
         case (_, ".jsonl") if lm_eval.SAMPLES_NAME.fullmatch(path.name) and not _is_json(first):
-            return lm_eval.read(path, documents)
+            return lm_eval.read(path, cache)
         case (_, ".jsonl" | ".ndjson"):
             return None
         case (b"{", _) if more and _is_json(first):

@@ -55,6 +55,14 @@ class _Summary:
     examples: int | None = None
 
 
+@dataclass(frozen=True)
+class Cache:
+    """What many samples files have in common, so that it is parsed and kept once."""
+
+    documents: Documents = field(default_factory=dict)
+    summaries: dict[Path | None, dict[str, _Summary]] = field(default_factory=dict)
+
+
 def is_sample(line: bytes) -> bool:
     """Whether the first line of a file, whole or cut short, is a logged sample."""
     try:
@@ -74,16 +82,22 @@ def results_beside(path: Path) -> Path | None:
     named = SAMPLES_NAME.fullmatch(path.name)
     if named is None or named["stamp"] is None:
         return None
+    usual = path.with_name(f"results_{named['stamp']}.json")
+    if usual.exists():
+        return usual
     # An output path that ends in .json replaces the word "results" with its own stem.
     return min(path.parent.glob(f"*_{named['stamp']}.json"), default=None)
 
 
-def read(path: Path, documents: Documents) -> list[Run]:
+def read(path: Path, cache: Cache) -> list[Run]:
     """Return the run in a samples file, named and checked by its results file if there is one."""
     named = SAMPLES_NAME.fullmatch(path.name)
     task = named["task"] if named else "task"
-    summary = _summary(results_beside(path), task)
-    attempts = list(_attempts(path, documents))
+    results = results_beside(path)
+    if results not in cache.summaries:
+        cache.summaries[results] = _summaries(results)
+    summary = cache.summaries[results].get(task, _Summary())
+    attempts = list(_attempts(path, cache.documents))
     if not attempts:
         raise InputError(f"{path} has no samples. Run the task again with --log_samples.")
     if attempts[0].filter is None:
@@ -193,28 +207,32 @@ def _with_filters(attempts: list[Attempt], summary: _Summary) -> list[Attempt]:
     return labelled
 
 
-def _summary(path: Path | None, task: str) -> _Summary:
+def _summaries(path: Path | None) -> dict[str, _Summary]:
     results: Any = None if path is None else load_json(path)
     if not is_results(results):
-        return _Summary()
+        return {}
     try:
-        headlines: dict[tuple[str, str | None], float] = {}
-        for key, value in results["results"].get(task, {}).items():
-            metric, comma, label = key.partition(",")
-            if comma and isinstance(value, int | float):
-                headlines[metric, label] = value
-        unusable = {
-            str(entry.get("metric")): "its headline is not the mean of its rows"
-            for entry in results["configs"].get(task, {}).get("metric_list") or ()
-            if entry.get("aggregation", "mean") not in ("mean", "nanmean")
-        }
-        examples = results.get("n-samples", {}).get(task, {}).get("effective")
-        return _Summary(_names(results), headlines, unusable, examples and int(examples))
+        return {task: _summary(results, task) for task in results["results"]}
     except (AttributeError, TypeError, ValueError):
         raise InputError(
             f"{path} is not laid out as lm-eval's results are. Restore it, or move it away to "
             "read the samples alone."
         ) from None
+
+
+def _summary(results: Mapping[str, Any], task: str) -> _Summary:
+    headlines: dict[tuple[str, str | None], float] = {}
+    for key, value in results["results"][task].items():
+        metric, comma, label = key.partition(",")
+        if comma and isinstance(value, int | float):
+            headlines[metric, label] = value
+    unusable = {
+        str(entry.get("metric")): "its headline is not the mean of its rows"
+        for entry in results["configs"].get(task, {}).get("metric_list") or ()
+        if entry.get("aggregation", "mean") not in ("mean", "nanmean")
+    }
+    examples = results.get("n-samples", {}).get(task, {}).get("effective")
+    return _Summary(_names(results), headlines, unusable, examples and int(examples))
 
 
 def _names(results: Mapping[str, Any]) -> tuple[str, ...]:
