@@ -98,3 +98,15 @@ def test_a_table_needs_a_metric_only_for_its_scores():
     with pytest.raises(InputError, match="Choose one with metric"):
         rows_where(table, ["candidate=a"]).column("score")
     assert tabulate(logs, "x", None).column("score").numbers().tolist() == [0.5, 0]
+
+
+def test_a_model_whose_tasks_have_their_own_solvers_is_one_candidate():
+    runs = [
+        Run(
+            source=f"{model}{task}", names=(model, f"solver_{task}", "noon"), task=task, attempts=[]
+        )
+        for model in "xy"
+        for task in "ab"
+    ]
+    named, _ = candidates_of(runs)
+    assert {name: len(own) for name, own in named.items()} == {"x": 2, "y": 2}

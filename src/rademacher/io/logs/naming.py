@@ -27,9 +27,14 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
 def candidates_of(runs: Sequence[Run]) -> tuple[dict[str, list[Run]], list[str]]:
     """Return each candidate's runs, one for each task, and notes on runs that were combined."""
     candidates: list[_Candidate] = []
-    for names, alike in grouped(runs, lambda run: run.names[:-1] or run.names).items():
-        # Runs that differ only in their last name, the time, and share no task are one candidate.
-        candidates += [(names, alike)] if _tasks_differ(alike) else _separated(alike)
+    for model, its_runs in grouped(runs, lambda run: run.names[:1]).items():
+        # Each task may bring its own solver and arguments, so settings count only if one repeats.
+        if _tasks_differ(its_runs):
+            candidates.append((model, its_runs))
+            continue
+        for names, alike in grouped(its_runs, lambda run: run.names[:-1] or run.names).items():
+            # Runs that differ only in their last name, the time, and share no task are one.
+            candidates += [(names, alike)] if _tasks_differ(alike) else _separated(alike)
     named: dict[str, list[Run]] = {}
     uses: Counter[str] = Counter()
     for parts, own in _shortest(candidates, 0):
@@ -40,7 +45,7 @@ def candidates_of(runs: Sequence[Run]) -> tuple[dict[str, list[Run]], list[str]]
             name = f"{base} #{uses[base] + 1}"
         named[name] = own
     notes = [
-        f"{quote(name)} combines {len(own)} tasks from separate runs of one model and settings."
+        f"{quote(name)} combines {len(own)} tasks from separate runs of one model."
         for name, own in named.items()
         if len({run.names for run in own}) > 1
     ]
