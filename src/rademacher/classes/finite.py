@@ -21,7 +21,7 @@ from rademacher.core.options import Bounds
 from rademacher.core.progress import tracked
 
 # float32 holds every integer up to 2**24, so a block's signed sums of grid values are exact.
-_GRID_RADIUS = 2**14
+GRID_RADIUS = 2**14
 _BLOCK_ROWS = 2**10
 _BLOCK_COLUMNS = 2**11
 
@@ -84,7 +84,7 @@ class Finite(Builtin):
         those errors pays for the rounding.
         """
         radii, centre = self._envelope.radii, self._envelope.centre
-        step = radii.max() / _GRID_RADIUS
+        step = radii.max() / GRID_RADIUS
         if self._bits is not None or step < np.finfo(np.float64).tiny:
             return super().sampler()
 

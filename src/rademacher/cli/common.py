@@ -33,6 +33,9 @@ Where = Annotated[
 ]
 Metric = Annotated[str | None, Parameter(help="In evaluation logs, the score to use.")]
 Filter = Annotated[str | None, Parameter(help="In evaluation logs, the answer filter to use.")]
+Scheduler = Annotated[
+    str | None, Parameter(help="The address of a Dask scheduler whose workers can see the file.")
+]
 Seed = Annotated[int | None, Parameter(help="Repeat a randomised run. By default, a fresh seed.")]
 
 

@@ -3,7 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-from rademacher.cli.common import DEFAULT_LAYOUT, DEFAULT_OUTPUT, INPUT, Delta, Layout, Output, Seed
+from rademacher.cli.common import (
+    DEFAULT_LAYOUT,
+    DEFAULT_OUTPUT,
+    INPUT,
+    Delta,
+    Layout,
+    Output,
+    Scheduler,
+    Seed,
+)
 from rademacher.core.options import DEFAULT_DELTA, SelectMethod
 
 
@@ -20,6 +29,7 @@ def select(
     require_gain: float | None = None,
     gap: float | None = None,
     seed: Seed = None,
+    scheduler: Scheduler = None,
     layout: Layout = DEFAULT_LAYOUT,
     output: Output = DEFAULT_OUTPUT,
 ) -> int:
@@ -47,20 +57,22 @@ def select(
         or less if the table can already detect that.
     """
     import rademacher as rd
+    from rademacher.complexity.distributed import joining
     from rademacher.core import checks
 
     checks.delta(delta)
     output.check(paths)
-    result = rd.select(
-        rd.read(paths, **layout.given()),
-        delta=delta,
-        method=method,
-        compare=compare,
-        tried=tried,
-        require=require,
-        baseline=baseline,
-        require_gain=require_gain,
-        gap=gap,
-        rng=seed,
-    )
+    with joining(scheduler):
+        result = rd.select(
+            rd.read(paths, **layout.given()),
+            delta=delta,
+            method=method,
+            compare=compare,
+            tried=tried,
+            require=require,
+            baseline=baseline,
+            require_gain=require_gain,
+            gap=gap,
+            rng=seed,
+        )
     return output.deliver(result)

@@ -14,11 +14,14 @@ _MOST_WORDS_AT_ONCE = 2**21
 _NEXT_DRAW = 2**64
 
 
-def random_signs(seed: int, *, n: int, first: int, count: int) -> Signs:
-    """Return draws `first` onward. Each sign depends only on the seed, its draw and its row."""
+def random_signs(seed: int, *, n: int, first: int, count: int, row: int = 0) -> Signs:
+    """Return draws `first` onward, for n rows from `row`, a multiple of 256.
+
+    Each sign depends only on the seed, its draw and its row.
+    """
     width = words_for(n)
     counters = -(-width // WORDS_PER_COUNTER)
-    generator = counter_stream(seed, Stream.SIGNS).advance(first * _NEXT_DRAW)
+    generator = counter_stream(seed, Stream.SIGNS).advance(first * _NEXT_DRAW + row // 256)
     words = np.empty((count, width), dtype="<u8")
     for draw in range(count):
         words[draw] = generator.random_raw(width)

@@ -14,7 +14,10 @@ from rademacher.core.frames import as_table, is_frame
 from rademacher.core.joining import join
 from rademacher.core.layouts import GAP_ADVICE, Layout, Matrix, average_rows, find_scores
 from rademacher.core.options import Better, Bounds, Missing
-from rademacher.core.scores import Scores
+from rademacher.core.parts import Parts
+from rademacher.core.regrouping import stream_regrouped
+from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.streamed_scores import StreamedScores, stream_wide
 from rademacher.core.table import Table, encode
 
 
@@ -34,16 +37,7 @@ def as_scores(
 
     None stands for the default or, given Scores, for their own setting.
     """
-    layout = Layout(
-        better=checks.choice("higher" if better is None else better, "better", Better),
-        bounds=checks.bounds((0, 1) if bounds is None else bounds),
-        missing=checks.choice("refuse" if missing is None else missing, "missing", Missing),
-        id=_name(id),
-        exclude=_names(exclude),
-        candidate=_name(candidate),
-        score=_name(score),
-        group=_name(group),
-    )
+    layout = _layout(better, bounds, id, exclude, candidate, score, group, missing)
     columns = {"id": id, "candidate": candidate, "score": score, "group": group}
     if isinstance(data, Scores):
         reason = "with Scores, whose table is already arranged. Pass such options to rd.read"
@@ -59,6 +53,44 @@ def as_scores(
             if layout.missing == "refuse":
                 raise
     return _arrange([as_table(data)], layout)
+
+
+def as_source(data: Any, **options: Any) -> ScoreSource:
+    """Return what `as_scores` does, but leave a table that comes in parts where it is."""
+    if isinstance(data, StreamedScores):
+        settled = {"better": data.better, "bounds": data.bounds}
+        changed = {k: v for k, v in options.items() if v and v != settled.get(k)}
+        checks.unused("with scores that are read in parts. Pass such options to rd.read", **changed)
+        return data
+    if not isinstance(data, Parts):
+        return as_scores(data, **options)
+    layout = _layout(**options)
+    _check_roles([data.head()], layout)
+    if layout.group is None and layout.candidate is None:
+        return stream_wide(data, layout)
+    return stream_regrouped(data, layout)
+
+
+def _layout(
+    better: Better | None = None,
+    bounds: Bounds | None = None,
+    id: str | None = None,
+    exclude: str | Iterable[str] = (),
+    candidate: str | None = None,
+    score: str | None = None,
+    group: str | None = None,
+    missing: Missing | None = None,
+) -> Layout:
+    return Layout(
+        better=checks.choice("higher" if better is None else better, "better", Better),
+        bounds=checks.bounds((0, 1) if bounds is None else bounds),
+        missing=checks.choice("refuse" if missing is None else missing, "missing", Missing),
+        id=_name(id),
+        exclude=_names(exclude),
+        candidate=_name(candidate),
+        score=_name(score),
+        group=_name(group),
+    )
 
 
 def _name(name: object) -> str | None:

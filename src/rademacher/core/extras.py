@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from rademacher.core.errors import InputError
 
-_EXTRA_WITH = {"sklearn": "sklearn", "skops": "sklearn", "torch": "torch"}
+_EXTRA_WITH = {"sklearn": "sklearn", "skops": "sklearn", "torch": "torch", "distributed": "dask"}
 
 
 def require(module: str) -> None:

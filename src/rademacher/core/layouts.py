@@ -31,6 +31,17 @@ class Layout:
     group: str | None
 
     @property
+    def taken(self) -> set[str]:
+        """The columns that the options give a role."""
+        roles = (self.id, self.candidate, self.score, self.group)
+        return {name for name in roles if name is not None} | set(self.exclude)
+
+    @property
+    def best(self) -> float:
+        """The good end of the range."""
+        return self.bounds[1] if self.better == "higher" else self.bounds[0]
+
+    @property
     def worst(self) -> float:
         """The end of the range that fills a gap."""
         return self.bounds[0] if self.better == "higher" else self.bounds[1]
@@ -52,11 +63,10 @@ class Matrix:
 
 def find_scores(table: Table, layout: Layout) -> Matrix:
     """Return a table's scores, checked against the declared range."""
-    layout = _spelled_as_in(table, layout)
+    layout = spelled_as_in(table, layout)
     if layout.candidate is not None and layout.exclude:
-        table = _without_candidates(table, layout.candidate, layout.exclude)
-    roles = (layout.id, layout.candidate, layout.score, layout.group)
-    taken = {name for name in roles if name is not None} | set(layout.exclude)
+        table = without_candidates(table, layout.candidate, layout.exclude)
+    taken = layout.taken
     id_like = identifiers.id_columns(table, taken, layout.bounds)
     key = _key_column(table, layout, id_like)
     if key is not None:
@@ -87,7 +97,15 @@ def find_scores(table: Table, layout: Layout) -> Matrix:
     return replace(_from_wide(table, layout, key, candidates), notes=tuple(notes))
 
 
-def _spelled_as_in(table: Table, layout: Layout) -> Layout:
+def key_of(table: Table, layout: Layout) -> Column | None:
+    """Return the column that `find_scores` takes as the example id."""
+    layout = spelled_as_in(table, layout)
+    return _key_column(table, layout, identifiers.id_columns(table, layout.taken, layout.bounds))
+
+
+def spelled_as_in(table: Table, layout: Layout) -> Layout:
+    """Return the options with each column's name in the table's own letter case."""
+
     def spelled(name: str | None) -> str | None:
         return None if name is None else table.column(name).name
 
@@ -100,7 +118,8 @@ def _spelled_as_in(table: Table, layout: Layout) -> Layout:
     )
 
 
-def _without_candidates(table: Table, candidate: str, names: Sequence[str]) -> Table:
+def without_candidates(table: Table, candidate: str, names: Sequence[str]) -> Table:
+    """Return a long table less the rows of some candidates."""
     codes, levels = table.column(candidate).coded
     kept = np.array([level not in names for level in levels])
     if not kept.any():
@@ -136,7 +155,7 @@ def _from_wide(
     ids = None if key is None else identifiers.complete_labels(key, "id")
     if key is not None and key.name != layout.group:
         _refuse_repeats(key, key.coded.codes, "")
-    values, filled = _checked_scores(table, candidates, layout)
+    values, filled = checked_scores(table, candidates, layout)
     groups = _groups(table, layout, key)
     if key is not None and key.name == layout.group:
         values = average_rows(values, key.coded.codes)
@@ -167,7 +186,7 @@ def _from_long(
     cells = rows * len(names) + columns
     if key.name != layout.group:
         _refuse_repeats(key, cells, f" for the same {quote(candidate.name)}")
-    scores, filled = _checked_scores(table, [table.column(score)], layout)
+    scores, filled = checked_scores(table, [table.column(score)], layout)
     counts = np.bincount(cells, minlength=len(ids) * len(names))
     totals = np.bincount(cells, scores[:, 0], minlength=len(counts))
     values = np.divide(totals, counts, out=np.full(len(counts), np.nan), where=counts > 0)
@@ -218,7 +237,7 @@ def _groups(table: Table, layout: Layout, key: Column | None) -> Array | None:
     return np.array(levels, dtype=object)[codes[first_rows]]
 
 
-def _checked_scores(
+def checked_scores(
     table: Table, columns: Sequence[Column], layout: Layout
 ) -> tuple[FloatArray, int]:
     """Return the columns' numbers, and how many empty cells were given the worst score."""

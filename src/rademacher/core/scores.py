@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from rademacher.core import checks
-from rademacher.core.arrays import Array, numeric_array
+from rademacher.core.arrays import Array, BoolArray, IntArray, numeric_array
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.options import Better, Bounds
 
@@ -16,6 +17,43 @@ from rademacher.core.options import Better, Bounds
 _BLOCK_CELLS = 2**18
 # Tall enough that matrix products run at full speed on wide tables.
 _FEWEST_BLOCK_ROWS = 512
+
+
+class ScoreSource(Protocol):
+    """What theorems need of scores, whether they are in memory or in parts."""
+
+    @property
+    def n(self) -> int: ...
+    @property
+    def names(self) -> Sequence[str]: ...
+    @property
+    def bounds(self) -> Bounds: ...
+    @property
+    def better(self) -> Better: ...
+    @property
+    def notes(self) -> tuple[str, ...]: ...
+    @property
+    def grouped_by(self) -> str | None: ...
+    @property
+    def dropped(self) -> int: ...
+    @property
+    def is_binary(self) -> bool: ...
+    @property
+    def shared_errors(self) -> IntArray | None:
+        """If already known: on how many rows both of two candidates have the worst score."""
+
+    def sum_blocks(
+        self, statistic: Callable[[Array, int], Array], *, columns: int = 0
+    ) -> Array: ...
+    def favouring(self, name: str) -> "ScoreSource": ...
+
+
+def equals(values: Array, number: float) -> BoolArray:
+    """Compare exactly, without widening small integers to floats."""
+    whole = values.dtype.kind in "biu" and number == int(number) and abs(number) < 2**53
+    if whole and values.dtype == bool:
+        values = values.view(np.uint8)
+    return values == (int(number) if whole else np.float64(number))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +78,8 @@ class Scores:
     """Empty cells that were given the worst score."""
     best_case: Array | None = None
     """The values, had those cells been given the best score."""
+
+    shared_errors: ClassVar[None] = None
 
     def __post_init__(self) -> None:
         values = numeric_array(self.values, "scores", ndim=2)
@@ -83,9 +123,20 @@ class Scores:
     @cached_property
     def is_binary(self) -> bool:
         """Whether every score is at one end of the range."""
-        low, high = np.float64(self.bounds[0]), np.float64(self.bounds[1])
-        inner = self.sum_blocks(lambda block, _: np.array(((block != low) & (block != high)).any()))
-        return not inner
+        low, high = self.bounds
+        if self.values.dtype.kind in "biu" and high - low == 1 and low == int(low):
+            return True
+        return not self.sum_blocks(
+            lambda block, _: np.array(not (equals(block, low) | equals(block, high)).all())
+        )
+
+    def favouring(self, name: str) -> "Scores":
+        """Return the scores with one candidate's gaps at the best score."""
+        if self.best_case is None:
+            return self
+        values, column = self.values.copy(), self.names.index(name)
+        values[:, column] = self.best_case[:, column]
+        return replace(self, values=values)
 
     def sum_blocks(self, statistic: Callable[[Array, int], Array], *, columns: int = 0) -> Array:
         """Add up `statistic(block, first_row)` over blocks of rows, so that memory stays small.

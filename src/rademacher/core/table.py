@@ -85,6 +85,10 @@ class Column:
         """Return the column if it is numeric as it stands, with no cell to interpret."""
         return self._values if self._values.dtype.kind in "biuf" else None
 
+    def whole_numbers(self) -> Array | None:
+        """Return the column, uncopied, if it is stored as integers or booleans with no gaps."""
+        return self._values if self._values.dtype.kind in "biu" else None
+
     def _encode(self) -> Coded:
         if self._plain_numbers() is None:
             return encode(map(cells.spell, self._values.tolist()))

@@ -14,6 +14,8 @@ from rademacher.core.frames import from_frame
 from rademacher.core.table import Origin, Table, check_size
 from rademacher.io.grid import find_table
 
+PARQUET_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+
 
 def read_workbook(raw: bytes, source: str) -> Table:
     """Return the table on a workbook's only visible sheet that holds more than text."""
@@ -41,7 +43,7 @@ def read_workbook(raw: bytes, source: str) -> Table:
         numbers = book.load_sheet(sheets[0].name, header_row=None, skip_rows=0, dtypes="float")
         exact = pl.DataFrame(list(map(_unrounded, texts, numbers.to_polars())))
     except fastexcel.FastExcelError as error:
-        raise _damaged(source, "an Excel workbook", error) from None
+        raise damaged(source, "an Excel workbook", error) from None
     table = find_table(enumerate(map(list, exact.iter_rows()), 1), source, "row")
     if not passed_over:
         return table
@@ -66,14 +68,23 @@ def read_parquet(raw: bytes, source: str) -> Table:
         rows = pl.scan_parquet(io.BytesIO(raw)).select(pl.len()).collect().item()
         check_size(source, rows, len(pl.read_parquet_schema(io.BytesIO(raw))))
         frame = pl.read_parquet(io.BytesIO(raw))
-        saved = json.loads(pl.read_parquet_metadata(io.BytesIO(raw)).get("pandas", "{}"))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise _damaged(source, "a Parquet file", error) from None
-    table = from_frame(frame, Origin(source, "row", range(1, rows + 1)))
-    index = tuple(name for name in saved.get("index_columns", ()) if name in table.names)
+        metadata = pl.read_parquet_metadata(io.BytesIO(raw))
+    except PARQUET_ERRORS as error:
+        raise damaged(source, "a Parquet file", error) from None
+    return with_saved_index(from_frame(frame, Origin(source, "row", range(1, rows + 1))), metadata)
+
+
+def with_saved_index(table: Table, metadata: dict[str, str]) -> Table:
+    """Mark the columns that pandas recorded as its index."""
+    try:
+        saved = json.loads(metadata.get("pandas", "{}")).get("index_columns", ())
+        index = tuple(name for name in saved if name in table.names)
+    except (ValueError, AttributeError, TypeError) as error:
+        raise damaged(table.source, "a Parquet file", error) from None
     return Table(table.origin, table.columns, index=index)
 
 
-def _damaged(source: str, kind: str, error: BaseException) -> InputError:
+def damaged(source: str, kind: str, error: BaseException) -> InputError:
+    """Return the error for a file that its library cannot open."""
     reason = quote(str(error).partition("\n")[0])
     return InputError(f"{source} cannot be opened as {kind}: {reason}. Save it again.")

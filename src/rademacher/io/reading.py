@@ -3,16 +3,19 @@
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from rademacher.core import checks
-from rademacher.core.arranging import as_scores
+from rademacher.core.arranging import as_source
 from rademacher.core.errors import InputError, quote
 from rademacher.core.layouts import Layout
 from rademacher.core.options import Better, Bounds, Missing
-from rademacher.core.scores import Scores
+from rademacher.core.parts import Parts, current_runner
+from rademacher.core.scores import ScoreSource
 from rademacher.core.table import Table
 from rademacher.io.binary import read_parquet, read_workbook
+from rademacher.io.large_files import open_in_parts
 from rademacher.io.logs.assembling import assemble
 from rademacher.io.logs.finding import find_logs
 from rademacher.io.logs.tabulating import tabulate
@@ -38,7 +41,7 @@ def read(
     missing: Missing = "refuse",
     metric: str | None = None,
     filter: str | None = None,
-) -> Scores:
+) -> ScoreSource:
     """Read scores from a CSV, TSV, Excel, Parquet or JSON Lines file, or from evaluation logs.
 
     Parameters
@@ -46,6 +49,7 @@ def read(
     path
         A file, "-" for standard input, or several files to join by their example ids.
         Logs of lm-eval, Inspect, promptfoo or SWE-bench can also be given as folders.
+        A large file, or a folder of Parquet files, is left on disk and read in parts.
     better
         Whether a "higher" or a "lower" score is better.
     bounds
@@ -72,7 +76,8 @@ def read(
         if real in seen:
             raise InputError(f"{each} is given twice. Give each file once.")
         seen.add(real)
-    logs = find_logs([_checked(each) for each in paths])
+    parts = read_parts(paths[0]) if len(paths) == 1 else None
+    logs = None if parts else find_logs([_checked(each) for each in paths])
     if logs is not None:
         reason = "with evaluation logs, which name their own examples. Choose a score with metric"
         checks.unused(reason, id=id, candidate=candidate, score=score)
@@ -87,9 +92,9 @@ def read(
             group=group,
         )
         return assemble(logs, layout, metric, filter)
-    tables = [_ordinary_table(_checked(each)) for each in paths]
+    tables = parts or [_ordinary_table(_checked(each)) for each in paths]
     checks.unused(_ONLY_FOR_LOGS, metric=metric, filter=filter)
-    return as_scores(
+    return as_source(
         tables,
         better=better,
         bounds=bounds,
@@ -100,6 +105,13 @@ def read(
         group=group,
         missing=missing,
     )
+
+
+def read_parts(path: FilePath) -> Parts | None:
+    """Return a large file or a Parquet folder as parts, and None for what is read whole."""
+    runner = current_runner.get()
+    parts = open_in_parts(_checked(path), always=runner is not None)
+    return replace(parts, run=runner) if parts and runner else parts
 
 
 def read_table(path: FilePath, *, metric: str | None = None, filter: str | None = None) -> Table:

@@ -32,21 +32,23 @@ def decode_lines(raw: bytes, source: str) -> list[str]:
     return io.StringIO(str(match), newline=None).readlines()
 
 
-def read_delimited(raw: bytes, source: str) -> Table:
-    """Return the table in a file of separated values."""
+def read_delimited(raw: bytes, source: str, *, lines_skipped: int = 0) -> Table:
+    """Return the table in separated values, numbering its lines from after any skipped."""
     lines = decode_lines(raw, source)
     previous_limit = csv.field_size_limit(LONGEST_CELL)
     try:
         separator = max(_SEPARATORS, key=lambda separator: _fit(lines, separator))
         if _is_one_column_with_commas(lines):
-            table = find_table(_rows(lines, "\t", source), source, "line")
+            table = find_table(_rows(lines, "\t", source, lines_skipped), source, "line")
             note = f"{source} has one column name, so its commas are read as part of the numbers."
             return replace(table, notes=(*table.notes, note))
         if not _fit(lines, separator):
             separator = ","
         # Where semicolons separate, 1.944 alone may well mean 1944.
         marks = frozenset(".,") if separator == ";" else cells.POINT
-        return find_table(_rows(lines, separator, source), source, "line", usual_marks=marks)
+        return find_table(
+            _rows(lines, separator, source, lines_skipped), source, "line", usual_marks=marks
+        )
     finally:
         csv.field_size_limit(previous_limit)
 
@@ -71,16 +73,16 @@ def _is_one_column_with_commas(lines: list[str]) -> bool:
     )
 
 
-def _rows(lines: list[str], separator: str, source: str) -> Iterator[Row]:
+def _rows(lines: list[str], separator: str, source: str, skipped: int) -> Iterator[Row]:
     # The last line is a sentinel: an unclosed quote swallows it, where strict parsing would also
     # refuse the harmless spaces that follow a closing quote.
     reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
-    number = 1
+    number = 1 + skipped
     try:
         for fields in reader:
             if reader.line_num > len(lines) and fields:
                 raise csv.Error("a quote is never closed")
             yield number, fields
-            number = reader.line_num + 1
+            number = reader.line_num + 1 + skipped
     except csv.Error as error:
         raise InputError(f"{source}, line {number}: {error}. Check the quotes there.") from None

@@ -8,13 +8,17 @@ from rademacher.core import checks
 from rademacher.core.errors import InputError, nearest, quote
 from rademacher.core.results.base import Requirement
 from rademacher.core.results.selection import Gain, Selection
-from rademacher.core.scores import Scores
+from rademacher.core.scores import ScoreSource
 from rademacher.theorems.gains import bound_gains
 from rademacher.theorems.losses import Losses
 
+_GAPS_NOTE = (
+    "For the gains, any gap of the baseline counts as the best score, and others' as the worst."
+)
+
 
 def with_gains(
-    selection: Selection, scores: Scores, baseline: str, require_gain: float | None
+    selection: Selection, scores: ScoreSource, baseline: str, require_gain: float | None
 ) -> Selection:
     """Add each other candidate's gain over `baseline`, and the verdict of a gate on them."""
     if baseline not in scores.names:
@@ -25,7 +29,9 @@ def with_gains(
     if len(scores.names) < 2:
         raise InputError("A baseline needs at least one other candidate to compare with it.")
     base = scores.names.index(baseline)
-    losses, notes = _favouring(scores, base)
+    # The worst score in the baseline's gaps would flatter everyone else.
+    losses = Losses(scores.favouring(baseline))
+    notes = () if losses.scores is scores else (_GAPS_NOTE,)
     if require_gain is not None:
         span = losses.units.span
         require_gain = checks.inside(require_gain, "require_gain", (-span, span))
@@ -51,13 +57,3 @@ def with_gains(
         ledger=(*selection.ledger, proof.ledger),
         notes=selection.notes + notes,
     )
-
-
-def _favouring(scores: Scores, base: int) -> tuple[Losses, tuple[str, ...]]:
-    """Give the baseline's gaps the best score: the worst would flatter everyone else."""
-    if scores.best_case is None or (scores.best_case[:, base] == scores.values[:, base]).all():
-        return Losses(scores), ()
-    values = scores.values.copy()
-    values[:, base] = scores.best_case[:, base]
-    note = "For the gains, the baseline's gaps count as the best score and all others as the worst."
-    return Losses(replace(scores, values=values)), (note,)

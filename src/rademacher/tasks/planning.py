@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from rademacher.complexity.distributed import as_parts
 from rademacher.core import checks
-from rademacher.core.arranging import as_scores
+from rademacher.core.arranging import as_source
 from rademacher.core.certificate import Ledger
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import at_most
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds, ClassName, Missing, PlanMethod
 from rademacher.core.results.base import INDEPENDENT_EXAMPLES
 from rademacher.core.results.planning import AccuracyPlan, CurvePoint, GapPlan
-from rademacher.core.scores import Scores
+from rademacher.core.scores import ScoreSource
 from rademacher.tasks.pilot import DEFAULT_GAP_SHARE, DEFAULT_POWER, Pairing, checked_gap
 from rademacher.theorems.losses import Losses
 from rademacher.theorems.margins import finite_margin
@@ -80,8 +81,8 @@ def sample_size(
         )
     checks.unused("with a pilot table", epsilon=epsilon, candidates=candidates, method=method)
     checks.unused("with a pilot table", function_class=function_class)
-    scores = as_scores(
-        pilot,
+    scores = as_source(
+        as_parts(pilot),
         better=better,
         bounds=bounds,
         id=id,
@@ -163,7 +164,7 @@ def _plan_class(
 
 
 def _plan_gap(
-    scores: Scores, gap: float | None, power: float, tried: int | None, delta: float
+    scores: ScoreSource, gap: float | None, power: float, tried: int | None, delta: float
 ) -> GapPlan:
     if len(scores.names) < 2:
         raise InputError(

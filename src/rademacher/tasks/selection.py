@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
 
+from rademacher.complexity.distributed import as_parts
 from rademacher.core import checks
-from rademacher.core.arranging import as_scores
+from rademacher.core.arranging import as_source
 from rademacher.core.arrays import FloatArray
 from rademacher.core.certificate import Certificate
 from rademacher.core.errors import InputError
@@ -15,7 +16,7 @@ from rademacher.core.options import DEFAULT_DELTA, Better, Bounds, Missing, Sele
 from rademacher.core.randomness import Rng, resolve_seed
 from rademacher.core.results.base import INDEPENDENT_EXAMPLES, Requirement
 from rademacher.core.results.selection import Alternative, Best, Candidate, Selection, Settling
-from rademacher.core.scores import Scores
+from rademacher.core.scores import ScoreSource
 from rademacher.tasks.baselines import with_gains
 from rademacher.tasks.pilot import DEFAULT_POWER, Pairing, checked_gap
 from rademacher.theorems import finite_class, union
@@ -59,8 +60,8 @@ def select(
     checks.choice(method, "method", SelectMethod)
     if baseline is None:
         checks.unused("without a baseline", require_gain=require_gain)
-    table = as_scores(
-        scores,
+    table = as_source(
+        as_parts(scores),
         better=better,
         bounds=bounds,
         id=id,
@@ -192,7 +193,7 @@ def _gate(losses: Losses, best: Best, require: float | None) -> Requirement | No
     return Requirement(require, losses.units.is_as_good(best.bound, require))
 
 
-def _assumptions(scores: Scores) -> tuple[str, ...]:
+def _assumptions(scores: ScoreSource) -> tuple[str, ...]:
     independence = INDEPENDENT_EXAMPLES
     if scores.grouped_by is not None:
         independence = independence.replace("Examples", "Groups")
@@ -206,7 +207,7 @@ def _assumptions(scores: Scores) -> tuple[str, ...]:
     return tuple(assumptions)
 
 
-def _notes(scores: Scores, method: SelectMethod, tried: int) -> tuple[str, ...]:
+def _notes(scores: ScoreSource, method: SelectMethod, tried: int) -> tuple[str, ...]:
     notes = []
     if scores.n == 1:
         notes.append(

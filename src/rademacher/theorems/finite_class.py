@@ -3,6 +3,7 @@
 from rademacher.core.arrays import FloatArray
 from rademacher.core.certificate import Certificate
 from rademacher.core.estimates import MonteCarlo
+from rademacher.core.scores import Scores
 from rademacher.theorems.losses import Losses
 from rademacher.theorems.uniform import sharp_deviation
 from rademacher.theorems.union import ALL_INTERVALS, BEST_BOUND, certify_pick
@@ -12,8 +13,11 @@ def complexity_of(losses: Losses, *, seed: int) -> MonteCarlo:
     """Estimate the complexity of the columns. Negating a class keeps it, so scores will do."""
     # These compile kernels, which the other methods of `select` should not wait for.
     from rademacher.classes.finite import Finite
-    from rademacher.complexity.estimators import monte_carlo
+    from rademacher.complexity.estimators import DEFAULT_DRAWS, monte_carlo
+    from rademacher.complexity.streaming import columns_monte_carlo
 
+    if not isinstance(losses.scores, Scores):
+        return columns_monte_carlo(losses.scores, draws=DEFAULT_DRAWS, seed=seed)
     return monte_carlo(Finite(losses.scores.values, bounds=losses.scores.bounds), rng=seed)
 
 

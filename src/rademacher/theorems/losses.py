@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
-from rademacher.core.scores import Scores
+from rademacher.core.scores import ScoreSource, equals
 from rademacher.core.units import Units
 from rademacher.theorems.tallies import Tally, count_on_grid, grid_steps
 
@@ -18,7 +18,7 @@ _MOST_SLOTS_AT_ONCE = 2**17
 class Losses:
     """Scores seen as losses in [0, 1]."""
 
-    scores: Scores
+    scores: ScoreSource
 
     @property
     def units(self) -> Units:
@@ -55,8 +55,10 @@ class Losses:
     @cached_property
     def errors(self) -> IntArray:
         """How often each candidate has the worst score."""
-        worst = np.float64(self.units.worst)
-        return self.scores.sum_blocks(lambda block, _: (block == worst).sum(axis=0))
+        if self.scores.shared_errors is not None:
+            return np.diag(self.scores.shared_errors)
+        worst = self.units.worst
+        return self.scores.sum_blocks(lambda block, _: equals(block, worst).sum(axis=0))
 
     def tallies(self, columns: IntArray) -> Iterator[Tally]:
         """Tally the losses of these columns, a few at a time."""
@@ -90,14 +92,18 @@ class Losses:
         """Sum the squared differences in loss between each rival (row) and every column."""
 
         def products(block: Array, _start: int) -> FloatArray:
+            losses: Array
             if self.scores.is_binary:
                 # A block has far fewer than 2**24 rows, so float32 counts them exactly.
-                losses = (block == np.float64(self.units.worst)).astype(np.float32)
+                losses = equals(block, self.units.worst).astype(np.float32)
             else:
                 losses = self.units.losses(block)
             squares = np.einsum("ij,ij->j", losses, losses)
             return np.vstack([losses[:, rivals].T @ losses, squares], dtype=np.float64)
 
-        total = self.scores.sum_blocks(products)
-        cross, squares = total[:-1], total[-1]
+        if self.scores.shared_errors is None:
+            total = self.scores.sum_blocks(products)
+            cross, squares = total[:-1], total[-1]
+        else:
+            cross, squares = self.scores.shared_errors[rivals], self.errors
         return np.maximum(squares[rivals, None] + squares - 2 * cross, 0.0)
