@@ -1,0 +1,37 @@
+"""Check every method of every command against known truths. docs/audit.md explains the table."""
+
+from measuring import report
+
+# isort: split
+import argparse
+import sys
+import time
+
+from auditing import cdf, complexity, model, plan, select, slices, threshold
+from auditing.judging import broken, describe, table
+
+COMMANDS = (select, plan, cdf, threshold, slices, complexity, model)
+
+
+def publish(cells):
+    """Print the table and the verdict, and return the exit status."""
+    print(table(cells), end="\n\n")
+    failures = broken(cells)
+    for cell in failures:
+        print(f"FAILED: {cell.command}, {cell.statement}, {cell.method}: {describe(cell)}")
+    proved = [cell for cell in cells if cell.label == "proved"]
+    exact = sum(cell.trials is None for cell in proved)
+    report("Cells of proved methods", f"{len(proved)}, of which {exact} exact")
+    report("Significantly above delta", len(failures))
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="few trials, and no peers")
+    quick = parser.parse_args().quick
+    cells = []
+    for command in COMMANDS:
+        cells += command.cells(quick)
+        print(f"{command.__name__}: done at {time.process_time():.0f} s of CPU", file=sys.stderr)
+    sys.exit(publish(cells))

@@ -1,0 +1,1 @@
+"""The audit. Each command has a module, whose `cells(quick)` measures its methods."""

@@ -1,0 +1,74 @@
+"""The quick audit passes, covers every method, and can fail."""
+
+import subprocess
+import sys
+from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
+from typing import get_args
+
+import pytest
+from conftest import ROOT
+
+from rademacher.core import options
+
+BENCHMARKS = ROOT / "benchmarks"
+
+
+@pytest.fixture
+def load(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    return import_module
+
+
+def test_quick_audit_passes_on_every_method_without_peers():
+    command = [sys.executable, "-X", "importtime", BENCHMARKS / "audit.py", "--quick"]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr[-2000:]
+    imported = {line.split("|")[-1].strip() for line in run.stderr.splitlines()}
+    assert "sklearn" in imported
+    assert not imported & {"arch", "mapie", "statsmodels"}
+
+    routes = [name for name in get_args(options.ModelMethod) if name != "coded"]
+    expected = {
+        "select: best": get_args(options.SelectMethod),
+        "select: intervals": get_args(options.SelectMethod),
+        "select: contenders": get_args(options.SelectMethod),
+        "select: gains": ["exact", "betting"],
+        "plan: accuracy": get_args(options.PlanMethod),
+        "cdf: band": get_args(options.BandMethod),
+        "slices: findings": ["default"],
+        "complexity: finite": get_args(options.Form),
+        "model: error rate": ["holdout"],
+        "model: training": [*routes, "coded"] if find_spec("torch") else routes,
+    } | {f"threshold: {rate}": ["default"] for rate in get_args(options.Rate)}
+    for statement, methods in expected.items():
+        for method in methods:
+            assert f"| {statement} | {method} |" in run.stdout
+
+
+def test_an_uncorrected_method_labelled_proved_fails_the_audit(load, capsys):
+    trials, select = load("auditing.trials"), load("auditing.select")
+    method = trials.Method("uncorrected", select.uncorrected)
+    cells = trials.measure("select", [method], [select.equal_candidates(30)], select.judge)
+    assert load("audit").publish(cells) == 1
+    assert "FAILED: select, best, uncorrected" in capsys.readouterr().out
+    assert load("audit").publish([replace(cell, label="control") for cell in cells]) == 0
+
+
+def test_enumeration_gives_the_exact_rate_at_the_worst_truth(load):
+    trials = load("auditing.trials")
+    method = trials.Method("largest seen", lambda sample, delta, seed: sample.max())
+    (cell,) = trials.measure(
+        "test", [method], [trials.coin(3, 0.2)], lambda bound, p: {"mean": (p > bound, 0)}
+    )
+    assert cell.rate == pytest.approx(0.999**3)
+    assert load("auditing.judging").broken([cell]) == [cell]
+
+
+def test_the_verdict_allows_for_the_number_of_cells(load):
+    broken = load("auditing.judging").broken
+    # 32 misses in 100 at a rate of 0.2 have a p-value of 0.003.
+    unlucky = load("auditing.trials").Cell("test", "mean", "m", "proved", "case", 0.2, 0.32, 100)
+    assert broken([unlucky]) == [unlucky]
+    assert broken([unlucky, *[replace(unlucky, rate=0.1)] * 9]) == []
