@@ -3,7 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Filter, Metric, Output, Where
+from rademacher.cli.common import (
+    DEFAULT_OUTPUT,
+    INPUT,
+    Delta,
+    Filter,
+    Metric,
+    Output,
+    Scheduler,
+    Where,
+)
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, BandMethod
 
@@ -21,6 +30,7 @@ def cdf(
     method: BandMethod = "tails",
     require: float | None = None,
     delta: Delta = DEFAULT_DELTA,
+    scheduler: Scheduler = None,
     output: Output = DEFAULT_OUTPUT,
 ) -> int:
     """Bound a column's quantiles, or its whole distribution.
@@ -28,7 +38,7 @@ def cdf(
     Parameters
     ----------
     path
-        A table with one row per observation.
+        A table with one row per observation, or a folder of Parquet files.
     column
         The column of numbers.
     quantile
@@ -40,17 +50,33 @@ def cdf(
     require
         Exit with status 3 unless every named quantile is certified to be at most this.
     """
+    from rademacher.complexity.distributed import joining
+    from rademacher.core import checks
+    from rademacher.core.column_parts import ColumnInParts
     from rademacher.core.features import example_rows
-    from rademacher.io.reading import read_table
+    from rademacher.core.table import Table
+    from rademacher.io.reading import read_parts, read_table
     from rademacher.tasks.cdf import cdf_band, quantiles
 
     if require is not None and not quantile:
         raise InputError("require needs a quantile to apply to, such as --quantile 0.99.")
     output.check([path])
-    table = example_rows(read_table(path, metric=metric, filter=filter), where or ())
-    values, labels = table.column(column), None if by is None else table.column(by)
-    if quantile:
-        result = quantiles(values, quantile, method=method, by=labels, delta=delta, require=require)
-    else:
-        result = cdf_band(values, method=method, by=labels, delta=delta)
-    return output.deliver(result, notes=table.notes)
+    with joining(scheduler):
+        source: Table | ColumnInParts
+        values: object
+        if parts := read_parts(path):
+            reason = "with an ordinary table, only with evaluation logs"
+            checks.unused(reason, metric=metric, filter=filter)
+            source = ColumnInParts(parts, column, by, where or ())
+            values, labels = source, None
+        else:
+            checks.unused("with input that cannot be read in parts", scheduler=scheduler)
+            source = example_rows(read_table(path, metric=metric, filter=filter), where or ())
+            values, labels = source.column(column), None if by is None else source.column(by)
+        if quantile:
+            result = quantiles(
+                values, quantile, method=method, by=labels, delta=delta, require=require
+            )
+        else:
+            result = cdf_band(values, method=method, by=labels, delta=delta)
+    return output.deliver(result, notes=source.notes)

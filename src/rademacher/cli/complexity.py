@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Seed
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Scheduler, Seed
 from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassName, Form
 
 
@@ -23,6 +23,7 @@ def complexity(
     method: Form = "sharp",
     draws: int | None = None,
     seed: Seed = None,
+    scheduler: Scheduler = None,
     output: Output = DEFAULT_OUTPUT,
 ) -> int:
     """Compute a class's Rademacher complexity, and the guarantee that follows.
@@ -48,12 +49,25 @@ def complexity(
     draws
         Use this many sign vectors. By default, an exact value if there is one, else 1,024.
     """
+    from rademacher.complexity.distributed import joining
+    from rademacher.core import checks
     from rademacher.core.features import features_of
-    from rademacher.io.reading import read_table
-    from rademacher.tasks import classes, named_classes
+    from rademacher.io.reading import read_parts, read_table
+    from rademacher.tasks import large_classes, named_classes
 
     output.check([path])
-    features = features_of(read_table(path), only=column or (), exclude=exclude or ())
-    known = named_classes.build(function_class, features, radius=radius, bounds=bounds)
-    result = classes.describe(known, delta=delta, sides=sides, method=method, draws=draws, rng=seed)
-    return output.deliver(result, notes=features.notes)
+    only, exclude = column or (), exclude or ()
+    with joining(scheduler):
+        if parts := read_parts(path):
+            known, notes = large_classes.build(
+                function_class, parts, only=only, exclude=exclude, radius=radius, bounds=bounds
+            )
+        else:
+            checks.unused("with input that cannot be read in parts", scheduler=scheduler)
+            features = features_of(read_table(path), only=only, exclude=exclude)
+            known = named_classes.build(function_class, features, radius=radius, bounds=bounds)
+            notes = features.notes
+        result = large_classes.describe(
+            known, delta=delta, sides=sides, method=method, draws=draws, rng=seed
+        )
+    return output.deliver(result, notes=notes)

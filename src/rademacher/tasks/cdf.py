@@ -1,20 +1,25 @@
 """A whole distribution, or some of its quantiles, from a sample."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
+from rademacher.complexity.distributed import as_parts
 from rademacher.core import checks, identifiers
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.certificate import Ledger, Spend, share
+from rademacher.core.column_parts import ColumnInParts, labelled, split_by
 from rademacher.core.errors import InputError
 from rademacher.core.features import complete_numbers
 from rademacher.core.frames import as_column
 from rademacher.core.options import DEFAULT_DELTA, BandMethod
+from rademacher.core.parts import Parts
 from rademacher.core.progress import tracked
+from rademacher.core.ranked_parts import ranking
 from rademacher.core.results.base import INDEPENDENT_EXAMPLES, Requirement
 from rademacher.core.results.distribution import Band, BandPoint, Distribution, Quantile, Staircase
 from rademacher.theorems import bands
@@ -39,7 +44,7 @@ def cdf_band(
     """Return a band that holds the true CDF everywhere at once, so you may look and then choose.
 
     Use its `lower(t)`, `upper(t)` and `interval(a, b)`. `by` labels each value with a group, and
-    all the groups' bands hold together.
+    all the groups' bands hold together. Both may be Dask arrays or series.
     """
     return describe(x, None, method=method, by=by, delta=delta, require=None)
 
@@ -81,9 +86,11 @@ def describe(
     delta = checks.delta(delta)
     checks.choice(method, "method", BandMethod)
     require = None if require is None else checks.number(require, "require")
-    column, labels, samples = _samples(x, by)
-    each = share(delta, len(samples))
-    groups = [_describe_one(s, named, method, each) for s in tracked(samples, "Computing bands")]
+    with _opened(x, by) as (column, labels, samples):
+        each = share(delta, len(samples))
+        groups = [
+            _describe_one(s, named, method, each) for s in tracked(samples, "Computing bands")
+        ]
 
     found = tuple(quantile for group in groups for quantile in group.quantiles)
     ledger = [Ledger("band", delta, tuple(group.band_spend for group in groups))]
@@ -109,6 +116,18 @@ def describe(
     )
 
 
+@contextmanager
+def _opened(x: object, by: object) -> Iterator[tuple[str, str | None, list[Sample]]]:
+    """Provide the samples. Those of a column in parts are on disk until the block ends."""
+    if isinstance(x := as_parts(x), Parts):
+        x = labelled(x, as_parts(by))
+    if not isinstance(x, ColumnInParts):
+        yield _samples(x, by)
+        return
+    with ranking(x, MOST_GROUPS) as groups:
+        yield x.name, x.by, [Sample(name, each.n, each.at_ranks) for name, each in groups.items()]
+
+
 def _samples(x: object, by: object) -> tuple[str, str | None, list[Sample]]:
     column = as_column(x, "x")
     values = complete_numbers(column)
@@ -120,8 +139,7 @@ def _samples(x: object, by: object) -> tuple[str, str | None, list[Sample]]:
     codes, names = identifiers.complete_labels(labels, "group")
     if len(names) > MOST_GROUPS:
         raise InputError(f"There are {len(names):,} groups, and the limit is {MOST_GROUPS:,}.")
-    parts = np.split(values[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
-    return column.name, labels.name, list(map(_sorted_sample, names, parts))
+    return column.name, labels.name, list(map(_sorted_sample, names, split_by(codes, values)))
 
 
 def _sorted_sample(group: str | None, values: FloatArray) -> Sample:

@@ -1,0 +1,89 @@
+"""The named classes on a table in parts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from rademacher.classes.balls import L1Ball, L2Ball
+from rademacher.classes.base import Builtin
+from rademacher.complexity import estimators, rules
+from rademacher.complexity.classes_in_parts import ClassInParts, Recipe
+from rademacher.core import checks
+from rademacher.core.arrays import FloatArray
+from rademacher.core.estimates import Exact, expected_value
+from rademacher.core.features import Features, complete_numbers, features_of
+from rademacher.core.options import Bounds, ClassName, Form
+from rademacher.core.parts import Parts
+from rademacher.core.randomness import Rng, resolve_seed
+from rademacher.core.results.classes import ClassCertificate
+from rademacher.core.table import Table, check_size
+from rademacher.tasks import classes, named_classes
+
+_BALLS: dict[str, type[L1Ball] | type[L2Ball]] = {"l1": L1Ball, "l2": L2Ball}
+
+
+def build(
+    name: ClassName,
+    parts: Parts,
+    *,
+    only: Sequence[str],
+    exclude: Sequence[str],
+    radius: float | None,
+    bounds: Bounds | None,
+) -> tuple[Builtin, tuple[str, ...]]:
+    """Return the class, and notes on how it was read. The first part settles the columns."""
+    head = parts.head()
+    first = features_of(head, only=only, exclude=exclude)
+    parts = parts.checked_against(head)
+    # Only for its checks: a summary row would be at the foot.
+    foot = replace(parts, handles=parts.handles[-1:])
+    list(foot.map(lambda table: features_of(table, only=only, exclude=exclude).names))
+    matrix = partial(_matrix, first.names)
+
+    if name == "finite":
+        checks.unused(f"with the class {name}", radius=radius)
+    if name == "finite" or name in _BALLS:
+        declared = None if bounds is None else checks.bounds(bounds)
+        recipe = Recipe(matrix, _BALLS.get(name), 1.0 if radius is None else radius, declared)
+        known = ClassInParts(parts, recipe)
+        least, greatest = known.extremes
+        if name == "finite" and bounds is None and least >= 0 and greatest <= 1:
+            known.bounds = (0.0, 1.0)
+        if known.n > estimators.LARGEST_ENUMERATION:
+            return known, first.notes
+
+    blocks, rows = [], 0
+    for block in parts.map(matrix):
+        if block is not None:
+            blocks.append(block)
+            rows += len(block)
+            check_size(parts.source, rows, len(first.names))
+    whole = Features(np.concatenate(blocks), first.names, first.notes)
+    return named_classes.build(name, whole, radius=radius, bounds=bounds), first.notes
+
+
+def _matrix(names: Sequence[str], table: Table) -> FloatArray:
+    return np.column_stack([complete_numbers(table.column(name)) for name in names])
+
+
+def describe(
+    known: Builtin, *, delta: float, sides: int, method: Form, draws: int | None, rng: Rng
+) -> ClassCertificate:
+    """Do what `classes.describe` does, for a class that may be in parts."""
+    # For a class in parts this draws no signs, so it checks the options before the long pass.
+    plain = classes.describe(known, delta=delta, sides=sides, method=method, draws=draws, rng=rng)
+    if not isinstance(known, ClassInParts):
+        return plain
+    if draws is None and isinstance(rules.closed_form(known), Exact):
+        return plain
+    draws = estimators.DEFAULT_DRAWS if draws is None else draws
+    draws = checks.count(draws, "draws", most=estimators._MOST_DRAWS)
+    found = known.monte_carlo(draws, resolve_seed(rng))
+    if known.bounds is None:
+        value = expected_value(found)
+        return replace(plain, kind="monte_carlo", value=value, draws=draws, seed=found.seed)
+    result = classes.certify(known, delta=delta, sides=sides, method=method, complexity=found)
+    # The complexity was computed here, so nothing is assumed of it.
+    return replace(result, assumptions=plain.assumptions)
