@@ -2,6 +2,9 @@
 
 import io
 import json
+import re
+import zipfile
+import zlib
 from dataclasses import replace
 from itertools import compress
 
@@ -11,14 +14,19 @@ import polars as pl
 from rademacher.core import cells
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.core.frames import from_frame
-from rademacher.core.table import Origin, Table, check_size
+from rademacher.core.table import MOST_CELLS, Origin, Table, check_size
 from rademacher.io.grid import find_table
 
 PARQUET_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
+# A cell that is only formatted closes itself, and takes no room.
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^<>]*?r="([A-Z]{1,7})([0-9]{1,10})"[^<>/]*>(?!</)')
+_CHUNK = 2**22
+
 
 def read_workbook(raw: bytes, source: str) -> Table:
     """Return the table on a workbook's only visible sheet that holds more than text."""
+    _check_extents(raw, source)
     try:
         book = fastexcel.read_excel(raw)
         sheets = [
@@ -49,6 +57,35 @@ def read_workbook(raw: bytes, source: str) -> Table:
         return table
     note = f"Left out of {source} as sheets of text: {listing(passed_over)}."
     return replace(table, notes=(*table.notes, note))
+
+
+def _check_extents(raw: bytes, source: str) -> None:
+    """Refuse a far, stray cell: fastexcel would allocate all before it, or abort the process."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+            sheets = [n for n in archive.namelist() if re.fullmatch(r"xl/worksheets/.*\.xml", n)]
+            corners = [_far_corner(archive, name) for name in sheets]
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        return  # It is in another format, or is damaged; fastexcel will say which.
+    for letters, row in corners:
+        width = sum((ord(letter) - ord("@")) * 26**k for k, letter in enumerate(letters[::-1]))
+        if width * row > MOST_CELLS:
+            raise InputError(
+                f"{source} has a sheet that reaches column {letters} and row {row:,}, which is "
+                f"over the limit of {MOST_CELLS:,} cells. Delete any stray cells out there."
+            )
+
+
+def _far_corner(archive: zipfile.ZipFile, sheet: str) -> tuple[str, int]:
+    """Return the last column and the last row that hold a value."""
+    columns, last_row, overlap = {b""}, 0, b""
+    with archive.open(sheet) as stream:
+        while chunk := stream.read(_CHUNK):
+            found = _FILLED_CELL.findall(overlap + chunk)
+            columns.update(letters for letters, _ in found)
+            last_row = max([last_row, *(int(row) for _, row in found)])
+            overlap = chunk[-256:]
+    return max(columns, key=lambda letters: (len(letters), letters)).decode(), last_row
 
 
 def _has_values(sheet: fastexcel.ExcelSheet) -> bool:
