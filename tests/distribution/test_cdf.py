@@ -203,3 +203,8 @@ def test_bad_input(cli, options, extra, message):
     run = cli("cdf", "-", *options, stdin=TABLE + extra)
     assert run.status == 2
     assert message in run.err
+
+
+def test_a_huge_sample_gets_a_union_bound_at_once():
+    n = 10**9
+    assert uniform_order.equal_local_level(n, 0.05) * 2 * len(uniform_order.band_ranks(n)) <= 0.05

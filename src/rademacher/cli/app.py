@@ -23,6 +23,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     help_format="plaintext",
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 _COMMANDS: tuple[Callable[..., int], ...] = (
     select.select,

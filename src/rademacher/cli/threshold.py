@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Where
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Filter, Metric, Output, Where
 from rademacher.core.options import DEFAULT_DELTA
 
 
@@ -20,6 +20,8 @@ def threshold(
     false_positive_rate: Annotated[float | None, Parameter(alias="--fpr")] = None,
     positive: str | None = None,
     where: Where = None,
+    metric: Metric = None,
+    filter: Filter = None,
     delta: Delta = DEFAULT_DELTA,
     output: Output = DEFAULT_OUTPUT,
 ) -> int:
@@ -47,7 +49,7 @@ def threshold(
     from rademacher.io.reading import read_table
 
     output.check([path])
-    table = example_rows(read_table(path), where or ())
+    table = example_rows(read_table(path, metric=metric, filter=filter), where or ())
     result = rd.threshold(
         table.column(score),
         table.column(label),

@@ -28,7 +28,7 @@ LARGEST_ENUMERATION = 20
 # Up to here, trying every sign vector costs about what a Monte Carlo run does.
 _CHEAP_ENUMERATION = 14
 _DEFAULT_SEARCHES = 16
-_MOST_DRAWS = 10**9
+MOST_DRAWS = 10**9
 
 
 def exact(function_class: FunctionClass) -> Exact:
@@ -56,7 +56,7 @@ def monte_carlo(
     """Average the class's true suprema over random signs. `ceiling(delta)` adds a proved error."""
     known = as_builtin(function_class)
     known.require_suprema()
-    draws = checks.count(draws, "draws", most=_MOST_DRAWS)
+    draws = checks.count(draws, "draws", most=MOST_DRAWS)
     seed, n, sampler = resolve_seed(rng), known.n, known.sampler()
     mean = _total(sampler.draw, sign_batches(seed, n=n, draws=draws)) / (n * draws)
     return MonteCarlo(mean, draws, sampler.reach / n, n, seed, float(sampler.allowance) / n)
@@ -73,7 +73,7 @@ def lower_estimate(
 ) -> LowerEstimate:
     """Average the best fit to random signs that a search finds. No theorem accepts the result."""
     known = as_builtin(function_class)
-    draws = checks.count(draws, "draws", most=_MOST_DRAWS)
+    draws = checks.count(draws, "draws", most=MOST_DRAWS)
     seed, n = resolve_seed(rng), known.n
     found = _total(known.maximise, sign_batches(seed, n=n, draws=draws)) / (n * draws)
     return LowerEstimate(found, draws, n, seed)

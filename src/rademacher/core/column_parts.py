@@ -11,7 +11,7 @@ from rademacher.core import identifiers
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.features import complete_numbers, example_rows
-from rademacher.core.filtering import _CONDITION, equal_to, meaning, rows_where
+from rademacher.core.filtering import CONDITION, equal_to, meaning, rows_where
 from rademacher.core.frames import as_column
 from rademacher.core.parts import Parts
 from rademacher.core.table import Column, Origin, Table
@@ -33,7 +33,7 @@ class _Reader:
 
     def conditions(self, table: Table) -> Iterator[tuple[Column, bool, str]]:
         for condition in self.where:
-            if (parsed := _CONDITION.fullmatch(condition)) is None:
+            if (parsed := CONDITION.fullmatch(condition)) is None:
                 rows_where(table, [condition])  # Refuses it.
             else:
                 name, operator, value = (each.strip() for each in parsed.groups())

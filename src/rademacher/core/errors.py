@@ -36,3 +36,11 @@ def nearest(wanted: str, names: Iterable[str]) -> str:
 def counted(count: int, noun: str) -> str:
     """Return "1 row" or "1,200 rows"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def outside_range(value: object, bounds: tuple[float, float]) -> str:
+    """Say that a score is out of its range, and how to declare another."""
+    return (
+        f"{value} is outside the declared range, {bounds[0]:g} to {bounds[1]:g}. Declare the range "
+        "with --bounds LOW HIGH (in Python, bounds=)"
+    )

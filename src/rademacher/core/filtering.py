@@ -11,7 +11,7 @@ from rademacher.core.arrays import BoolArray
 from rademacher.core.errors import InputError, counted, nearest, quote
 from rademacher.core.table import Column, Table
 
-_CONDITION = re.compile(r"(.+?)(!=|==?)(.*)", re.DOTALL)
+CONDITION = re.compile(r"(.+?)(!=|==?)(.*)", re.DOTALL)
 
 
 def rows_where(table: Table, conditions: Sequence[str]) -> Table:
@@ -23,7 +23,7 @@ def rows_where(table: Table, conditions: Sequence[str]) -> Table:
         return table
     kept = np.ones(table.n, dtype=bool)
     for condition in conditions:
-        parts = _CONDITION.fullmatch(condition)
+        parts = CONDITION.fullmatch(condition)
         if parts is None:
             raise InputError(f"where takes COLUMN=VALUE or COLUMN!=VALUE, not {quote(condition)}.")
         name, operator, value = (part.strip() for part in parts.groups())

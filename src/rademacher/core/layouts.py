@@ -7,7 +7,7 @@ import numpy as np
 
 from rademacher.core import identifiers
 from rademacher.core.arrays import Array, FloatArray, IntArray
-from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.errors import InputError, counted, listing, outside_range, quote
 from rademacher.core.options import Better, Bounds, Missing
 from rademacher.core.table import Column, Table, check_size
 
@@ -272,9 +272,8 @@ def _in_range(column: Column, bounds: Bounds) -> FloatArray:
     if outside.any():
         row = int(outside.argmax())
         raise InputError(
-            f"{column.origin.place(row, column.name)}: {column.label(row)} is outside the "
-            f"declared range, {low:g} to {high:g}. Declare the range with bounds, or exclude the "
-            "column if it is not a candidate."
+            f"{column.origin.place(row, column.name)}: {outside_range(column.label(row), bounds)}, "
+            "or exclude the column if it is not a candidate."
         )
     return values
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from rademacher.core import checks
 from rademacher.core.arrays import Array, BoolArray, IntArray, numeric_array
-from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.errors import InputError, counted, outside_range, quote
 from rademacher.core.options import Better, Bounds
 
 # Small enough that a block's float64 temporaries stay in cache.
@@ -108,12 +108,12 @@ class Scores:
         wide = self.values.astype(np.float64)
         row, column = np.argwhere(~((wide >= low) & (wide <= high)))[0]
         value = wide[row, column]
-        way_out = (
-            f"is outside the declared range, {low:g} to {high:g}. Declare the range with bounds"
+        problem = (
+            outside_range(value, self.bounds)
             if np.isfinite(value)
-            else "is not a score. Every value must be a finite number"
+            else f"{value} is not a score. Every value must be a finite number"
         )
-        raise InputError(f"Row {row}, column {quote(self.names[column])}: {value} {way_out}.")
+        raise InputError(f"Row {row}, column {quote(self.names[column])}: {problem}.")
 
     @property
     def n(self) -> int:

@@ -14,6 +14,8 @@ from rademacher.inequalities.concentration import hoeffding, union_level
 from rademacher.inequalities.roots import safe_root
 
 ALL_RANKS_UP_TO = 20_000
+# The exact recursions take time in proportion to n or more. Past these, inequalities take over.
+LARGEST_EXACT_LEVEL_N = 3_000_000
 LARGEST_EXACT_WIDTH_N = 200_000
 # Below this, one minus a probability has too few correct digits, so inequalities take over.
 SMALLEST_EXACT_DELTA = 1e-6
@@ -72,7 +74,7 @@ def equal_local_level(n: int, delta: float) -> float:
     """
     ranks = band_ranks(n)
     bonferroni = union_level(delta, statements=len(ranks), sides=2)
-    if delta < SMALLEST_EXACT_DELTA:
+    if delta < SMALLEST_EXACT_DELTA or n > LARGEST_EXACT_LEVEL_N:
         return bonferroni
     nats = _solve(
         lambda nats: staying_probability(n, ranks, *local_limits(n, ranks, math.exp(-nats))),

@@ -93,7 +93,9 @@ def describe(
         ]
 
     found = tuple(quantile for group in groups for quantile in group.quantiles)
-    ledger = [Ledger("band", delta, tuple(group.band_spend for group in groups))]
+    ledger = [
+        Ledger("the band in plots and JSON", delta, tuple(group.band_spend for group in groups))
+    ]
     if any(group.quantile_spend is not group.band_spend for group in groups):
         ledger.insert(
             0, Ledger("quantiles", delta, tuple(group.quantile_spend for group in groups))

@@ -79,7 +79,7 @@ def describe(
     if draws is None and isinstance(rules.closed_form(known), Exact):
         return plain
     draws = estimators.DEFAULT_DRAWS if draws is None else draws
-    draws = checks.count(draws, "draws", most=estimators._MOST_DRAWS)
+    draws = checks.count(draws, "draws", most=estimators.MOST_DRAWS)
     found = known.monte_carlo(draws, resolve_seed(rng))
     if known.bounds is None:
         value = expected_value(found)

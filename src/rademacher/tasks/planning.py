@@ -65,7 +65,7 @@ def sample_size(
         checks.unused("without a pilot table", id=id, exclude=exclude, candidate=candidate)
         checks.unused("without a pilot table", score=score, group=group, missing=missing)
         if epsilon is None:
-            raise InputError("Give epsilon and candidates, or a pilot table and a gap.")
+            raise InputError("Give epsilon, the accuracy wanted, or a pilot table of scores.")
         if function_class not in (None, "finite"):
             checks.choice(function_class, "function_class", ClassName)
             checks.unused(

@@ -10,7 +10,7 @@ import numpy as np
 
 from rademacher.core import cells, checks, identifiers
 from rademacher.core.arrays import BoolArray, FloatArray
-from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.errors import InputError, counted, outside_range, quote
 from rademacher.core.features import complete_numbers
 from rademacher.core.frames import as_column, as_table, is_frame
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds
@@ -138,8 +138,7 @@ def _scores(scores: object, n: int, units: Units) -> FloatArray:
     if outside.any():
         row = int(outside.argmax())
         raise InputError(
-            f"{column.origin.place(row, column.name)}: {values[row]} is outside the declared "
-            f"range, {low:g} to {high:g}. Declare the range with bounds."
+            f"{column.origin.place(row, column.name)}: {outside_range(values[row], (low, high))}."
         )
     return values
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rademacher.core import cells
 from rademacher.core.arrays import FloatArray, IntArray
-from rademacher.core.errors import InputError, counted, nearest, quote
+from rademacher.core.errors import InputError, counted, nearest, outside_range, quote
 from rademacher.core.layouts import GAP_ADVICE, Layout, average_rows
 from rademacher.core.scores import Scores
 from rademacher.core.table import check_size, encode
@@ -147,8 +147,8 @@ def _check_scores(
     if outside.any():
         place = int(outside.argmax())
         raise InputError(
-            f"{run.source}, id {quote(attempts[place].id)}: {scores[place]:g} is outside the "
-            f"declared range, {low:g} to {high:g}. Declare the range with bounds."
+            f"{run.source}, id {quote(attempts[place].id)}: "
+            f"{outside_range(f'{scores[place]:g}', (low, high))}."
         )
     if unscored.any() and layout.missing == "refuse":
         raise InputError(

@@ -18,7 +18,7 @@ def distribution_view(result: Distribution) -> View:
         (percentile(q), _summary([each for each in result.quantiles if each.q == q], scale))
         for q in levels
     ]
-    answer.append(("", f"{confidence(result.delta)}, for all of these at once"))
+    answer.append(("", f"{confidence(result.delta)}, for all quantiles at once"))
     if result.by is None and result.bands[0].half_width is not None:
         width = result.bands[0].half_width
         answer.append(("Band", f"within {Scale.showing(width / 10).up(width)} of the sample CDF"))
@@ -40,9 +40,7 @@ def _summary(groups: list[Quantile], scale: Scale) -> str:
     needed = [each.rows_needed for each in groups if each.rows_needed is not None]
     if groups[0].group is None:
         (only,) = groups
-        limits = (
-            f"{scale.near(only.estimate)}, truly {scale.down(only.low)} to {scale.up(only.high)}"
-        )
+        limits = f"{scale.near(only.estimate)}, with the truth from {scale.down(only.low)} to {scale.up(only.high)}"
         return limits + (f"; about {needed[0]:,} rows would bound it" if needed else "")
     if not needed:
         return f"bounded in every group, at most {scale.up(max(each.high for each in groups))}"

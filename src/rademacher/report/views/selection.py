@@ -112,7 +112,7 @@ def _rivals(result: Selection, scale: Scale) -> str:
 def _candidates(result: Selection, scale: Scale) -> Sheet:
     contenders = set(result.contenders)
     return Sheet(
-        caption="The intervals hold for all candidates at once. * could be best.",
+        caption="Two-sided intervals, for all candidates at once. * could be best.",
         header=("", "Candidate", "Estimate", "Low", "High"),
         rows=[
             (
