@@ -40,7 +40,8 @@ def _summary(groups: list[Quantile], scale: Scale) -> str:
     needed = [each.rows_needed for each in groups if each.rows_needed is not None]
     if groups[0].group is None:
         (only,) = groups
-        limits = f"{scale.near(only.estimate)}, with the truth from {scale.down(only.low)} to {scale.up(only.high)}"
+        low, high = scale.down(only.low), scale.up(only.high)
+        limits = f"{scale.near(only.estimate)}; true value from {low} to {high}"
         return limits + (f"; about {needed[0]:,} rows would bound it" if needed else "")
     if not needed:
         return f"bounded in every group, at most {scale.up(max(each.high for each in groups))}"
