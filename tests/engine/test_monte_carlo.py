@@ -35,11 +35,11 @@ def test_the_ceiling_covers_where_the_mean_does_not(kind):
 @pytest.mark.parametrize("kind", ["binary", "real"])
 def test_fast_sums_match_a_plain_product(kind):
     rng = np.random.default_rng(1)
-    values = rng.random((17_000, 9)) ** 3
+    values = rng.random((60_000, 9)) ** 3
     values = (values > 0.1).astype(float) if kind == "binary" else values
     centre = (values.min(axis=1) + values.max(axis=1))[:, None] / 2
-    signs = random_signs(7, n=17_000, first=0, count=20).dense(0, 17_000)
-    plain = (signs @ (values - centre)).max(axis=1).mean() / 17_000
+    signs = random_signs(7, n=60_000, first=0, count=20).dense(0, 60_000)
+    plain = (signs @ (values - centre)).max(axis=1).mean() / 60_000
     fast = rd.monte_carlo(rd.Finite(values), draws=20, rng=7)
     assert fast.mean == pytest.approx(plain, abs=fast.allowance + 1e-15)
     assert (fast.allowance > 0) == (kind == "real")

@@ -8,8 +8,8 @@ from numba.extending import intrinsic
 from rademacher._kernels.compiling import kernel
 from rademacher.core.arrays import Array
 
-# Words of a column handled at once: 8 columns and 4 draws of this length fit in level-1 cache.
-_TILE_WORDS = 256
+# Words handled at once: four columns of this length stay in level-1 cache.
+_TILE_WORDS = 800
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -41,15 +41,22 @@ def pack_columns(values: Array, words: Array, ones_in_row: Array) -> bool:
 def count_shared_bits(signs: Array, columns: Array) -> Array:
     """Return the number of bits that each draw (row) shares with each column (row)."""
     shared = np.zeros((len(signs), len(columns)), np.int64)
+    last = len(columns) - 1
     for start in range(0, signs.shape[1], _TILE_WORDS):
-        stop = start + _TILE_WORDS
-        for first in range(0, len(columns), 8):
+        tile = slice(start, start + _TILE_WORDS)
+        # Four columns at a time share each load of the signs.
+        for k in range(0, len(columns), 4):
+            a, b = columns[k, tile], columns[min(k + 1, last), tile]
+            c, d = columns[min(k + 2, last), tile], columns[min(k + 3, last), tile]
             for draw in range(len(signs)):
-                tile = signs[draw, start:stop]
-                for k in range(first, min(first + 8, len(columns))):
-                    column = columns[k, start:stop]
-                    total = np.uint64(0)
-                    for w in range(len(tile)):
-                        total += _popcount(tile[w] & column[w])
-                    shared[draw, k] += np.int64(total)
+                words = signs[draw, tile]
+                in_a = in_b = in_c = in_d = np.uint64(0)
+                for w in range(len(words)):
+                    in_a += _popcount(words[w] & a[w])
+                    in_b += _popcount(words[w] & b[w])
+                    in_c += _popcount(words[w] & c[w])
+                    in_d += _popcount(words[w] & d[w])
+                totals = (in_a, in_b, in_c, in_d)
+                for offset in range(min(4, len(columns) - k)):
+                    shared[draw, k + offset] += np.int64(totals[offset])
     return shared
