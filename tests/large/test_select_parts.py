@@ -81,7 +81,7 @@ def test_long_and_grouped_tables_spill(tmp_path, long, group, missing):
         frame = pd.concat([frame, frame[:50].assign(**{"score" if long else "a": 0.5})])
     frame = frame.reset_index(drop=True)
     streamed = rd.read(folder_of(frame, tmp_path, [0, 9, 300, 650, 700]), **options)
-    split = {"method": "split", "rng": 2}
+    split = {"method": "split", "rng": 2, "baseline": "b" if group else "c"}
     assert_same(rd.select(streamed, **split), rd.select(frame, **options, **split))
 
 
@@ -170,8 +170,10 @@ def test_a_cluster_of_two_processes(client, tmp_path, cli):
         assert (tmp_path / "died").exists()
 
     folder = folder_of(table(True), tmp_path / "in")
-    run = cli("select", folder, "--scheduler", client.scheduler.address, "--json")
-    assert json.loads(run.out) == json.loads(cli("select", folder, "--json").out)
+    commands = [("select",), ("cdf", "--column", "a", "--by", "b"), ("complexity", "--seed", 1)]
+    for command in commands:
+        run = cli(*command, folder, "--scheduler", client.scheduler.address, "--json")
+        assert json.loads(run.out) == json.loads(cli(*command, folder, "--json").out)
 
 
 def test_an_unreachable_scheduler_is_named(cli, tmp_path, monkeypatch):

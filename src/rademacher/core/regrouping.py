@@ -36,6 +36,8 @@ class _Plan:
     key: str
     columns: tuple[str, ...]
     source: str
+    optimistic: str | None
+    """A candidate whose gaps get the best score."""
 
     @property
     def unit(self) -> str:
@@ -43,7 +45,7 @@ class _Plan:
         return self.layout.group or self.key
 
 
-def stream_regrouped(parts: Parts, layout: Layout) -> StreamedScores:
+def stream_regrouped(parts: Parts, layout: Layout, optimistic: str | None = None) -> StreamedScores:
     """Rewrite the table as wide parts on disk: a row per example or group, as first seen."""
     head = parts.head()
     layout = spelled_as_in(head, layout)
@@ -51,7 +53,9 @@ def stream_regrouped(parts: Parts, layout: Layout) -> StreamedScores:
     sample, key = find_scores(head, replace(layout, missing="drop")), key_of(head, layout)
     assert key is not None
     columns = tuple(sample.names) if layout.score is None else (layout.score,)
-    plan = _Plan(layout=layout, key=key.name, columns=columns, source=parts.source)
+    plan = _Plan(
+        layout=layout, key=key.name, columns=columns, source=parts.source, optimistic=optimistic
+    )
     count = len(parts.handles)
 
     with spilling(count) as by_example, spilling(count) as by_unit, spilling(count) as by_order:
@@ -70,7 +74,13 @@ def stream_regrouped(parts: Parts, layout: Layout) -> StreamedScores:
 
     reader = PartReader(layout=layout, names=tuple(names), key=None)
     scores = survey(wide, reader, sample.notes)
-    return replace(scores, grouped_by=layout.group, filled=filled, dropped=dropped)
+    return replace(
+        scores,
+        grouped_by=layout.group,
+        filled=filled,
+        dropped=dropped,
+        regroup=partial(stream_regrouped, parts, layout),
+    )
 
 
 def _bucket(keys: Array, count: int) -> IntArray:
@@ -128,8 +138,10 @@ def _settle_examples(records: Array, names: list[str], plan: _Plan) -> tuple[Arr
         raise _fault(plan, records["row"][strays.argmax()], "puts an id in a second group")
 
     filled = int(np.isnan(scores).sum()) if layout.missing == "worst" else 0
+    fills = np.array([layout.best if name == plan.optimistic else layout.worst for name in names])
     if filled:
-        scores = np.nan_to_num(scores, nan=layout.worst)
+        by_row = fills if layout.candidate is None else fills[records["candidate"], None]
+        scores = np.where(np.isnan(scores), by_row, scores)
     values = (
         average_rows(scores, codes)
         if layout.candidate is None
@@ -141,7 +153,7 @@ def _settle_examples(records: Array, names: list[str], plan: _Plan) -> tuple[Arr
         problem = f"has an id with no score from {quote(names[column])}. {GAP_ADVICE[:-1]}"
         raise _fault(plan, records["row"][first[example]], problem)
     if layout.missing == "worst":
-        values[gaps], filled = layout.worst, filled + int(gaps.sum())
+        values, filled = np.where(gaps, fills, values), filled + int(gaps.sum())
     complete = ~np.isnan(values).any(axis=1)
     examples = _records(int(complete.sum()), len(names))
     examples["unit"], examples["row"] = (records[f][first[complete]] for f in ("unit", "row"))

@@ -67,6 +67,8 @@ class StreamedScores:
     filled: int
     dropped: int
     grouped_by: str | None = None
+    regroup: Callable[[str], "StreamedScores"] | None = None
+    """For a table whose gaps were filled as it was rewritten: do that again, favouring a name."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -99,16 +101,13 @@ class StreamedScores:
         """Return the scores with one candidate's gaps at the best score."""
         if not self.filled:
             return self
-        if self.grouped_by is not None or self.reader.layout.candidate is not None:
-            raise InputError(
-                "A long or grouped table that is read in parts cannot take a baseline together "
-                "with filled gaps. Set missing to 'drop'."
-            )
+        if self.regroup is not None:
+            return self.regroup(name)
         return replace(self, reader=replace(self.reader, optimistic=name), shared_errors=None)
 
     def __getstate__(self) -> dict[str, Any]:
         # A statistic may refer to these scores for their range. It need not take the parts along.
-        return vars(self) | {"parts": None}
+        return vars(self) | {"parts": None, "regroup": None}
 
     def __repr__(self) -> str:
         return f"Scores({self.n:,} rows in parts, {len(self.names):,} candidates)"
