@@ -6,7 +6,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 from simulation import covers
+from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
     AdaBoostClassifier,
     ExtraTreesClassifier,
@@ -229,7 +231,9 @@ def test_traps_are_refused():
     X, y = two_gaussians(np.random.default_rng(0), 200, 2)
     forest = RandomForestClassifier(3).fit(X, y)
     doubling = make_pipeline(FunctionTransformer(overwrite), LogisticRegression()).fit(X.copy(), y)
+    leaky = GridSearchCV(make_pipeline(SVC()), {"svc": [FrozenEstimator(forest)]}, cv=2).fit(X, y)
     cases = [
+        ("Give refit", leaky, X, y, {"unlabelled": X + 1}),
         ("weighted", RandomForestClassifier(3, class_weight="balanced").fit(X, y), X, y, {}),
         ("weighted", RandomForestClassifier(3).fit(X, y, sample_weight=1 + y), X, y, {}),
         ("bootstrap=False", ExtraTreesClassifier(3).fit(X, y), X, y, {}),
@@ -285,3 +289,37 @@ def test_auto_goes_on_past_a_network_with_no_norm_bound():
     by_code = seen(Custom(), X, y, weight_steps=1.0)
     assert [route.name for route in by_twin.routes + by_code.routes] == ["twin", "coded"]
     assert max(by_twin.bound, by_code.bound) < 0.15
+
+
+def test_a_coded_network_answers_for_the_steps_before_it():
+    torch = pytest.importorskip("torch")
+
+    class Sign(torch.nn.Linear, BaseEstimator):
+        classes_ = np.array([0, 1])
+
+        def fit(self, X, y):
+            self.weight.data.fill_(1)
+            self.fitted_ = True
+            return self
+
+        def predict(self, X):
+            return (X[:, 0] > 0).astype(int)
+
+        def get_params(self, deep=True):
+            return {}
+
+    X, y = coin_flips(np.random.default_rng(0), 300, 250)
+    model = make_pipeline(LinearDiscriminantAnalysis(), Sign(1, 1, bias=False)).fit(X, y)
+    with pytest.raises(rd.InputError, match="LinearDiscriminantAnalysis learned"):
+        seen(model, X, y, weight_steps=1.0)
+
+
+def test_the_sign_of_an_infinite_threshold_is_paid_for():
+    X = np.zeros((3, 1))
+    nats = describe_splits(Splits(np.array([0]), np.array([-np.inf])), X, None)[0]
+    assert nats == pytest.approx(math.log(2) + codes.subset_nats(1, 1) + math.log(2))
+
+
+def test_a_booster_that_saw_one_class_is_vacuous():
+    X, y = np.eye(9), np.zeros(9)
+    assert seen(AdaBoostClassifier(n_estimators=2).fit(X, y), X, y).vacuous

@@ -54,7 +54,7 @@ def stumps_of(booster: Any) -> tuple[list[Any], FloatArray]:
     """Return AdaBoost's trees and their weights, refusing any that is not a stump."""
     trees = booster.estimators_
     if any(sklearn_name(t) != "DecisionTreeClassifier" or t.get_depth() > 1 for t in trees):
-        raise NoRoute("AdaBoost is covered only with stumps: trees of depth 1.")
+        raise NoRoute("AdaBoost is covered only with stumps: DecisionTreeClassifier of depth 1.")
     # After an early stop there are more weights than trees.
     return trees, booster.estimator_weights_[: len(trees)]
 

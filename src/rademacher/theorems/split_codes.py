@@ -18,7 +18,7 @@ _NATS_PER_ERROR = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Splits:
-    """Rules "feature <= threshold". An infinite threshold splits missing from present."""
+    """Rules "feature <= threshold". A threshold may be infinite, with either sign."""
 
     features: IntArray
     thresholds: FloatArray
@@ -71,5 +71,6 @@ def _by_cells(splits: Splits, X: Array) -> tuple[float, BoolArray]:
             doubtful[order[first[best] : last[best]]] = True
             exponents.append(math.log2(widths[best]))
             multiples.append(cells[best])
-    which = codes.subset_nats(int((~finite).sum()), len(finite))
+    infinite = int((~finite).sum())
+    which = codes.subset_nats(infinite, len(finite)) + infinite * math.log(2)
     return which + codes.typical_nats(exponents) + codes.large_integers_nats(multiples), doubtful

@@ -25,7 +25,7 @@ _SLACK = 1 + 1e-9
 def applies(fit: Training) -> bool:
     """Whether the route covers this type of model. With more classes two scores move at once."""
     classes = fit.observed.classes
-    if classes is not None and len(classes) > 2:
+    if classes is not None and len(classes) != 2:
         return False
     boosted = fit.kind in ("AdaBoostClassifier", *_GRADIENT_BOOSTERS)
     return forms.is_linear(fit) or (boosted and fit.is_zero_one)

@@ -43,7 +43,7 @@ def certify(fit: Training, delta: float) -> Certificate[float]:
             f"weight_steps must name exactly these tensors: {listing(list(map(quote, tensors)))}. "
             "Give None for one that was fixed before the rows were seen."
         )
-    nats = fit.search_nats
+    nats = fit.inputs.nats if fit.steps else fit.search_nats
     for name, step in steps.items():
         if step is not None:
             nats += tensor_nats(_multiples(name, as_numpy(tensors[name]), step))

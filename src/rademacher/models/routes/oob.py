@@ -32,6 +32,8 @@ def certify(fit: Training, delta: float) -> Certificate[float]:
         raise NoRoute("A forest with bootstrap=False has no out-of-bag rows.")
     if forest.class_weight is not None or forest._sample_weight is not None:
         raise NoRoute("In a weighted forest the bags depend on the rows, so none is out of bag.")
+    if forest.monotonic_cst is not None:
+        raise NoRoute("A forest with monotonic constraints cannot be checked against its rows.")
     if np.isnan(X).any():
         raise NoRoute("Missing values out of bag can change a tree. Impute them in the pipeline.")
 

@@ -73,9 +73,7 @@ def _refit(fit: Training, X: Any, y: Any) -> Any:
     from sklearn.base import clone
 
     twin = clone(fit.model)
-    # A frozen part survives cloning. One that predicts may hold the whole fit.
-    parts = (twin, *twin.get_params(deep=True).values())
-    if any(sklearn_name(part) == "FrozenEstimator" and hasattr(part, "predict") for part in parts):
+    if _holds_frozen_predictor(twin):
         raise NoRoute(
             "A copy of this model keeps what it learned. Give refit, which trains a new one."
         )
@@ -83,3 +81,14 @@ def _refit(fit: Training, X: Any, y: Any) -> Any:
         return twin.fit(X, y)
     except ValueError as error:
         raise NoRoute(f"Refitting on 80% of the rows failed: {error}") from error
+
+
+def _holds_frozen_predictor(value: Any) -> bool:
+    """Such a part survives cloning, even as one of a search's candidates, and may hold the fit."""
+    if sklearn_name(value) == "FrozenEstimator":
+        return hasattr(value, "predict")
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        value = value.get_params(deep=False)
+    if isinstance(value, dict):
+        value = list(value.values())
+    return isinstance(value, list | tuple) and any(map(_holds_frozen_predictor, value))
