@@ -126,17 +126,18 @@ def test_a_search_never_enters_a_certificate():
             rd.certify(impostor)
 
 
-def test_mypy_rejects_a_lower_estimate(monkeypatch):
+def test_mypy_rejects_a_lower_estimate(monkeypatch, tmp_path):
     monkeypatch.chdir(ROOT)
-    program = (
+    program = tmp_path / "program.py"
+    program.write_text(
         "import rademacher as rd\n"
         "F = rd.Thresholds([1.0])\n"
         "rd.certify(F, complexity=rd.upper_bound(F))\n"
         "rd.certify(F, complexity=rd.lower_estimate(F))\n"
     )
-    report, _, _ = mypy.run(["-c", program])
+    report, _, _ = mypy.run([str(program)])
     (error,) = [line for line in report.splitlines() if ": error:" in line]
-    assert error.startswith("<string>:4:")
+    assert "program.py:4:" in error
     assert "LowerEstimate" in error
 
 
