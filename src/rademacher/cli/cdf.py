@@ -55,7 +55,7 @@ def cdf(
     from rademacher.core.column_parts import ColumnInParts
     from rademacher.core.features import example_rows
     from rademacher.core.table import Table
-    from rademacher.io.reading import read_parts, read_table
+    from rademacher.io.reading import ONLY_FOR_LOGS, read_parts, read_table
     from rademacher.tasks.cdf import cdf_band, quantiles
 
     if require is not None and not quantile:
@@ -65,8 +65,7 @@ def cdf(
         source: Table | ColumnInParts
         values: object
         if parts := read_parts(path):
-            reason = "with an ordinary table, only with evaluation logs"
-            checks.unused(reason, metric=metric, filter=filter)
+            checks.unused(ONLY_FOR_LOGS, metric=metric, filter=filter)
             source = ColumnInParts(parts, column, by, where or ())
             values, labels = source, None
         else:

@@ -37,7 +37,7 @@ def as_scores(
 
     None stands for the default or, given Scores, for their own setting.
     """
-    layout = _layout(better, bounds, id, exclude, candidate, score, group, missing)
+    layout = checked_layout(better, bounds, id, exclude, candidate, score, group, missing)
     columns = {"id": id, "candidate": candidate, "score": score, "group": group}
     if isinstance(data, Scores):
         reason = "with Scores, whose table is already arranged. Pass such options to rd.read"
@@ -64,14 +64,14 @@ def as_source(data: Any, **options: Any) -> ScoreSource:
         return data
     if not isinstance(data, Parts):
         return as_scores(data, **options)
-    layout = _layout(**options)
+    layout = checked_layout(**options)
     _check_roles([data.head()], layout)
     if layout.group is None and layout.candidate is None:
         return stream_wide(data, layout)
     return stream_regrouped(data, layout)
 
 
-def _layout(
+def checked_layout(
     better: Better | None = None,
     bounds: Bounds | None = None,
     id: str | None = None,
@@ -81,6 +81,7 @@ def _layout(
     group: str | None = None,
     missing: Missing | None = None,
 ) -> Layout:
+    """Return the options checked, with defaults for those that are None."""
     return Layout(
         better=checks.choice("higher" if better is None else better, "better", Better),
         bounds=checks.bounds((0, 1) if bounds is None else bounds),

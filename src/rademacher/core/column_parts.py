@@ -9,9 +9,9 @@ import numpy as np
 
 from rademacher.core import identifiers
 from rademacher.core.arrays import FloatArray
-from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.errors import InputError
 from rademacher.core.features import complete_numbers, example_rows
-from rademacher.core.filtering import CONDITION, equal_to, meaning, rows_where
+from rademacher.core.filtering import equal_to, matching_levels, note_on_kept, parsed
 from rademacher.core.frames import as_column
 from rademacher.core.parts import Parts
 from rademacher.core.table import Column, Origin, Table
@@ -31,21 +31,12 @@ class _Reader:
     by: str | None
     where: tuple[str, ...] = ()
 
-    def conditions(self, table: Table) -> Iterator[tuple[Column, bool, str]]:
-        for condition in self.where:
-            if (parsed := CONDITION.fullmatch(condition)) is None:
-                rows_where(table, [condition])  # Refuses it.
-            else:
-                name, operator, value = (each.strip() for each in parsed.groups())
-                yield table.column(name), operator != "!=", value
-
     def read(self, table: Table) -> tuple[Groups, list[list[str]]]:
         """Also return some labels for each condition, with a match if the part has one."""
         kept, labels = np.ones(table.n, dtype=bool), []
-        for column, wanted, value in self.conditions(table):
+        for column, wanted, value in parsed(table, self.where):
             codes, levels = column.coded
-            target = meaning(value)
-            matches = np.array([meaning(level) == target for level in levels])
+            matches = matching_levels(column, value)
             kept &= matches[codes] == wanted
             labels.append([levels[matches.argmax()], *levels[:_LABELS_SUGGESTED]])
         if not kept.any():
@@ -89,7 +80,7 @@ class ColumnInParts:
 
     def survey(self, summary: Callable[[Groups], _Summary]) -> Iterator[_Summary]:
         """Check every part and yield its summary. At the end, `notes` says what was kept."""
-        conditions = list(self._reader.conditions(self._head))
+        conditions = list(parsed(self._head, self._reader.where))
         seen: list[dict[str, None]] = [{} for _ in conditions]
         count, rows, kept = len(self.parts.handles), 0, 0
         # Only a file, which numbers its own rows, can end in a summary row.
@@ -104,11 +95,8 @@ class ColumnInParts:
         for (column, _, value), known in zip(conditions, seen, strict=True):
             # A value is a likely typing error only if no part at all holds it.
             equal_to(Column(column.name, np.array(list(known), dtype=object), origin), value)
-        wanted = " and ".join(map(quote, self._reader.where))
-        if not kept:
-            raise InputError(f"No row of {origin.source} has {wanted}.")
         if conditions:
-            note = f"Kept {counted(kept, 'row')} of {rows:,}, with {wanted}."
+            note = note_on_kept(origin.source, self._reader.where, kept=kept, rows=rows)
             self.notes = (*self._head.notes, note)
 
 

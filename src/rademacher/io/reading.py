@@ -7,9 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from rademacher.core import checks
-from rademacher.core.arranging import as_source
+from rademacher.core.arranging import as_source, checked_layout
 from rademacher.core.errors import InputError, quote
-from rademacher.core.layouts import Layout
 from rademacher.core.options import Better, Bounds, Missing
 from rademacher.core.parts import Parts, current_runner
 from rademacher.core.scores import ScoreSource
@@ -25,7 +24,7 @@ from rademacher.io.text import read_delimited
 FilePath = str | os.PathLike[str]
 
 MOST_BYTES = 2**30
-_ONLY_FOR_LOGS = "with an ordinary table, only with evaluation logs"
+ONLY_FOR_LOGS = "with an ordinary table, only with evaluation logs"
 
 
 def read(
@@ -81,19 +80,10 @@ def read(
     if logs is not None:
         reason = "with evaluation logs, which name their own examples. Choose a score with metric"
         checks.unused(reason, id=id, candidate=candidate, score=score)
-        layout = Layout(
-            better=checks.choice(better, "better", Better),
-            bounds=checks.bounds(bounds),
-            missing=checks.choice(missing, "missing", Missing),
-            id=None,
-            exclude=(exclude,) if isinstance(exclude, str) else tuple(exclude),
-            candidate=None,
-            score=None,
-            group=group,
-        )
+        layout = checked_layout(better, bounds, exclude=exclude, group=group, missing=missing)
         return assemble(logs, layout, metric, filter)
     tables = parts or [_ordinary_table(_checked(each)) for each in paths]
-    checks.unused(_ONLY_FOR_LOGS, metric=metric, filter=filter)
+    checks.unused(ONLY_FOR_LOGS, metric=metric, filter=filter)
     return as_source(
         tables,
         better=better,
@@ -124,7 +114,7 @@ def read_table(path: FilePath, *, metric: str | None = None, filter: str | None 
     if logs is not None:
         return tabulate(logs, metric, filter)
     table = _ordinary_table(name)
-    checks.unused(_ONLY_FOR_LOGS, metric=metric, filter=filter)
+    checks.unused(ONLY_FOR_LOGS, metric=metric, filter=filter)
     return table
 
 
