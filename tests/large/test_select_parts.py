@@ -174,6 +174,9 @@ def test_a_cluster_of_two_processes(client, tmp_path, cli):
     for command in commands:
         run = cli(*command, folder, "--scheduler", client.scheduler.address, "--json")
         assert json.loads(run.out) == json.loads(cli(*command, folder, "--json").out)
+        piped = cli(*command, "-", "--scheduler", client.scheduler.address, stdin=b"a,b\n1,0\n")
+        assert piped.status == 2
+        assert "cannot be read in parts" in piped.err
 
 
 def test_an_unreachable_scheduler_is_named(cli, tmp_path, monkeypatch):

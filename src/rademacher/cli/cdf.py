@@ -69,7 +69,6 @@ def cdf(
             source = ColumnInParts(parts, column, by, where or ())
             values, labels = source, None
         else:
-            checks.unused("with input that cannot be read in parts", scheduler=scheduler)
             source = example_rows(read_table(path, metric=metric, filter=filter), where or ())
             values, labels = source.column(column), None if by is None else source.column(by)
         if quantile:

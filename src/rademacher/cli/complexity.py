@@ -50,7 +50,6 @@ def complexity(
         Use this many sign vectors. By default, an exact value if there is one, else 1,024.
     """
     from rademacher.complexity.distributed import joining
-    from rademacher.core import checks
     from rademacher.core.features import features_of
     from rademacher.io.reading import read_parts, read_table
     from rademacher.tasks import large_classes, named_classes
@@ -63,7 +62,6 @@ def complexity(
                 function_class, parts, only=only, exclude=exclude, radius=radius, bounds=bounds
             )
         else:
-            checks.unused("with input that cannot be read in parts", scheduler=scheduler)
             features = features_of(read_table(path), only=only, exclude=exclude)
             known = named_classes.build(function_class, features, radius=radius, bounds=bounds)
             notes = features.notes

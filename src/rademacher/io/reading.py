@@ -75,7 +75,7 @@ def read(
         if real in seen:
             raise InputError(f"{each} is given twice. Give each file once.")
         seen.add(real)
-    parts = read_parts(paths[0]) if len(paths) == 1 else None
+    parts = read_parts(*paths)
     logs = None if parts else find_logs([_checked(each) for each in paths])
     if logs is not None:
         reason = "with evaluation logs, which name their own examples. Choose a score with metric"
@@ -97,11 +97,18 @@ def read(
     )
 
 
-def read_parts(path: FilePath) -> Parts | None:
+def read_parts(path: FilePath, *others: FilePath) -> Parts | None:
     """Return a large file or a Parquet folder as parts, and None for what is read whole."""
     runner = current_runner.get()
-    parts = open_in_parts(_checked(path), always=runner is not None)
-    return replace(parts, run=runner) if parts and runner else parts
+    parts = None if others else open_in_parts(_checked(path), always=runner is not None)
+    if runner is None:
+        return parts
+    if parts is None:
+        raise InputError(
+            "scheduler cannot be used with input that cannot be read in parts. Give one Parquet "
+            "file or folder, or one CSV file."
+        )
+    return replace(parts, run=runner)
 
 
 def read_table(path: FilePath, *, metric: str | None = None, filter: str | None = None) -> Table:
