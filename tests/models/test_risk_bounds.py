@@ -9,7 +9,9 @@ from simulation import covers
 
 import rademacher as rd
 from rademacher.theorems import codes
-from rademacher.theorems.risk import ClippedLoss, round_up
+from rademacher.theorems.occam import Description, occam_bound
+from rademacher.theorems.risk import ClippedLoss, lipschitz_bound, margin_bound, round_up
+from rademacher.theorems.shift import shift_bound
 
 
 def test_the_grid_rounds_up_and_its_weights_fit_in_delta():
@@ -76,3 +78,35 @@ def test_a_real_loss_needs_a_range_and_pays_for_it():
     assert squared.complexity == pytest.approx(4 * absolute.complexity)
     assert squared.deviation == pytest.approx(2 * squared.complexity + 4 * 0.1224, abs=0.002)
     assert "best in the class" in str(squared)
+
+
+def test_a_code_covers_the_best_of_many_guessers_and_a_free_one_does_not():
+    fewest_errors = np.random.default_rng(0).binomial(100, 0.5, (60, 4096)).min(axis=1)
+
+    def misses(nats):
+        bounds = (occam_bound([Description(k, nats)], 100, delta=0.05) for k in fewest_errors)
+        return sum(bound.high < 0.5 for bound in bounds)
+
+    assert covers(misses(math.log(4096)), 60)
+    assert not covers(misses(0.0), 60)
+
+
+def test_shift_pays_for_memorising_orthogonal_rows():
+    # The sum of y x gives each of n orthogonal rows this margin, and guesses on any other.
+    n = 2000
+    memorised = shift_bound([np.full((n, 1), n**-0.5)], delta=0.05, code_nats=0.0)
+    assert memorised.estimate == 0
+    assert memorised.high >= 0.5
+
+
+def test_the_radius_and_the_margin_are_paid_for():
+    # These bounds are too loose for a simulation to miss a few nats, so check the amounts.
+    n, paid = 10_000, {"unit_complexity": 1e-12, "delta": 0.05, "code_nats": 3.0}
+
+    def nats_in(bound):
+        return n * bound.high**2 / 2 - 3 - math.log(20)
+
+    loss = ClippedLoss("absolute", (0.0, 1.0))
+    by_loss = lipschitz_bound(np.zeros(n), loss, log_radius=1.0, **paid)
+    assert nats_in(by_loss) == pytest.approx(round_up(1.0)[1])
+    assert nats_in(margin_bound(np.ones(n), log_radius=1.0, **paid)) > round_up(1.0)[1]
