@@ -42,7 +42,7 @@ def main():
     # Flights of one day are related, but random draws from the year's flights are independent.
     X, y = arrays(year.sample(ROWS, replace=True, random_state=0))
 
-    parts = rd.seal(ROWS, share=0.5, rng=0)  # Seeded only so that the guide's output repeats.
+    parts = rd.seal(ROWS, share=0.5, rng=0)
     model = tune(X[parts.search], y[parts.search])
     print(rd.select({"xgboost": model.predict(X[parts.sealed]) == y[parts.sealed]}))
 

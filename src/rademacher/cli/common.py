@@ -31,7 +31,7 @@ Delta = Annotated[float, Parameter(help="The chance that a guarantee fails.")]
 Scheduler = Annotated[
     str | None, Parameter(help="The address of a Dask scheduler whose workers can see the file.")
 ]
-Seed = Annotated[int | None, Parameter(help="Repeat a randomised run. By default, a fresh seed.")]
+Seed = Annotated[int | None, Parameter(help="Seeds a randomised run. By default, a built-in seed.")]
 
 
 @Parameter(name="*", group="Output")

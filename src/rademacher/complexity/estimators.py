@@ -94,7 +94,7 @@ def monte_carlo(
     draws : int
         How many vectors of signs to draw.
     rng : int or Generator, optional
-        The seed. By default it is fresh, and the result records it.
+        The seed. By default it is a built-in one, and the result records it.
     noise : {"rademacher", "gaussian"}
         With "gaussian", standard normals replace the signs. That gives the Gaussian complexity,
         which no certificate accepts.
@@ -175,7 +175,7 @@ def lower_estimate(
     draws : int, default 16
         How many vectors of signs to fit.
     rng : int or numpy.random.Generator, optional
-        The seed. By default it is fresh, and the result records it.
+        The seed. By default it is a built-in one, and the result records it.
 
     Returns
     -------

@@ -1,6 +1,5 @@
 """Seeds, and random numbers addressed by row so that blocking cannot change them."""
 
-import secrets
 from enum import IntEnum
 
 import numpy as np
@@ -11,7 +10,10 @@ from rademacher.core.arrays import FloatArray
 Rng = int | np.random.Generator | None
 
 WORDS_PER_COUNTER = 4
-# Fresh seeds stay exact in JSON readers that hold numbers as doubles.
+# Not 0, 42 or another common seed: data that was made or shuffled with the same seed could
+# depend on our draws. Changing it would move every sealed part.
+BUILT_IN_SEED = 18_920_403
+# Drawn seeds stay exact in JSON readers that hold numbers as doubles.
 _SEED_BITS = 48
 
 
@@ -25,9 +27,13 @@ class Stream(IntEnum):
 
 
 def resolve_seed(rng: Rng) -> int:
-    """Return the seed that repeats a run. With no `rng` it is fresh, never a constant."""
+    """Return the seed that repeats a run. With no `rng` it is the built-in one.
+
+    Any fixed seed is valid for independent rows, and candidates that were not tuned on them. A
+    rerun can then neither fish for a pass nor move a sealed row into the search.
+    """
     if rng is None:
-        return secrets.randbits(_SEED_BITS)
+        return BUILT_IN_SEED
     if isinstance(rng, np.random.Generator):
         return int(rng.integers(2**_SEED_BITS))
     return checks.count(rng, "The seed", least=0, most=2**64 - 1)

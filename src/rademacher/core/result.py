@@ -139,7 +139,7 @@ class Guaranteed(Result):
             lines.append(f"Each statement holds on its own, not jointly: {statements}.")
         if self.seed is not None:
             lines.append(
-                f"Seed {self.seed} repeats this run. Rerunning until the answer pleases voids the "
-                "guarantee."
+                f"Seed {self.seed} repeats this run. Trying seeds until the answer pleases voids "
+                "the guarantee."
             )
         return lines

@@ -26,7 +26,7 @@ def experiment(
     delta : float
         The chance that a bound fails.
     rng : int or numpy.random.Generator, optional
-        The seed. By default a fresh one, which the result records.
+        The seed. By default a built-in one, which the result records.
     **settings
         `n`, one sample size or several; `dimension`, the number of features; `radius`, the limit
         on the weights' norm; `width`, the hidden units in a layer; `sigma`, the deviation of the

@@ -93,7 +93,7 @@ def test_a_gate_has_the_verdicts_of_compare(means, word, status):
     result = run(table_of(*means), margin=0.01).result()
     assert repr(result).startswith(f"{word}  b ")
     assert (result.exit_status, [gate.met for gate in result.gates]) == (status, [status == 0])
-    assert "Rerunning" not in repr(result)
+    assert "Trying seeds" not in repr(result)
 
 
 def test_a_waiting_gate_has_no_verdict_and_does_not_pass():

@@ -17,9 +17,10 @@ def test_the_parts_hold_every_row_once_and_neither_is_empty(n, share, searched):
     assert sorted([*parts.search, *parts.sealed]) == list(range(n))
 
 
-def test_the_seed_is_fresh_and_repeats_the_split():
+def test_two_scripts_seal_the_same_rows_in_every_release():
     parts = rd.seal(100)
-    assert rd.seal(100, rng=parts.seed) == parts != rd.seal(100)
+    assert parts.seed == 18_920_403
+    assert rd.seal(100) == rd.seal(100, rng=parts.seed) == parts != rd.seal(100, rng=0)
 
 
 def test_a_seed_gives_the_same_split_in_every_release():

@@ -116,9 +116,9 @@ def test_small_dtypes_do_not_wrap(dtype, method):
 
 
 @pytest.mark.parametrize("method", ["rademacher", "split", "calibrated"])
-def test_a_fresh_seed_is_reported_and_repeats_the_run(method):
+def test_a_rerun_gives_the_same_answer_and_reports_its_seed(method):
     first = rd.select(noisy(), method=method)
-    assert first.seed != rd.select(noisy(), method=method).seed
+    assert first == rd.select(noisy(), method=method) != rd.select(noisy(), method=method, rng=0)
     assert rd.select(noisy(), method=method, rng=first.seed) == first
     assert "voids" in str(first)
     assert first.guarantee == ("approximate" if method == "calibrated" else "proved")

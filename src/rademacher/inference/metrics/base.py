@@ -69,7 +69,7 @@ class Metric(ABC):
 
     @classmethod
     def of(cls, scores: ScoreSource, seed: int) -> "Metric":
-        """Return the metric of a sample. One that needs fresh randomness keeps the seed."""
+        """Return the metric of a sample. One that draws at random keeps the seed."""
         return cls(scores)
 
     @staticmethod

@@ -273,7 +273,7 @@ def population_complexity(
     samples : int, optional
         How many fresh samples a callable is asked for. By default, 200.
     rng : int or numpy.random.Generator, optional
-        The seed. By default it is fresh, and the result records it.
+        The seed. By default it is a built-in one, and the result records it.
 
     Returns
     -------

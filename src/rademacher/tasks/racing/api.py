@@ -80,7 +80,8 @@ def race(
     delta : float
         The chance that a statement fails.
     rng : int or numpy.random.Generator, optional
-        Seeds the order of the rows. By default the seed is fresh, and the result reports it.
+        Seeds the order of the rows. By default the seed is a built-in one, or a fresh one if
+        `scope` is "benchmark". The result reports it.
     next : path, optional
         With a table and `state`: a CSV file for the cells to score next.
     old, new : str, optional

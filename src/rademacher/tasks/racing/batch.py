@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rademacher.complexity.randomness import Rng, resolve_seed
+from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, counted, listing, quote
@@ -20,7 +20,7 @@ from rademacher.tables.column import encode
 from rademacher.tables.options import Measuring, ScoreReading
 from rademacher.tables.parts.scores import StreamedScores
 from rademacher.tables.sides import choose_two
-from rademacher.tasks.racing.order import Order
+from rademacher.tasks.racing.order import Order, seed_of_order
 from rademacher.tasks.racing.replay import replay, sides
 from rademacher.tasks.racing.result import RaceResult
 from rademacher.tasks.racing.rules import Rules
@@ -63,7 +63,7 @@ def _step(
     **options: Any,
 ) -> RaceResult:
     """Check everything before writing anything. Then write the state, and the list of pairs."""
-    asked, seed, file = sides(margin, old, new), resolve_seed(rng), StateFile(state)
+    asked, seed, file = sides(margin, old, new), seed_of_order(rng, scope), StateFile(state)
     cells, ids, inputs = _read(data, Measuring(**ScoreReading(**options).given()))
     table, saved = cells.scores, file.load()
     names = table.names

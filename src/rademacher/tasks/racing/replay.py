@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rademacher.complexity.randomness import Rng, resolve_seed
+from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, counted
@@ -19,7 +19,7 @@ from rademacher.tables.column import encode
 from rademacher.tables.options import Measuring, ScoreReading
 from rademacher.tables.parts.scores import StreamedScores, with_facts
 from rademacher.tables.sides import Asked, choose_two
-from rademacher.tasks.racing.order import Order
+from rademacher.tasks.racing.order import Order, seed_of_order
 from rademacher.tasks.racing.progress import Progress
 from rademacher.tasks.racing.result import RaceResult, Stop
 from rademacher.tasks.racing.rules import Rules
@@ -51,7 +51,8 @@ def replay(
     **options: Any,
 ) -> RaceResult:
     """Race the columns of a table, reading only the cells that a live race would have paid for."""
-    seed, budget = resolve_seed(rng), None if budget is None else checks.count(budget, "budget")
+    seed = seed_of_order(rng, scope)
+    budget = None if budget is None else checks.count(budget, "budget")
     reading = Measuring(**ScoreReading(**options).given())
     entrants = _read(data, reading, sides(margin, old, new))
     table = entrants.scores

@@ -7,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from rademacher.complexity.randomness import Rng, resolve_seed
+from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, nearest, quote
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds, Scope
 from rademacher.tables.frames import as_column
 from rademacher.tasks.racing import told
-from rademacher.tasks.racing.order import Order
+from rademacher.tasks.racing.order import Order, seed_of_order
 from rademacher.tasks.racing.progress import Progress
 from rademacher.tasks.racing.result import RaceResult, Stop
 from rademacher.tasks.racing.rules import Rules
@@ -59,7 +59,8 @@ class Race:
     delta : float
         The chance that a statement fails.
     rng : int or numpy.random.Generator, optional
-        Seeds the order of the rows. By default the seed is fresh, and the result reports it.
+        Seeds the order of the rows. By default the seed is a built-in one, or a fresh one if
+        `scope` is "benchmark". The result reports it.
 
     Examples
     --------
@@ -103,7 +104,7 @@ class Race:
             better=better,
         )
         groups = None if group is None else _group_codes(group, rules.n)
-        seed = resolve_seed(rng)
+        seed = seed_of_order(rng, scope)
         file = None if state is None else StateFile(state)
         if file is not None:
             _require_lasting(rules.names)

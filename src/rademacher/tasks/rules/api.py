@@ -68,7 +68,7 @@ def best_rule(
     delta : float
         The chance that the bound fails.
     rng : int or numpy.random.Generator, optional
-        The seed of "prior" and "split". By default it is fresh, and the result reports it.
+        The seed of "prior" and "split". By default a built-in one, which the result reports.
     label : str, optional
         With a table, the column of labels.
     kind : {"stumps", "thresholds", "intervals", "rectangles", "trees"}, optional

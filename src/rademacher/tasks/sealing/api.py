@@ -58,7 +58,7 @@ def seal(
     group
         What stays on one side: a label for each row, or with a file the name of a column.
     rng
-        A seed or a generator. By default the seed is fresh, and it is reported.
+        A seed or a generator. By default a built-in seed, so the same call gives the same parts.
     search, sealed
         With a file, the two new files that get its records, unchanged. Both are written or neither.
     repeats

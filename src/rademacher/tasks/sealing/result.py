@@ -78,8 +78,8 @@ class Seal(Result):
             "them, needs fresh rows.",
             f"The {unit} must be independent draws from one distribution, which nothing in the "
             "search has seen before.",
-            f"Seed {self.seed} repeats this split. Splitting again after a search voids the "
-            "guarantee.",
+            f"Seed {self.seed} repeats this split of the same rows, in the same order. Splitting "
+            "in any other way after a search voids the guarantee.",
         ]
         columns = ("part", "rows", "groups", "file", "seed")
         records = [dict(zip(columns, (*part, self.seed), strict=True)) for part in parts]

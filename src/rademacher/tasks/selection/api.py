@@ -81,7 +81,7 @@ def select(
         The difference to plan more examples for, when several candidates could be best. By
         default, 2% of the range, or less if the table can already detect that.
     rng : int or numpy.random.Generator, optional
-        The seed of a method that draws at random. By default it is fresh, and is reported.
+        The seed of a method that draws at random. By default a built-in one, which is reported.
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then read large files.
     **options
