@@ -1,5 +1,6 @@
 """Seeds, and random numbers addressed by row so that blocking cannot change them."""
 
+import secrets
 from enum import IntEnum
 
 import numpy as np
@@ -37,6 +38,11 @@ def resolve_seed(rng: Rng) -> int:
     if isinstance(rng, np.random.Generator):
         return int(rng.integers(2**_SEED_BITS))
     return checks.count(rng, "The seed", least=0, most=2**64 - 1)
+
+
+def fresh_seed() -> int:
+    """Return a new seed, for a guarantee that rests on our own draws alone."""
+    return secrets.randbits(_SEED_BITS)
 
 
 def counter_stream(seed: int, stream: Stream) -> np.random.Philox:

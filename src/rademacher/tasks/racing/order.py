@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rademacher.complexity.randomness import Rng, resolve_seed
+from rademacher.complexity.randomness import Rng, fresh_seed, resolve_seed
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.options import Scope
 
@@ -15,7 +15,7 @@ def seed_of_order(rng: Rng, scope: Scope) -> int:
     A benchmark's rows are fixed, so its guarantee rests on the order alone, and the default seed
     must be fresh.
     """
-    return resolve_seed(np.random.default_rng() if rng is None and scope == "benchmark" else rng)
+    return fresh_seed() if rng is None and scope == "benchmark" else resolve_seed(rng)
 
 
 @dataclass(frozen=True, eq=False)
