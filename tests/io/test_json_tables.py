@@ -98,6 +98,16 @@ def test_compressed_tables(read, suffix, module):
         assert scores.values.tolist() == FRAME.to_numpy().tolist()
 
 
+@pytest.mark.parametrize(
+    ("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", zstandard)]
+)
+def test_a_compressed_table_in_two_parts_is_read_whole_or_refused(read, suffix, module):
+    packed = module.compress(b"a\n" + b"1\n" * 50) + module.compress(b"0\n" * 50)
+    assert read(packed, f"t.csv.{suffix}").n == 100
+    with pytest.raises(rd.InputError, match="cannot be opened as a whole file"):
+        read(packed[:-3], f"t.csv.{suffix}")
+
+
 def test_lines_of_another_type_are_left_out_by_where(read):
     rows = [{"type": "config", "name": "x"}, *({"type": "result", "a": i % 2} for i in range(8))]
     text = "\n".join(map(json.dumps, rows))

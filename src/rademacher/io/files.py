@@ -12,10 +12,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-import zstandard
 from charset_normalizer import from_bytes
 
 from rademacher.core.errors import InputError, quote
+
+# Unlike the zstandard package, this module raises an error when a file ends too soon.
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
 
 MOST_UNPACKED = 2**32
 MOST_BYTES_WHOLE = 2**30
@@ -25,10 +30,10 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh91AY": bz2.open,
     b"\xfd7zXZ\x00": lzma.open,
-    b"\x28\xb5\x2f\xfd": zstandard.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
 }
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, UnicodeError)
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, UnicodeError)
 
 
 @dataclass(frozen=True)

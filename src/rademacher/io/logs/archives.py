@@ -4,14 +4,13 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
+from io import BufferedReader, BytesIO
 from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-import zstandard
-
 from rademacher.core.errors import InputError, quote
+from rademacher.io.files import zstd
 from rademacher.io.logs import documents
 
 MOST_UNPACKED = 16 * 2**30
@@ -29,7 +28,7 @@ _DAMAGE = (
     ValueError,
     struct.error,
     zlib.error,
-    zstandard.ZstdError,
+    zstd.ZstdError,
 )
 
 
@@ -79,7 +78,7 @@ class Archive:
         self._file.seek(member.header_offset)
         self._file.seek(sum(_LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))), 1)
         packed = BytesIO(self._file.read(member.compress_size))
-        return zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+        return BufferedReader(zstd.open(packed))
 
 
 @contextmanager

@@ -12,17 +12,16 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
-import zstandard
-
+from rademacher.io.files import zstd
 from rademacher.io.logs import documents
 from rademacher.io.logs.formats.lm_eval import LONGEST_LINE
 
-DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zstandard.ZstdError)
+DAMAGE = (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zstd.ZstdError)
 _OPENERS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": zstandard.open,
+    ".zst": zstd.open,
 }
 _START = 4096
 
