@@ -1,4 +1,4 @@
-# Copy to .github/workflows/, and set TASK and MODEL.
+# Copy to .github/workflows/, and set RADEMACHER, TASK and MODEL.
 name: Evaluation gate
 
 on: pull_request
@@ -8,6 +8,8 @@ permissions:
   pull-requests: write
 
 env:
+  # The path of a clone, or git+https://HOST/OWNER/rademacher@COMMIT. The package is not on PyPI.
+  RADEMACHER: ./old
   TASK: examples/ci/arithmetic.py
   MODEL: none
 
@@ -28,7 +30,7 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install inspect-ai and rademacher
-        run: pip install -r new/requirements.txt
+        run: pip install inspect-ai "$RADEMACHER"
       - name: Evaluate both versions
         run: |
           inspect eval "old/$TASK" --model "$MODEL" --log-dir logs/main

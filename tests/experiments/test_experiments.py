@@ -77,7 +77,7 @@ def test_a_missing_extra_is_named(cli, tmp_path, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
     done = cli("experiment", "random-labels", "--out", tmp_path)
     assert done.status == 2
-    assert "rademacher[sklearn]" in done.err
+    assert 'pip install ".[sklearn]"' in done.err
 
 
 def test_the_reported_seed_repeats_a_run_and_delta_moves_the_bound(cli, tmp_path):

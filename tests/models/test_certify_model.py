@@ -306,4 +306,4 @@ def test_unsafe_or_unusable_files_are_refused(cli, files, monkeypatch):
     assert "not trusted" in error("unknown.skops")
     assert "line 2, column 'age'" in error("model.skops", target="age")
     monkeypatch.setattr("rademacher.core.extras.find_spec", lambda _: None)
-    assert 'pip install "rademacher[sklearn]"' in error("model.skops")
+    assert 'pip install ".[sklearn]"' in error("model.skops")

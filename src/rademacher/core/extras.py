@@ -13,5 +13,5 @@ def require(module: str) -> None:
     if find_spec(module) is None:
         raise InputError(
             f"This needs {module}, which is not installed. "
-            f'Run: pip install "rademacher[{_EXTRA_WITH[module]}]"'
+            f'In your clone of rademacher, run: pip install ".[{_EXTRA_WITH[module]}]"'
         )

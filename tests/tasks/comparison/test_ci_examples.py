@@ -42,6 +42,11 @@ def test_the_pytest_example_passes_and_can_fail(tmp_path):
         runpy.run_path(str(swapped))[name]()
 
 
+def test_the_workflow_installs_this_package_from_a_path():
+    assert re.findall(r"pip install (.*)", WORKFLOW) == ['inspect-ai "$RADEMACHER"']
+    assert re.search(r"^  RADEMACHER: \./", WORKFLOW, re.MULTILINE)
+
+
 def test_the_guide_quotes_the_workflow():
     guide = (ROOT / "docs/guides/compare.md").read_text()
     (steps,) = re.findall(r"^```yaml\n(.*?)^```", guide, re.MULTILINE | re.DOTALL)
