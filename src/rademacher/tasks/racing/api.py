@@ -76,7 +76,8 @@ def race(
         together and averaged into one.
     state : path, optional
         A JSON file that keeps every score. If it exists the race resumes from it, and needs the
-        options that it began with, except that the budget may be raised and `rng` left out.
+        options that it began with, except that the budget may be raised and `rng` left out. A
+        gate that has already passed is scored again, and is refused if a score has changed.
     delta : float
         The chance that a statement fails.
     rng : int or numpy.random.Generator, optional
@@ -133,15 +134,28 @@ def _given(**options: Any) -> dict[str, Any]:
 
 def _run(running: Race, score: _Scorer) -> RaceResult:
     try:
-        with showing_race(running.result) as refresh:
+        with showing_race(lambda: running._result(running._stop())) as refresh:
             while work := running.ask():
                 for name, rows in work:
                     _score_batch(running, score, name, rows)
                     refresh()
-        return running.result()
     except KeyboardInterrupt:
-        stopped = running._stop()
-        return running._result("interrupted" if stopped == "waiting" else stopped)
+        if running._stop() == "waiting":
+            return running._result("interrupted")
+    for name, rows in running._unconfirmed():
+        _confirm_batch(running, score, name, rows)
+    return running.result()
+
+
+def _confirm_batch(running: Race, score: _Scorer, name: object, rows: IntArray) -> None:
+    scores = score(name, rows.copy())
+    try:
+        running.tell(name, rows, scores)
+    except InputError as error:
+        raise InputError(
+            "The gate passed in an earlier run, but the scores in its state file do not repeat. "
+            f"{error} A changed candidate needs a state file of its own."
+        ) from None
 
 
 def _score_batch(running: Race, score: _Scorer, name: object, rows: IntArray) -> None:

@@ -95,7 +95,7 @@ def _step(
     if saved is not None:
         saved.terms.require_same(rules, groups, None if rng is None else seed, file.name)
         notes += _reconcile(scores, saved, ids, cells.source, file.name)
-        scores = np.where(np.isnan(saved.scores), scores, np.nan)
+        scores = np.where(np.isnan(saved.scores), scores, saved.scores)
         race = Race._open(state, budget)
     if race is None:
         order = Order.shuffled(rows if groups is None else groups, seed)
@@ -109,7 +109,7 @@ def _step(
     if todo is not None:
         write_todo(todo, pairs)
     if pairs:
-        if saved is not None and np.isnan(scores).all():
+        if saved is not None and np.array_equal(scores, saved.scores, equal_nan=True):
             notes += (f"{cells.source} has no new score. A cell that says NaN or NA is empty.",)
         notes += (_what_next(len(pairs), cells.source, todo),)
     result = race.result()
@@ -168,7 +168,10 @@ def _require_same(
 def _reconcile(
     scores: FloatArray, saved: Saved, ids: Sequence[str], source: str, state: str
 ) -> tuple[str, ...]:
-    """Refuse a score that has changed, and point out those that the table has lost."""
+    """Refuse a score that has changed, and point out those that the table has lost.
+
+    A gate may lose none: an emptied table is how a changed candidate looks.
+    """
     rules = saved.terms.rules
     tolerance = _RESAVING_ERROR * max(map(abs, rules.bounds))
     if len(changed := np.argwhere(np.abs(scores - saved.scores) > tolerance)):
@@ -177,9 +180,16 @@ def _reconcile(
             f"In {source}, the score of {quote(rules.names[k])} for the id {quote(ids[row])} is "
             f"{scores[k, row]}, and {state} has {saved.scores[k, row]} "
             f"({counted(len(changed), 'changed score')} in all). A score cannot change once the "
-            "race has it. Put it back or empty the cell, or start a new race in another file."
+            "race has it. Put it back, or start a new race in another file."
         )
-    if lost := int((np.isnan(scores) & ~np.isnan(saved.scores)).sum()):
+    lost = int((np.isnan(scores) & ~np.isnan(saved.scores)).sum())
+    if lost and rules.margin is not None:
+        raise InputError(
+            f"{source} lacks {counted(lost, 'score')} that {state} holds, so they may be another "
+            "candidate's. A gate needs all of its scores in the table. Put them back, or start a "
+            "new race in another file."
+        )
+    if lost:
         return (f"The race keeps {counted(lost, 'score')} from {state} that {source} now lacks.",)
     return ()
 

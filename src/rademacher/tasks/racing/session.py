@@ -14,6 +14,7 @@ from rademacher.core.errors import InputError, nearest, quote
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds, Scope
 from rademacher.tables.frames import as_column
 from rademacher.tasks.racing import told
+from rademacher.tasks.racing.duel import NEW, Duel
 from rademacher.tasks.racing.order import Order, seed_of_order
 from rademacher.tasks.racing.progress import Progress
 from rademacher.tasks.racing.result import RaceResult, Stop
@@ -164,7 +165,20 @@ class Race:
         -------
         RaceResult
             Its `stopped` is "waiting" for as long as `ask` has work.
+
+        Raises
+        ------
+        InputError
+            If a gate would pass though every score of the new candidate came from the state file.
+            Tell both candidates' stored scores again, to show that they have not changed.
         """
+        if unconfirmed := self._unconfirmed():
+            raise InputError(
+                f"The gate would pass on the scores in its state file, but this run has not "
+                f"scored {quote(self._rules.names[NEW])}, which may have changed. Start a new race "
+                f"in another file, or tell the stored scores of "
+                f"{' and '.join(quote(name) for name, _ in unconfirmed)} again."
+            )
         return self._result(self._stop())
 
     @classmethod
@@ -212,6 +226,8 @@ class Race:
         self._terms, self._rules, self._scores = saved.terms, saved.terms.rules, saved.scores
         self._budget = None if saved.budget is None else checks.count(saved.budget, "budget")
         self._file = file
+        self._is_stored = ~np.isnan(saved.scores)
+        self._is_told = np.zeros_like(self._is_stored)
         self._names = self._rules.names
         self._by_text = {name: k for k, name in enumerate(self._rules.names)}
         self._by_identity = {}
@@ -228,10 +244,10 @@ class Race:
         return k
 
     def _record(self, cells: Cells) -> None:
-        news = {}
+        news, all_rows = {}, {}
         for k, (rows, scores) in cells.items():
             name = self._rules.names[k]
-            rows = told.checked_rows(rows, name, self._rules.n)
+            rows = all_rows[k] = told.checked_rows(rows, name, self._rules.n)
             scores = told.checked_scores(scores, name, rows, self._rules.bounds)
             if (is_new := told.unknown(self._scores[k], name, rows, scores)).any():
                 news[k] = rows[is_new], scores[is_new]
@@ -240,6 +256,24 @@ class Race:
             self._file.add(news, self._budget)
         for k, (rows, scores) in news.items():
             self._scores[k, rows] = scores
+        for k, rows in all_rows.items():
+            self._is_told[k, rows] = True
+
+    def _unconfirmed(self) -> list[tuple[Any, IntArray]]:
+        """Return the stored scores that must be told again before a gate may pass.
+
+        The file knows a candidate only by name, so one that is left from an earlier run would pass
+        whatever now has that name. A race that went on to score the new candidate was resumed,
+        and needs none.
+        """
+        progress = self._advanced()
+        if not isinstance(progress.referee, Duel) or progress.referee.verdict != "pass":
+            return []
+        used = progress.order.rows[: progress.used[NEW]]
+        if not self._is_stored[NEW, used].all():
+            return []
+        untold = (used[~is_told[used]] for is_told in self._is_told)
+        return [(name, rows) for name, rows in zip(self._names, untold, strict=True) if len(rows)]
 
     def _advanced(self) -> Progress:
         """Apply the rules to the scores. If Ctrl-C cuts that short, the next call starts afresh."""
