@@ -8,6 +8,10 @@ from rademacher.core.options import Guarantee
 from rademacher.core.view import LOW_FIGURE, Sheet, View, plain, scalar_fields
 
 NOT_MET = 3
+ONE_LOOK = (
+    "The number of examples was fixed beforehand. Adding examples, or rerunning, until it passes "
+    "voids the guarantee."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +22,9 @@ class Requirement:
     """What was required, in the quantity's own units."""
     met: bool
     """Whether it is certified. False does not prove that the truth falls short."""
+
+    def __bool__(self) -> bool:
+        return bool(self.met)
 
     def verdict(self, wanted: str) -> tuple[str, str]:
         """Return the line that says whether the gate is cleared."""
@@ -37,7 +44,11 @@ class Report:
     @property
     def exit_status(self) -> int:
         """What the command line exits with."""
-        return 0 if all(gate.met for gate in self.gates) else NOT_MET
+        return 0 if self else NOT_MET
+
+    def __bool__(self) -> bool:
+        """Whether every gate is met, so that `assert result` is a gate. True if there is none."""
+        return all(self.gates)
 
     def view(self) -> View:
         """Return the words and tables that every text format shows."""
@@ -134,6 +145,8 @@ class Guaranteed(Result):
         lines = list(self.assumptions)
         if self.guarantee == "approximate":
             lines.insert(0, "Approximate: this rests on a large-sample argument, not on a proof.")
+        if not all(self.gates) and ONE_LOOK not in lines:
+            lines.append(ONE_LOOK)
         if len(self.ledger) > 1:
             statements = "; ".join(entry.statement for entry in self.ledger)
             lines.append(f"Each statement holds on its own, not jointly: {statements}.")

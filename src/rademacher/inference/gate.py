@@ -16,10 +16,6 @@ from rademacher.inference.metrics.base import Metric, Side
 Outcome = Literal["pass", "regression", "inconclusive"]
 INCONCLUSIVE = 4
 """The exit status of a gate that the examples do not decide."""
-ONE_LOOK = (
-    "The number of examples was fixed beforehand. Adding examples, or rerunning, until it passes "
-    "voids the guarantee."
-)
 # Where runs differ, the allowance for an unseen difference is about 2 / n at delta = 0.05, against
 # log(1 / delta) / n where they do not. A fit, which benchmarks/bench_gate.py checks.
 _UNSEEN_SHARE = 2 / math.log(20)

@@ -15,7 +15,7 @@ from rademacher.core.view import Reportable, Sheet, View
 
 _MOST_ROWS = 30
 _WIDEST = 100
-_COLOURS = {"PASS": "green", "INCONCLUSIVE": "yellow"}
+_COLOURS = {"PASS": "green", "INCONCLUSIVE": "yellow", "NO FINDING": "yellow"}
 
 
 def show(result: Reportable) -> None:

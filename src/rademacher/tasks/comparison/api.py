@@ -13,6 +13,7 @@ from rademacher.core import checks
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, Better, CompareMethod
+from rademacher.core.result import ONE_LOOK
 from rademacher.inference import gate
 from rademacher.inference.metrics import metric_of
 from rademacher.inference.metrics.base import Metric
@@ -160,7 +161,7 @@ def compare(
             method=method,
             guarantee=below.guarantee,
             seed=metric.seed,
-            assumptions=(*assumptions_of(metric), gate.ONE_LOOK),
+            assumptions=(*assumptions_of(metric), ONE_LOOK),
             notes=table.notes + metric.notes + (_GAPS_NOTE,) * bool(table.filled),
             ledger=(below, above),
             _row=metric.design.unit,

@@ -13,6 +13,7 @@ from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Ledger
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.options import UNBOUNDED, Better
+from rademacher.core.result import ONE_LOOK
 from rademacher.inequalities import quantile_difference
 from rademacher.inference import gate
 from rademacher.inference.pilot import DEFAULT_POWER
@@ -118,7 +119,7 @@ def compare_quantiles(
         delta=budget.delta,
         method="exact",
         guarantee="proved",
-        assumptions=(_RELATED if related else _INDEPENDENT, gate.ONE_LOOK),
+        assumptions=(_RELATED if related else _INDEPENDENT, ONE_LOOK),
         notes=tuple(dict.fromkeys([*failures, *advice, *before.notes, *after.notes])),
         ledger=(below, above),
         _row="row",

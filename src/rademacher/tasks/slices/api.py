@@ -187,6 +187,7 @@ def slices(
         bounds=units.bounds,
         verdict=verdict if gate else None,
         _is_complete=search.is_complete,
+        _score_name=getattr(scores, "name", None),
         n=table.n,
         delta=delta,
         method="exact",

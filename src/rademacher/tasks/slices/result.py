@@ -1,6 +1,6 @@
 """The answer to "where is this model worst?"."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rademacher.core.errors import counted
@@ -102,7 +102,8 @@ class Slices(Guaranteed):
     bounds : (float, float)
         The declared range of a score.
     verdict : {"pass", "fail"} or None
-        The gate's answer: "fail" if there is a finding. None without `gate`.
+        The gate's answer: "fail" if there is a finding. None without `gate`. A "pass" proves
+        nothing, and is printed as NO FINDING.
 
     Examples
     --------
@@ -122,6 +123,7 @@ class Slices(Guaranteed):
     bounds: Bounds
     verdict: Literal["pass", "fail"] | None = None
     _is_complete: bool = True
+    _score_name: str | None = field(default=None, compare=False)
 
     @property
     def gates(self) -> tuple[Requirement, ...]:
@@ -135,13 +137,12 @@ class Slices(Guaranteed):
         scale = Scale.of_scores(margin, self.bounds)
         answer = _worst(self, scale) if self.findings else _nothing(self, scale)
         records = [{name: getattr(each, name) for name in _FIELDS} for each in self.findings]
-        headline = _failure(self, scale) if self.findings else _pass(self, scale)
         return View(
             title=(
                 f"{counted(self.n, 'example')}, {counted(len(self.columns), 'column')}, "
                 f"depth {self.depth}, {self.better} is better"
             ),
-            verdict=None if self.verdict is None else Verdict(self.verdict.upper(), headline),
+            verdict=None if self.verdict is None else _verdict(self, scale),
             answer=answer,
             sheets=[_findings(self, scale)] if self.findings else [],
             small_print=self.small_print(),
@@ -163,16 +164,26 @@ def _basis(result: Slices) -> str:
     return f"{confidence(result.delta)}, allowing for the search of {searched}"
 
 
+def _verdict(result: Slices, scale: Scale) -> Verdict:
+    if result.findings:
+        return Verdict("FAIL", _failure(result, scale))
+    return Verdict("NO FINDING", _no_finding(result, scale))
+
+
+def _worse(result: Slices) -> str:
+    return "worse than the rest" + (f" on {result._score_name}" if result._score_name else "")
+
+
 def _failure(result: Slices, scale: Scale) -> str:
     worst, others = result.findings[0], len(result.findings) - 1
     more = f"; {counted(others, 'other slice')} found too" if others else ""
     return (
-        f"{worst.rule} is worse than the rest: its true score is {scale.down(worst.low)} to "
+        f"{worst.rule} is {_worse(result)}: its true score is {scale.down(worst.low)} to "
         f"{scale.up(worst.high)}, and the other examples average {scale.near(worst.rest)}{more}"
     )
 
 
-def _pass(result: Slices, scale: Scale) -> str:
+def _no_finding(result: Slices, scale: Scale) -> str:
     """Say that nothing was found, and what could be there all the same."""
     reach = [(each.n, each.estimate) for each in result.detectable if each.estimate is not None]
     if not result._is_complete:
@@ -185,7 +196,7 @@ def _pass(result: Slices, scale: Scale) -> str:
             for size, score in dict([reach[0], reach[-1]]).items()
         )
         missed = f"a slice {sizes}, could have been missed (overall {scale.near(result.overall)})"
-    return f"no slice was found to be worse than the rest; {missed}"
+    return f"no slice was found to be {_worse(result)}; {missed}"
 
 
 def _worst(result: Slices, scale: Scale) -> list[tuple[str, str]]:

@@ -30,6 +30,10 @@ _THEOREMS = {
     "recall": theorem.for_recall,
     "false_positive_rate": theorem.for_false_positive_rate,
 }
+_PREVALENCE = (
+    "Positives are as common in use as in the population that these examples came from. If the "
+    "sample was balanced or enriched, the true precision can be far lower."
+)
 _CURVE_POINTS = 100
 # For estimates of the labels needed: delta is shared by a few walks, and one must start well.
 _TYPICAL_WALKS = 4
@@ -154,12 +158,14 @@ def threshold(
         positives=int(is_positive.sum()),
         curve=tuple(_point(ranking, each) for each in listed.tolist()),
         verdict=verdict if gate else None,
+        _score_name=getattr(scores, "name", None) or "score",
         n=len(values),
         delta=delta,
         method="fixed sequence" if rate == "precision" else "order statistic",
         guarantee="proved",
         assumptions=(
             INDEPENDENT.assumption,
+            *([_PREVALENCE] if rate == "precision" else []),
             "The score and the target were fixed before these examples were seen.",
             "The rule is strict, at this very number: >= and rounded thresholds are not covered.",
         ),

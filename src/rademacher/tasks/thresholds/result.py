@@ -1,6 +1,6 @@
 """A decision threshold with a guarantee."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from rademacher.core.errors import counted
@@ -88,6 +88,7 @@ class Threshold(Guaranteed):
     positives: int
     curve: tuple[OperatingPoint, ...]
     verdict: Literal["pass", "inconclusive"] | None = None
+    _score_name: str = field(default="score", compare=False)
 
     @property
     def gates(self) -> tuple[Requirement, ...]:
@@ -99,7 +100,7 @@ class Threshold(Guaranteed):
         wanted = _wanted(self)
         if self.observed is not None:
             answer = [
-                ("Flag when", _rule(self, self.observed)),
+                ("Flag when", f"score > {_cut(self, self.observed)}"),
                 (f"True {rate_name(self)}", f"{wanted}, {confidence(self.delta)}"),
                 ("On these rows", _performance(self.observed)),
             ]
@@ -129,10 +130,10 @@ def _wanted(result: Threshold) -> str:
     return f"{side} {percent(result.target)}"
 
 
-def _rule(result: Threshold, point: OperatingPoint) -> str:
+def _cut(result: Threshold, point: OperatingPoint) -> str:
     if result.in_percent:
-        return f"score > {in_percent(point.threshold)} ({result.threshold!r} as a fraction)"
-    return f"score > {result.threshold!r}"
+        return f"{in_percent(point.threshold)} ({result.threshold!r} as a fraction)"
+    return repr(result.threshold)
 
 
 def _headline(result: Threshold) -> str:
@@ -140,13 +141,13 @@ def _headline(result: Threshold) -> str:
     if (point := result.observed) is not None:
         # A rule can meet its target by flagging nothing or everything, so the count belongs here.
         return (
-            f"flagging when {_rule(result, point)} has {promise}; it flags {point.flagged:,} of "
-            f"{counted(result.n, 'example')}"
+            f"flagging when {result._score_name} > {_cut(result, point)} has {promise}; it flags "
+            f"{point.flagged:,} of {counted(result.n, 'example')}"
         )
     remedy = "more labels may not help"
     if result.more_labels is not None:
         remedy = f"roughly {about(result.more_labels)} more labels may certify one"
-    return f"no threshold is certified to have {promise}; {remedy}"
+    return f"no threshold on {result._score_name} is certified to have {promise}; {remedy}"
 
 
 def _performance(point: OperatingPoint) -> str:
