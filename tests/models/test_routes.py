@@ -246,7 +246,7 @@ def test_traps_are_refused():
         ("depth 1", AdaBoostClassifier(DecisionTreeClassifier(max_depth=2)).fit(X, y), X, y, {}),
         ("overwrites", make_pipeline(StandardScaler(copy=False), SVC()).fit(X.copy(), y), X, y, {}),
         ("overwrites", doubling, X.copy(), y, {}),
-        ("no classes_", Ridge().fit(X, y), X, y, {"loss": "zero-one"}),
+        ("no classes_", Ridge().fit(X, y), X, y, {"threshold": 0.5}),
         ("unlabelled", KNeighborsClassifier().fit(X, y), X, y, {}),
     ]
     for message, model, inputs, labels, options in cases:

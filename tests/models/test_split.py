@@ -26,7 +26,7 @@ from sklearn.model_selection import (
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
@@ -123,11 +123,45 @@ def test_the_result_reports_its_seed_and_keeps_the_model_out_of_json():
 def test_a_warm_start_forgets_and_the_estimator_is_untouched():
     forest = RandomForestClassifier(3, warm_start=True, random_state=0).fit(X, Y)
     before = pickle.dumps(forest)
-    result, unfitted = split(forest), split(clone(forest))
+    result, unfitted = split(forest, tried=2), split(clone(forest), tried=2)
     assert pickle.dumps(forest) == before
     assert np.array_equal(result.estimator.predict_proba(X), unfitted.estimator.predict_proba(X))
-    assert "best_estimator_" in result.notes[0]
-    assert unfitted.notes == ()
+
+
+class UnmarkedFit(BaseEstimator):
+    """Leaves no public attribute that ends in an underscore, as XGBoost's regressor does."""
+
+    def fit(self, X, y):
+        self._inner = GaussianNB().fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self._inner.predict(X)
+
+
+class SaysItIsFitted(UnmarkedFit):
+    def __sklearn_is_fitted__(self):
+        return hasattr(self, "_inner")
+
+
+def test_a_fitted_estimator_may_be_tuned_so_it_is_paid_for_or_refused():
+    grid = {"var_smoothing": [1e-9, 1e-3]}
+    search = GridSearchCV(GaussianNB(), grid, cv=2).fit(X, Y)
+    best = search.best_estimator_
+    for tuned in (
+        best,
+        make_pipeline(StandardScaler(), best),
+        make_pipeline(StandardScaler().fit(X), GaussianNB()),
+        GridSearchCV(best, grid, cv=2),
+        GridSearchCV(best, grid, cv=2).fit(X, Y),
+        UnmarkedFit().fit(X, Y),
+        make_pipeline(StandardScaler(), SaysItIsFitted().fit(X, Y)),
+    ):
+        with pytest.raises(rd.InputError, match="already fitted"):
+            split(tuned, metric="accuracy")
+        untuned = split(clone(tuned), metric="accuracy")
+        assert split(tuned, metric="accuracy", tried=2).bound < untuned.bound
+    assert split(search).bound == split(clone(search)).bound
 
 
 def test_a_fitted_search_searches_again():
@@ -176,8 +210,9 @@ def test_an_estimator_that_cannot_start_afresh_is_refused(model, reason):
 @pytest.mark.parametrize(
     ("model", "options"),
     [
-        (make_pipeline(SelectFromModel(FITTED), FunctionTransformer(np.tanh), SVC()), {}),
-        (StackingClassifier([("old", FITTED)], cv=KFold(2)), {}),
+        (make_pipeline(SelectFromModel(FITTED), FunctionTransformer(np.tanh), SVC()), {"tried": 2}),
+        (StackingClassifier([("old", FITTED)], cv=KFold(2)), {"tried": 2}),
+        (make_pipeline(FunctionTransformer(np.tanh), SVC()), {}),
         (RandomizedSearchCV(SVC(), {"C": stats.loguniform(1, 9)}, n_iter=1, cv=2), {}),
         (GridSearchCV(SVC(), {}, cv=GroupKFold(2)), {"group": FOURS}),
         (GaussianProcessRegressor(alpha=1, optimizer=None), {"bounds": (0, 1), "loss": "absolute"}),

@@ -50,6 +50,7 @@ def model(
     method: Literal[ModelMethod, "bootstrap"] = "auto",
     loss: ModelLoss | None = None,
     bounds: Bounds | None = None,
+    threshold: float | None = None,
     exclude: tuple[str, ...] | None = None,
     unlabelled: Path | None = None,
     tried: int = 1,
@@ -79,6 +80,9 @@ def model(
         By default, zero-one for a classifier and squared for a regressor.
     bounds
         LOW HIGH: the range of the target, or of the scores. Predictions are clipped to it.
+    threshold
+        For a model that predicts a probability or a score: the value above which it means class
+        1. Choose it without these rows.
     exclude
         A column that is not a feature. Can be repeated.
     unlabelled
@@ -101,6 +105,7 @@ def model(
         method=method,
         loss=loss,
         bounds=bounds,
+        threshold=threshold,
         tried=tried,
         unlabelled=unlabelled,
         rng=seed,

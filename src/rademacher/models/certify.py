@@ -30,7 +30,7 @@ from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.holdout import Question, certify_holdout
 from rademacher.models.networks.certify import is_network
 from rademacher.models.result import ModelCertificate
-from rademacher.models.risk_result import as_accuracy, loss_certificate
+from rademacher.models.risk_result import as_accuracy, loss_certificate, stating_cut
 from rademacher.models.routes import cell, classical, coded, occam, oob, shift, twin
 from rademacher.models.scoring import ROW_OPTIONS, MetricChoice, design_of_rows, refuse_strays
 from rademacher.models.split import DEFAULT_SHARE, certify_split, columns_of
@@ -86,6 +86,7 @@ def certify_model(
     largest: float | None = None,
     loss: ModelLoss | None = None,
     bounds: Bounds | None = None,
+    threshold: float | None = None,
     delta: float = DEFAULT_DELTA,
     require: float | None = None,
     tried: int = 1,
@@ -129,13 +130,17 @@ def certify_model(
         By default, the error rate of a classifier and the squared error of a regressor.
     bounds : tuple of float, optional
         The declared range of a regressor's target, or of scores. Predictions are clipped to it.
+    threshold : float, optional
+        For a model whose output is a probability or a score, the value above which it means
+        class 1. Choose it without these rows. A module's logit is cut at 0 by default.
     delta : float, default 0.05
         The chance that the guarantee fails.
     require : float, optional
         A gate: the true value must be certified to be at least this good.
     tried : int, default 1
         The configurations, listed beforehand, from which this one was picked on these rows. A
-        search that a split fits is free, and does not count.
+        search that a split fits is free, and does not count. A split needs it for an estimator
+        that is already fitted, as a search's `best_estimator_` is.
     unlabelled, refit, grid, weight_steps, input_norm : optional
         Options of single routes for training rows, which docs/guides/routes.md describes.
     rng : int or numpy.random.Generator, optional
@@ -210,6 +215,7 @@ def certify_model(
         better=better,
         loss=loss,
         bounds=bounds,
+        threshold=None if threshold is None else checks.number(threshold, "threshold"),
         approximate=method == "bootstrap",
         delta=delta,
         require=require,
@@ -249,7 +255,7 @@ def _certify_training(
         checks.unused("with the metric accuracy", positive=question.positive, better=better)
         loss = "zero-one"
     refuse_in_place_steps(model)
-    observed = observe(model, X, y, loss=loss, bounds=question.bounds)
+    observed = observe(model, X, y, loss=loss, bounds=question.bounds, threshold=question.threshold)
     require = None if require is None else checks.inside(require, "require", (0, observed.ceiling))
     notes = require_no_copies(X, observed.targets, allow_repeats=question.allow_repeats)
     budget, options = (
@@ -265,6 +271,7 @@ def _certify_training(
         notes=refusals + (notes or repeated_rows(fit)),
         seed=question.seed if "twin" in proofs else None,
     )
+    result = stating_cut(result, observed.cut)
     return result if question.metric is None else as_accuracy(result, require)
 
 
@@ -297,7 +304,7 @@ def _routes_for(fit: Training, method: ModelMethod, given: dict[str, Any]) -> li
     has_classes = hasattr(fit.model, "classes_") or is_network(fit.model)
     if fit.is_zero_one and not has_classes and fit.options.unlabelled is None:
         raise InputError(
-            f"{kind} has no classes_, so its margins say nothing of the zero-one loss."
+            f"{kind} has no classes_, so its margins say nothing of the zero-one loss. {_WAYS_OUT}"
         )
     if fit.is_zero_one and not has_classes:
         names = [name for name in names if name == "twin"]

@@ -11,6 +11,7 @@ from rademacher.core.arrays import Array, finite_array
 from rademacher.core.errors import InputError, quote
 from rademacher.core.options import Better, Bounds, Weights
 from rademacher.core.scores import Scores
+from rademacher.models.fitted.decisions import Cut, classify, require_threshold_used
 from rademacher.models.fitted.predictions import check_labels, checked_targets, predict
 from rademacher.models.guards.batches import require_row_wise
 from rademacher.models.guards.copies import require_no_copies
@@ -36,6 +37,7 @@ def evaluate(
     better: Better | None = None,
     loss: Loss | None = None,
     bounds: Bounds | None = None,
+    threshold: float | None = None,
     strata: Any = None,
     weights: Weights | None = None,
     group: Any = None,
@@ -67,6 +69,10 @@ def evaluate(
         In place of `metric`, for regressors. By default, absolute.
     bounds : tuple of float, optional
         The range to which that loss is clipped, from 0. A guarantee concerns the clipped loss.
+    threshold : float, optional
+        For a model whose output is a probability or a score, the value above which it means
+        class 1. Choose it without these rows. A module's logit is cut at 0 by default.
+        Classifiers that predict their own labels keep them.
     strata : array, optional
         Each row's fixed subject.
     weights : {"equal", "rows"}, optional
@@ -107,14 +113,15 @@ def evaluate(
     design = design_of_rows(
         X, strata=strata, weights=weights, group=group, cluster=cluster, largest=largest
     )
+    threshold = None if threshold is None else checks.number(threshold, "threshold")
     if metric is None:
-        predictions = {k: predict(k, model, X, len(targets)) for k, model in models.items()}
-        for name, model in models.items():
-            require_row_wise(name, model, X)
-        scores = with_design(_plain_scores(models, predictions, targets, loss, bounds), design)
+        scores, cuts = _plain_scores(models, X, targets, loss, bounds, threshold)
+        scores = with_design(scores, design)
     else:
-        scores = Scoring(metric, targets, positive, better, design).of_models(models, X)
+        scoring = Scoring(metric, targets, positive, better, design, threshold)
+        scores, cuts = scoring.of_models(models, X)
     notes = require_no_copies(X, targets, allow_repeats=allow_repeats)
+    notes += tuple(cut.describe(name) for name, cut in cuts.items())
     for name, model in models.items():
         require_unseen(name, model, X, way_out="Give rows that no model has seen.")
     return replace(scores, notes=scores.notes + notes, borrow=True)
@@ -122,25 +129,35 @@ def evaluate(
 
 def _plain_scores(
     models: Mapping[str, Any],
-    predictions: Mapping[str, Array],
+    X: Any,
     targets: Array,
     loss: Loss | None,
     bounds: Bounds | None,
-) -> Scores:
+    threshold: float | None,
+) -> tuple[Scores, dict[str, Cut]]:
+    """Return classifiers' correctness with each threshold that was applied, or regressors' loss."""
     classifiers = [name for name, model in models.items() if hasattr(model, "classes_")]
-    if not classifiers:
-        return _losses(predictions, targets, loss, bounds)
-    if len(classifiers) < len(models):
+    if threshold is None and len(classifiers) < len(models):
+        predictions = {k: predict(k, model, X, len(targets)) for k, model in models.items()}
+        if not classifiers:
+            for name, model in models.items():
+                require_row_wise(name, model, X)
+            return _losses(predictions, targets, loss, bounds), {}
         other = next(name for name in models if name not in classifiers)
         raise InputError(
             f"{quote(classifiers[0])} is a classifier and {quote(other)} is not, as it has no "
-            "classes_. Their scores cannot be compared; evaluate each kind on its own."
+            "classes_. Their scores cannot be compared; evaluate each kind on its own. If "
+            f"{quote(other)} gives probabilities, cut them, as with threshold=0.5."
         )
     checks.unused("with classifiers, which score 0 or 1", loss=loss, bounds=bounds)
-    for name, model in models.items():
-        check_labels(name, model.classes_, targets)
-    correct = [predicted == targets for predicted in predictions.values()]
-    return Scores(np.column_stack(correct), list(models))
+    decided = {k: classify(k, model, X, targets, threshold) for k, model in models.items()}
+    require_threshold_used(threshold, list(decided.values()))
+    for name, each in decided.items():
+        require_row_wise(name, models[name], X)
+        check_labels(name, each.classes, targets)
+    correct = [each.labels == targets for each in decided.values()]
+    cuts = {name: each.cut for name, each in decided.items() if each.cut}
+    return Scores(np.column_stack(correct), list(models)), cuts
 
 
 def _losses(
@@ -150,7 +167,8 @@ def _losses(
     if bounds is None:
         raise InputError(
             "These models have no classes_, so they are taken as regressors, whose loss needs a "
-            "range. Pass bounds=(0, cap), with the cap chosen before looking at the errors."
+            "range. Pass bounds=(0, cap), with the cap chosen before looking at the errors. If "
+            "they give probabilities of a class, cut those, as with threshold=0.5."
         )
     low, high = checks.bounds(bounds)
     if low != 0:

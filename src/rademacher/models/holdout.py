@@ -18,7 +18,7 @@ from rademacher.models.fitted.predictions import checked_targets
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.freshness import require_unseen
 from rademacher.models.result import ModelCertificate, RouteFigure
-from rademacher.models.risk_result import loss_certificate
+from rademacher.models.risk_result import loss_certificate, stating_cut
 from rademacher.models.scoring import Design, MetricChoice, Scoring, with_design
 
 _UNSEEN = "These rows played no part in fitting or tuning the model."
@@ -37,6 +37,7 @@ class Question:
     better: Better | None
     loss: ModelLoss | None
     bounds: Bounds | None
+    threshold: float | None
     approximate: bool
     delta: float
     require: float | None
@@ -57,14 +58,16 @@ def certify_holdout(
     if question.metric is None:
         return _by_loss(model, X, y, question, design, is_fresh=is_fresh)
     name, targets = type(model).__name__, checked_targets(y, X)
-    scoring = Scoring(question.metric, targets, question.positive, question.better, design)
-    scores = scoring.of_models({name: model}, X)
+    scoring = Scoring(
+        question.metric, targets, question.positive, question.better, design, question.threshold
+    )
+    scores, cuts = scoring.of_models({name: model}, X)
     notes = () if is_fresh else _require_fresh(model, X, targets, question)
     baseline = None
     if (constants := scoring.of_constants()) is not None:
         rivals = metric_of(constants, seed=question.seed, approximate=question.approximate)
         baseline = float(rivals.estimates[rivals.ranking[0]])
-    return _certify(scores, baseline, question, notes)
+    return stating_cut(_certify(scores, baseline, question, notes), cuts.get(name))
 
 
 def _require_fresh(model: Any, X: Any, targets: Any, question: Question) -> tuple[str, ...]:
@@ -76,7 +79,9 @@ def _require_fresh(model: Any, X: Any, targets: Any, question: Question) -> tupl
 def _by_loss(
     model: Any, X: Any, y: Any, question: Question, design: Design, *, is_fresh: bool
 ) -> ModelCertificate:
-    observed = observe(model, X, y, loss=question.loss, bounds=question.bounds)
+    observed = observe(
+        model, X, y, loss=question.loss, bounds=question.bounds, threshold=question.threshold
+    )
     notes = () if is_fresh else _require_fresh(model, X, observed.targets, question)
     budget, name = Budget(question.delta), type(model).__name__
     if not design and not question.approximate:
@@ -84,7 +89,8 @@ def _by_loss(
             observed.losses, budget, ceiling=observed.ceiling, tried=question.tried
         )
         result = loss_certificate(name, observed, {"holdout": proof}, budget, question.require)
-        return replace(result, assumptions=(INDEPENDENT.assumption, _UNSEEN), notes=notes)
+        result = replace(result, assumptions=(INDEPENDENT.assumption, _UNSEEN), notes=notes)
+        return stating_cut(result, observed.cut)
 
     def arranged(losses: Any) -> Scores:
         plain = Scores(losses[:, None], [name], bounds=(0, observed.ceiling), better="lower")
@@ -94,7 +100,7 @@ def _by_loss(
     baseline = metric_of(constant, seed=question.seed).estimates.item()
     result = _certify(arranged(observed.losses), baseline, question, notes)
     return replace(
-        result,
+        stating_cut(result, observed.cut),
         metric=None,
         quantity=None,
         loss="zero-one" if observed.loss is None else observed.loss.name,

@@ -64,6 +64,8 @@ class ModelCertificate(Guaranteed):
         The metric in words, with its positive class.
     bounds : tuple of float or None
         The range to which predictions were clipped.
+    threshold : float or None
+        Where the model's output was cut into two classes, if it was.
     unclipped : float or None
         The mean loss on the rows had predictions not been clipped. It is not what is bounded.
     baseline : float or None
@@ -116,6 +118,7 @@ class ModelCertificate(Guaranteed):
     quantity: str | None = None
     better: Better = "lower"
     bounds: Bounds | None
+    threshold: float | None = None
     bound: float
     empirical: float
     unclipped: float | None
@@ -151,6 +154,8 @@ class ModelCertificate(Guaranteed):
         whose = "" if self.subject == "own" else ", for a copy of the model"
         if self.bounds is not None:
             whose += f", with predictions clipped to {self.bounds[0]:g} to {self.bounds[1]:g}"
+        if self.threshold is not None:
+            whose += f", with its output cut at {self.threshold:.15g}"
         seen = scale.near(self.empirical)
         if self.unclipped is not None and scale.near(self.unclipped) != seen:
             seen += f"; without clipping it is {scale.near(self.unclipped)}, which is not bounded"

@@ -8,6 +8,7 @@ from rademacher.core.budget import Budget, Certificate
 from rademacher.core.result import Requirement
 from rademacher.models.advice import advise
 from rademacher.models.bounds.risk import RISK
+from rademacher.models.fitted.decisions import Cut
 from rademacher.models.fitted.observed import Observed
 from rademacher.models.result import ModelCertificate, RouteFigure
 
@@ -43,6 +44,14 @@ def loss_certificate(
         assumptions=(),
         ledger=(budget.ledger(RISK, *(s for p in proofs.values() for s in p.ledger.spends)),),
     )
+
+
+def stating_cut(result: ModelCertificate, cut: Cut | None) -> ModelCertificate:
+    """Add the rule by which the model's outputs became classes, if they were cut."""
+    if cut is None:
+        return result
+    assumptions = (*result.assumptions, cut.describe(result.model))
+    return replace(result, threshold=cut.threshold, assumptions=assumptions)
 
 
 def as_accuracy(result: ModelCertificate, require: float | None) -> ModelCertificate:

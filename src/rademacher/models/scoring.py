@@ -18,7 +18,14 @@ from rademacher.core.options import Better
 from rademacher.core.scores import Scores
 from rademacher.io.read import read_scores
 from rademacher.models.fitted import answers
-from rademacher.models.fitted.predictions import check_labels, check_order
+from rademacher.models.fitted.decisions import (
+    Cut,
+    classify,
+    is_bare_network,
+    require_threshold_used,
+)
+from rademacher.models.fitted.predictions import check_labels, check_order, predict
+from rademacher.models.guards.batches import require_row_wise
 from rademacher.tables.cells import spell
 from rademacher.tables.classes import Classes
 from rademacher.tables.column import Column
@@ -73,12 +80,23 @@ class Scoring:
     positive: object
     better: Better | None
     design: Design
+    threshold: float | None = None
 
     def __post_init__(self) -> None:
         # Refuse what has no proof before any model is run.
         named = {name: name for name in ROW_OPTIONS if name in self.design}
         options: dict[str, Any] = self._options | named | {"positive": self.positive}
         asked_measure(Measuring(label="y", **options))
+        if not self._takes_decisions:
+            checks.unused(f"with {self.name}, which cuts no output", threshold=self.threshold)
+
+    @property
+    def _takes_decisions(self) -> bool:
+        """Whether the metric can be one of predicted classes."""
+        if self.name == "function":
+            return True
+        is_of_scores = self._needs.truth == "two classes" and self._needs.holds != "correctness"
+        return not (is_of_scores or self._takes_numbers)
 
     @property
     def _options(self) -> dict[str, Any]:
@@ -128,21 +146,52 @@ class Scoring:
             return (self.targets == self._positive).astype(np.int64)
         return _codes(self.targets, self._labels)
 
-    def of_models(self, models: Mapping[str, Any], X: Any) -> Scores:
-        """Run each model on the rows."""
-        if self._takes_numbers:
-            ask = answers.decisions if self.name == "function" else answers.quantities
-            found = {name: _numbers(name, ask(name, model, X)) for name, model in models.items()}
-            return self._scores(found, ())
-        classes = {name: answers.classes_of(name, model, X) for name, model in models.items()}
+    def of_models(self, models: Mapping[str, Any], X: Any) -> tuple[Scores, dict[str, Cut]]:
+        """Run each model on the rows. Return the scores, and each threshold that was applied."""
+        decided = {
+            name: classify(name, model, X, self.targets, self.threshold)
+            for name, model in models.items()
+            if self._classifies(name, model, X)
+        }
+        require_threshold_used(self.threshold, list(decided.values()))
+        for name in decided:
+            require_row_wise(name, models[name], X)
+        cuts = {name: each.cut for name, each in decided.items() if each.cut}
+        predicted = {name: each.labels for name, each in decided.items()}
+        classes = {k: None if v.classes is None else v.classes.tolist() for k, v in decided.items()}
+        if not (self._takes_numbers or decided):
+            classes = {k: answers.classes_of(k, m, X, self.targets) for k, m in models.items()}
         for name, own in classes.items():
             if own is not None:
                 check_labels(name, np.array(own, dtype=object), self.targets)
+        if self._takes_numbers:
+            found = {
+                k: _numbers(k, predicted[k] if k in predicted else self._quantities(k, model, X))
+                for k, model in models.items()
+            }
+            return self._scores(found, ()), cuts
         known = [label for own in classes.values() for label in own or ()]
         labels = list(dict.fromkeys([*self._labels, *known]))
-        found = {k: self._answer(k, model, X, classes[k], labels) for k, model in models.items()}
+        if decided:
+            found = {name: self._coded(name, own, labels) for name, own in predicted.items()}
+        else:
+            found = {k: self._class_scores(k, m, X, classes[k]) for k, m in models.items()}
         scores = self._scores(found, labels)
-        return replace(scores, notes=scores.notes + self._notes(labels), borrow=True)
+        return replace(scores, notes=scores.notes + self._notes(labels), borrow=True), cuts
+
+    def _classifies(self, name: str, model: Any, X: Any) -> bool:
+        """A function of numbers gets what predict returns, or a module's classes if y has them."""
+        if not (self._takes_decisions and self._takes_numbers) or self.threshold is not None:
+            return self._takes_decisions
+        classes = answers.classes_of(name, model, X, self.targets) if is_bare_network(model) else ()
+        return set(self.targets.tolist()) <= set(classes or ())
+
+    def _quantities(self, name: str, model: Any, X: Any) -> Array:
+        if self.name != "function" or is_bare_network(model):
+            return answers.quantities(name, model, X)
+        predicted = predict(name, model, X, len(self.targets))
+        require_row_wise(name, model, X)
+        return predicted
 
     def of_constants(self) -> Scores | None:
         """Score the best constant predictions, unless beating them would mean nothing."""
@@ -154,22 +203,19 @@ class Scoring:
         found = {str(j): np.full(len(self.targets), each) for j, each in enumerate(constants)}
         return self._scores(found, () if self._takes_numbers else self._labels)
 
-    def _answer(
-        self, name: str, model: Any, X: Any, classes: list[Any] | None, labels: list[Any]
-    ) -> Array:
-        is_binary = self._needs.truth == "two classes"
-        if is_binary and self._needs.holds != "correctness":
-            if classes is None:
-                raise InputError(
-                    f"{quote(name)} has no classes_, so none of its scores is known to be for "
-                    f"{quote(self._positive)}. The metric {self.name} takes a fitted classifier."
-                )
-            place, count = classes.index(self._positive), len(classes)
-            chances = self._needs.holds == "losses"
-            return answers.class_scores(
-                name, model, X, place=place, classes=count, probabilities=chances
+    def _class_scores(self, name: str, model: Any, X: Any, classes: list[Any] | None) -> Array:
+        if classes is None:
+            raise InputError(
+                f"{quote(name)} has no classes_, so none of its scores is known to be for "
+                f"{quote(self._positive)}. The metric {self.name} takes a fitted classifier."
             )
-        predicted = answers.decisions(name, model, X)
+        place, count = classes.index(self._positive), len(classes)
+        chances = self._needs.holds == "losses"
+        return answers.class_scores(
+            name, model, X, place=place, classes=count, probabilities=chances
+        )
+
+    def _coded(self, name: str, predicted: Array, labels: list[Any]) -> Array:
         codes = _codes(predicted, labels)
         if (codes < 0).any():
             row = int(codes.argmin())
@@ -178,7 +224,7 @@ class Scoring:
                 f"which is none of the classes: {listing(list(map(quote, labels)))}. Make it "
                 "predict those; for a regressor, use the metric mae or rmse."
             )
-        if is_binary:
+        if self._needs.truth == "two classes":
             return (codes == labels.index(self._positive)).astype(np.int64)
         present = len(self._labels)
         if self._needs.holds == "correctness" and present > 1:

@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rademacher.core.arrays import Array, IntArray, finite_array
+from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.scores import Scores
-from rademacher.models.fitted.observed import within_bounds
+from rademacher.models.fitted.observed import regression_targets
 from rademacher.models.fitted.predictions import checked_targets
 from rademacher.models.fitted.rows import take_rows
-from rademacher.models.guards.clones import fresh_clone, is_fitted, settings_of
+from rademacher.models.guards.clones import fresh_clone, require_untuned, settings_of
 from rademacher.models.guards.copies import require_no_copies_across
 from rademacher.models.holdout import Question, certify_holdout
 from rademacher.models.partition import Partition
 from rademacher.models.result import ModelCertificate
-from rademacher.models.risk_bound import declared_loss
 from rademacher.models.scoring import ROW_OPTIONS, Design, Scoring, with_design
 from rademacher.tables.frames import as_column
 from rademacher.tables.identifiers import require_labels
@@ -32,11 +31,6 @@ _ASSUMPTIONS = (
     "The bound is for result.estimator. A model refitted on all the rows is not covered.",
 )
 _UNSEEDED = "The seed fixes the split. To repeat a random fit too, set its random_state."
-_WAS_FITTED = (
-    "The estimator was already fitted, and only its settings were kept. If those were tuned on "
-    "these rows, as a search's best_estimator_ is, the bound does not hold: pass the search "
-    "itself, or its number of candidates as tried."
-)
 
 
 def certify_split(
@@ -51,7 +45,10 @@ def certify_split(
     """
     targets = checked_targets(y, X)
     parts = Partition.of(len(targets), design, share, question.seed)
-    model = fresh_clone(estimator, _rows(X, parts.fitted[:_PROBE_ROWS]))
+    some_rows = _rows(X, parts.fitted[:_PROBE_ROWS])
+    model = fresh_clone(estimator, some_rows)
+    if question.tried == 1:
+        require_untuned(estimator, some_rows)
     _refuse_before_fitting(model, X, targets, question, design)
     notes = require_no_copies_across(
         X, targets, parts.units, parts.held, allow_repeats=question.allow_repeats
@@ -69,8 +66,6 @@ def certify_split(
         )
     except InputError as error:
         raise InputError(f"In the held-out part, with seed {question.seed}: {error}") from error
-    if is_fitted(estimator) and question.tried == 1:
-        notes += (_WAS_FITTED,)
     return replace(
         result,
         data="split",
@@ -106,10 +101,16 @@ def _refuse_before_fitting(
 ) -> None:
     """A search may take hours, so what is wrong with the question is said first."""
     if question.metric is not None:
-        Scoring(question.metric, targets, question.positive, question.better, design)
-    elif _kind(model) == "regressor":
-        numbers = finite_array(targets, "y", ndim=1).astype(np.float64)
-        within_bounds(numbers, declared_loss("squared", question.bounds).bounds)
+        Scoring(
+            question.metric, targets, question.positive, question.better, design, question.threshold
+        )
+    elif _kind(model) == "regressor" and question.threshold is None:
+        if question.loss == "zero-one":
+            raise InputError(
+                f"{type(model).__name__} is a regressor, so the zero-one loss needs the value at "
+                "which its output is cut, such as threshold=0.5."
+            )
+        regression_targets(targets, "squared", question.bounds)
     if _kind(model) == "classifier":
         require_labels(as_column(targets, "y"), "label")
     with_design(Scores(np.zeros((len(targets), 1)), ["model"]), design)

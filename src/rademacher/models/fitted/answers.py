@@ -7,43 +7,30 @@ import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray, finite_array
 from rademacher.core.errors import InputError, counted, quote
-from rademacher.models.fitted.observed import predicted_labels
+from rademacher.models.fitted.decisions import are_probabilities, is_bare_network, network_classes
 from rademacher.models.fitted.predictions import predict
 from rademacher.models.fitted.responses import Response
 from rademacher.models.fitted.rows import count_rows, take_rows
 from rademacher.models.guards.batches import require_row_wise
-from rademacher.models.networks.certify import is_network, outputs
+from rademacher.models.networks.certify import outputs
 
 _SCORE_METHODS = ("decision_function", "predict_proba")
 
 
-def _is_bare_network(model: Any) -> bool:
-    return is_network(model) and not hasattr(model, "predict")
-
-
-def classes_of(name: str, model: Any, X: Any) -> list[Any] | None:
+def classes_of(name: str, model: Any, X: Any, targets: Array) -> list[Any] | None:
     """Return a classifier's classes, in the order of its outputs. Refuse an unfitted model."""
-    if _is_bare_network(model):
-        return list(range(max(outputs(model, take_rows(X, np.arange(1))).shape[1], 2)))
+    if is_bare_network(model):
+        width = outputs(model, take_rows(X, np.arange(1))).shape[1]
+        return list(network_classes(width, targets).tolist())
     if not isinstance(model, type) and hasattr(model, "classes_"):
         return list(np.asarray(model.classes_).tolist())
     predict(name, model, X, count_rows(X))
     return None
 
 
-def decisions(name: str, model: Any, X: Any) -> Array:
-    """Return a model's predicted classes."""
-    if _is_bare_network(model):
-        predicted = predicted_labels(model, X)
-    else:
-        predicted = predict(name, model, X, count_rows(X))
-    require_row_wise(name, model, X)
-    return predicted
-
-
 def quantities(name: str, model: Any, X: Any) -> FloatArray:
     """Return a regressor's predictions."""
-    if _is_bare_network(model):
+    if is_bare_network(model):
         predicted = outputs(model, X)
         predicted = predicted[:, 0] if predicted.shape[1] == 1 else predicted
     elif hasattr(model, "classes_"):
@@ -63,6 +50,11 @@ def class_scores(
     """Return a number for each row that is higher where the class at `place` is likelier."""
     method = _score_method(name, model, classes, probabilities)
     score = partial(_score, name, model, method, place, classes)
+    if method is None and classes > 2 and are_probabilities(outputs(model, X)):
+        raise InputError(
+            f"The outputs of {quote(name)} are probabilities, and a module's are read as logits. "
+            "Leave out its last softmax, as model[:-1] does."
+        )
     scores = score(X)
     if probabilities and (outside := (scores < 0) | (scores > 1)).any():
         row = int(outside.argmax())
@@ -84,7 +76,7 @@ def _score_method(name: str, model: Any, classes: int, probabilities: bool) -> s
                 "inside a CalibratedClassifierCV, or use the metric auc, which takes any scores."
             )
         return "predict_proba"
-    if _is_bare_network(model):
+    if is_bare_network(model):
         return None
     # With two classes, probabilities round to ties where margins do not. With more, only
     # probabilities weigh one class against all the others.

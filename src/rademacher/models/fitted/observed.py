@@ -1,7 +1,7 @@
 """A model's losses on some rows."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy import special
@@ -11,11 +11,17 @@ from rademacher.core.arrays import Array, FloatArray, finite_array
 from rademacher.core.errors import InputError, quote
 from rademacher.core.options import Bounds, ModelLoss
 from rademacher.models.bounds.risk import ClippedLoss
-from rademacher.models.fitted.predictions import check_labels, checked_targets, predict
-from rademacher.models.fitted.rows import count_rows
+from rademacher.models.fitted.decisions import (
+    Cut,
+    Decisions,
+    are_probabilities,
+    classify,
+    is_bare_network,
+    require_threshold_used,
+)
+from rademacher.models.fitted.predictions import check_labels, checked_targets, one_per_row, predict
 from rademacher.models.guards.batches import require_row_wise
-from rademacher.models.networks.certify import is_network, outputs
-from rademacher.models.networks.network import decide
+from rademacher.models.networks.certify import outputs
 from rademacher.models.risk_bound import declared_loss
 
 
@@ -32,6 +38,13 @@ class Observed:
     """What `loss` was applied to, before clipping. None for the 0/1 loss."""
     unclipped: float | None = None
     """The mean loss without clipping the predictions. None for the 0/1 loss."""
+    cut: Cut | None = None
+    """How outputs became classes, if by a threshold."""
+
+    @property
+    def threshold(self) -> float | None:
+        """Where the model's output was cut, if it was."""
+        return None if self.cut is None else self.cut.threshold
 
     @property
     def ceiling(self) -> float:
@@ -56,58 +69,83 @@ class Observed:
 
 
 def observe(
-    model: Any, X: Any, y: Any, *, loss: ModelLoss | None, bounds: Bounds | None
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    loss: ModelLoss | None,
+    bounds: Bounds | None,
+    threshold: float | None = None,
 ) -> Observed:
     """Run the model on the rows. A classifier's default loss is 0/1, a regressor's squared."""
     name, y = type(model).__name__, checked_targets(y, X)
     asked = None if loss is None else checks.choice(loss, "loss", ModelLoss)
-    regression = asked in ("squared", "absolute") or (asked is None and bounds is not None)
-    if is_network(model) and not hasattr(model, "predict"):
-        scores = outputs(model, X)
-        classes = None if regression else np.arange(max(scores.shape[1], 2))
-        predicted = decide(scores) if classes is not None else scores.squeeze(axis=1)
-    else:
-        predicted, scores = predict(name, model, X, len(y)), None
-        classes = getattr(model, "classes_", None)
-        if classes is None and asked == "zero-one":
-            classes = np.unique(np.concatenate([predicted, y]))
-    require_row_wise(name, model, X)
-
-    if classes is None:
-        if asked in ("hinge", "logistic"):
-            raise InputError(f"The {asked} loss is for classifiers, and {name} has no classes_.")
-        clipped = declared_loss("absolute" if asked == "absolute" else "squared", bounds)
-        targets = within_bounds(finite_array(y, "y", ndim=1).astype(np.float64), clipped.bounds)
-        values = finite_array(predicted, f"The prediction of {name}", ndim=1)
-        return _real(clipped, values.astype(np.float64), targets, None)
-
     if asked in ("squared", "absolute"):
-        raise InputError(f"The {asked} loss is for regressors, and {name} is a classifier.")
-    classes = np.asarray(classes)
+        checks.unused(f"with the {asked} loss, which is for regressors", threshold=threshold)
+        return _observe_regressor(name, model, X, y, asked, bounds)
+    has_classes = hasattr(model, "classes_") or (is_bare_network(model) and bounds is None)
+    if asked is None and threshold is None and not has_classes:
+        return _observe_regressor(name, model, X, y, "squared", bounds)
+    if asked in ("hinge", "logistic") and not (
+        hasattr(model, "classes_") or is_bare_network(model)
+    ):
+        predict(name, model, X, len(y))
+        raise InputError(f"The {asked} loss is for classifiers, and {name} has no classes_.")
+
+    found = classify(name, model, X, y, threshold)
+    require_threshold_used(threshold, [found])
+    require_row_wise(name, model, X)
+    classes = found.classes
+    if classes is None:
+        classes = np.unique(np.concatenate([found.labels, y]))
     check_labels(name, classes, y)
     numbers = {label: number for number, label in enumerate(classes.tolist())}
     targets = np.array([numbers[label] for label in y.tolist()])
     if asked is None or asked == "zero-one":
         checks.unused("with the zero-one loss", bounds=bounds)
-        return Observed((predicted != y).astype(np.float64), targets, None, classes)
-
-    if len(classes) != 2 or (scores is None and not hasattr(model, "decision_function")):
-        raise InputError(f"The {asked} loss needs two classes and a decision_function.")
-    decisions = model.decision_function(X) if scores is None else _difference(scores)
-    clipped, signs = declared_loss(asked, bounds), 2.0 * targets - 1
-    decisions = finite_array(decisions, f"The score of {name}", ndim=1).astype(np.float64)
-    return _real(clipped, decisions, signs, classes)
+        errors = (found.labels != y).astype(np.float64)
+        return Observed(errors, targets, None, classes, cut=found.cut)
+    margins = _margins(name, model, X, found, asked)
+    return _real(declared_loss(asked, bounds), margins, 2.0 * targets - 1, classes)
 
 
-def predicted_labels(model: Any, X: Any) -> Array:
-    """Return a classifier's decisions. Those of a PyTorch module are class numbers."""
-    if is_network(model) and not hasattr(model, "predict"):
-        return decide(outputs(model, X))
-    return predict(type(model).__name__, model, X, count_rows(X))
+def _observe_regressor(
+    name: str,
+    model: Any,
+    X: Any,
+    y: Array,
+    loss: Literal["squared", "absolute"],
+    bounds: Bounds | None,
+) -> Observed:
+    if is_bare_network(model):
+        predicted = one_per_row(name, outputs(model, X))
+    else:
+        predicted = predict(name, model, X, len(y))
+        if hasattr(model, "classes_"):
+            raise InputError(f"The {loss} loss is for regressors, and {name} is a classifier.")
+    require_row_wise(name, model, X)
+    clipped, targets = regression_targets(y, loss, bounds)
+    values = finite_array(predicted, f"The prediction of {name}", ndim=1)
+    return _real(clipped, values.astype(np.float64), targets, None)
 
 
-def _difference(scores: FloatArray) -> FloatArray:
-    return scores[:, 0] if scores.shape[1] == 1 else scores[:, 1] - scores[:, 0]
+def _margins(name: str, model: Any, X: Any, found: Decisions, loss: str) -> FloatArray:
+    """Return the scores that a hinge or logistic loss takes: positive for the second class."""
+    scores = found.scores if is_bare_network(model) else None
+    has_scores = scores is not None or hasattr(model, "decision_function")
+    if found.classes is None or len(found.classes) != 2 or not has_scores:
+        raise InputError(f"The {loss} loss needs two classes and a decision_function.")
+    is_softmax = scores is not None and scores.shape[1] == 2 and are_probabilities(scores)
+    if is_softmax or (found.cut is not None and found.cut.threshold != 0):
+        raise InputError(
+            f"The {loss} loss takes logits, whose threshold is 0, and not probabilities. Leave "
+            "out the last sigmoid or softmax, as model[:-1] does, or use the zero-one loss."
+        )
+    if scores is None:
+        margins = model.decision_function(X)
+    else:
+        margins = scores[:, 0] if scores.shape[1] == 1 else scores[:, 1] - scores[:, 0]
+    return finite_array(margins, f"The score of {name}", ndim=1).astype(np.float64)
 
 
 def _real(
@@ -118,8 +156,18 @@ def _real(
     return Observed(loss(predictions, targets), targets, loss, classes, predictions, unclipped)
 
 
-def within_bounds(targets: FloatArray, bounds: Bounds) -> FloatArray:
-    """Refuse a target outside its declared range."""
+def regression_targets(
+    y: Array, loss: Literal["squared", "absolute"], bounds: Bounds | None
+) -> tuple[ClippedLoss, FloatArray]:
+    """Return a regressor's loss and targets. Refuse a target outside its declared range."""
+    if bounds is None and set(y.tolist()) in ({0, 1}, {-1, 1}):
+        raise InputError(
+            f"The model has no classes_, so it is taken as a regressor, whose {loss} loss is "
+            "unbounded: declare the range of y with bounds. For its error rate, say where its "
+            "output is cut, as with threshold=0.5 (--threshold 0.5) for a probability."
+        )
+    clipped = declared_loss(loss, bounds)
+    targets, bounds = finite_array(y, "y", ndim=1).astype(np.float64), clipped.bounds
     outside = (targets < bounds[0]) | (targets > bounds[1])
     if outside.any():
         row = int(outside.argmax())
@@ -127,4 +175,4 @@ def within_bounds(targets: FloatArray, bounds: Bounds) -> FloatArray:
             f"y[{row}] is {quote(targets[row])}, outside the declared range, {bounds[0]:g} to "
             f"{bounds[1]:g}. Declare bounds that hold for every possible target."
         )
-    return targets
+    return clipped, targets

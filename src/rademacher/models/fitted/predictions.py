@@ -13,7 +13,10 @@ def checked_targets(y: Any, X: Any) -> Array:
     """Return y as one value for each row of X."""
     if np.ma.is_masked(y):
         raise InputError("y has masked values. Remove their rows.")
-    targets = _flat(y, "y")
+    targets = _as_array(y, "y")
+    if targets.shape[1:] not in ((), (1,)):
+        raise InputError(f"y must have one value per example; its shape is {targets.shape}.")
+    targets = targets.ravel()
     try:
         rows = count_rows(X)
     except (TypeError, IndexError):
@@ -39,18 +42,34 @@ def _reordered(first: Any, second: Any) -> bool:
     return not first.equals(second) and set(first) == set(second)
 
 
-def _flat(values: Any, name: str) -> Array:
+def _as_array(values: Any, name: str) -> Array:
     try:
         array = np.asarray(values)
     except ValueError:
         raise InputError(f"{name} must have one value per example, not ragged rows.") from None
-    if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
+    if array.ndim == 0:
         raise InputError(f"{name} must have one value per example; its shape is {array.shape}.")
-    return array.ravel()
+    return array
 
 
 def predict(name: str, model: Any, X: Any, n: int) -> Array:
     """Return one prediction for each of the n rows."""
+    return one_per_row(name, raw_predictions(name, model, X, n))
+
+
+def one_per_row(name: str, predicted: Array) -> Array:
+    """Flatten a model's predictions, and refuse several for a row."""
+    if predicted.shape[1:] not in ((), (1,)):
+        raise InputError(
+            f"The prediction of {quote(name)} must have one value per example; its shape is "
+            f"{predicted.shape}. If those are probabilities, make predict return the likeliest "
+            "class, or with two classes give threshold=0.5, which cuts the second column."
+        )
+    return predicted.ravel()
+
+
+def raw_predictions(name: str, model: Any, X: Any, n: int) -> Array:
+    """Return what the model's predict method gives for the n rows."""
     if not hasattr(model, "predict") or isinstance(model, type):
         raise InputError(f"{quote(name)} is not a fitted model with a predict method.")
     try:
@@ -60,7 +79,7 @@ def predict(name: str, model: Any, X: Any, n: int) -> Array:
         if type(error).__name__ == "NotFittedError":
             raise InputError(f"{quote(name)} is not fitted. Fit it first.") from None
         raise InputError(f"{quote(name)} cannot predict from X: {error}") from error
-    predicted = _flat(predicted, f"The prediction of {quote(name)}")
+    predicted = _as_array(predicted, f"The prediction of {quote(name)}")
     if len(predicted) != n:
         raise InputError(
             f"{quote(name)} made {counted(len(predicted), 'prediction')} for {n:,} rows."

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rademacher.core.arrays import Array, BoolArray, FloatArray
-from rademacher.models.fitted.predictions import predict
+from rademacher.models.fitted.predictions import one_per_row, raw_predictions
 from rademacher.models.fitted.rows import count_rows
 from rademacher.models.networks.network import decide
 from rademacher.models.networks.trace import examples, is_torch
@@ -31,6 +31,12 @@ class Response:
     def of_numbers(cls, numbers: FloatArray) -> "Response":
         """Read one number for each row, which decides nothing."""
         return cls(np.zeros(len(numbers)), numbers[:, None])
+
+    def cut_at(self, threshold: float | None) -> "Response":
+        """Return the response of the classifier that cuts the last score at `threshold`, if any."""
+        if threshold is None or not self.scores.shape[1]:
+            return self
+        return Response.of_outputs(self.scores[:, -1:] - threshold)
 
     def take(self, rows: Array) -> "Response":
         """Return the response to some of the rows."""
@@ -74,9 +80,12 @@ def responder(model: Any) -> Callable[[Any], Response]:
 def respond(model: Any, X: Any) -> Response:
     """Ask a model that has a predict method."""
     n = count_rows(X)
-    predicted = predict(type(model).__name__, model, X, n)
-    if predicted.dtype.kind == "f" and not hasattr(model, "classes_"):
+    predicted = raw_predictions(type(model).__name__, model, X, n)
+    if predicted.dtype.kind == "f" and (
+        not hasattr(model, "classes_") or not np.isin(predicted, model.classes_).all()
+    ):
         return Response(np.zeros(n), _columns(predicted, n))
+    predicted = one_per_row(type(model).__name__, predicted)
     for method in ("decision_function", "predict_proba"):
         try:
             return Response(predicted, _columns(getattr(model, method)(X), n))

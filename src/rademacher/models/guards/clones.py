@@ -43,13 +43,11 @@ def fresh_clone(estimator: Any, some_rows: Any) -> Any:
                 f"A copy of {name} keeps what its {kind} learned, which may include the held-out "
                 f"rows. {_WAY_OUT}"
             )
-        if hasattr(part, "state_dict") and is_fitted(estimator):
+        if hasattr(part, "state_dict") and any(map(_has_learned, _parts(estimator))):
             raise InputError(
                 f"{name} is fitted, and a copy keeps the weights of its {kind}. {_WAY_OUT}"
             )
-    # scikit-learn's own predictors forget, and a Gaussian process rightly predicts from its prior.
-    is_foreign = any(hasattr(part, "predict") and not sklearn_name(part) for part in _parts(copy))
-    if is_foreign and _predicts(copy, some_rows):
+    if _has_foreign_predictor(copy) and _predicts(copy, some_rows):
         raise InputError(
             f"A copy of {name} predicts before it is fitted, so it may remember the held-out rows. "
             f"{_WAY_OUT}"
@@ -57,9 +55,34 @@ def fresh_clone(estimator: Any, some_rows: Any) -> Any:
     return copy
 
 
-def is_fitted(estimator: Any) -> bool:
-    """Whether any part shows the marks of a fit."""
-    return any(map(_has_learned, _parts(estimator)))
+def require_untuned(estimator: Any, some_rows: Any) -> None:
+    """Refuse an estimator with a fitted part, whose settings may have been picked on these rows.
+
+    A search is let through, as its clone searches again, but what it searches over is not.
+    """
+    is_search = hasattr(estimator, "cv_results_")
+    parts = [part for part in _parts(estimator) if not (is_search and part is estimator)]
+    fitted = [part for part in parts if _has_learned(part) or _says_fitted(part)]
+    if fitted or (
+        not is_search and _has_foreign_predictor(estimator) and _predicts(estimator, some_rows)
+    ):
+        raise InputError(
+            f"{type(fitted[0] if fitted else estimator).__name__} is already fitted, so its "
+            "settings may have been tuned on these rows, as a search's best_estimator_ is. Pass "
+            "the search itself, or its number of candidates as tried. If the settings were chosen "
+            "without these rows, pass sklearn.base.clone(estimator)."
+        )
+
+
+def _says_fitted(part: Any) -> bool:
+    """XGBoost's fit leaves no public attribute. scikit-learn's stateless steps always say yes."""
+    is_foreign = hasattr(part, "predict") and not sklearn_name(part)
+    return is_foreign and hasattr(part, "__sklearn_is_fitted__") and part.__sklearn_is_fitted__()
+
+
+def _has_foreign_predictor(estimator: Any) -> bool:
+    """scikit-learn's own predictors mark a fit, and a Gaussian process predicts from its prior."""
+    return any(hasattr(part, "predict") and not sklearn_name(part) for part in _parts(estimator))
 
 
 def settings_of(

@@ -16,8 +16,10 @@ from rademacher.core.options import DEFAULT_DELTA
 from rademacher.inference.design import INDEPENDENT
 from rademacher.models.bounds.network_bounds import LayerNorms
 from rademacher.models.bounds.risk import margins_of
+from rademacher.models.fitted.decisions import Cut, network_classes
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.networks import certify, compression, norms, trace
+from rademacher.models.networks.network import require_logits
 from rademacher.models.networks.result import Capacities, LayerCapacity, Measure, MeasureName
 
 MARGIN_PERCENTILE = 10
@@ -28,6 +30,7 @@ def capacities(
     X: Any,
     y: Any,
     *,
+    threshold: float | None = None,
     margin: float | None = None,
     input_norm: float | None = None,
     delta: float = DEFAULT_DELTA,
@@ -47,6 +50,9 @@ def capacities(
         The inputs, one row per example.
     y : array
         Class indices, or the MLP's own labels.
+    threshold : float, optional
+        For a module with one output, the value above which it means class 1. It is needed if the
+        output could be a probability. Margins are measured before a final sigmoid.
     margin : float, optional
         Capacities are divided by its square. By default, the 10th percentile of the positive
         margins.
@@ -78,6 +84,16 @@ def capacities(
     if trace.is_mlp(network) and not hasattr(network, "classes_"):
         raise InputError("Capacities need a classifier's margins, and this MLP is a regressor.")
     targets = trace.class_indices(y, traced, network.classes_ if trace.is_mlp(network) else None)
+    rule: tuple[str, ...] = ()
+    if trace.is_mlp(network) or traced.outputs.shape[1] > 1:
+        checks.unused("unless the network is a module with one output", threshold=threshold)
+    else:
+        name = type(network).__name__
+        if threshold is None:
+            require_logits(name, traced.outputs)
+        threshold = 0.0 if threshold is None else checks.number(threshold, "threshold")
+        rule = (Cut(threshold, network_classes(1, np.ravel(trace.off_device(y)))).describe(name),)
+        traced = traced.cut_at(threshold)
     margins = margins_of(traced.outputs, targets)
     layers = norms.layer_norms(traced.network)
 
@@ -105,6 +121,7 @@ def capacities(
         n=len(targets),
         error=traced.error(targets),
         constant_error=constant_error,
+        threshold=threshold,
         margin=margin,
         margin_error=float(np.mean(margins <= margin)),
         margin_percentiles=tuple(np.percentile(margins, range(101)).tolist()),
@@ -122,7 +139,7 @@ def capacities(
         delta=delta,
         method="norms",
         guarantee="proved" if certificates else None,
-        assumptions=assumptions,
+        assumptions=assumptions + rule,
         ledger=tuple(
             replace(certificate.ledger, statement=f"the {name} bound")
             for name, certificate in certificates.items()

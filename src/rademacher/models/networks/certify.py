@@ -46,13 +46,20 @@ def outputs(model: Any, X: Any) -> FloatArray:
 
 
 def certify_network(
-    model: Any, X: Any, targets: Any, budget: Budget, *, input_norm: float | None = None
+    model: Any,
+    X: Any,
+    targets: Any,
+    budget: Budget,
+    *,
+    input_norm: float | None = None,
+    threshold: float | None = None,
 ) -> Certificate[float]:
     """Bound a dense classifier's 0/1 risk by the least of its norm bounds, which share delta.
 
-    `targets` are class indices; a single output means class 1 when it is positive.
+    `targets` are class indices; a single output means class 1 when it is above `threshold`,
+    or by default positive.
     """
-    traced = _trace_dense(model, X)
+    traced = _trace_dense(model, X, threshold)
     indices = trace.class_indices(targets, traced)
     if traced.network.is_relu:
         tried = list(relu_bounds(traced, indices, input_norm).values())
@@ -109,8 +116,10 @@ def assumptions(traced: Traced, input_norm: float | None) -> tuple[str, ...]:
     return (*ASSUMPTIONS, *traced.caveats, declared)
 
 
-def _trace_dense(model: Any, X: Any) -> Traced:
+def _trace_dense(model: Any, X: Any, threshold: float | None = None) -> Traced:
     traced = trace.trace(model, X)
+    if threshold is not None:
+        traced = traced.cut_at(threshold)
     if not traced.network.is_dense:
         spatial = [layer.name for layer in traced.network.layers if layer.axes]
         found = f"layer {quote(spatial[0])}" if spatial else "pooling, or an activation at one end"

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import logit
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
-from rademacher.core.errors import InputError
+from rademacher.core.errors import InputError, quote
 from rademacher.models.networks.layers import Layer
 from rademacher.models.networks.operations import Activation, Operation, Reshape, run
 
@@ -91,6 +92,30 @@ class Network:
         score = replace(last, weight=np.diff(last.weight, axis=1), bias=bias)
         return Network((*self.blocks[:-1], replace(self.blocks[-1], layer=score)))
 
+    def cut_at(self, threshold: float) -> "Network":
+        """Return a network whose one output is positive where this one's is above `threshold`.
+
+        A final sigmoid is dropped, and the threshold's logit comes off the last bias.
+        """
+        tail = [step for step in self.tail if not isinstance(step, Reshape)]
+        if tail[-1:] == [Activation("logistic")]:
+            if not 0 < threshold < 1:
+                raise InputError(
+                    "The network ends in a sigmoid, so threshold must lie between 0 and 1, not at "
+                    f"{threshold:g}."
+                )
+            end = max(i for i, step in enumerate(self.tail) if not isinstance(step, Reshape))
+            return replace(self, tail=self.tail[:end]).cut_at(float(logit(threshold)))
+        if threshold == 0:
+            return self
+        if tail:
+            raise InputError(
+                "A threshold other than 0 needs a network that ends in a layer with weights, or "
+                "in a sigmoid after one. Certify this one on held-out rows instead."
+            )
+        last = self.layers[-1].followed_by(np.ones(1), np.array([-threshold]))
+        return replace(self, blocks=(*self.blocks[:-1], replace(self.blocks[-1], layer=last)))
+
 
 @dataclass(frozen=True, eq=False)
 class Traced:
@@ -105,10 +130,28 @@ class Traced:
         """Return the share of rows that are misclassified."""
         return float(np.mean(decide(self.outputs) != targets))
 
+    def cut_at(self, threshold: float) -> "Traced":
+        """Return the same classifier, with its one output cut at 0 in place of `threshold`."""
+        network = self.network.cut_at(threshold)
+        if network is self.network:
+            return self
+        return replace(self, network=network, outputs=network.outputs(self.inputs))
+
 
 def decide(outputs: FloatArray) -> Array:
     """Return a network's class numbers. A single output means class 1 when it is positive."""
     return (outputs[:, 0] > 0).astype(np.int64) if outputs.shape[1] == 1 else outputs.argmax(axis=1)
+
+
+def require_logits(name: str, outputs: FloatArray) -> None:
+    """Refuse to cut one output at 0 if it could be a probability. The classes 0 and 1 pass."""
+    low, high = outputs.min(), outputs.max()
+    if 0 <= low <= high <= 1 and not np.isin(outputs, (0, 1)).all():
+        raise InputError(
+            f"The output of {quote(name)} runs from {low:.3g} to {high:.3g}, so it may be a "
+            "probability. Say where to cut it, without regard to these rows: threshold=0.5 for a "
+            "probability, or threshold=0 for a logit."
+        )
 
 
 def require_finite(outputs: FloatArray) -> FloatArray:

@@ -27,10 +27,13 @@ def named_tensors(module: Any) -> dict[str, Any]:
     return dict(module.named_parameters()) | dict(module.named_buffers())
 
 
-def require_rebuildable(model: Any, decoded: Mapping[str, Array], X: Any) -> None:
+def require_rebuildable(
+    model: Any, decoded: Mapping[str, Array], X: Any, threshold: float | None
+) -> None:
     """Refuse a module unless a copy made from its code alone responds to X as it does.
 
     `decoded` holds the values of the coded tensors. The other named tensors are declared fixed.
+    `threshold` is where the module's output is cut, if it is.
     """
     original, rebuilt = eval_copy(model, precise=False), _rebuild(model, decoded)
     tensors = named_tensors(rebuilt)
@@ -47,7 +50,9 @@ def require_rebuildable(model: Any, decoded: Mapping[str, Array], X: Any) -> Non
             raise _refusal("rebuilt from them alone, it fails to run") from error
         if watch.stray:
             raise _refusal(f"it also uses {watch.stray}")
-        if not expected.matches(found):
+        labels = expected.cut_at(threshold).labels
+        is_cut_alike = np.array_equal(labels, found.cut_at(threshold).labels)
+        if not (expected.matches(found) and is_cut_alike):
             raise _refusal(
                 "rebuilt from them alone, it predicts otherwise, so it reads an array or a list "
                 "among its attributes, or the sign of a zero"

@@ -73,6 +73,8 @@ class Capacities(Result):
     """The share of them that the network gets wrong."""
     constant_error: float
     """The error of always predicting the commonest class."""
+    threshold: float | None = None
+    """Where a module's one output was cut, or None for any other network."""
     margin: float
     """The margin whose square divides the capacities."""
     margin_error: float

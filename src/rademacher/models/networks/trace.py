@@ -25,7 +25,7 @@ def is_mlp(model: object) -> bool:
 
 def examples(X: Any) -> Array:
     """Return an array, frame or tensor as an array of finite numbers, one entry per example."""
-    values = _off_device(X)
+    values = off_device(X)
     try:
         ndim = max(np.ndim(values), 2)
     except ValueError:  # Ragged rows, which finite_array puts into words.
@@ -49,7 +49,7 @@ def trace(model: object, X: Any) -> Traced:
 
 def class_indices(y: Any, traced: Traced, classes: Any = None) -> IntArray:
     """Return each label's place in `classes`, which by default are 0, 1, ..."""
-    labels = np.asarray(_off_device(y))
+    labels = np.asarray(off_device(y))
     n, outputs = traced.outputs.shape
     if labels.shape not in ((n,), (n, 1)):
         raise InputError(
@@ -69,7 +69,8 @@ def class_indices(y: Any, traced: Traced, classes: Any = None) -> IntArray:
     return indices
 
 
-def _off_device(data: Any) -> Any:
+def off_device(data: Any) -> Any:
+    """Return a tensor as an array, and anything else as it is."""
     torch = sys.modules.get("torch")
     if torch is None or not isinstance(data, torch.Tensor):
         return data

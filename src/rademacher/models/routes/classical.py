@@ -81,7 +81,14 @@ def _network(fit: Training, budget: Budget) -> Certificate[float]:
     budget = fit.paying(budget, nats)
     if fit.is_zero_one:
         targets, input_norm = fit.observed.targets, fit.options.input_norm
-        return certify_network(fit.estimator, features, targets, budget, input_norm=input_norm)
+        return certify_network(
+            fit.estimator,
+            features,
+            targets,
+            budget,
+            input_norm=input_norm,
+            threshold=fit.observed.threshold,
+        )
     ball = _Ball("the path norm", *output_class(fit.estimator, features))
     return replace(_best(fit, [ball], None, budget), assumptions=ASSUMPTIONS)
 

@@ -52,7 +52,8 @@ def certify(fit: Training, budget: Budget) -> Certificate[float]:
             whole = _multiples(name, weights, step)
             nats += tensor_nats(whole)
             decoded[name] = whole.astype(weights.dtype) * float(step)
-    require_rebuildable(model, decoded, fit.inputs.features if fit.steps else fit.X)
+    features = fit.inputs.features if fit.steps else fit.X
+    require_rebuildable(model, decoded, features, fit.observed.threshold)
     losses = fit.observed.losses
     ceiling = None if fit.is_zero_one else fit.observed.ceiling
     proof = occam_bound([Description(losses.sum(), nats)], len(losses), budget, ceiling=ceiling)

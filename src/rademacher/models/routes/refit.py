@@ -8,7 +8,7 @@ from scipy import stats
 
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, NoRoute
-from rademacher.models.fitted.observed import predicted_labels
+from rademacher.models.fitted.decisions import Cut, predicted_labels
 from rademacher.models.fitted.responses import responder
 from rademacher.models.fitted.rows import count_rows, take_rows
 from rademacher.models.fitted.training import Training, sklearn_name
@@ -62,10 +62,21 @@ def checked_refit(fit: Training, X: Any, y: Any) -> Any:
     return twin
 
 
-def require_no_familiarity(twin: Any, held: Any, unlabelled: Any) -> None:
+def cut_of_twin(fit: Training, twin: Any) -> Cut | None:
+    """A twin is cut where the model is, unless it is another kind of classifier.
+
+    Any rule that is fixed beforehand gives a valid twin.
+    """
+    is_other = hasattr(twin, "classes_") and type(twin) is not type(fit.model)
+    return None if is_other else fit.observed.cut
+
+
+def require_no_familiarity(twin: Any, held: Any, unlabelled: Any, cut: Cut | None = None) -> None:
     """To an honest twin both sets of rows are new, so it is no surer of one than of the other."""
     ask = responder(twin)
     first, second = ask(_some_rows(held)), ask(_some_rows(unlabelled))
+    if cut is not None and first.scores.shape[1] == cut.columns:
+        first, second = first.cut_at(cut.threshold), second.cut_at(cut.threshold)
     if not first.size:
         return
     # Rounding must not break ties in favour of one batch.
@@ -105,7 +116,7 @@ def _misled_accuracy(fit: Training, labels: Array, kept: Array, held: Array) -> 
         try:
             with warnings.catch_warnings(action="ignore"):
                 probe = refit(fit, take_rows(fit.X, kept[chosen]), wrong[chosen])
-                predicted = predicted_labels(probe, take_rows(fit.X, held))
+                predicted = predicted_labels(probe, take_rows(fit.X, held), cut_of_twin(fit, probe))
         except Exception:  # An honest procedure may need more rows than these.
             continue
         return float(np.mean(predicted == labels[held]))

@@ -9,7 +9,7 @@ from rademacher.core.arrays import Array
 from rademacher.core.budget import Budget, Certificate
 from rademacher.core.errors import InputError
 from rademacher.models.bounds.holdout import twin_bound
-from rademacher.models.fitted.observed import predicted_labels
+from rademacher.models.fitted.decisions import predicted_labels
 from rademacher.models.fitted.rows import count_rows, fingerprints, take_rows
 from rademacher.models.fitted.training import Training
 from rademacher.models.guards.batches import is_stock
@@ -45,10 +45,12 @@ def certify(fit: Training, budget: Budget) -> Certificate[float]:
     trusted = fit.options.refit is None and is_stock(fit.model)
     train = refit.refit if trusted else refit.checked_refit
     twin = train(fit, take_rows(fit.X, kept), labels[kept])
-    errors = predicted_labels(twin, take_rows(fit.X, held)) != labels[held]
-    differ = predicted_labels(twin, unlabelled) != predicted_labels(fit.model, unlabelled)
+    cut = refit.cut_of_twin(fit, twin)
+    errors = predicted_labels(twin, take_rows(fit.X, held), cut) != labels[held]
+    own = predicted_labels(fit.model, unlabelled, fit.observed.cut)
+    differ = predicted_labels(twin, unlabelled, cut) != own
     if not trusted:
-        refit.require_no_familiarity(twin, take_rows(fit.X, held), unlabelled)
+        refit.require_no_familiarity(twin, take_rows(fit.X, held), unlabelled, cut)
         # Last, as a refit such as `estimator.fit` overwrites the twin.
         refit.require_no_head_start(fit, labels, kept, held)
     proof = twin_bound(
