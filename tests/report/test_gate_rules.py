@@ -52,8 +52,8 @@ def test_one_unmet_gate_of_two_makes_a_result_false():
 
 @pytest.mark.parametrize("name", GATES)
 def test_only_a_race_may_go_on_until_it_passes(name):
-    small_print = GATES[name](met=False).view().small_print
-    warnings = [line for line in small_print if "number of examples was fixed" in line]
+    assumptions = GATES[name](met=False).assumptions
+    warnings = [line for line in assumptions if "number of examples was fixed" in line]
     assert len(warnings) == (0 if name == "race" else 1)
 
 

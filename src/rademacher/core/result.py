@@ -135,6 +135,11 @@ class Guaranteed(Result):
     seed: int | None = None
     """The seed that repeats the run, as `rng`. None if nothing was random."""
 
+    def __post_init__(self) -> None:
+        # A gate that is not met invites more examples and another try.
+        if not all(self.gates) and ONE_LOOK not in self.assumptions:
+            object.__setattr__(self, "assumptions", (*self.assumptions, ONE_LOOK))
+
     def _brief(self, title: str, answer: list[tuple[str, str]], *sheets: Sheet) -> View:
         """Return the view of a result whose main table is one row, and whose plot is a few bars."""
         records = [scalar_fields(self)]
@@ -145,8 +150,6 @@ class Guaranteed(Result):
         lines = list(self.assumptions)
         if self.guarantee == "approximate":
             lines.insert(0, "Approximate: this rests on a large-sample argument, not on a proof.")
-        if not all(self.gates) and ONE_LOOK not in lines:
-            lines.append(ONE_LOOK)
         if len(self.ledger) > 1:
             statements = "; ".join(entry.statement for entry in self.ledger)
             lines.append(f"Each statement holds on its own, not jointly: {statements}.")

@@ -143,6 +143,9 @@ class RaceResult(Guaranteed):
     """The column whose groups were averaged into rows, if any."""
     _course: Course = field(compare=False)
 
+    def __post_init__(self) -> None:
+        """Add no warning against a second look, which a race allows."""
+
     @property
     def gates(self) -> tuple[Requirement, ...]:
         """A gate's one requirement, which only a pass meets. A race for the best has none."""

@@ -206,10 +206,10 @@ def _standings(result: RaceResult, words: Wording) -> Sheet:
 
 
 def _small_print(result: RaceResult) -> list[str]:
-    # The usual lines on the seed and on a gate warn against a second look, which a race allows.
+    # The usual line on the seed warns against a second look, which a race allows.
     shown = result.ledger if result.gain is None else result.ledger[:2]
     return [
-        *replace(result, seed=None, margin=None, ledger=shown).small_print(),
+        *replace(result, seed=None, ledger=shown).small_print(),
         f"You may look, stop and resume at any time. Seed {result.seed} fixes the order of the "
         "examples; keep it, as shopping for an order voids the guarantee.",
     ]
