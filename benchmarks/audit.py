@@ -11,10 +11,10 @@ import sys
 import time
 from importlib import import_module
 
-from auditing.judging import broken, describe, table
+from auditing.judging import broken, describe, table, toothless
 
 TOPICS = (
-    *("select", "ratios", "strata", "auc", "judge", "counts", "bootstrap"),
+    *("select", "picks", "ratios", "strata", "auc", "judge", "counts", "bootstrap"),
     *("ranks", "compare", "worse", "quantile_gap"),
     *("race", "seal", "growth", "rules", "local"),
     *("plan", "cdf", "threshold", "slices", "complexity", "model", "faults"),
@@ -27,19 +27,26 @@ def publish(cells):
     failures = broken(cells)
     for cell in failures:
         print(f"FAILED: {cell.command}, {cell.statement}, {cell.method}: {describe(cell)}")
+    passing = toothless(cells)
+    for command, statement, method in passing:
+        print(f"FAILED: the control did not fail: {command}, {statement}, {method}")
     proved = [cell for cell in cells if cell.label == "proved"]
     exact = sum(cell.trials is None for cell in proved)
     report("Cells of proved methods", f"{len(proved)}, of which {exact} exact")
     report("Significantly above delta", len(failures))
-    return 1 if failures else 0
+    report("Controls that did not fail", len(passing))
+    return 1 if failures or passing else 0
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="few trials, and no peers")
-    quick = parser.parse_args().quick
+    parser.add_argument("topics", nargs="*", metavar="topic", help=f"any of {', '.join(TOPICS)}")
+    asked = parser.parse_args()
+    if unknown := [topic for topic in asked.topics if topic not in TOPICS]:
+        parser.error(f"no topic is named {unknown[0]}. Choose from {', '.join(TOPICS)}.")
     cells = []
-    for topic in TOPICS:
-        cells += import_module(f"auditing.{topic}").cells(quick)
+    for topic in dict.fromkeys(asked.topics or TOPICS):
+        cells += import_module(f"auditing.{topic}").cells(asked.quick)
         print(f"{topic}: done at {time.process_time():.0f} s of CPU", file=sys.stderr)
     sys.exit(publish(cells))

@@ -1,5 +1,6 @@
-"""The quick audit passes, covers every method, and can fail."""
+"""The quick audit passes, covers every method through the public interface, and can fail."""
 
+import ast
 import re
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from typing import get_args
 import pytest
 from conftest import ROOT
 
+import rademacher as rd
 from rademacher.core import options
 
 BENCHMARKS = ROOT / "benchmarks"
@@ -59,6 +61,66 @@ def test_an_uncorrected_method_labelled_proved_fails_the_audit(load, capsys):
     assert load("audit").publish(cells) == 1
     assert "FAILED: select, best, uncorrected" in capsys.readouterr().out
     assert load("audit").publish([replace(cell, label="control") for cell in cells]) == 0
+
+
+def test_a_control_that_does_not_fail_fails_the_audit(load, capsys):
+    cell = load("auditing.trials").Cell("test", "mean", "lax", "control", "case", 0.2, 0.25, 100)
+    assert load("audit").publish([cell]) == 1
+    assert "FAILED: the control did not fail: test, mean, lax" in capsys.readouterr().out
+    assert load("audit").publish([cell, replace(cell, case="harder", rate=0.6)]) == 0
+
+
+def test_a_gate_that_always_passes_fails_the_audit(load, monkeypatch):
+    honest = rd.compare
+    monkeypatch.setattr(rd, "compare", lambda *a, **k: replace(honest(*a, **k), verdict="pass"))
+    (cell,) = load("auditing.judging").broken(load("auditing.compare").cells(quick=True))
+    assert (cell.statement, cell.rate) == ("pass", pytest.approx(1))
+
+
+def test_untried_samples_are_no_miss_rate_but_count_against_a_proved_method(load):
+    judging = load("auditing.judging")
+    cell = load("auditing.trials").Cell("test", "mean", "m", "proved", "c", 0.05, 0, untried=1e-6)
+    assert judging.describe(cell).endswith(": 0, exact but for untried samples of chance 1e-06")
+    assert not judging.broken([cell])
+    assert judging.broken([replace(cell, untried=0.06)])
+    assert judging.toothless([replace(cell, untried=0.06, label="control")])
+
+
+def test_topics_run_alone():
+    def audit(*topics):
+        command = [sys.executable, BENCHMARKS / "audit.py", "--quick", *topics]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    run = audit("seal")
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert set(re.findall(r"^\| (\w+):", run.stdout, re.MULTILINE)) == {"seal"}
+    run = audit("sael")
+    assert run.returncode == 2
+    assert "no topic is named sael" in run.stderr
+
+
+def internals_in(source):
+    """Return what a module takes from the package beyond its public names and its command."""
+    taken = set()
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Import(names):
+                taken |= {each.name for each in names}
+            case ast.ImportFrom(module, names):
+                taken |= {f"{module}.{each.name}" for each in names}
+            case ast.Attribute(ast.Name("rd" | "rademacher"), name):
+                taken.add(f"rademacher.{name}")
+            case ast.Attribute(_, name) if re.match("_[^_]", name):
+                taken.add(f"rademacher.{name}")
+    public = {f"rademacher.{name}" for name in rd.__all__} | {"rademacher.cli.app.run"}
+    return {name for name in taken if name.startswith("rademacher.")} - public
+
+
+def test_the_audit_uses_only_the_public_interface():
+    for line in ("from rademacher.io import read", "import rademacher.io", "rd.io", "result._row"):
+        assert internals_in(line)
+    for path in (BENCHMARKS / "audit.py", *(BENCHMARKS / "auditing").glob("*.py")):
+        assert not internals_in(path.read_text(encoding="utf-8")), path.name
 
 
 def test_enumeration_gives_the_exact_rate_at_the_worst_truth(load):

@@ -3,26 +3,17 @@
 import numpy as np
 from scipy import special, stats
 
+import rademacher as rd
 from auditing.trials import Case, Method, measure, simulated
-from rademacher import Scores
-from rademacher.core.budget import Budget
-from rademacher.core.measure import Measure
-from rademacher.core.options import UNBOUNDED
-from rademacher.inference.metrics.auc import Auc
 
 
 def ours(sample, delta, seed):
     """Return the two floors. A sample is two tables, of positives and negatives by model."""
-    values = np.vstack(sample)
-    label = (np.arange(len(values)) < len(sample[0]))[:, None].astype(float)
-    scores = Scores(
-        values, bounds=UNBOUNDED, measure=Measure(metric="auc"), companions={"label": label}
-    )
-    metric, asked = Auc(scores, seed), (("low",), Budget(delta), "")
-    first, second = np.array([0]), np.array([1])
-    return metric.limits(first, *asked).value.item(), metric.gain_limits(
-        first, second, *asked
-    ).value.item()
+    new, old = np.vstack(sample).T
+    table = {"y": (np.arange(len(new)) < len(sample[0])).astype(int), "new": new}
+    asked = {"label": "y", "metric": "auc", "delta": delta, "rng": seed}
+    gain = rd.compare(table | {"old": old}, margin=0, old="old", new="new", **asked).gain
+    return rd.select(table, **asked).best.bound, gain.low
 
 
 def placements(sample):
@@ -42,6 +33,17 @@ def delong(sample, delta, seed):
     alone, paired = stats.norm.isf(delta) * np.sqrt(variances)
     floor = special.expit(special.logit(auc) - alone / (auc * (1 - auc))) if alone else auc
     return floor, gain - paired
+
+
+def best_deal(sample, delta, seed):
+    """Pair each positive with a negative in 8 ways, and take the best normal floor on the gain."""
+    (positives, negatives), rng = sample, np.random.default_rng(seed)
+    gains = np.array([(positives > rng.permutation(negatives)) @ [1, -1] for _ in range(8)])
+    return (gains.mean(axis=1) - stats.norm.isf(delta) * stats.sem(gains, axis=1)).max()
+
+
+def judge_gain(floor, truth):
+    return {"gains": (floor > truth[1], truth[1] - floor)}
 
 
 def binormal(rng, auc, m, n):
@@ -85,7 +87,13 @@ def cells(quick):
     def ordinary(rng):
         return binormal(rng, 0.75, 150, 150)
 
+    def useless(rng):
+        # The few pairs that the models rank differently fall in some blockings and not in others,
+        # so taking the most favourable blockings without paying for them shows most here.
+        return binormal(rng, 0.5, 380, 380)
+
     cases = [
+        simulated("two useless models, 380 + 380", 0.1, useless, (0.5, 0), 300, quick, fewest=80),
         rare_failures(8 if quick else 20, 100, 0.05),
         simulated(
             "5% far too low, 20 + 100", 0.05, far_too_low, (0.95 * 0.97, -0.05 * 0.97), 150, quick
@@ -94,4 +102,6 @@ def cells(quick):
         simulated("binormal, 150 + 150", 0.05, ordinary, (0.75, 0), 100, quick, reference=True),
     ]
     methods = [Method("exact", ours), Method("DeLong", delong, "approximate")]
-    return measure("select auc", methods, cases, judge)
+    found = measure("select auc", methods, cases, judge)
+    control = Method("the best of 8 deals", best_deal, "control")
+    return found + measure("select auc", [control], cases[:1], judge_gain)

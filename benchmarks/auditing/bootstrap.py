@@ -1,19 +1,15 @@
 """`select --method bootstrap`: one limit at a time, beside the percentile bootstrap."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
 import rademacher as rd
 from auditing.trials import Method, measure, simulated
-from rademacher.core.budget import Budget
-from rademacher.inference.metrics import metric_of
-from rademacher.inference.metrics.bootstrap import RowMean
-from rademacher.inference.metrics.resampling import Contrast
+from auditing.weighted import LOWER_IS_BETTER, STATISTICS
 
 POPULATION = 100_000
 RESAMPLES = 999
-SIDES = ("low", "high")
 
 
 def near_perfect(rng, size):
@@ -47,46 +43,67 @@ def passages(rng, size):
     return {"a": right.astype(int), "passage": passage}
 
 
+@dataclass(frozen=True)
+class Sample:
+    """A table with candidates a and perhaps b, its metric, and the options that read it."""
+
+    table: dict
+    metric: str
+    options: dict
+
+    @property
+    def units(self):
+        """Each row's independent unit: its cluster, or else itself."""
+        rows = np.arange(len(self.table["a"]))
+        return np.unique(self.table.get("passage", rows), return_inverse=True)[1]
+
+    def statistic(self, weights):
+        """Return a's metric, or its gain over b, for each row of `weights`."""
+        first, *second = (
+            STATISTICS[self.metric](self.table, self.table[name], weights)
+            for name in "ab"
+            if name in self.table
+        )
+        sign = -1 if self.metric in LOWER_IS_BETTER else 1
+        return sign * (first - second[0]) if second else first
+
+
 def case(name, table, metric, n, trials, quick=False, **design):
     """Return samples from a table, whose own metric is the truth: with two columns, the gain."""
-    whole = rd.read(table, **(design or {"label": "y", "metric": metric}))
+    whole = Sample(table, metric, design or {"label": "y", "metric": metric})
+    units = whole.units
+    members = np.split(np.argsort(units, kind="stable"), np.bincount(units).cumsum()[:-1])
 
     def draw(rng):
-        rows = rng.integers(whole.n, size=n)
-        companions = {role: values[rows] for role, values in whole.companions.items()}
-        return replace(whole, values=whole.values[rows], companions=companions, ids=None)
+        drawn = [members[unit] for unit in rng.integers(len(members), size=n)]
+        rows = np.concatenate(drawn)
+        part = {column: values[rows] for column, values in table.items()}
+        if "passage" in part:
+            part["passage"] = np.repeat(np.arange(n), list(map(len, drawn)))
+        return Sample(part, metric, whole.options)
 
-    truth = _bootstrap(whole)
-    sign, estimates = truth.units.sign, truth.estimates
-    value = estimates[0] if len(estimates) == 1 else sign * (estimates[0] - estimates[1])
-    return simulated(f"{name}, n = {n}", 0.05, draw, value, trials, quick, reference=True)
+    (truth,) = whole.statistic(np.ones((1, len(units))))
+    return simulated(f"{name}, n = {n}", 0.05, draw, truth, trials, quick, reference=True)
 
 
 def ours(sample, delta, seed):
     """Return a lower and an upper limit, each at delta."""
-    metric, first, both = _bootstrap(sample), np.array([0]), Budget(2 * delta)
-    if len(sample.names) == 1:
-        return metric.limits(first, SIDES, both, "miss").value[:, 0]
-    return metric.gain_limits(first, first + 1, SIDES, both, "miss").value[:, 0]
+    asked = {"method": "bootstrap", "rng": seed, **sample.options}
+    if "b" in sample.table:
+        found = rd.compare(sample.table, old="b", new="a", margin=0, delta=delta, **asked).gain
+    else:
+        (found,) = rd.select(sample.table, delta=2 * delta, **asked).candidates
+    return found.low, found.high
 
 
 def percentile(sample, delta, seed):
-    """Resample the rows with replacement, as counts, which is far quicker than calling a metric."""
-    metric, rng, n = _bootstrap(sample), np.random.default_rng(seed), sample.n
-    signs = [1] if len(sample.names) == 1 else [metric.units.sign, -metric.units.sign]
-    if isinstance(metric, RowMean):
-        means = sample.values.T[:, rng.integers(n, size=(RESAMPLES, n))].mean(axis=2)
-        values = np.sqrt(means) if sample.measure.metric == "rmse" else means
-    else:
-        cells = Contrast.of(metric._weighted, range(len(signs)), signs)
-        strata = cells.tables[0][:, 0] * (sample.measure.strata is not None)
-        counts = np.empty((len(strata), RESAMPLES))
-        for stratum in np.unique(strata):
-            seen = cells.counts[strata == stratum]
-            size = int(seen.sum())
-            counts[strata == stratum] = rng.multinomial(size, seen / size, RESAMPLES).T
-        values = [cells.metric.statistic(table)(counts) for table in cells.tables]
-    return np.quantile(np.dot(signs, values), [delta, 1 - delta])
+    """Resample the units with replacement, within their strata, as counts."""
+    rng, units = np.random.default_rng(seed), sample.units
+    strata = sample.table.get("subject", np.zeros(units.max() + 1))
+    counts = np.empty((RESAMPLES, len(strata)))
+    for stratum, size in zip(*np.unique(strata, return_counts=True), strict=True):
+        counts[:, strata == stratum] = rng.multinomial(size, np.full(size, 1 / size), RESAMPLES)
+    return np.quantile(sample.statistic(counts[:, units]), [delta, 1 - delta])
 
 
 def judge(answer, truth):
@@ -108,12 +125,13 @@ def hard_cases(trials, quick=False):
 
 def design_cases(trials, quick=False):
     rng, size = np.random.default_rng(7), POPULATION // 20 if quick else POPULATION
+    ratio = {"per": "words", "largest": 30, "bounds": (0, 30), "better": "lower"}
     return [
-        case(name, draw(rng, size), None, n, trials, quick, **design)
-        for name, draw, n, design in [
-            ("word errors", word_errors, 100, {"per": "words", "largest": 30, "bounds": (0, 30)}),
-            ("10 strata", subjects, 200, {"strata": "subject"}),
-            ("clusters", passages, 60, {"cluster": "passage", "largest": 30}),
+        case(name, draw(rng, size), metric, n, trials, quick, **design)
+        for name, draw, metric, n, design in [
+            ("word errors", word_errors, "per word", 100, ratio),
+            ("10 strata", subjects, "mean of subjects", 200, {"strata": "subject"}),
+            ("clusters", passages, "mean", 60, {"cluster": "passage", "largest": 30}),
         ]
     ]
 
@@ -124,7 +142,3 @@ def cells(quick):
         methods.append(Method("percentile bootstrap", percentile, "approximate"))
     cases = [*hard_cases(400, quick), *design_cases(200, quick)]
     return measure("select bootstrap", methods, cases, judge)
-
-
-def _bootstrap(scores):
-    return metric_of(scores, seed=0, approximate=True)

@@ -9,9 +9,6 @@ from scipy import stats
 
 import rademacher as rd
 from auditing.trials import Cell
-from rademacher.core.budget import Budget
-from rademacher.inference import gate
-from rademacher.inference.metrics.mean import Mean
 
 FLIP_RATES = (0.002, 0.005, 0.01, 0.015, 0.02, 0.03, 0.05, 0.08, 0.12, 0.2, 0.3, 0.5, 0.75, 1.0)
 
@@ -21,28 +18,31 @@ def table(wins, losses, n):
     return np.repeat([[0.0, 1.0], [1.0, 0.0], [1.0, 1.0]], [wins, losses, n - wins - losses], 0)
 
 
-def ours(wins, losses, n, side, delta):
-    mean = Mean(rd.Scores(table(wins, losses, n)))
-    return gate.gain_limit(mean, 1, 0, side, Budget(delta))[0]
+def ours(wins, losses, n, margin, delta):
+    old, new = table(wins, losses, n).T
+    return rd.compare({"old": old, "new": new}, margin=margin, delta=delta).verdict
 
 
-def z_test(wins, losses, n, side, delta):
+def z_test(wins, losses, n, margin, delta):
     gain = (wins - losses) / n
     width = stats.norm.isf(delta) * math.sqrt(((wins + losses) / n - gain**2) / n)
-    return gain - width if side == "low" else gain + width
+    if gain - width >= -margin:
+        return "pass"
+    return "regression" if gain + width < -margin else "inconclusive"
 
 
-def most_losses(limit, n, margin, wins):
-    """Return, for each of the rising `wins`, the most losses that keep a limit at -margin or above.
+def most_losses(verdict, accepted, n, wins):
+    """Return, for each of the rising `wins`, the most losses that leave an `accepted` verdict.
 
-    A limit rises with a win and falls with a loss, so one walk along the boundary finds them all.
+    A win helps and a loss hurts, so one walk along the boundary finds them all.
     """
     first = wins[0]
-    losses = bisect.bisect(range(n - first + 1), False, key=lambda k: limit(first, k) < -margin) - 1
+    counts = range(n - first + 1)
+    losses = bisect.bisect(counts, False, key=lambda k: verdict(first, k) not in accepted) - 1
     found = []
     for won in wins:
         losses = min(losses, n - won)
-        while won + losses < n and limit(won, losses + 1) >= -margin:
+        while won + losses < n and verdict(won, losses + 1) in accepted:
             losses += 1
         found.append(losses)
     return np.array(found)
@@ -59,22 +59,24 @@ def equal_model_passes(n, flips, margin, delta=0.05, method=ours):
     """Return the chance of a pass at a true gain of 0, to within 2e-5."""
     fewest, most = stats.binom.ppf([1e-5, 1 - 1e-5], n, flips / 2).astype(int)
     wins = np.arange(fewest, most + 1)
-    limit = partial(method, n=n, side="low", delta=delta)
-    return chance_within(most_losses(limit, n, margin, wins), wins, n, flips, 0.0)
+    verdict = partial(method, n=n, margin=margin, delta=delta)
+    return chance_within(most_losses(verdict, ["pass"], n, wins), wins, n, flips, 0.0)
 
 
 def wrong_verdicts(n, margin, delta, method=ours):
     """Return the worst chance of a false pass and of a false regression, over `FLIP_RATES`.
 
-    Both are greatest where the true gain is -margin, as the limits are monotone.
+    Both are greatest where the true gain is -margin, as the verdicts are monotone.
     """
     wins = np.arange(n + 1)
     rates = [margin, *(rate for rate in FLIP_RATES if rate > margin)]
-    above = {}
-    for side in ("low", "high"):
-        boundary = most_losses(partial(method, n=n, side=side, delta=delta), n, margin, wins)
-        above[side] = [chance_within(boundary, wins, n, rate, -margin) for rate in rates]
-    return {"pass": max(above["low"]), "regression": 1 - min(above["high"])}
+    verdict = partial(method, n=n, margin=margin, delta=delta)
+
+    def chances(*accepted):
+        boundary = most_losses(verdict, accepted, n, wins)
+        return [chance_within(boundary, wins, n, rate, -margin) for rate in rates]
+
+    return {"pass": max(chances("pass")), "regression": 1 - min(chances("pass", "inconclusive"))}
 
 
 def cells(quick):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 import rademacher as rd
-from auditing.trials import Method, measure, simulated
+from auditing.trials import Method, coin, measure, overspending, simulated
 
 
 def ours(sample, delta, seed):
@@ -14,7 +14,7 @@ def ours(sample, delta, seed):
     n, size = judge.shape
     table = {"id": np.repeat(np.arange(n), size), "model": np.tile(list("ab"[:size]), n)}
     table |= {"human": human.ravel(), "judge": judge.ravel()}
-    columns = {"candidate": "model", "score": "human", "proxy": "judge"}
+    columns = {"candidate": "model", "score": "human", "proxy": "judge", "better": "higher"}
     result = rd.select(table, delta=delta, baseline="b" if size > 1 else None, **columns)
     if size > 1:
         return {"gains": (result.gains[0].low, result.gains[0].high)}
@@ -59,8 +59,14 @@ def draw(rates, passed, failed, labels, n, rng):
     return np.where(np.arange(n)[:, None] < labels, right, np.nan), judge.astype(float)
 
 
+def few_labels(labels, delta, seed):
+    """Return the floor where people scored only these rows of 200, and the judge passes all."""
+    human = np.append(labels, np.full(200 - len(labels), np.nan))
+    return {"best": ours((human[:, None], np.ones((200, 1))), delta, seed)["best"]}
+
+
 def cells(quick):
-    def case(name, rates, passed, failed, labels, trials, reference=False):
+    def case(name, rates, passed, failed, labels, trials, delta=0.05, **options):
         rate = rates[0]
         truth = {
             "best": rate,
@@ -68,7 +74,7 @@ def cells(quick):
             "gains": rate - rates[-1],
         }
         sampler = partial(draw, rates, passed, failed, labels, 2000)
-        return simulated(name, 0.05, sampler, truth, trials, quick, reference=reference)
+        return simulated(name, delta, sampler, truth, trials, quick, **options)
 
     cases = [
         case("lenient judge, 50 labels, rate 0.95", [0.95], 0.5, 0.0, 50, 150),
@@ -76,4 +82,11 @@ def cells(quick):
         case("two models 1 point apart, 150 labels", [0.95, 0.94], 0.5, 0.0, 150, 75),
     ]
     methods = [Method("exact", ours), Method("PPI++", ppi, "approximate")]
-    return measure("select judge", methods, cases, verdicts)
+    found = measure("select judge", methods, cases, verdicts)
+    # The limits are nearly exact on these two cases, so that twice their level shows.
+    many = case("90% agreement, 900 labels", [0.5], 0.1, 0.1, 900, 400, delta=0.25)
+    few = coin(10, 0.2, lambda rate: {"best": rate})
+    for answer, sharp in [(few_labels, few)] if quick else [(few_labels, few), (ours, many)]:
+        methods = [Method("exact", answer), overspending(answer, 2)]
+        found += measure("select judge", methods, [sharp], verdicts)
+    return found

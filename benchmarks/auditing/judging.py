@@ -9,19 +9,35 @@ _ROUNDING = 1e-9
 
 
 def broken(cells):
-    """Return the cells where a proved method misses more than delta.
+    """Return the cells where a proved method misses more than delta."""
+    return [cell for cell in _above_delta(cells) if cell.label == "proved"]
 
-    The simulated cells share one chance of a false alarm. Exact ones need none.
+
+def toothless(cells):
+    """Return the command, statement and method of each control that fails on none of its cases."""
+
+    def controls(among):
+        return {(c.command, c.statement, c.method) for c in among if c.label == "control"}
+
+    return sorted(controls(cells) - controls(_above_delta(cells)))
+
+
+def _above_delta(cells):
+    """Return the cells that miss more than delta, by one test for proved methods and controls.
+
+    The simulated cells of proved methods share one chance of a false alarm. Exact ones need none.
     """
-    proved = [cell for cell in cells if cell.label == "proved"]
-    simulated = sum(cell.trials is not None for cell in proved)
+    simulated = sum(cell.trials is not None and cell.label == "proved" for cell in cells)
+    level = FALSE_ALARM / max(simulated, 1)
 
-    def is_broken(cell):
-        if cell.trials is None:
-            return cell.rate > cell.delta * (1 + _ROUNDING)
-        return stats.binom.sf(_misses(cell) - 1, cell.trials, cell.delta) < FALSE_ALARM / simulated
+    def is_above(cell):
+        if cell.trials is not None:
+            return stats.binom.sf(_misses(cell) - 1, cell.trials, cell.delta) < level
+        # Samples that were not tried count against a proved method, and never for a control.
+        unseen = cell.untried if cell.label == "proved" else 0.0
+        return cell.rate + unseen > cell.delta * (1 + _ROUNDING)
 
-    return list(filter(is_broken, proved))
+    return list(filter(is_above, cells))
 
 
 def describe(cell):
@@ -52,7 +68,8 @@ def _misses(cell):
 
 def _rate(cell):
     if cell.trials is None:
-        return f"{cell.rate:.3g}, exact"
+        rest = f" but for untried samples of chance {cell.untried:.0e}" if cell.untried else ""
+        return f"{cell.rate:.3g}, exact{rest}"
     low, high = stats.binomtest(_misses(cell), cell.trials).proportion_ci()
     return f"{_misses(cell)}/{cell.trials} ({low:.3f} to {high:.3f})"
 

@@ -12,7 +12,6 @@ from scipy import stats
 
 import rademacher as rd
 from auditing.trials import Method, measure, simulated
-from rademacher.tasks.racing.track import round_end
 
 DELTA, N, GAP = 0.05, 1000, 0.03
 EPSILON = GAP - 1e-4
@@ -34,9 +33,10 @@ def coins(means, scope, n, rng):
 
 
 def round_ends(n):
-    ends = [round_end(0, n)]
+    """Return when the controls look: every 10 rows at first, and then at every tenth more."""
+    ends = [min(n, 10)]
     while ends[-1] < n:
-        ends.append(round_end(ends[-1], n))
+        ends.append(min(n, ends[-1] + max(10, ends[-1] // 10)))
     return np.array(ends)
 
 
@@ -103,30 +103,34 @@ def judge_gate(verdict, means):
 
 
 def cells(quick):
-    found, n = [], N // 10 if quick else N
+    found, n, most = ([], N // 5, 4) if quick else ([], N, None)
     for scope in ("population", "benchmark"):
 
-        def case(name, count, gap, trials, scope=scope):
+        def case(name, count, gap, trials, scope=scope, delta=DELTA, fewest=1):
             means = np.array([0.5] * (count - 1) + [0.5 + gap])
             draw = partial(coins, means, scope, n)
-            return simulated(f"{name}, n = {n}", DELTA, draw, means, trials, quick)
+            return simulated(f"{name}, n = {n}", delta, draw, means, trials, quick, fewest=fewest)
 
         command = f"race, {scope}"
-        equal = [case("2 equal coins", 2, 0, 120), case("20 equal coins", 20, 0, 40)]
+        equal = [
+            case("2 equal coins", 2, 0, 200, delta=0.3, fewest=400),
+            case("2 equal coins", 2, 0, 120),
+            case("20 equal coins", 20, 0, 40),
+        ]
         near = [
             case(f"{count} coins, one better by just over epsilon", count, GAP, trials)
             for count, trials in ((2, 70), (20, 40))
         ]
         for epsilon, cases in ((0, equal), (EPSILON, near)):
-            race = Method("betting", partial(ours, scope, epsilon))
+            race = Method("betting", partial(ours, scope, epsilon), most=most)
             found += measure(command, [race, Method("peeking", peeking, "control")], cases, judge)
         if not quick and scope == "population":
             peer = Method("Optuna WilcoxonPruner", wilcoxon, "peer", most=25)
-            found += measure(command, [peer], equal[:1], judge)
+            found += measure(command, [peer], equal[1:2], judge)
         gates = [
-            Method("betting", partial(our_gate, scope)),
+            Method("betting", partial(our_gate, scope), most=most),
             Method("peeking", peeking_gate, "control"),
         ]
-        boundary = [equal[0], case("the new coin is worse on 1 row in 1,000", 2, -0.001, 70)]
-        found += measure(command, gates, boundary[: 1 if quick else 2], judge_gate)
+        boundary = [*equal[:2], case("the new coin is worse on 1 row in 1,000", 2, -0.001, 70)]
+        found += measure(command, gates, boundary[:1] if quick else boundary, judge_gate)
     return found

@@ -2,9 +2,11 @@
 
 from functools import partial
 
+import numpy as np
 from scipy import stats
 
 import rademacher as rd
+from auditing.growth import fewest_errors
 from auditing.trials import Method, measure, simulated
 
 N, TRIALS = 60, 100
@@ -33,6 +35,22 @@ def uncorrected(sample, delta, seed):
     return stats.beta.isf(delta, errors + 1, N - errors)
 
 
+def best_stump(sample, delta, seed):
+    X, y = sample
+    return rd.best_rule(rd.Stumps(X), y, method="compression", delta=delta).bound
+
+
+def best_feature_alone(sample, delta, seed):
+    """Pay for the best stump's cut, and not for its feature."""
+    X, y = sample
+    errors = [fewest_errors(column[:, None], y) for column in X.T]
+    return best_stump((X[:, [np.argmin(errors)]], y), delta, seed)
+
+
+def many_features(rng):
+    return rng.normal(size=(N, 500)), rng.integers(2, size=N)
+
+
 def judge(bound, truth):
     return {"true error": (bound < truth, bound - truth)}
 
@@ -47,6 +65,7 @@ def cells(quick):
             0.5,
             TRIALS,
             quick,
+            fewest=5,
             reference=name == "stumps" and delta < 0.5,
         )
         for name, (build, features) in CLASSES.items()
@@ -55,4 +74,9 @@ def cells(quick):
     methods = [
         Method(name, partial(ours, name)) for name in ("compression", "prior", "split", "growth")
     ]
-    return measure("rule", [*methods, Method("uncorrected", uncorrected, "control")], cases, judge)
+    control = Method("uncorrected", uncorrected, "control")
+    found = measure("rule", [*methods, control], cases, judge)
+    # With so many features, most of the price of a stump is for its shape.
+    wide = simulated("stumps on 500 features", 0.5, many_features, 0.5, TRIALS, quick, fewest=48)
+    control = Method("the best feature alone", best_feature_alone, "control")
+    return found + measure("rule", [Method("compression", best_stump), control], [wide], judge)

@@ -84,7 +84,7 @@ def coins(name, delta, n, means, trials, quick, **options):
 
 
 def equal_candidates(trials, quick=False):
-    return coins("10 equal, n = 200", 0.2, 200, [0.7] * 10, trials, quick)
+    return coins("10 equal, n = 200", 0.2, 200, [0.7] * 10, trials, quick, fewest=16)
 
 
 def cells(quick):

@@ -7,7 +7,6 @@ from scipy import stats
 
 import rademacher as rd
 from auditing.trials import Case, Method, measure, simulated
-from rademacher.inequalities.strata import StratumSample, stratified_lower
 
 COMMAND = "select strata"
 
@@ -69,12 +68,10 @@ def coins(name, delta, sizes, means, trials, quick, **options):
 
 
 def ours_from_counts(sample, delta, seed):
-    """The limit that `select` gives one candidate. Reading a table each time would be slow."""
-    strata = [
-        StratumSample(np.array([0.0, 1.0]), np.array([n - ones, ones]), 0.0, 1.0, 1 / len(sample))
-        for ones, n in sample
-    ]
-    return stratified_lower(strata, level=delta)
+    """Return one candidate's floor. A sample is each stratum's right answers and size."""
+    right = np.concatenate([np.arange(n) < ones for ones, n in sample]).astype(int)
+    stratum = np.repeat(np.arange(len(sample)), [n for _, n in sample])
+    return rd.select({"a": right, "stratum": stratum}, strata="stratum", delta=delta).best.bound
 
 
 def normal_from_counts(sample, delta, seed):

@@ -18,7 +18,8 @@ class Case:
     """Samples, and the truths to judge them by.
 
     A simulated case has one truth. An enumerated one lists every possible sample, and `chances`
-    has a row of their probabilities for each truth. Tightness is read on the `reference` case.
+    has a row of their probabilities for each truth. If it leaves out some unlikely samples, their
+    chance is `untried`. Tightness is read on the `reference` case.
     """
 
     name: str
@@ -27,6 +28,7 @@ class Case:
     truths: list
     chances: np.ndarray | None = None
     reference: bool = False
+    untried: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,16 @@ class Cell:
     rate: float
     trials: int | None = None
     slack: float | None = None
+    untried: float = 0.0
 
 
-def simulated(name, delta, draw, truth, trials, quick, *, reference=False):
-    """Return a case of samples from `draw(rng)`, seeded by its name."""
+def simulated(name, delta, draw, truth, trials, quick, *, reference=False, fewest=1):
+    """Return a case of samples from `draw(rng)`, seeded by its name.
+
+    A quick run keeps at least the `fewest` trials that the case's control needs to fail.
+    """
     rng = np.random.default_rng(zlib.crc32(name.encode()))
-    trials = max(1, trials // _QUICK_DIVISOR) if quick else trials
+    trials = max(fewest, trials // _QUICK_DIVISOR) if quick else trials
     return Case(name, delta, [draw(rng) for _ in range(trials)], [truth], reference=reference)
 
 
@@ -78,6 +84,15 @@ def coin(n, delta, truth=float):
     """Return every sample of n zeros and ones, under each of `PROPORTIONS`."""
     laws = [(1 - p, p) for p in PROPORTIONS]
     return enumerated(f"0/1, n = {n}", delta, [0.0, 1.0], n, laws, map(truth, PROPORTIONS))
+
+
+def overspending(answer, factor):
+    """Return a control: the same public call, with its delta multiplied by `factor`."""
+    return Method(
+        f"at {factor} times delta",
+        lambda sample, delta, seed: answer(sample, factor * delta, seed),
+        "control",
+    )
 
 
 def measure(command, methods, cases, judge):
@@ -104,6 +119,6 @@ def _cells(command, method, case, judge):
         shared = command, statement, method.name, method.label, case.name, case.delta
         if exact:
             rates = (missed.reshape(case.chances.shape) * case.chances).sum(axis=1)
-            yield Cell(*shared, rates.max())
+            yield Cell(*shared, rates.max(), untried=case.untried)
         else:
             yield Cell(*shared, missed.mean(), len(pairs), slack.mean() if case.reference else None)

@@ -28,13 +28,13 @@ def test_no_wrong_verdict_exceeds_delta_where_a_z_test_does(audit):
     assert audit.wrong_verdicts(60, 0.05, 0.05, audit.z_test)["pass"] > 0.1
 
 
-@pytest.mark.parametrize("side", ["low", "high"])
-def test_the_boundary_walk_agrees_with_trying_every_table(audit, side):
-    n, limit = 9, partial(audit.ours, n=9, side=side, delta=0.2)
-    boundary = audit.most_losses(limit, n, 0.1, np.arange(n + 1))
+@pytest.mark.parametrize("accepted", [["pass"], ["pass", "inconclusive"]])
+def test_the_boundary_walk_agrees_with_trying_every_table(audit, accepted):
+    n, verdict = 9, partial(audit.ours, n=9, margin=0.1, delta=0.2)
+    boundary = audit.most_losses(verdict, accepted, n, np.arange(n + 1))
     for wins in range(n + 1):
         for losses in range(n - wins + 1):
-            assert (limit(wins, losses) >= -0.1) == (losses <= boundary[wins])
+            assert (verdict(wins, losses) in accepted) == (losses <= boundary[wins])
 
 
 @pytest.mark.parametrize(("n", "verdict"), [(298, "inconclusive"), (299, "pass")])
