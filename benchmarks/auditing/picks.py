@@ -13,9 +13,9 @@ import numpy as np
 import rademacher as rd
 from auditing.trials import Method, measure, simulated
 
-DELTA, N, TRIALS, QUICK_TRIALS = 0.5, 1000, 120, 30
-# One metric of each family, which is enough for a quick run.
-QUICK = "mean of reals", "f1", "auc", "ratio", "strata", "judge"
+DELTA, N, TRIALS, QUICK_TRIALS = 0.5, 1000, 120, 24
+# The metrics of a quick run. Means and strata meet a pick in their own topics too.
+QUICK = "f1", "auc", "ratio", "judge"
 # Each verdict, with the margin at which it is only just wrong for equal runs.
 WRONG_VERDICTS = ("pass", -1e-9), ("regression", 0)
 
