@@ -1,4 +1,4 @@
-"""`compare`: every task or slice that is listed as worse has a true gain below its limit."""
+"""`compare` by task or slice: those listed as worse truly are, and so is a regression."""
 
 from functools import partial
 
@@ -41,7 +41,36 @@ def judge(found, gain_in):
     return {"worse": (min(slack, default=0) < 0, np.mean(slack or [0]))}
 
 
+def named_tasks(rng):
+    """Two fair coins, on four tasks."""
+    old, new = rng.integers(2, size=(2, 2000))
+    return {"old": old, "new": new, "task": rng.choice(list("abcd"), 2000)}
+
+
+def sliced_verdict(sample, delta, seed):
+    return rd.compare(sample, margin=0, by="task", delta=delta, rng=seed).verdict
+
+
+def each_task_alone(sample, delta, seed):
+    """Call it a regression if any task is one, each at the whole of delta."""
+    for task in np.unique(sample["task"]):
+        runs = {run: sample[run][sample["task"] == task] for run in ("old", "new")}
+        if rd.compare(runs, margin=0, delta=delta).verdict == "regression":
+            return "regression"
+    return "inconclusive"
+
+
+def judge_verdict(verdict, _):
+    return {"regression": (verdict == "regression", np.nan)}
+
+
 def cells(quick):
+    case = simulated("4 equal tasks, n = 2,000", 0.3, named_tasks, 0.0, 600, quick, fewest=60)
+    methods = [Method("by", sliced_verdict), Method("each task alone", each_task_alone, "control")]
+    return _listed(quick) + measure("compare", methods, [case], judge_verdict)
+
+
+def _listed(quick):
     equal = [
         simulated(
             f"{TASKS} equal tasks, {flips:.0%} flips, n = {n}",
