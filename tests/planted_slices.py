@@ -40,7 +40,9 @@ def times_found(kind, binary, trials):
     rng, found = np.random.default_rng(1), 0
     for _ in range(trials):
         features, inside = planted(rng, kind)
-        result = slices(losses(rng, np.where(inside, 0.5, 0.2), binary), features, better="lower")
+        result = slices(
+            losses(rng, np.where(inside, 0.5, 0.2), binary), features, better="lower", bounds=(0, 1)
+        )
         found += any(
             (members(each, features) & inside).sum() >= max(50, each.n / 2)
             for each in result.findings

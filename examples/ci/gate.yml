@@ -36,7 +36,7 @@ jobs:
           inspect eval "old/$TASK" --model "$MODEL" --log-dir logs/main
           inspect eval "new/$TASK" --model "$MODEL" --log-dir logs/pr
       - name: Compare
-        run: rademacher compare logs/main logs/pr --margin 0.02 --by topic --output comment.md
+        run: rademacher compare logs/main logs/pr --margin 0.02 --output comment.md
       - name: Post the verdict, also when the gate fails
         if: ${{ !cancelled() && hashFiles('comment.md') != '' }}
         env:

@@ -13,6 +13,7 @@ from rademacher.io.pairs import read_pair
 from rademacher.io.run_names import path_names
 from rademacher.tables.options import Measuring
 from rademacher.tables.parts import base
+from rademacher.tables.sides import Asked
 
 nan = np.nan
 
@@ -29,7 +30,7 @@ def csv(name, rows):
 
 
 def pair(data, other=None, *, old=None, new=None, by=(), **options):
-    return read_pair(data, other, Measuring(**options), old=old, new=new, by=by)
+    return read_pair(data, other, Measuring(**options), asked=Asked(old, new), by=by)
 
 
 def runs(found):
@@ -42,7 +43,7 @@ def cells(found, name):
     return found.by[name].text.to_list()
 
 
-@pytest.mark.parametrize("column", ["acc", "other"])
+@pytest.mark.parametrize("column", ["acc", "ACC"])
 def test_two_tables_are_joined_by_id_and_the_first_is_the_old(column):
     old = csv("z/r.csv", "id,acc a,1 b,0 c,0")
     new = csv("a/r.csv", f"id,{column} c,1 b,0 a,0")
@@ -119,7 +120,7 @@ def test_the_truth_may_be_in_either_table_or_both():
 def test_other_candidates_do_not_matter(rows, options):
     table = csv("t.csv", rows)
     assert runs(pair(table, old="b", new="a", **options)) == [("b", [0, 1, 1]), ("a", [1, 0, 1])]
-    with pytest.raises(InputError, match=r"3 candidates.*with --new\."):
+    with pytest.raises(InputError, match=r"3 candidates.*Which is the new run"):
         pair(table, old="a", **options)
     with pytest.raises(
         InputError, match=r"no candidate 'bb' for --new\. The nearest names are 'b'"
@@ -131,7 +132,9 @@ def test_other_candidates_do_not_matter(rows, options):
 
 def test_one_name_implies_the_other():
     table = {"a": [1, 0], "b": [0, 0]}
-    assert runs(pair(table, new="a")) == runs(pair(table, old="b")) == runs(pair(table))[::-1]
+    assert (
+        runs(pair(table, new="a")) == runs(pair(table, old="b")) == [("b", [0, 0]), ("a", [1, 0])]
+    )
     with pytest.raises(InputError, match="only the candidate 'a'"):
         pair({"a": [1, 0]})
     with pytest.raises(InputError, match="as empty: 'b'"):
@@ -178,7 +181,9 @@ def test_arrays_of_labels_and_slices_serve_both_runs():
 
 
 def test_slices_are_no_candidates_and_skip_dropped_rows():
-    found = pair({"a": [1, nan, 0], "hard": [0, 0, 1], "b": [1, 1, 1]}, by=["hard"], missing="drop")
+    found = pair(
+        {"a": [1, nan, 0], "hard": [0, 0, 1], "b": [1, 1, 1]}, by=["hard"], missing="drop", old="a"
+    )
     assert runs(found) == [("a", [1, 0]), ("b", [1, 1])]
     assert cells(found, "hard") == ["0", "1"]
 
@@ -186,10 +191,10 @@ def test_slices_are_no_candidates_and_skip_dropped_rows():
 @pytest.mark.parametrize("design", [{"group": "g"}, {"cluster": "g", "largest": 2}])
 def test_slices_follow_groups_and_clusters(design):
     table = csv("t.csv", "id,g,t,a,b k,G,p,1,1 l,H,q,0,1 m,G,p,0,0")
-    assert cells(pair(table, by=["t"], **design), "t") == ["p", "q"]
+    assert cells(pair(table, by=["t"], old="a", **design), "t") == ["p", "q"]
     csv("t.csv", "id,g,t,a,b k,G,p,1,1 l,H,q,0,1 m,G,q,0,0")
     with pytest.raises(InputError, match=f"line 4.*the {next(iter(design))} 'G' has 'q' here"):
-        pair(table, by=["t"], **design)
+        pair(table, by=["t"], old="a", **design)
 
 
 def test_a_slice_must_describe_the_example():

@@ -17,21 +17,21 @@ def table(losses, ties, wins):
 
 
 def test_reference_limits():
-    gain = rd.compare(table(40, 915, 45), margin=0.01).gain
+    gain = rd.compare(*table(40, 915, 45).T, margin=0.01).gain
     assert (gain.low, gain.high) == pytest.approx((-0.01120, 0.02124), abs=1e-5)
 
 
 @pytest.mark.parametrize(("better", "counts"), [("higher", (8, 40, 12)), ("lower", (12, 40, 8))])
 def test_each_limit_is_gaffkes_at_delta_on_twice_the_range(better, counts):
     scores = 2 + 5 * table(8, 40, 12)
-    result = rd.compare(scores, margin=0.1, bounds=(2, 7), better=better, delta=DELTA)
+    result = rd.compare(*scores.T, margin=0.1, bounds=(2, 7), better=better, delta=DELTA)
     expected = [10 * limit - 5 for limit in gaffke_limits(counts, DELTA)]
     assert [result.gain.low, result.gain.high] == pytest.approx(expected, abs=1e-4)
     assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA]]
 
 
 def test_identical_runs_pay_for_an_unseen_difference():
-    gain = rd.compare(table(0, 50, 0), margin=0.01, delta=DELTA).gain
+    gain = rd.compare(*table(0, 50, 0).T, margin=0.01, delta=DELTA).gain
     assert (-gain.low, gain.high) == pytest.approx([1 - DELTA ** (1 / 50)] * 2, abs=1e-5)
 
 

@@ -36,7 +36,9 @@ HALF = np.tile(["even", "odd"], 202)
     ],
 )
 def test_the_limit_is_gaffke_s_at_the_slice_s_share(columns, options, name, shares):
-    result = rd.compare(table(**columns), margin=0.01, delta=DELTA, **options)
+    result = rd.compare(
+        table(**columns), margin=0.01, delta=DELTA, overall="by" in options, **options
+    )
     found = next(each for each in result.worse if each.name == name)
     expected = 2 * gaffke_limits((LOST, TIED, WON), DELTA / shares)[1] - 1
     assert found.high == pytest.approx(expected, abs=2e-5)
@@ -44,3 +46,14 @@ def test_the_limit_is_gaffke_s_at_the_slice_s_share(columns, options, name, shar
     assert below.spends[0].level == above.spends[0].level == DELTA
     assert any(spend.level == pytest.approx(DELTA / shares) for spend in search.spends)
     assert sum(spend.count for spend in search.spends) == result.searched
+
+
+def test_the_whole_and_the_slices_share_delta_where_both_can_prove_a_regression():
+    result = rd.compare(table(task=TASK), margin=0.01, delta=DELTA, by="task")
+    whole = (LOST, TIED + 304, WON)
+    assert result.gain.low == pytest.approx(2 * gaffke_limits(whole, DELTA)[0] - 1, abs=2e-5)
+    assert result.gain.high == pytest.approx(2 * gaffke_limits(whole, DELTA / 2)[1] - 1, abs=2e-5)
+    expected = 2 * gaffke_limits((LOST, TIED, WON), DELTA / 2 / 3)[1] - 1
+    assert result.worse[0].high == pytest.approx(expected, abs=2e-5)
+    _, shared = result.ledger
+    assert [spend.delta for spend in shared.spends] == pytest.approx([DELTA / 2] * 2)

@@ -25,7 +25,7 @@ from rademacher.cli import (
     threshold,
 )
 from rademacher.cli.common import ARGUMENTS
-from rademacher.core.errors import InputError
+from rademacher.core.errors import InputError, Question
 from rademacher.report.progress import showing_progress
 
 _BAD_INPUT = 2
@@ -66,6 +66,11 @@ def run(arguments: Sequence[str]) -> int:
     try:
         with showing_progress():
             return app(arguments, exit_on_error=False, print_error=False) or 0
+    except Question as question:
+        from rademacher.report.terminal import ask
+
+        ask(question, ["rademacher", *arguments])
+        return _BAD_INPUT
     except (InputError, CycloptsError) as error:
         from rademacher.report.terminal import tell
 

@@ -26,6 +26,7 @@ def compare(
     old: str | None = None,
     new: str | None = None,
     by: tuple[str, ...] | None = None,
+    overall: bool = False,
     quantile: float | None = None,
     column: str | None = None,
     method: CompareMethod = "exact",
@@ -46,11 +47,14 @@ def compare(
         Required: how much worse the new run may be, such as 0.01 for one point. 0 asks whether it
         is better, which an equal model fails. With --quantile it may have a unit, as in 50ms.
     old
-        The old run's name, where there are more than two candidates.
+        The old run's name, in an input that holds both. Names such as main and pr need none.
     new
         The new run's name, likewise.
     by
-        Also list this column's slices in which the new run is provably worse. Can be repeated.
+        Also search this column's slices. One that is provably worse than the margin allows is a
+        REGRESSION. Can be repeated.
+    overall
+        With --by: only list the slices, and leave the verdict to all the examples together.
     quantile
         Compare this quantile of two independent samples, such as 0.99. Lower is then better.
     column
@@ -79,6 +83,7 @@ def compare(
         old=old,
         new=new,
         by=by,
+        overall=overall,
         quantile=quantile,
         column=column,
         method=method,

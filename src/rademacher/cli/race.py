@@ -61,7 +61,7 @@ def race(
         With --state: write the (candidate, id) pairs to score next to this CSV file. It has only
         its header once the race is over.
     old
-        With --margin: the old run's name. By default, the first of two.
+        With --margin: the old run's name. Names such as main and pr need none.
     new
         With --margin: the new run's name.
     """

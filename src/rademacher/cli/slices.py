@@ -15,8 +15,8 @@ def slices(
     score: str,
     by: tuple[str, ...],
     depth: int = 2,
-    better: Better = "higher",
-    bounds: Bounds = (0.0, 1.0),
+    better: Better | None = None,
+    bounds: Bounds | None = None,
     categorical: tuple[str, ...] | None = None,
     top: int = 10,
     gate: bool = False,
@@ -37,9 +37,9 @@ def slices(
     depth
         The most columns that one rule may use.
     better
-        Which way is better.
+        Which way is better. By default, higher, where the score's name leaves no doubt.
     bounds
-        LOW HIGH: the range that a score can take.
+        LOW HIGH: the range that a score can take. By default, 0 1. Costs and losses need it.
     categorical
         A --by column that holds labels, though they look like numbers. Can be repeated.
     top

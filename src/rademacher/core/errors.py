@@ -1,13 +1,31 @@
 """The error that bad input raises, and phrases that its messages share."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 _LONGEST_QUOTE = 80
 
 
 class InputError(ValueError):
     """The data or an option is wrong. This `ValueError` says where, and what to do."""
+
+
+class Question(InputError):
+    """The input could mean several things. `answers` has the options that say each, by meaning.
+
+    Python shows those options as keywords, and the command line as whole commands.
+    """
+
+    def __init__(self, question: str, answers: Mapping[str, Mapping[str, object]]) -> None:
+        super().__init__(question, answers)
+        self.question, self.answers = question, answers
+
+    def __str__(self) -> str:
+        lines = [self.question]
+        for meaning, options in self.answers.items():
+            keywords = ", ".join(f"{name}={value!r}" for name, value in options.items())
+            lines.append(f"  {meaning}: {keywords}")
+        return "\n".join(lines)
 
 
 class NoRoute(InputError):

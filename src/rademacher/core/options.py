@@ -28,5 +28,7 @@ Guarantee = Literal["proved", "approximate"]
 Bounds = tuple[float, float]
 
 DEFAULT_DELTA = 0.05
+DEFAULT_BOUNDS: Bounds = (0.0, 1.0)
+"""Told by its identity from a range of 0 to 1 that the user declared."""
 UNBOUNDED: Bounds = (-5e99, 5e99)
 """Stands for no range at all. No proved bound may use it as one."""

@@ -13,7 +13,7 @@ from rademacher.core import checks
 from rademacher.core.arrays import Array, BoolArray, IntArray, numeric_array
 from rademacher.core.errors import InputError, counted, outside_range, quote
 from rademacher.core.measure import Measure, Role
-from rademacher.core.options import Better, Bounds
+from rademacher.core.options import DEFAULT_BOUNDS, Better, Bounds
 from rademacher.core.threads import in_order
 
 # Small enough that a block's float64 temporaries stay in cache.
@@ -23,6 +23,25 @@ _FEWEST_BLOCK_ROWS = 512
 _FIRST_ROWS = 16
 
 _Sum = TypeVar("_Sum")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """What the user or the input declared about some scores, and what was only assumed."""
+
+    score: str | None = None
+    """The name of the quantity that every candidate measures, if it has one."""
+    has_direction: bool = True
+    has_range: bool = True
+    """Whether the range was declared, or every score was 0 or 1 before any averaging."""
+    changes: tuple[str, ...] = ()
+    """How the candidates' runs differ in the way that they were scored."""
+    unscored_tasks: tuple[str, ...] = ()
+    """The tasks that were left out, as they lack the score."""
+    unread: tuple[str, ...] = ()
+    """Why each log that was found and not read was left out."""
+    passed_over: int = 0
+    """Candidates that a judge scored, and that were then left out."""
 
 
 class ScoreSource(Protocol):
@@ -48,6 +67,8 @@ class ScoreSource(Protocol):
     def measure(self) -> Measure: ...
     @property
     def companions(self) -> Mapping[Role, Array]: ...
+    @property
+    def provenance(self) -> Provenance: ...
     @property
     def ids(self) -> Any: ...
     @property
@@ -96,7 +117,8 @@ class Scores:
     names : sequence of str, optional
         One for each column. By default, "0", "1" and so on.
     bounds : (float, float), default (0, 1)
-        The range that any score could take: declared, and never read off the data.
+        The range that any score could take: declared, and never read off the data. Where lower
+        is better, only scores of 0 and 1 may leave it out.
     better : {"higher", "lower"}, default "higher"
         Which way is better.
     borrow : bool, default False
@@ -111,7 +133,7 @@ class Scores:
     values: Array
     names: Sequence[str] = ()
     _: KW_ONLY
-    bounds: Bounds = (0.0, 1.0)
+    bounds: Bounds = DEFAULT_BOUNDS
     better: Better = "higher"
     notes: tuple[str, ...] = ()
     """Remarks on how the table was read, which results repeat."""
@@ -133,6 +155,8 @@ class Scores:
     """The metric and design that `rd.read` or `rd.evaluate` was asked for."""
     companions: Mapping[Role, Array] = field(default_factory=dict)
     """What that measure needs beside the values, each n by 1 or n by K."""
+    provenance: Provenance = Provenance()
+    """What was declared about the scores, and what was only assumed."""
     borrow: InitVar[bool] = False
 
     shared_errors: ClassVar[None] = None
@@ -144,10 +168,13 @@ class Scores:
         names = tuple(map(str, self.names)) or tuple(map(str, range(values.shape[1])))
         object.__setattr__(self, "values", values)
         object.__setattr__(self, "names", names)
+        is_range_assumed = self.bounds is DEFAULT_BOUNDS
         object.__setattr__(self, "bounds", checks.bounds(self.bounds))
         checks.choice(self.better, "better", Better)
         self._check_names()
         self._check_range()
+        if is_range_assumed and not self.is_binary:
+            object.__setattr__(self, "provenance", replace(self.provenance, has_range=False))
 
     def _check_names(self) -> None:
         if len(self.names) != self.values.shape[1]:

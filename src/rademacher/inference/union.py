@@ -8,6 +8,7 @@ import numpy as np
 from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Certificate, Ledger
 from rademacher.inference.metrics.base import BOTH_SIDES, Metric
+from rademacher.tables.declarations import ASSUMED_RANGE
 
 BEST_BOUND = "bound on the best"
 ALL_INTERVALS = "intervals for all candidates"
@@ -21,6 +22,8 @@ def assumptions_of(metric: Metric) -> tuple[str, ...]:
     )
     dropped = ["The result covers only examples that every candidate completes."]
     scope = dropped if metric.scores.dropped else []
+    if not metric.scores.provenance.has_range:
+        scope.append(ASSUMED_RANGE)
     return (metric.design.assumption, *metric.assumptions, fixed, *scope)
 
 

@@ -41,23 +41,26 @@ class Pair:
     by: Mapping[str, Column] = field(default_factory=dict)
     """The columns to slice by, with one cell for each row of the scores."""
 
+    @property
+    def names(self) -> tuple[str, str]:
+        """The old run's name and the new one's."""
+        return self.scores.names[self.old], self.scores.names[self.new]
+
 
 def read_pair(
     data: Any,
     other: Any,
     reading: Measuring,
     *,
-    old: str | None,
-    new: str | None,
+    asked: Asked,
     by: Sequence[str] = (),
     needs_range: bool = True,
 ) -> Pair:
     """Return the two runs on the same examples.
 
-    With `other`, `data` is the old run, and `old` and `new` each choose within their own input.
+    With `other`, `data` is the old run, and each name in `asked` chooses within its own input.
     No other candidate's scores are read, so its gaps and its range do not matter.
     """
-    asked = (None if old is None else str(old), None if new is None else str(new))
     if other is not None:
         if isinstance(data, Scores | StreamedScores) or isinstance(other, Scores | StreamedScores):
             data, other, reading = held_pairs.as_columns(data, other, reading)
@@ -76,10 +79,10 @@ def _from_one(data: Any, reading: Measuring, asked: Asked, by: Sequence[str]) ->
         return _among(read_scores(data, reading), asked)
     if names_files(data, reading):
         paths = distinct_paths(data)
+        if len(paths) == 2 and asked.names == (None, None):
+            return _from_two(paths[0], paths[1], reading, asked, by)
         if (logs := _logs(paths)) is not None:
             return _in_order(*pair_within(logs, reading, asked, by))
-        if len(paths) == 2 and asked == (None, None):
-            return _from_two(paths[0], paths[1], reading, asked, by)
         if len(paths) > 1:
             checks.unused("with a list of tables. Give just the old and the new", by=by or None)
             return _among(read_scores(paths, reading), asked)

@@ -31,7 +31,7 @@ from rademacher.tables.measures import asked_measure
 from rademacher.tables.options import Filtering, Measuring, Reading, ScoreReading, is_array, takes
 from rademacher.tables.parts.base import LOCAL, Source, current_runner
 from rademacher.tables.parts.cluster import is_dask, open_dask
-from rademacher.tables.parts.scores import StreamedScores
+from rademacher.tables.parts.scores import StreamedScores, with_facts
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.table import Table
 from rademacher.tables.to_scores import to_scores
@@ -89,6 +89,8 @@ def read(path: Any, **options: Any) -> ScoreSource:
     missing : {"refuse", "worst", "drop"}, default "refuse"
         What to do about an empty score. "worst" gives it the worst score in `bounds`. "drop" leaves
         out its whole example, so the result is about examples that every candidate scores.
+    allow_changes : bool, default False
+        Let a gate compare logs that differ in task version, scorer, grader or reducer.
     label : str or array, optional
         The column of true labels. The other columns are then predictions, scored by `metric`.
     positive : str, optional
@@ -326,7 +328,16 @@ def _with_design(scores: Scores, given: dict[str, Any]) -> ScoreSource:
 
 
 def _redeclared(scores: Scores | StreamedScores, given: dict[str, Any]) -> ScoreSource:
+    provenance = replace(
+        scores.provenance,
+        has_direction=scores.provenance.has_direction or "better" in given,
+        has_range=scores.provenance.has_range or "bounds" in given,
+    )
+    scores = (
+        with_facts(scores, provenance=provenance) if provenance != scores.provenance else scores
+    )
     declared = {name: given.pop(name, getattr(scores, name)) for name in ("better", "bounds")}
+    given.pop("allow_changes", None)
     checks.unused(
         "with Scores, whose table is already arranged. Pass such options to rd.read", **given
     )

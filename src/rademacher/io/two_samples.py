@@ -15,7 +15,7 @@ from rademacher.tables.frames import as_column, is_frame, is_labelled
 from rademacher.tables.options import Filtering
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.run_values import Rows, Sample, is_logs, sample_of
-from rademacher.tables.sides import choose_two
+from rademacher.tables.sides import Asked, choose_two
 
 
 def read_two_samples(
@@ -35,13 +35,18 @@ def read_two_samples(
         names = _names_of(data, other)
         before = _one_run(data, names[0], reading, column, candidate, ("old", old))
         after = _one_run(other, names[1], reading, column, candidate, ("new", new))
+        if before.column and after.column and before.column.casefold() != after.column.casefold():
+            raise InputError(
+                f"The old run's values are in {quote(before.column)}, and the new run's in "
+                f"{quote(after.column)}. If that is one quantity, give both columns one name."
+            )
         if before.name == after.name:
             return replace(before, name=names[0]), replace(after, name=names[1])
         return before, after
     if isinstance(data, Mapping) and data and not (column or candidate or reading.given()):
         # Unlike a table's columns, these may differ in length.
         named = {str(name): values for name, values in data.items()}
-        pair = choose_two("The dict", list(named), (old, new))
+        pair = choose_two("The dict", list(named), Asked(old, new))
         before, after = (_of_vector(named[name], name) for name in pair)
         return before, after
     if _is_vector(data):
@@ -57,7 +62,9 @@ def read_two_samples(
         )
     rows = Rows.of(plan, _value_column(plan, column, candidate), candidate)
     old, new = (None if name is None else rows.label(name) for name in (old, new))
-    pair = choose_two(f"Column {quote(candidate)} of {plan.source.name}", rows.runs, (old, new))
+    pair = choose_two(
+        f"Column {quote(candidate)} of {plan.source.name}", rows.runs, Asked(old, new)
+    )
     before, after = (rows.sample(name, name) for name in pair)
     return before, after
 
@@ -103,7 +110,7 @@ def _of_wide(plan: ReadPlan, old: str | None, new: str | None) -> tuple[Sample, 
             )
     else:
         names = [old, new]
-    pair = choose_two(plan.source.name, names, (old, new))
+    pair = choose_two(plan.source.name, names, Asked(old, new))
     before, after = (_wide_run(plan, name) for name in pair)
     return before, after
 

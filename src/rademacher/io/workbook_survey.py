@@ -11,7 +11,9 @@ import re
 import string
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache
 from xml.parsers import expat
 
@@ -28,11 +30,25 @@ _DAMAGE = (
 )
 _ODS_CELLS = ("table-cell", "covered-table-cell")
 
+_PERCENT_FORMATS = ("9", "10")  # The built-in ones.
+
 Attributes = dict[str, str]
 
 
-def survey(raw: bytes, source: str) -> dict[str, str]:
-    """Refuse a workbook past the limits. Return, by sheet, a cell whose formula has no value."""
+@dataclass
+class SheetFacts:
+    """What fastexcel does not tell about one sheet."""
+
+    uncalculated: str | None = None
+    """A cell whose formula has no value."""
+    percent_rows: dict[int, list[int]] = field(default_factory=dict)
+    """By column, the rows of the numbers that are shown in percent. Both count from 1."""
+    first_column: int = 2**31
+    """The leftmost column that holds anything, which is where fastexcel starts."""
+
+
+def survey(raw: bytes, source: str) -> dict[str, SheetFacts]:
+    """Refuse a workbook past the limits, or return the facts of each sheet."""
     if not raw.startswith(b"PK"):
         return {}
     try:
@@ -111,7 +127,26 @@ class _Book:
             )
 
 
-def _read_xlsx(book: _Book) -> dict[str, str]:
+def _percent_styles(book: _Book) -> set[str]:
+    """Return the numbers of the cell styles that show a value in percent."""
+    formats, styles, is_of_cells = set(_PERCENT_FORMATS), list[str](), False
+
+    def start(name: str, attributes: Attributes) -> None:
+        nonlocal is_of_cells
+        tag = _local(name)
+        # A quoted or escaped sign is mere text, and does not scale the value.
+        if tag == "numFmt" and "%" in re.sub(r'"[^"]*"|\\.', "", attributes["formatCode"]):
+            formats.add(attributes["numFmtId"])
+        elif tag in ("cellXfs", "cellStyleXfs"):
+            is_of_cells = tag == "cellXfs"
+        elif tag == "xf" and is_of_cells:
+            styles.append(attributes.get("numFmtId", "0"))
+
+    book.parse("xl/styles.xml", start)
+    return {str(number) for number, own in enumerate(styles) if own in formats}
+
+
+def _read_xlsx(book: _Book) -> dict[str, SheetFacts]:
     shared = [0]
 
     def start(name: str, _: Attributes) -> None:
@@ -130,22 +165,23 @@ def _read_xlsx(book: _Book) -> dict[str, str]:
     )
     links = book.elements("xl/_rels/workbook.xml.rels", "Relationship")
     targets = {link["Id"]: link["Target"] for link in links}
-    found = {}
+    found, percent_styles = {}, _percent_styles(book)
     for entry in book.elements("xl/workbook.xml", "sheet"):
         part = posixpath.join("xl", targets.get(entry.get("id", ""), "").removeprefix("xl/"))
-        sheet = _XlsxSheet(book, shared)
+        sheet = _XlsxSheet(book, shared, percent_styles)
         book.start_sheet()
         book.parse(part.lstrip("/"), sheet.start, sheet.end, sheet.text)
-        if cell := sheet.uncalculated(is_pending):
-            found[entry["name"]] = cell
+        sheet.facts.uncalculated = sheet.uncalculated(is_pending)
+        found[entry["name"]] = sheet.facts
     return found
 
 
 class _XlsxSheet:
     """One worksheet's cells, as the parser meets them."""
 
-    def __init__(self, book: _Book, shared: list[int]) -> None:
-        self.book, self.shared = book, shared
+    def __init__(self, book: _Book, shared: list[int], percent_styles: set[str]) -> None:
+        self.book, self.shared, self.percent_styles = book, shared, percent_styles
+        self.facts, self.style = SheetFacts(), ""
         self.row = self.column = 0
         self.tag = self.kind = self.value = ""
         self.is_formula = self.is_filled = False
@@ -162,6 +198,7 @@ class _XlsxSheet:
             else:
                 self.column += 1
             self.kind, self.value = attributes.get("t", "n"), ""
+            self.style = attributes.get("s", "0")
             self.is_formula = self.is_filled = False
         elif tag == "row":
             self.row, self.column = int(attributes.get("r", self.row + 1)), 0
@@ -182,6 +219,9 @@ class _XlsxSheet:
             return
         if self.is_filled:
             self.book.reach(self.row, self.column)
+            self.facts.first_column = min(self.facts.first_column, self.column)
+        if self.kind == "n" and self.value and self.style in self.percent_styles:
+            self.facts.percent_rows.setdefault(self.column, []).append(self.row)
         if self.kind == "s" and self.value:
             self.book.hold(self.shared[int(self.value)])
         if self.is_formula:
@@ -206,9 +246,9 @@ class _OdsTables:
         self.book, self.sheet = book, ""
         self.row = self.column = self.copies = 0
         self.rows_repeated = 1
-        self.found: dict[str, str] = {}
+        self.found: dict[str, SheetFacts] = defaultdict(SheetFacts)
 
-    def read(self) -> dict[str, str]:
+    def read(self) -> dict[str, SheetFacts]:
         self.book.parse("content.xml", self.start, self.end, self.text)
         return self.found
 
@@ -224,12 +264,18 @@ class _OdsTables:
             repeated = max(int(given.get("number-columns-repeated", 1)), 1)
             self.column += repeated
             self.copies = repeated * self.rows_repeated
+            facts = self.found[self.sheet]
             has_value = any(key.endswith("value") for key in given)
             if has_value or "value-type" in given or "formula" in given:
                 self.book.reach(self.row, self.column)
                 self.text(given.get("string-value", "") + given.get("formula", ""))
+                facts.first_column = min(facts.first_column, self.column - repeated + 1)
             if "formula" in given and not has_value and given.get("value-type", "") == "float":
-                self.found.setdefault(self.sheet, f"{_letters(self.column)}{self.row}")
+                facts.uncalculated = facts.uncalculated or f"{_letters(self.column)}{self.row}"
+            if given.get("value-type") == "percentage":
+                rows = range(self.row - self.rows_repeated + 1, self.row + 1)
+                for column in range(self.column - repeated + 1, self.column + 1):
+                    facts.percent_rows.setdefault(column, []).extend(rows)
         elif tag == "s":
             self.book.hold(self.copies * max(int(given.get("c", 1)), 1))
 

@@ -144,7 +144,7 @@ def certify_model(
     unlabelled, refit, grid, weight_steps, input_norm : optional
         Options of single routes for training rows, which docs/guides/routes.md describes.
     rng : int or numpy.random.Generator, optional
-        A seed for the split, or any other random step. By default it is fresh, and reported.
+        A seed for the split, or any other random step. By default, a built-in one.
     id, where, decimal, filter : optional
         How to read a table: its column of example ids, the rows to keep, as "COLUMN=VALUE", its
         decimal mark, and the answer filter of evaluation logs. Not for a split.

@@ -1,15 +1,16 @@
 """Results and messages for a terminal. Users' text is never read as markup."""
 
 import io
+import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from rademacher.core.errors import InputError
+from rademacher.core.errors import InputError, Question
 from rademacher.core.formatting import printable
 from rademacher.core.view import Reportable, Sheet, View
 
@@ -54,6 +55,31 @@ def tell(kind: str, messages: Iterable[str]) -> None:
     """Print notes or an error on standard error, one line each."""
     for message in messages:
         sys.stderr.write(f"{kind}: {printable(message)}\n")
+
+
+def ask(question: Question, command: Sequence[str]) -> None:
+    """Print a question on standard error, with `command` amended for each of its answers."""
+    tell("Error", [question.question])
+    for meaning, options in question.answers.items():
+        # Whatever follows a bare -- is a path, so the flags must come before it.
+        end = command.index("--") if "--" in command else len(command)
+        words = [*command[:end], *_as_flags(options), *command[end:]]
+        sys.stderr.write(f"\n  {printable(meaning)}:\n    {printable(shlex.join(words))}\n")
+
+
+def _as_flags(options: Mapping[str, object]) -> Iterator[str]:
+    """Spell keywords as flags. A list repeats its flag, and a tuple is one flag's values."""
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        for each in value if isinstance(value, list) else [value]:
+            if each is True:
+                yield flag
+            elif isinstance(each, tuple):
+                yield from (flag, *map(str, each))
+            elif str(each).startswith("-"):
+                yield f"{flag}={each}"
+            else:
+                yield from (flag, str(each))
 
 
 def _text(text: str, style: str = "") -> Text:

@@ -13,7 +13,7 @@ from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, counted, listing, nearest, quote
 from rademacher.core.measure import Measure
 from rademacher.core.options import Bounds
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Provenance, Scores
 from rademacher.tables import identifiers, summaries
 from rademacher.tables.column import Column
 from rademacher.tables.options import Measuring, is_array
@@ -88,7 +88,7 @@ def read_accuracies(plan: ReadPlan, reading: Measuring) -> Accuracies:
     _refuse_examples(head, numeric)
 
     is_wide = head.n == 1 and named is None
-    chosen = numeric if is_wide else [_accuracy_column(head, numeric, reading)]
+    chosen = numeric if is_wide else [_accuracy_column(head, numeric)]
     used = [column.name for column in (*chosen, named, sizes) if column is not None]
     table = head if is_wide else plan.load(used)
     _check_size(table.source, table.n * len(chosen))
@@ -120,6 +120,9 @@ def read_accuracies(plan: ReadPlan, reading: Measuring) -> Accuracies:
         notes=notes,
         measure=Measure(has_only_accuracies=True),
         companions={"count": counts[None, :].astype(np.float64)},
+        provenance=Provenance(
+            score=None if is_wide else chosen[0].name, has_direction=reading.better is not None
+        ),
         rounding=rounding,
     )
 
@@ -184,7 +187,7 @@ def _refuse_examples(head: Table, numeric: Sequence[Column]) -> None:
         )
 
 
-def _accuracy_column(head: Table, numeric: Sequence[Column], reading: Measuring) -> Column:
+def _accuracy_column(head: Table, numeric: Sequence[Column]) -> Column:
     plain = [column for column in numeric if is_named_as(ACCURACY_NAMES, column.name)]
     column, *others = plain or numeric
     if others:
@@ -192,11 +195,6 @@ def _accuracy_column(head: Table, numeric: Sequence[Column], reading: Measuring)
         raise InputError(
             f"In {head.source}, the accuracies could be any of {names}. Choose one with --score "
             "COLUMN (score=). If each column is a candidate, keep one row with --where."
-        )
-    if reading.better is None and is_named_as(r"(.+_)?err(ors?)?(_rate)?", column.name):
-        raise InputError(
-            f"Column {quote(column.name)} of {head.source} looks like an error rate. Say which "
-            'way is better, as with --better lower (better="lower").'
         )
     return column
 

@@ -42,7 +42,12 @@ def pair_of_held(old: Any, new: Any, reading: Measuring, asked: Asked, by: Seque
         _require_same_length(len(as_column(old, "old")), len(as_column(new, "new")))
         both = dict(zip(names, (old, new), strict=True))
         source, reading, by = one_source(both, replace(reading, rows="examples"), by)
-        return pair_in_table(source, reading, names, by)
+        paired = pair_in_table(source, reading, Asked(*names), by)
+        if (name := getattr(old, "name", None)) and name == getattr(new, "name", None):
+            provenance = replace(paired.scores.provenance, score=str(name))
+            assert isinstance(paired.scores, Scores)
+            return paired._replace(scores=replace(paired.scores, provenance=provenance))
+        return paired
 
     tables = [side_table(old, "old"), side_table(new, "new")]
     first, named = with_arrays(old if is_labelled(old) else by_number(old), reading)
@@ -78,7 +83,11 @@ def as_columns(old: Any, new: Any, reading: Measuring) -> tuple[Any, Any, Measur
         dict(zip(each.names, each.values.T, strict=True)) | ({"(id)": each.ids} if has_ids else {})
         for each in (old, new)
     )
-    declared: dict[str, Any] = {"bounds": old.bounds, "better": old.better, "rows": "examples"}
+    declared: dict[str, Any] = {"rows": "examples"}
+    if old.provenance.has_range and new.provenance.has_range:
+        declared["bounds"] = old.bounds
+    if old.provenance.has_direction and new.provenance.has_direction:
+        declared["better"] = old.better
     declared["id"] = "(id)" if has_ids else None
     return one, other, Measuring(**declared | reading.given())
 
@@ -94,7 +103,7 @@ def _vector_names(old: Any, new: Any, asked: Asked) -> tuple[str, str]:
     own = [str(getattr(each, "name", None) or "") for each in (old, new)]
     if not all(own) or own[0] == own[1] or any(map(identifiers.names_an_id, own)):
         own = list(SIDES)
-    names = asked[0] or own[0], asked[1] or own[1]
+    names = asked.old or own[0], asked.new or own[1]
     if names[0] == names[1]:
         raise InputError("The two runs have the same name. Give old and new different ones.")
     return names

@@ -27,13 +27,16 @@ class Layout(Measuring):
     missing: Missing = "refuse"
     exclude: tuple[str, ...] = ()
     group: tuple[str, ...] = ()
+    declared: frozenset[str] = frozenset()
+    """The options that the user or the metric gave."""
 
     is_pair: ClassVar[bool] = False
 
     @classmethod
     def of(cls, reading: Measuring) -> "Layout":
         """Fill in the defaults, and what a metric of labels fixes."""
-        return cls(**reading.given() | declared_by_metric(reading))
+        given = reading.given() | declared_by_metric(reading)
+        return cls(**given, declared=frozenset(given))
 
     def __post_init__(self) -> None:
         checks.choice(self.better, "better", Better)

@@ -58,9 +58,9 @@ class ScoreReading(Reading):
     """How to find candidates' scores in a table."""
 
     better: Better | None = None
-    """Which way is better. By default, higher."""
+    """Which way is better. By default, as the log says, or higher if the name leaves no doubt."""
     bounds: Bounds | None = None
-    """LOW HIGH: the range that a score can take. By default, 0 1."""
+    """LOW HIGH: the range that a score can take. By default, 0 1. Costs and losses need it."""
     rows: Rows | None = None
     """candidates: each row is one. examples: insist on a plain table, whatever it looks like."""
     exclude: tuple[str, ...] | None = None
@@ -73,6 +73,8 @@ class ScoreReading(Reading):
     """Average the rows that share a value of this column into one. Can be repeated."""
     missing: Missing | None = None
     """What to do about empty cells. By default, refuse."""
+    allow_changes: bool = False
+    """Let a gate compare logs that differ in task version, scorer, grader or reducer."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -16,7 +16,7 @@ import polars as pl
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, counted, quote
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Provenance, Scores
 from rademacher.tables.column import encode
 from rademacher.tables.companions import ROLES, Faults
 from rademacher.tables.layouts import GAP_ADVICE, NOTHING_SHARED, Layout
@@ -78,8 +78,14 @@ def regroup(inputs: Sequence[ScoreTable], layout: Layout) -> Scores | StreamedSc
     gaps = {"filled": examples.filled, "dropped": examples.dropped}
     sources = [file.table.plan.source.name for file in files for _ in file.names]
     aliases = path_aliases(zip(sources, examples.names, strict=True)) if len(files) > 1 else {}
+    provenance = Provenance(has_range=all(file.is_binary for file in files))
     return with_facts(
-        scores, grouped_by=layout.grouped_by, notes=tuple(notes), aliases=aliases, **gaps
+        scores,
+        provenance=provenance,
+        grouped_by=layout.grouped_by,
+        notes=tuple(notes),
+        aliases=aliases,
+        **gaps,
     )
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from rademacher.core.errors import InputError, counted, listing, nearest, quote
-from rademacher.tables import identifiers
+from rademacher.core.errors import InputError, Question, counted, listing, nearest, quote
+from rademacher.tables import identifiers, words
 from rademacher.tables.column import Column
 from rademacher.tables.layouts import Layout
 from rademacher.tables.parts.base import Source
@@ -16,29 +17,52 @@ from rademacher.tables.score_rows import ScoreTable
 from rademacher.tables.truth import has_column, id_of
 
 SIDES = ("old", "new")
-Asked = tuple[str | None, str | None]
-"""What the caller gave as the old run's name and the new one's."""
+
+
+class Asked(NamedTuple):
+    """What the caller gave as the old run's name and the new one's."""
+
+    old: str | None = None
+    new: str | None = None
+    may_assume_order: bool = False
+    """Whether the first of two may be taken as the old. A gate never may."""
+
+    @classmethod
+    def of(cls, old: object, new: object, *, may_assume_order: bool = False) -> "Asked":
+        """Return the names as text."""
+        return cls(
+            None if old is None else str(old), None if new is None else str(new), may_assume_order
+        )
+
+    @property
+    def names(self) -> tuple[str | None, str | None]:
+        """The old run's name and the new one's."""
+        return self.old, self.new
 
 
 def choose_two(
     source: str, names: Sequence[str], asked: Asked, aliases: Mapping[str, str] | None = None
 ) -> tuple[str, str]:
-    """Return the old candidate and the new. Of exactly two, the first is the old by default."""
+    """Return the old candidate and the new. Of exactly two, one name implies the other."""
     old, new = (
         None if name is None else known_name(source, names, name, side, aliases)
-        for name, side in zip(asked, SIDES, strict=True)
+        for name, side in zip(asked.names, SIDES, strict=True)
     )
     if len(names) < 2:
         raise InputError(only_one(source, names[0]))
     if old is not None and old == new:
         raise InputError(f"--old and --new are both {quote(old)}. Name two different candidates.")
-    unsaid = [f"--{side}" for side, name in zip(SIDES, (old, new), strict=True) if name is None]
-    if unsaid and len(names) > 2:
-        raise InputError(
-            f"{several(source, names)} Say which to compare with {' and '.join(unsaid)}."
+    unsaid = [side for side, name in zip(SIDES, (old, new), strict=True) if name is None]
+    if len(unsaid) == len(names) == 2 and (evident := words.evident_pair(names)):
+        return evident
+    rest = [name for name in names if name not in (old, new)]
+    if unsaid and len(rest) > 1 and not (len(names) == 2 and asked.may_assume_order):
+        ways = (dict(zip(unsaid, order, strict=False)) for order in (rest[:2], rest[1::-1]))
+        raise Question(
+            f"{several(source, names)} Which is the {' run, and which the '.join(unsaid)} run?",
+            {f"{quote(way[unsaid[0]])} is the {unsaid[0]}": way for way in ways},
         )
-    rest = (name for name in names if name not in (old, new))
-    return next(rest) if old is None else old, next(rest) if new is None else new
+    return rest[0] if old is None else old, rest[-1] if new is None else new
 
 
 def known_name(

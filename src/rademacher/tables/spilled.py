@@ -29,16 +29,19 @@ class SpilledFile:
     names: list[str]
     rows: int
     notes: tuple[str, ...]
+    is_binary: bool
 
     @classmethod
     def spill(cls, table: ScoreTable, count: int, *, start: int) -> "SpilledFile":
         """Fill `count` buckets, numbering the rows from `start`. Refuse repeated ids."""
         roles, buckets, keys, rows = table.roles, Buckets(count), repeats.Keys(count), 0
         names = dict.fromkeys(roles.scores if roles.candidate is None else ())
+        is_binary = True
         for part in filter(None, table.rows.map(lambda part: part)):
             assert part.key is not None
             if table.layout.missing == "refuse" and np.isnan(part.values).any():
                 raise table.gap_error()
+            is_binary = is_binary and not (part.values % 1 > 0).any()
             candidate = pl.lit("") if part.candidate is None else part.candidate
             frame = pl.DataFrame({"id": part.key, "scores": part.values.astype(float, order="C")})
             frame = frame.with_columns(
@@ -63,7 +66,7 @@ class SpilledFile:
             "another column with id"
         )
         notes = repeats.settle(repeat, allowed=table.layout.allow_repeats, advice=advice)
-        return cls(table, buckets, list(names), rows, roles.notes + notes)
+        return cls(table, buckets, list(names), rows, roles.notes + notes, is_binary)
 
     def read(self, bucket: int) -> pl.DataFrame | None:
         """Return one bucket's rows, if it has any."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from rademacher.core.errors import InputError
+from rademacher.core.errors import InputError, Question, quote
 from rademacher.core.scores import ScoreSource
 from rademacher.tables.attributes import attribute
 from rademacher.tables.column import Column
@@ -27,6 +27,7 @@ from rademacher.tables.sides import (
 )
 from rademacher.tables.to_scores import joined_scores, score_tables
 from rademacher.tables.truth import has_column
+from rademacher.tables.words import evident_pair
 
 
 class Paired(NamedTuple):
@@ -40,7 +41,7 @@ class Paired(NamedTuple):
 def pair_in_table(source: Source, reading: Measuring, asked: Asked, by: Sequence[str]) -> Paired:
     """Return two candidates of one table, wide or long."""
     (table,) = _settled([source], reading, by)
-    names = candidates_in(table, asked)
+    names = candidates_in(table, asked.names)
     if len(names) == 1 and (lost := [n for n in table.roles.notes if n.startswith("Left out")]):
         raise InputError(" ".join([only_one(source.name, names[0]), *lost]))
     two = choose_two(source.name, names, asked)
@@ -62,14 +63,16 @@ def pair_of_tables(
     """
     inputs, chosen, had_choice = [], [], False
     for k, table in enumerate(_settled(sources, reading, by)):
-        names = candidates_in(table, [asked[k]])
-        chosen.append(_choose_one(table, names, asked[k], SIDES[k], labels and labels[k]))
+        names = candidates_in(table, [asked.names[k]])
+        chosen.append(_choose_one(table, names, asked.names[k], SIDES[k], labels and labels[k]))
         had_choice |= len(names) > 1
         table = narrowed(table, names, chosen[-1:])
         if rows_agree or reading.id is not None:
             table = replace(table, roles=replace(table.roles, counts_rows=False))
         _require_ids(table)
         inputs.append(table)
+    if reading.candidate is None:
+        _require_one_column(sources, chosen, asked)
     if chosen[0] != chosen[1] and (labels is None or had_choice):
         labels = chosen[0], chosen[1]
     two = labels or SIDES
@@ -105,6 +108,19 @@ def _choose_one(
             f"{several(source, names)} Say which is the {side} run with --{side}{both}."
         )
     return known_name(source, names, name, side)
+
+
+def _require_one_column(sources: Sequence[Source], chosen: Sequence[str], asked: Asked) -> None:
+    """Refuse columns of different names, unless the user named both or they say old and new."""
+    old, new = chosen
+    is_named = [str(name).casefold() for name in asked.names] == [old.casefold(), new.casefold()]
+    if old.casefold() != new.casefold() and not is_named and evident_pair(chosen) != (old, new):
+        raise Question(
+            f"The scores of {sources[0].name} are in {quote(old)}, and those of {sources[1].name} "
+            f"in {quote(new)}. Is that one quantity? If a run failed, and so has no scores in the "
+            "other's column, run it again.",
+            {"It is one quantity": {"old": old, "new": new}},
+        )
 
 
 def _require_ids(table: ScoreTable) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 
 from rademacher.core.errors import InputError, listing, nearest, quote
 from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Provenance, Scores, ScoreSource
 from rademacher.tables import repeats, shapes, summaries
+from rademacher.tables.arrays import own_columns
 from rademacher.tables.layouts import Layout
 from rademacher.tables.parts.scores import StreamedScores, gather, with_facts
 from rademacher.tables.plan import ReadPlan
@@ -45,9 +46,35 @@ def joined_scores(inputs: Sequence[ScoreTable]) -> ScoreSource:
         scores = regroup(inputs, layout)
     else:
         scores = _row_by_row(*inputs)
-    scores = with_facts(scores, measure=measure, notes=tuple(dict.fromkeys(scores.notes + notes)))
+    provenance = Provenance(
+        score=_score_name(inputs),
+        has_direction="better" in layout.declared,
+        has_range="bounds" in layout.declared or scores.provenance.has_range,
+        passed_over=0 if layout.proxy is None else _judged(inputs) - len(scores.names),
+    )
+    notes = tuple(dict.fromkeys(scores.notes + notes))
+    scores = with_facts(scores, measure=measure, notes=notes, provenance=provenance)
     refuse_emptied(scores)
     return scores
+
+
+def _score_name(inputs: Sequence[ScoreTable]) -> str | None:
+    """Return the column that `score` names, or the only one that several tables share."""
+    names = {name.casefold(): name for each in inputs for name in each.roles.scores}
+    is_named = inputs[0].layout.score is not None or len(inputs) > 1
+    return names.popitem()[1] if is_named and len(names) == 1 else None
+
+
+def _judged(inputs: Sequence[ScoreTable]) -> int:
+    """Count the candidates that the judge scored, before `exclude` and `where`."""
+    count = 0
+    for each in inputs:
+        if (name := each.roles.candidate) is None:
+            count += max(len(own_columns(each.plan.head, str(each.layout.proxy))), 1)
+        else:
+            parts = each.plan.source.parts([name])
+            count += len({level for part in parts for level in part.column(name).coded.levels})
+    return count
 
 
 def _row_by_row(table: ScoreTable) -> Scores | StreamedScores:
@@ -64,7 +91,7 @@ def _row_by_row(table: ScoreTable) -> Scores | StreamedScores:
         "another column with id. For a long table, set candidate and score"
     )
     notes = roles.notes + repeats.settle(repeat, allowed=layout.allow_repeats, advice=advice)
-    return with_facts(scores, notes=notes)
+    return with_facts(scores, notes=notes, provenance=Provenance(has_range=scores.is_binary))
 
 
 def _settle_gaps(names: Sequence[str], layout: Layout, rows: ScoreRows) -> Scores | int:

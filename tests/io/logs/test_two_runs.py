@@ -10,6 +10,7 @@ from rademacher.core.errors import InputError
 from rademacher.io.pairs import read_pair
 from rademacher.io.read import open_table
 from rademacher.tables.options import Measuring
+from rademacher.tables.sides import Asked
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +39,7 @@ def log(name, scores, *, model="m", task="t", time="T1", **fields):
 
 
 def pair(data, other=None, *, old=None, new=None, by=(), **options):
-    return read_pair(data, other, Measuring(**options), old=old, new=new, by=by)
+    return read_pair(data, other, Measuring(**options), asked=Asked(old, new), by=by)
 
 
 def runs(found):

@@ -55,5 +55,8 @@ def test_the_guide_quotes_the_workflow():
 
 def test_the_guides_hidden_loss_is_found_and_can_be_gated(cli):
     runs = ("compare", EXAMPLES / "main", EXAMPLES / "pr", "--margin", 0.02)
-    assert "provably worse in topic = division" in cli(*runs, "--by", "topic").out.splitlines()[0]
-    assert cli(*runs, "--where", "topic=division").status == 3
+    assert cli(*runs).status == 0
+    for more, status in ((), 3), (("--overall",), 0):
+        run = cli(*runs, "--by", "topic", *more)
+        assert run.status == status
+        assert "topic = division" in run.out.splitlines()[0]

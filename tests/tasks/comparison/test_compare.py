@@ -78,9 +78,19 @@ def test_identical_runs_pass_from_299_examples():
 @pytest.mark.parametrize(
     ("table", "margin", "verdict", "words"),
     [
-        (runs(0, 0), 0.01, "pass", r"is at most 0.8 points worse than main; the margin is 1 point"),
-        (runs(0, 0), 0, "inconclusive", r"may be up to .* worse than main; it must be better$"),
-        (runs(40, 0), 0, "pass", r"is at least .* better than main; it must be better$"),
+        (runs(0, 0), 0.01, "pass", r"at most 0.8 points worse than main .*; the margin is 1 point"),
+        (
+            runs(0, 0),
+            0,
+            "inconclusive",
+            r"may be up to .* worse than main \(mean score\); it must be better$",
+        ),
+        (
+            runs(40, 0),
+            0,
+            "pass",
+            r"is at least .* better than main \(mean score\); it must be better$",
+        ),
         (runs(40, 0), -0.05, "pass", r"is at least .* it must be better by 5 points"),
         (runs(40, 0), -0.1, "inconclusive", r"may be only .* better"),
         (runs(40, 0), -0.2, "regression", r"is at most .* better .* by 20 points"),
@@ -211,7 +221,7 @@ def test_a_proxy_counts_only_what_people_scored():
         "human": people.ravel(),
         "judge": np.concatenate([np.ones(N), np.arange(N) % 2]),
     }
-    result = compare(table, id="id", candidate="run", score="human", proxy="judge")
+    result = compare(table, id="id", candidate="run", score="human", proxy="judge", better="higher")
     assert line(result, "Changed") == "7 fixed, 3 broken, of 100 examples that people scored"
 
 

@@ -118,7 +118,7 @@ def test_failures_are_the_worst_when_higher_is_better():
 
 def test_a_command_that_crashes_does_not_pass(cli, tmp_path):
     path = hyperfine(tmp_path / "h.json", a=(OLD, None), b=(NEW / 100, [1] * 150 + [0] * 50))
-    options = ("compare", path, "--quantile", 0.5, "--margin", "50ms")
+    options = ("compare", path, "--quantile", 0.5, "--margin", "50ms", "--old", "a")
     assert cli(*options).status == 4
     assert cli(*options, "--where", "exit_code=0").status == 0
 
@@ -141,8 +141,8 @@ def test_a_command_that_crashes_does_not_pass(cli, tmp_path):
         ((LONG,), {"column": "t", "candidate": "run", "new": "px"}, "nearest"),
         ((LONG,), {"candidate": "run", "old": "pr", "new": "pr"}, "two different candidates"),
         ((LONG, LONG), {"candidate": "run"}, "Name one with --old"),
-        (({"a": OLD, "b": OLD, "c": OLD},), {}, "--old and --new"),
-        ((pd.DataFrame({"a": [1, 2, 3], "b": [1, None, 3]}),), {}, "missing"),
+        (({"a": OLD, "b": OLD, "c": OLD},), {}, "Which is the old run"),
+        ((pd.DataFrame({"a": [1, 2, 3], "b": [1, None, 3]}),), {"old": "a"}, "missing"),
     ],
 )
 def test_refusals(data, options, message):
@@ -192,5 +192,5 @@ def test_a_difference_of_exactly_the_margin_passes():
 
 def test_two_columns_of_one_table_may_depend_on_each_other():
     times = np.arange(200.0) + 0.5
-    beside = rd.compare(pl.DataFrame({"a": times, "b": times[::-1]}), quantile=0.5, margin=1)
+    beside = rd.compare(pl.DataFrame({"old": times, "new": times[::-1]}), quantile=0.5, margin=1)
     assert beside.gain.low < rd.compare(times, times, quantile=0.5, margin=1).gain.low

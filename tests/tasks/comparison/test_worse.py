@@ -55,7 +55,9 @@ def test_equal_models_rarely_have_a_finding_though_an_unpaid_search_usually_does
 @pytest.mark.parametrize("method", ["exact", "bootstrap"])
 def test_a_planted_regression_is_found_under_a_pass(option, method):
     table = planted() | {"topic": np.where(TOPIC == "", "art", TOPIC)}
-    result = rd.compare(table, margin=0.01, method=method, **{option: "topic"})
+    result = rd.compare(
+        table, margin=0.01, method=method, overall=option == "by", **{option: "topic"}
+    )
     (found,) = result.worse
     assert (result.verdict, result.exit_status, result.searched) == ("pass", 0, 3)
     assert (found.name, found.n) == ("topic = maths", 200)
@@ -63,7 +65,22 @@ def test_a_planted_regression_is_found_under_a_pass(option, method):
     assert -0.6 < found.high < -0.4
     assert result.ledger[-1].statement == worse.STATEMENT
     assert result.ledger[-1].guarantee == result.guarantee
-    assert any("compare it alone" in note for note in result.notes)
+    assert any("without --overall" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(("margin", "verdict"), [(0.01, "regression"), (0.7, "pass")])
+def test_a_slice_that_is_worse_than_the_margin_is_a_regression(margin, verdict):
+    result = rd.compare(planted(), margin=margin, by="topic")
+    assert (result.verdict, names(result)) == (verdict, ["topic = maths"])
+    assert result.gain.low > 0
+    assert "topic = maths" in str(result).splitlines()[0]
+
+
+def test_strata_are_only_listed_unless_by_names_them():
+    table = planted() | {"topic": np.where(TOPIC == "", "art", TOPIC), "half": np.arange(N) // 300}
+    options = {"margin": 0.01, "strata": "topic"}
+    assert rd.compare(table, by="half", **options).verdict == "pass"
+    assert rd.compare(table, by=["half", "topic"], **options).verdict == "regression"
 
 
 def test_without_columns_nothing_is_searched_or_paid():
@@ -110,7 +127,7 @@ def test_a_judge_that_sees_no_loss_does_not_hide_one():
         "judge": np.ones(2 * N),
         "topic": np.tile(TOPIC, 2),
     }
-    design = {"candidate": "run", "score": "human", "proxy": "judge"}
+    design = {"candidate": "run", "score": "human", "proxy": "judge", "better": "higher"}
     result = rd.compare(long, margin=0.01, by="topic", old="old", new="new", **design)
     assert names(result) == ["topic = maths"]
 
@@ -183,7 +200,7 @@ def test_a_column_of_ids_is_not_searched():
 
 
 def test_too_many_slices_are_refused():
-    topic = np.repeat([f"t{k}" for k in range(worse.MOST_SLICES + 1)], 15)
+    topic = np.repeat([f"t{k}" for k in range(worse.MOST_SLICES + 1)], 16)
     table = {"old": np.ones(len(topic)), "new": np.ones(len(topic)), "topic": topic}
     with pytest.raises(rd.InputError, match="1,001 of them from 'topic', and the limit is 1,000"):
         rd.compare(table, margin=0.01, by="topic")

@@ -40,7 +40,7 @@ def test_the_chance_at_the_pilots_size_is_near_the_enumerated_one():
 def test_no_disagreement_is_planned_as_one_and_suffices_for_identical_runs(n, delta):
     plan = rd.sample_size(pilot(0, n), margin=0.01, delta=delta)
     assert plan.n == rd.sample_size(pilot(1, n), margin=0.01, delta=delta).n
-    assert rd.compare(pilot(0, plan.n), margin=0.01, delta=delta).verdict == "pass"
+    assert rd.compare(pilot(0, plan.n), old="0", margin=0.01, delta=delta).verdict == "pass"
     assert "agree on all" in plan.notes[-1]
 
 

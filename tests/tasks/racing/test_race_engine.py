@@ -121,13 +121,14 @@ def test_equal_totals_stay_tied_when_scaled(scores, better):
     asked = {"bounds": (0, 10), "better": better, "scope": "benchmark", "rng": 0}
     result = rd.race(table, epsilon=0, **asked)
     assert (result.best.name, len(result.contenders), result.regret) == ("0", 2, 0)
-    assert rd.race(table, margin=0, **asked).verdict == "pass"
+    assert rd.race(table, margin=0, old="0", **asked).verdict == "pass"
 
 
 def test_a_loss_of_exactly_the_margin_passes():
     for old in range(1, 11):
         table = np.array([[old, old - 1]] * 3, dtype=float)
-        assert rd.race(table, margin=1, bounds=(0, 10), scope="benchmark").verdict == "pass"
+        result = rd.race(table, margin=1, old="0", bounds=(0, 10), scope="benchmark")
+        assert result.verdict == "pass"
 
 
 def test_a_seed_keeps_its_order():

@@ -59,7 +59,7 @@ def begun():
 )
 def test_the_loop_ends_as_a_replay_does_however_rows_are_sorted(cli, is_long, options, last):
     flags = [word for name, value in options.items() for word in (f"--{name}", value)]
-    flags += ["--candidate", "variable", "--score", "value"] * is_long
+    flags += ["--candidate", "variable", "--score", "value", "--better", "higher"] * is_long
     scored = set()
     for turn in range(20):
         table = partial(scored).unpivot(index=["id", "topic"]) if is_long else partial(scored)
@@ -72,7 +72,7 @@ def test_the_loop_ends_as_a_replay_does_however_rows_are_sorted(cli, is_long, op
         scored |= asked()
     assert (run.status, asked()) == (last, set())
     found, replayed = json.loads(run.out), rd.race(FULL, rng=3, **options).to_dict()
-    assert found | {"notes": []} == replayed | {"notes": []}
+    assert found | {"notes": [], "score": None} == replayed | {"notes": []}
     assert found["evaluations"] == len(scored)
 
 
@@ -85,7 +85,7 @@ def test_python_takes_a_frame():
 
 
 def test_swapping_columns_does_not_swap_a_gates_runs():
-    rd.race(partial().select("id", "b", "a"), margin=0.01, state="race.json", rng=3)
+    rd.race(partial().select("id", "b", "a"), margin=0.01, old="b", state="race.json", rng=3)
     result = rd.race(FULL.select("id", "a", "b"), margin=0.01, state="race.json")
     assert result.verdict == "regression"
 

@@ -67,7 +67,7 @@ def test_bad_baselines(options, message):
 def test_each_end_of_a_gain_takes_its_own_fill(better, method):
     rng = np.random.default_rng(0)
     table = np.where(rng.random((400, 3)) < 0.2, np.nan, rng.random((400, 3)))
-    options = {"baseline": "0", "better": better, "method": method}
+    options = {"baseline": "0", "better": better, "bounds": (0, 1), "method": method}
 
     def gains(values, **more):
         return {gain.name: gain for gain in rd.select(values, **options, **more).gains}

@@ -85,8 +85,8 @@ def test_zeros_and_ones_need_another_pass_only_for_gaps(in_parts, passes, gaps, 
 
 def test_compare_takes_two_more_passes(in_parts, passes):
     frame = table(2)
-    expected = rd.compare(frame, margin=0.005)
-    result = rd.compare(in_parts(frame), margin=0.005)
+    expected = rd.compare(frame, margin=0.005, old="m0")
+    result = rd.compare(in_parts(frame), margin=0.005, old="m0")
     assert (result.gain.low, result.gain.high) == (expected.gain.low, expected.gain.high)
     assert result.needed == expected.needed is not None
     assert len(passes) == 2
@@ -94,8 +94,8 @@ def test_compare_takes_two_more_passes(in_parts, passes):
 
 def test_gaps_cost_compare_no_more_passes(in_parts, passes):
     frame, options = table(2, gaps=True), {"margin": 0.005, "missing": "worst"}
-    expected = rd.compare(frame, **options)
-    result = rd.compare(in_parts(frame), **options)
+    expected = rd.compare(frame, old="m0", **options)
+    result = rd.compare(in_parts(frame), old="m0", **options)
     assert (result.gain.low, result.gain.high) == (expected.gain.low, expected.gain.high)
     assert len(passes) <= 2
 

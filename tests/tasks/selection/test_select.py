@@ -53,7 +53,7 @@ def test_groups_count_once():
 
 
 def test_almost_no_data_rules_nothing_out():
-    averages = rd.select([[0.1, 0.2, 0.3]], better="lower")
+    averages = rd.select([[0.1, 0.2, 0.3]], better="lower", bounds=(0, 1))
     assert len(averages.contenders) == 3
     assert "one example" in averages.notes[-1]
     assert len(rd.select({"A": [0, 0, 0], "B": [1, 1, 0]}, better="lower").contenders) == 2

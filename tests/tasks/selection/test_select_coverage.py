@@ -8,6 +8,7 @@ import rademacher as rd
 
 METHODS = ["exact", "betting", "hoeffding", "rademacher", "split", "calibrated"]
 TRIALS = 120
+LOSSES = {"better": "lower", "bounds": (0, 1)}
 
 
 def equal_coins(rng):
@@ -29,7 +30,7 @@ def test_all_three_statements_cover(population, method):
     misses = np.zeros(3)
     for _ in range(TRIALS):
         losses, truth = population(rng)
-        result = rd.select(losses, better="lower", method=method, rng=rng)
+        result = rd.select(losses, method=method, rng=rng, **LOSSES)
         misses += [
             result.best.bound < truth,
             any(not c.low <= truth <= c.high for c in result.candidates),
@@ -45,8 +46,8 @@ def test_these_cases_defeat_a_bound_that_ignores_the_pick(population):
     for _ in range(3 * TRIALS):
         losses, truth = population(rng)
         winner = losses.mean(axis=0).argmin()
-        alone = rd.select(losses[:, [winner]], better="lower")
-        duel = rd.select(losses[:, [0, winner]], better="lower")
+        alone = rd.select(losses[:, [winner]], **LOSSES)
+        duel = rd.select(losses[:, [0, winner]], **LOSSES)
         misses += [alone.best.bound < truth, "0" not in duel.contenders]
     assert not covers(misses.min(), 3 * TRIALS)
 
@@ -54,7 +55,7 @@ def test_these_cases_defeat_a_bound_that_ignores_the_pick(population):
 def test_split_covers_on_sorted_rows():
     rng = np.random.default_rng(0)
     samples = np.sort(rng.random((400, 300, 1)) < 0.09, axis=1)
-    bounds = [rd.select(s, better="lower", method="split", rng=rng).best.bound for s in samples]
+    bounds = [rd.select(s, method="split", rng=rng, **LOSSES).best.bound for s in samples]
     assert covers((np.array(bounds) < 0.09).sum(), 400)
 
 
@@ -64,5 +65,5 @@ def test_split_covers_on_sorted_rows():
 def test_the_default_is_tight_on_real_losses(shared, name, ceiling):
     population = np.load(shared(f"data/populations/pop_{name}.npz"))["loss"]
     rng = np.random.default_rng(0)
-    picks = [rd.select(rng.choice(population, 3000), better="lower").best for _ in range(8)]
+    picks = [rd.select(rng.choice(population, 3000), **LOSSES).best for _ in range(8)]
     assert np.mean([best.bound - best.estimate for best in picks]) <= ceiling

@@ -15,7 +15,7 @@ def test_noise_gives_no_finding(kind, binary):
     rng, trials, false, naive = np.random.default_rng(0), 20, 0, 0
     for _ in range(trials):
         features, scores = noise(rng, kind, 1000), losses(rng, np.full(1000, 0.2), binary)
-        false += bool(slices(scores, features, better="lower").findings)
+        false += bool(slices(scores, features, better="lower", bounds=(0, 1)).findings)
         levels = features if kind == "levels" else np.floor(4 * features)
         groups = [scores[column == level] for column in levels.T for level in range(4)]
         z = max((group.mean() - 0.2) * len(group) ** 0.5 / scores.std() for group in groups)
@@ -43,7 +43,7 @@ def test_findings_are_true_of_the_population(values, binary):
         rows = rng.integers(len(means), size=600)
         scores = losses(rng, means[rows], binary)
         wrong = plainly_wrong = False
-        for each in slices(scores, population[rows], better="lower").findings:
+        for each in slices(scores, population[rows], better="lower", bounds=(0, 1)).findings:
             inside = members(each, population)
             truth = means[inside].mean()
             assert inside[rows].sum() == each.n

@@ -302,8 +302,8 @@ def _require_labels(scores: ScoreSource, labelled: IntArray) -> None:
     if bare := [quote(scores.names[k]) for k in np.flatnonzero(labelled == 0).tolist()]:
         raise InputError(
             f"People scored no row of {listing(bare)}, so the judge's errors there are unknown. "
-            "Have people score some rows chosen at random, or exclude the candidate and still "
-            "count it in tried, since a shortlist is a pick too. To bound the judge's own score, "
+            "Have people score some rows chosen at random, or exclude the candidate, which "
+            "is still paid for, since a shortlist is a pick too. To bound the judge's own score, "
             "give its column as score and leave out proxy."
         )
 

@@ -24,6 +24,7 @@ class Settled(NamedTuple):
     kept: BoolArray
     filled: int
     notes: list[str]
+    is_binary: bool
 
 
 def settle(
@@ -40,16 +41,18 @@ def settle(
     notes: list[str] = []
     check_size(f"The table of {logs.source}", len(examples.first), len(columns))
     values = np.full((len(examples.first), len(columns)), np.nan)
-    filled = 0
+    filled, is_binary = 0, True
     for column, own in enumerate(columns):
         for run in own:
             attempts, scores = choice.scored(run)
             rows, unscored = examples.rows(run, attempts), np.isnan(scores)
             _, means = mean_by_row(rows[~unscored], scores[~unscored])
             notes += choice.headline_notes(run, means)
-            if skips_are_gaps:
-                scores[np.array([a.was_skipped for a in attempts], dtype=bool)] = np.nan
-                unscored = np.isnan(scores)
+            is_binary = is_binary and not (scores % 1 > 0).any()
+            skipped = np.array([a.was_skipped for a in attempts], dtype=bool)
+            scores[skipped] = np.nan if skips_are_gaps else layout.worst
+            filled += 0 if skips_are_gaps else int(skipped.sum())
+            unscored = np.isnan(scores)
             _check_scores(run, attempts, scores, layout)
             if layout.missing == "worst":
                 scores[unscored] = layout.worst
@@ -70,7 +73,7 @@ def settle(
             raise _gap_error(logs, values, list(candidates), examples, layout)
         if not layout.is_pair:
             notes += filter(None, [_short_runs(values, list(candidates))])
-    return Settled(values[kept], kept, filled, notes)
+    return Settled(values[kept], kept, filled, notes, is_binary)
 
 
 def _short_runs(values: FloatArray, names: Sequence[str]) -> str | None:

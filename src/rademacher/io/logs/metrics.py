@@ -70,7 +70,7 @@ class Choice:
 def choose(runs: Sequence[Run], metric: str | None, filter: str | None) -> Choice:
     """Settle the metric and filters, or list the options where there are several."""
     by_task = grouped(runs, lambda run: run.task)
-    metrics = {task: _metrics(own) for task, own in by_task.items()}
+    metrics = {task: metrics_of(own) for task, own in by_task.items()}
     known = list(dict.fromkeys(chain.from_iterable(metrics.values())))
     chosen = _metric(runs, known, metric)
     notes = [f"The metric is {quote(chosen)}."]
@@ -97,7 +97,8 @@ def choose(runs: Sequence[Run], metric: str | None, filter: str | None) -> Choic
     return Choice(chosen, filters, tuple(notes))
 
 
-def _metrics(runs: Sequence[Run]) -> list[str]:
+def metrics_of(runs: Sequence[Run]) -> list[str]:
+    """Return every metric that some of these runs have."""
     return list(dict.fromkeys(name for run in runs for a in run.attempts for name in a.scores))
 
 

@@ -24,7 +24,7 @@ class Attempt:
     has_question: bool = False
     """Whether `content` digests a real question, and so would identify it in another task."""
     was_skipped: bool = False
-    """Never tried, yet scored by the harness. It is a gap once `missing` is given."""
+    """Never run, though the harness counts it as a failure. It is a gap, filled by default."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Run:
     """Metrics whose headline is not a mean of per-example scores, each with the reason."""
     better: Mapping[str, Better] = field(default_factory=dict)
     """Which way the log says is better, by metric."""
+    grading: Mapping[tuple[str, str | None], str] = field(default_factory=dict)
+    """How the attempts were scored: by setting, and by the metric or filter that it is for."""
     groups: tuple[GroupHeadline, ...] = ()
     """The groups that this task is in."""
     shots: str = ""

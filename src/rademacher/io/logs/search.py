@@ -35,6 +35,8 @@ class Logs:
     source: str
     runs: Sequence[Run]
     notes: tuple[str, ...]
+    unread: tuple[str, ...] = ()
+    """Why each log that was found and not read was left out."""
 
 
 class _Format(NamedTuple):
@@ -110,7 +112,8 @@ def find_logs(names: Sequence[str]) -> Logs | None:
             f"{tables[0]} is missing or is not an evaluation log, so it cannot be joined with "
             f"{runs[0].source}. Give only logs, or only tables."
         )
-    return Logs(source, runs, (*_passed_over(others, runs), *(f"Left out: {e}" for e in packed)))
+    unread = tuple(f"Left out: {error}" for error in packed)
+    return Logs(source, runs, (*_passed_over(others, runs), *unread), unread)
 
 
 def refuse_streamed_log(file: File) -> None:

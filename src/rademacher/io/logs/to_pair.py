@@ -7,6 +7,7 @@ from dataclasses import replace
 from rademacher.core.errors import InputError, quote
 from rademacher.core.scores import Scores
 from rademacher.io.logs.candidates import aliases_of, candidates_of
+from rademacher.io.logs.changes import under_one_metric
 from rademacher.io.logs.runs import Run
 from rademacher.io.logs.search import Logs
 from rademacher.io.logs.subsets import Candidates, candidate_in, meeting, with_own_names, without
@@ -25,8 +26,6 @@ def pair_within(logs: Logs, reading: Measuring, asked: Asked, by: Sequence[str])
     candidates, notes = _narrowed(logs, reading.exclude or (), reading.where or ())
     two = choose_two(logs.source, list(candidates), asked, aliases_of(candidates, logs.runs))
     notes = _about(notes, candidates, two)
-    if asked == (None, None):
-        notes.append(f"{quote(two[0])} was found first, so it is the old run. --old names another.")
     logs = replace(logs, notes=(*logs.notes, *notes))
     return _scores(logs, {name: candidates[name] for name in two}, reading, by)
 
@@ -49,7 +48,7 @@ def pair_across(
         exclude = [own.get(name, name) for name in reading.exclude or () if name not in foreign]
         where = [each for each in reading.where or () if candidate_in(each) not in foreign]
         candidates, said = _narrowed(logs, exclude, with_own_names(where, own))
-        wanted = own.get(asked[k] or "", asked[k])
+        wanted = own.get(asked.names[k] or "", asked.names[k])
         name = _choose_one(logs, candidates, wanted, SIDES[k], labels and labels[k])
         had_choice |= len(candidates) > 1
         names.append(name)
@@ -58,7 +57,12 @@ def pair_across(
     _refuse_overlap(*runs)
     if labels is None or (had_choice and names[0] != names[1]):
         labels = _own_names(names, runs)
-    logs = Logs(" and ".join(each.source for each in sides), runs[0] + runs[1], tuple(notes))
+    logs = Logs(
+        " and ".join(each.source for each in sides),
+        runs[0] + runs[1],
+        tuple(notes),
+        sides[0].unread + sides[1].unread,
+    )
     return _scores(logs, dict(zip(labels, runs, strict=True)), reading, by)
 
 
@@ -69,6 +73,8 @@ def _scores(logs: Logs, two: Candidates, reading: Measuring, by: Sequence[str]) 
             wanted = " and ".join(map(quote, conditions))
             raise InputError(f"No example of {quote(name)} has {wanted}. Keep some of both runs.")
         two, logs = kept, replace(logs, notes=(*logs.notes, *counts))
+    if reading.metric is None:
+        two = under_one_metric(two)
     return side_by_side(logs, two, reading, PairLayout, by)
 
 

@@ -11,9 +11,10 @@ from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, quote
 from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Provenance, Scores
 from rademacher.io.logs.averages import average_notes
 from rademacher.io.logs.candidates import aliases_of
+from rademacher.io.logs.changes import changes_in
 from rademacher.io.logs.design import independent_rows
 from rademacher.io.logs.examples import Examples
 from rademacher.io.logs.fields import field_of_rows
@@ -63,6 +64,7 @@ def side_by_side(
     measure, layout = asked_of_logs(reading), kind(**reading.given())
     runs = list(chain.from_iterable(candidates.values()))
     choice = choose(runs, reading.metric, reading.filter)
+    unscored = tuple(dict.fromkeys(run.task for run in runs if run.task not in choice.filters))
     candidates = {k: [r for r in own if r.task in choice.filters] for k, own in candidates.items()}
     runs = list(chain.from_iterable(candidates.values()))
     better, said = choice.direction(runs, reading.better)
@@ -85,6 +87,16 @@ def side_by_side(
         best_case = averaged(settled_by(opposite).values)
     notes += settled.notes + rows.notes
     notes += average_notes(candidates, examples, choice, layout, rows, values)
+    provenance = Provenance(
+        score=choice.metric,
+        has_direction=reading.better is not None
+        or any(choice.metric in run.better for run in runs),
+        has_range=reading.bounds is not None or settled.is_binary,
+        changes=tuple(changes_in(runs, choice)),
+        unscored_tasks=unscored,
+        unread=logs.unread,
+    )
+    notes += [f"Not scored alike: {change}." for change in provenance.changes]
     scores = Scores(
         values,
         list(candidates),
@@ -98,6 +110,7 @@ def side_by_side(
         ids=pl.Series(list(map(cells.spell, rows.ids)), dtype=pl.String),
         measure=replace(measure, stratum_names=rows.stratum_names),
         companions=rows.companions,
+        provenance=provenance,
         borrow=True,
     )
     return scores, {

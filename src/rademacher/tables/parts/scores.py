@@ -13,7 +13,7 @@ from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError
 from rademacher.core.measure import Measure, Role
 from rademacher.core.options import Better, Bounds
-from rademacher.core.scores import Scores, equals
+from rademacher.core.scores import Provenance, Scores, equals
 from rademacher.core.units import Units
 from rademacher.tables.parts.base import LOCAL, Parts, changed
 from rademacher.tables.parts.kept import Kept
@@ -48,6 +48,7 @@ class StreamedScores:
     metric: str | None = None
     aliases: Mapping[str, str] = field(default_factory=dict)
     measure: Measure = field(default_factory=Measure)
+    provenance: Provenance = field(default_factory=Provenance)
 
     @property
     def n(self) -> int:

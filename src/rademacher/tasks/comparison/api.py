@@ -21,8 +21,10 @@ from rademacher.inference.metrics.mean import Mean, favoured
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.inference.union import assumptions_of
 from rademacher.io.pairs import read_pair
+from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import Measuring, as_names, takes
 from rademacher.tables.parts.cluster import joining
+from rademacher.tables.sides import Asked
 from rademacher.tasks.comparison.changes import Tally, changes_of, counted_words
 from rademacher.tasks.comparison.latency import compare_quantiles
 from rademacher.tasks.comparison.result import Changes, Comparison, Difference
@@ -43,6 +45,7 @@ def compare(
     old: str | None = None,
     new: str | None = None,
     by: str | Iterable[str] | None = None,
+    overall: bool = False,
     quantile: float | None = None,
     column: str | None = None,
     method: CompareMethod = "exact",
@@ -57,8 +60,7 @@ def compare(
     Parameters
     ----------
     scores : path, frame, array or Scores
-        Both runs, as `select` takes them; or the old run, if `other` is given. Of two candidates
-        the first is the old.
+        Both runs, as `select` takes them; or the old run, if `other` is given.
     other : path, frame or array, optional
         The new run.
     margin : float, str or timedelta
@@ -66,9 +68,13 @@ def compare(
         which an equal model fails. With `quantile`, durations and percentages need a unit, as in
         "50ms" or "2%".
     old, new : str, optional
-        The candidates to compare, where there are more than two.
+        The runs to compare, in an input that holds both. They are needed unless the names are an
+        evident pair, such as old and new, or main and pr.
     by : str or list of str, optional
-        Columns whose slices are searched for where the new run is provably worse.
+        Columns whose slices are searched for where the new run is provably worse. One that is
+        worse by more than the margin makes the verdict a regression.
+    overall : bool
+        With `by`, only list the slices, and leave the verdict to all the examples together.
     quantile : float, optional
         Compare this quantile of two independent samples, such as latencies.
     column : str, optional
@@ -100,6 +106,8 @@ def compare(
     budget = Budget(checks.delta(delta))
     checks.choice(method, "method", CompareMethod)
     reading, searched = Measuring(**options), as_names(by)
+    if not searched:
+        checks.unused("without by", overall=overall or None)
     if quantile is not None:
         checks.unused("with quantile", by=by, scheduler=scheduler)
         checks.unused("with quantile", method=None if method == "exact" else method)
@@ -119,10 +127,16 @@ def compare(
     checks.unused("without quantile. Name a column of scores with score", column=column)
     measure = partial(metric_of, seed=resolve_seed(rng), approximate=method == "bootstrap")
     with joining(scheduler):
-        pair = read_pair(
-            scores, other, reading, old=old, new=new, by=searched, needs_range=method == "exact"
-        )
+        asked, needs_range = Asked.of(old, new), method == "exact"
+        pair = read_pair(scores, other, reading, asked=asked, by=searched, needs_range=needs_range)
         table, names = pair.scores, pair.scores.names
+        require_declared(
+            table,
+            pair.names,
+            is_gate=True,
+            needs_range=needs_range,
+            allow_changes=reading.allow_changes,
+        )
         metric = measure(table)
         _check_margin(margin, metric)
         changes = changes_of(metric, pair.new, pair.old)
@@ -131,7 +145,10 @@ def compare(
         for each in (cautious, hopeful):
             each.expect_gains(np.array([pair.new]), np.array([pair.old]))
         low, below = gate.gain_limit(cautious, pair.new, pair.old, "low", budget)
-        high, above = gate.gain_limit(hopeful, pair.new, pair.old, "high", budget)
+        # With `by`, either the whole or a slice can prove a regression, so the two share delta.
+        slices_decide = bool(searched) and not overall
+        for_whole, for_slices = budget.split(1, 1) if slices_decide else (budget, budget)
+        high, above = gate.gain_limit(hopeful, pair.new, pair.old, "high", for_whole)
         before, after = (float(metric.estimates[k]) for k in (pair.old, pair.new))
         # Adding zero turns -0.0 into 0.0.
         gain = Difference(_gain(before, after, metric.units.better), low + 0.0, high + 0.0)
@@ -152,6 +169,8 @@ def compare(
             bounds=metric.units.bounds,
             metric=table.metric or table.measure.metric,
             quantity=metric.words,
+            score=table.provenance.score,
+            scoring_changes=table.provenance.changes,
             sample=metric.design.describe(metric.n),
             dropped=table.dropped,
             filled=table.filled,
@@ -167,7 +186,7 @@ def compare(
             _row=metric.design.unit,
             **({} if changes is None else _changes(metric, changes())),
         )
-        return with_worse(result, pair, hopeful, measure)
+        return with_worse(result, pair, hopeful, measure, for_slices, decides=slices_decide)
 
 
 def _check_margin(margin: float, metric: Metric) -> None:

@@ -101,6 +101,10 @@ class Comparison(Guaranteed):
     """What is bounded, in words, unless it is the mean of the scores."""
     sample: str
     """How many independent rows there are, and what one is."""
+    score: str | None = None
+    """The name of the column or the log's metric that was compared, if it has one."""
+    scoring_changes: tuple[str, ...] = ()
+    """How the runs were scored differently, which `allow_changes` let through."""
     fixed: int | None = None
     broken: int | None = None
     changes: Changes | None = None
@@ -119,6 +123,8 @@ class Comparison(Guaranteed):
     """Gaps that were given the worst score."""
     allow_inconclusive: bool = False
     """Whether an inconclusive verdict meets the gate."""
+    _failing: WorseSlice | None = None
+    """The slice that made the verdict a regression, where the whole did not."""
     _row: str = "example"
     _among: str = ""
     _is_graded: bool = False
@@ -162,7 +168,10 @@ def wording_of(result: Comparison) -> Wording:
     widths = [abs(value) for value in (gain.high - gain.low, result.margin)]
     width = min((each for each in widths if 0 < each < math.inf), default=0.0)
     scale = Scale.showing(width, percent=result.bounds == (0.0, 1.0) or result.unit == "%")
-    return Wording(scale, result.unit).telling(gain.low, gain.high, result.margin)
+    words = Wording(scale, result.unit).telling(gain.low, gain.high, result.margin)
+    if result._failing is None:
+        return words
+    return words.telling(-math.inf, result._failing.high, result.margin)
 
 
 def _title(result: Comparison) -> str:
@@ -175,14 +184,21 @@ def _title(result: Comparison) -> str:
 
 
 def _headline(result: Comparison, words: Wording) -> str:
-    claim = words.claim(result.verdict, result.gain.low, result.gain.high)
+    facts = {
+        result.quantity or result.score or "mean score": True,
+        "gaps filled": result.filled,
+        "gaps dropped": result.dropped,
+        "NOT scored alike": result.scoring_changes,
+        "approximate": result.guarantee == "approximate",
+    }
+    aside = ", ".join(fact for fact, applies in facts.items() if applies)
     wanted = words.wanted(result.margin)
-    facts = [result.quantity or ""]
-    facts += ["gaps filled"] * bool(result.filled) + ["gaps dropped"] * bool(result.dropped)
-    facts += ["approximate"] * (result.guarantee == "approximate")
-    aside = f" ({', '.join(filter(None, facts))})" if any(facts) else ""
-    overall = " overall" * bool(result.worse)
-    return f"{result.new} {claim} {result.old}{overall}{aside}; {wanted}{_worse_clause(result)}"
+    if (failing := result._failing) is not None:
+        claim = words.claim("regression", -math.inf, failing.high)
+        return f"{result.new} {claim} {result.old} where {failing.name} ({aside}); {wanted}"
+    claim = words.claim(result.verdict, result.gain.low, result.gain.high)
+    overall = " overall" if result.worse else ""
+    return f"{result.new} {claim} {result.old}{overall} ({aside}); {wanted}{_worse_clause(result)}"
 
 
 def _worse_clause(result: Comparison) -> str:

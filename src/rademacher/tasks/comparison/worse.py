@@ -29,11 +29,11 @@ from rademacher.tasks.comparison.slicing import (
 MOST_SLICES = 1000
 MOST_RESAMPLED_SLICES = 100
 STATEMENT = "where the new run is worse"
+_SHARED_STATEMENT = "upper limits on the gain, overall and in slices"
 _NEED_TWO_CLASSES = ("auc", "average-precision", "mcc")
 _PASS_NOTE = (
     "The verdict is about all the examples together, where a loss in one part can be outweighed "
-    "by the rest. To require that part to pass too, compare it alone: --where (where=) keeps the "
-    "rows with one label."
+    "by the rest. For a slice to fail the gate, name its column with --by, without --overall."
 )
 _GAPS_NOTE = "Within a task or slice, gaps count in the new run's favour, in the estimate too."
 _STRATA_NOTE = (
@@ -42,13 +42,20 @@ _STRATA_NOTE = (
 
 
 def with_worse(
-    result: Comparison, pair: Pair, hopeful: Metric, measure: Callable[[ScoreSource], Metric]
+    result: Comparison,
+    pair: Pair,
+    hopeful: Metric,
+    measure: Callable[[ScoreSource], Metric],
+    budget: Budget,
+    *,
+    decides: bool,
 ) -> Comparison:
     """Add the strata, and the slices of `pair.by`, whose true gain is provably below zero.
 
-    With probability at least 1 - delta, every listed gain is at most its `high`, if the rows meet
+    Except with the chance in `budget`, every listed gain is at most its `high`, if the rows meet
     the metric's own hypotheses and the columns were named before the scores were seen. `hopeful`
     has any gaps filled in the new run's favour, and `measure` builds the same metric of other rows.
+    If the search `decides`, a slice of `pair.by` that is worse than the margin is a regression.
     """
     strata = hopeful.scores.measure.strata
     columns = {name: column for name, column in pair.by.items() if name != strata}
@@ -56,7 +63,7 @@ def with_worse(
         return result
     # How many slices one column has may betray the scores within a slice of another. So each
     # column gets an equal share, which it divides alone.
-    budget = Budget(result.delta, guarantee=result.guarantee)
+    budget = replace(budget, guarantee=result.guarantee)
     share = budget.split(*[1] * count)[0]
     search = _Search(pair, hopeful, measure, result.ledger[-1].spends[0].inequality)
     families = []
@@ -68,6 +75,7 @@ def with_worse(
     _refuse_too_many(families, most)
     if strata is not None:
         search.through_strata(strata, share, most)
+    listed_only = 0 if strata in pair.by else len(search.found)
     for family in families:
         search.through(family)
 
@@ -75,13 +83,24 @@ def with_worse(
     notes = search.notes + search.undefined_notes()
     notes += [_STRATA_NOTE] * bool(strata is not None and families)
     notes += [_GAPS_NOTE] * bool(worse and result.filled)
-    notes += [_PASS_NOTE] * bool(worse and result.verdict == "pass")
-    paid = (budget.ledger(STATEMENT, *search.spends),) if search.spends else ()
+    ledgers = result.ledger
+    if decides:
+        below, above = ledgers
+        spends = (*above.spends, *search.spends)
+        ledgers = below, Budget(result.delta).ledger(_SHARED_STATEMENT, *spends)
+        failing = [each for each in search.found[listed_only:] if each.high < -result.margin]
+        if failing and result.verdict != "regression":
+            worst = min(failing, key=lambda each: each.high)
+            result = replace(result, verdict="regression", needed=None, _failing=worst)
+    elif search.spends:
+        ledgers += (budget.ledger(STATEMENT, *search.spends),)
+    if worse and result.verdict == "pass" and not decides:
+        notes.append(_PASS_NOTE)
     return replace(
         result,
         worse=worse,
         searched=sum(spend.count for spend in search.spends),
-        ledger=result.ledger + paid,
+        ledger=ledgers,
         notes=(*result.notes, *notes),
         seed=search.seed if result.seed is None else result.seed,
     )

@@ -15,6 +15,7 @@ from rademacher.core.options import (
 )
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.io.read import read_scores
+from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import Measuring, ScoreReading, takes
 from rademacher.tasks.planning.candidates import plan_accuracy
 from rademacher.tasks.planning.function_class import plan_class
@@ -171,4 +172,5 @@ def sample_size(
     checks.unused("with a pilot table", epsilon=epsilon, candidates=candidates, method=method)
     checks.unused("with a pilot table", function_class=function_class)
     scores = read_scores(pilot, reading)
+    require_declared(scores, scores.names, is_gate=False, needs_range=False)
     return plan_gap(scores, gap, DEFAULT_POWER if power is None else power, tried, delta)

@@ -18,7 +18,9 @@ from rademacher.inference.pilot import FEWEST_PILOT_ROWS
 from rademacher.inference.union import assumptions_of
 from rademacher.io.pairs import Pair, read_pair
 from rademacher.report.phrases import about
+from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import Measuring
+from rademacher.tables.sides import Asked
 from rademacher.tasks.planning.result import GatePlan, PassPoint
 from rademacher.tasks.planning.sizes import LARGEST_PLAN
 
@@ -46,8 +48,10 @@ def plan_gate(
 ) -> GatePlan:
     """Size `compare` for an equal model, from how the pilot's two runs differ."""
     _check_request(pilot, margin, power)
-    pair = read_pair(pilot, other, reading, old=old, new=new, needs_range=method == "exact")
+    asked = Asked.of(old, new, may_assume_order=True)
+    pair = read_pair(pilot, other, reading, asked=asked, needs_range=method == "exact")
     table, names = pair.scores, pair.scores.names
+    require_declared(table, pair.names, is_gate=False, needs_range=False)
     measure = partial(metric_of, seed=resolve_seed(rng), approximate=method == "bootstrap")
     # The gate's lower limit fills gaps in the old run's favour.
     metric = measure(table.favouring(names[pair.old]) if table.filled else table)

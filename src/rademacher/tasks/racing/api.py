@@ -68,7 +68,7 @@ def race(
     budget : int, optional
         The most evaluations to ask for, over all runs. By default there is no limit.
     bounds : (float, float), optional
-        The range that a score can take. By default, 0 to 1.
+        The range that a score can take. By default, 0 to 1. Costs and losses need it.
     better : {"higher", "lower"}, optional
         Which way is better. By default, higher.
     group : array-like of length n, optional

@@ -17,6 +17,7 @@ from rademacher.core.scores import Scores
 from rademacher.io.read import distinct_paths, names_files
 from rademacher.io.unaveraged import Cells, logs_in, read_cells
 from rademacher.tables.column import encode
+from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import Measuring, ScoreReading
 from rademacher.tables.parts.scores import StreamedScores
 from rademacher.tables.sides import choose_two
@@ -67,12 +68,13 @@ def _step(
     cells, ids, inputs = _read(data, Measuring(**ScoreReading(**options).given()))
     table, saved = cells.scores, file.load()
     names = table.names
-    if asked is not None:
+    if asked is not None and (saved is None or any(asked.names)):
         names = choose_two(cells.source, names, asked, table.aliases)
+    require_declared(table, names, is_gate=margin is not None)
     rows = np.arange(len(ids))
     if saved is not None:
         _require_same("candidate", names, saved.terms.rules.names, cells.source, file.name)
-        if asked in (None, (None, None)):  # Sorting a long table reorders its candidates.
+        if asked is None or not any(asked.names):  # Sorting a long table reorders its candidates.
             names = saved.terms.rules.names
         rows = _stored_order(ids, saved.terms, cells.source, file.name)
         ids = [ids[row] for row in rows]
@@ -113,7 +115,7 @@ def _step(
             notes += (f"{cells.source} has no new score. A cell that says NaN or NA is empty.",)
         notes += (_what_next(len(pairs), cells.source, todo),)
     result = race.result()
-    return replace(result, notes=result.notes + notes)
+    return replace(result, notes=result.notes + notes, score=table.provenance.score)
 
 
 def _read(data: Any, reading: Measuring) -> tuple[Cells, list[str], list[Path]]:

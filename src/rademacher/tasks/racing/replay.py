@@ -16,6 +16,7 @@ from rademacher.io.pairs import read_pair
 from rademacher.io.read import read_scores
 from rademacher.io.unaveraged import grouped_logs, joint_groups, logs_in, read_cells
 from rademacher.tables.column import encode
+from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import Measuring, ScoreReading
 from rademacher.tables.parts.scores import StreamedScores, with_facts
 from rademacher.tables.sides import Asked, choose_two
@@ -57,8 +58,10 @@ def replay(
     entrants = _read(data, reading, sides(margin, old, new))
     table = entrants.scores
     table.measure.require_plain_mean("A race")
+    names = [table.names[k] for k in entrants.columns]
+    require_declared(table, names, is_gate=margin is not None, allow_changes=reading.allow_changes)
     rules = Rules.checked(
-        [table.names[k] for k in entrants.columns],
+        names,
         table.n if entrants.rows is None else len(entrants.rows),
         epsilon=epsilon,
         margin=margin,
@@ -79,7 +82,7 @@ def replay(
     values = table.values if entrants.rows is None else entrants.rows
     progress.advance(np.ascontiguousarray(values.T[entrants.columns], dtype=np.float64), budget)
     stopped: Stop = "finished" if progress.referee.finished else "rows"
-    return standings(
+    result = standings(
         progress,
         stopped="budget" if progress.wanted else stopped,
         evaluations=int(progress.used.sum()),
@@ -88,6 +91,7 @@ def replay(
         grouped_by=table.grouped_by,
         notes=table.notes + _notes(entrants),
     )
+    return replace(result, score=table.provenance.score)
 
 
 def sides(margin: float | None, old: object, new: object) -> Asked | None:
@@ -95,7 +99,7 @@ def sides(margin: float | None, old: object, new: object) -> Asked | None:
     if margin is None:
         checks.unused("without margin, which makes the race a gate", old=old, new=new)
         return None
-    return None if old is None else str(old), None if new is None else str(new)
+    return Asked.of(old, new)
 
 
 def _read(data: Any, reading: Measuring, asked: Asked | None) -> _Entrants:
@@ -108,12 +112,11 @@ def _read(data: Any, reading: Measuring, asked: Asked | None) -> _Entrants:
         table = read_scores(data, reading)
         rows, groups = (None, None) if logs is None else grouped_logs(logs, reading)
         return _Entrants(table, list(range(len(table.names))), rows, groups)
-    old, new = asked
-    pair = read_pair(data, None, reading, old=old, new=new)
+    pair = read_pair(data, None, reading, asked=asked)
     if logs is None:
         return _Entrants(pair.scores, [pair.old, pair.new])
     ungrouped = replace(reading, group=None)
-    each = read_pair(data, None, ungrouped, old=old, new=new, by=reading.group or ())
+    each = read_pair(data, None, ungrouped, asked=asked, by=reading.group or ())
     groups = joint_groups(list(each.by.values()))
     return _Entrants(pair.scores, [pair.old, pair.new], each.scores.values, groups)
 

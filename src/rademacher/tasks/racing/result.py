@@ -141,6 +141,8 @@ class RaceResult(Guaranteed):
     """The declared range of a score."""
     grouped_by: str | None
     """The column whose groups were averaged into rows, if any."""
+    score: str | None = None
+    """The name of the column or the log's metric that was raced, if it has one."""
     _course: Course = field(compare=False)
 
     def __post_init__(self) -> None:

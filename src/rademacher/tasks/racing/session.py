@@ -11,7 +11,8 @@ from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, nearest, quote
-from rademacher.core.options import DEFAULT_DELTA, Better, Bounds, Scope
+from rademacher.core.options import DEFAULT_BOUNDS, DEFAULT_DELTA, Better, Bounds, Scope
+from rademacher.tables.declarations import require_range
 from rademacher.tables.frames import as_column
 from rademacher.tasks.racing import told
 from rademacher.tasks.racing.duel import NEW, Duel
@@ -74,6 +75,8 @@ class Race:
     'strong'
     """
 
+    _is_range_declared = True
+
     def __init__(
         self,
         names: Iterable[object],
@@ -83,7 +86,7 @@ class Race:
         margin: float | None = None,
         scope: Scope = "population",
         budget: int | None = None,
-        bounds: Bounds = (0.0, 1.0),
+        bounds: Bounds = DEFAULT_BOUNDS,
         better: Better = "higher",
         group: Any = None,
         state: str | os.PathLike[str] | None = None,
@@ -117,6 +120,7 @@ class Race:
             grouped_by = None if groups is None else "group"
             terms = Terms(rules=rules, order=order, seed=seed, grouped_by=grouped_by)
             self._begin(terms, budget, file)
+        self._is_range_declared = bounds is not DEFAULT_BOUNDS
         self._names = tuple(names)
         self._by_identity = {id(name): k for k, name in enumerate(self._names)}
 
@@ -249,6 +253,7 @@ class Race:
             name = self._rules.names[k]
             rows = all_rows[k] = told.checked_rows(rows, name, self._rules.n)
             scores = told.checked_scores(scores, name, rows, self._rules.bounds)
+            require_range(self._rules.better, self._is_range_declared or not (scores % 1).any())
             if (is_new := told.unknown(self._scores[k], name, rows, scores)).any():
                 news[k] = rows[is_new], scores[is_new]
         # The disk comes first, so that a batch whose write fails is still asked for.

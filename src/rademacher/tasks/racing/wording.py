@@ -75,7 +75,8 @@ def headline(result: RaceResult, words: Wording, shorten: Callable[[str], str] =
     if result.gain is not None:
         old, new = map(shorten, result._course.rules.names)
         claim = words.claim(result.verdict, result.gain.low, result.gain.high)
-        return f"{new} {claim} {old} {_scope(result)}; {words.wanted(result.margin or 0.0)}"
+        wanted = words.wanted(result.margin or 0.0)
+        return f"{new} {claim} {old} ({result.score or 'mean score'}) {_scope(result)}; {wanted}"
     name, near = shorten(result.best.name), f"{_nearness(result, words)} {_scope(result)}"
     return f"{name} is {near}" if result.finished else f"Unfinished: {name} leads, {near}"
 

@@ -19,6 +19,7 @@ from rademacher.inference.pilot import checked_gap
 from rademacher.inference.split import PICKING_SHARE
 from rademacher.inference.union import assumptions_of, could_be_best
 from rademacher.io.read import read_scores
+from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import Measuring, takes
 from rademacher.tables.parts.cluster import joining
 from rademacher.tasks.selection.baseline import Baseline, with_gains
@@ -121,7 +122,15 @@ def select(
             "scores. Use exact, betting or hoeffding."
         )
     with joining(scheduler), one_job(_PASSES):
-        table = read_scores(scores, Measuring(**options), needs_range=method != "bootstrap")
+        reading, needs_range = Measuring(**options), method != "bootstrap"
+        table = read_scores(scores, reading, needs_range=needs_range)
+        require_declared(
+            table,
+            table.names,
+            is_gate=require is not None or require_gain is not None,
+            needs_range=needs_range,
+            allow_changes=reading.allow_changes,
+        )
         seed, budget = resolve_seed(rng), Budget(delta)
         measure = partial(measured, method=method, seed=seed)
         metric = measure(table)
@@ -132,7 +141,7 @@ def select(
         gap = None if gap is None else checked_gap(gap, units)
         require = None if require is None else checks.inside(require, "require", units.bounds)
         compared = [m for m in get_args(MeanMethod) if tried is None or m not in RANDOMISED]
-        methods = Methods(metric, budget, checks.tried(tried, len(table.names)), seed)
+        methods = Methods(metric, budget, _tried(tried, table), seed)
         base = None if baseline is None else Baseline.named(str(baseline), metric, measure)
 
         pick, best_certificate = methods.best(method)
@@ -161,6 +170,8 @@ def select(
             filled=table.filled,
             metric=table.metric or table.measure.metric,
             quantity=metric.words,
+            score=table.provenance.score,
+            scoring_changes=table.provenance.changes,
             sample=metric.design.describe(metric.n),
             n=metric.n,
             delta=delta,
@@ -175,6 +186,11 @@ def select(
         if ranks:
             selection = with_ranks(selection, metric, measure)
         return selection if base is None else with_gains(selection, base, require_gain)
+
+
+def _tried(tried: int | None, scores: ScoreSource) -> int:
+    """Count the candidates to pay for. A shortlist by a judge's scores is a pick among them all."""
+    return checks.tried(tried, len(scores.names) + scores.provenance.passed_over)
 
 
 def _ranked(metric: Metric, intervals: Certificate[FloatArray]) -> tuple[Candidate, ...]:

@@ -167,6 +167,10 @@ class Selection(Guaranteed):
     """The metric's name, such as "f1"; or words for a score, where the scores came with them."""
     quantity: str | None = None
     """What is bounded, in words, unless it is the mean of the scores."""
+    score: str | None = None
+    """The name of the column or the log's metric that every candidate is scored on, if any."""
+    scoring_changes: tuple[str, ...] = ()
+    """How the candidates' logs differ in the way that they were scored."""
     sample: str = ""
     """How many independent rows there are, and what one is."""
     strata: tuple[Stratum, ...] = ()

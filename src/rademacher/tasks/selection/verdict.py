@@ -23,7 +23,8 @@ def verdict_of(result: Selection) -> Verdict | None:
         return None
     worst, *rest = sorted(verdicts, key=lambda each: _WORST_FIRST.index(each.word))
     others = (f"The other requirement is {status(each)}. {each.sentence}" for each in rest)
-    return Verdict(worst.word, " ".join([worst.sentence, *others]))
+    caveat = ["The runs were NOT scored alike."] if result.scoring_changes else []
+    return Verdict(worst.word, " ".join([worst.sentence, *others, *caveat]))
 
 
 def gates_of(result: Selection) -> list[tuple[str, Verdict]]:
@@ -61,7 +62,7 @@ def row_of_pick(result: Selection) -> Candidate:
 def _on_score(result: Selection, gate: Requirement) -> Verdict:
     best, row, wanted = result.best, row_of_pick(result), given(result, gate.value)
     scale = Scale.of_scores(abs(best.estimate - best.bound), result.bounds)
-    subject = f"The true {result.quantity or 'score'} of {best.name}"
+    subject = f"The true {result.quantity or result.score or 'score'} of {best.name}"
     subject += ", the best on this sample," * (len(result.candidates) > 1)
     floor, ceiling = ("at least", Scale.down), ("at most", Scale.up)
     if result.better == "higher":
@@ -90,10 +91,11 @@ def _on_gains(result: Selection, gate: Requirement) -> Verdict:
     scale = Scale.of_scores((gain.high - gain.low) / 2, result.bounds)
     low = _beside(gain.low, gate.value, scale, Scale.down)
     high = _beside(gain.high, gate.value, scale, Scale.up)
-    subject = f"The true gain of {gain.name} over {result.baseline}"
+    over = f"over {result.baseline} ({result.quantity or result.score or 'mean score'})"
+    subject = f"The true gain of {gain.name} {over}"
     if gate.met:
         if count > 1:
-            subject = f"Each of the {count:,} true gains over {result.baseline}"
+            subject = f"Each of the {count:,} true gains {over}"
         claim = f"is at least {low}, which meets the required {wanted} ({basis(result)})."
         return Verdict("PASS", f"{subject} {claim}")
     alike = len(short) or sum(each.low < gate.value for each in result.gains)

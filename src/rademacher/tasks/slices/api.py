@@ -13,12 +13,14 @@ from rademacher.core import checks
 from rademacher.core.arrays import BoolArray, FloatArray
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError, counted, outside_range, quote
-from rademacher.core.options import DEFAULT_DELTA, Better, Bounds
+from rademacher.core.options import DEFAULT_BOUNDS, DEFAULT_DELTA, Better, Bounds
+from rademacher.core.scores import Provenance
 from rademacher.core.units import Units
 from rademacher.inference.design import INDEPENDENT
 from rademacher.io.read import read_examples
 from rademacher.tables import cells
 from rademacher.tables.column import Column
+from rademacher.tables.declarations import ASSUMED_RANGE, require_direction, require_range
 from rademacher.tables.features import complete_numbers
 from rademacher.tables.frames import (
     as_column,
@@ -56,8 +58,8 @@ def slices(
     score: str | None = None,
     by: str | Sequence[str] | None = None,
     depth: int = 2,
-    better: Better = "higher",
-    bounds: Bounds = (0.0, 1.0),
+    better: Better | None = None,
+    bounds: Bounds | None = None,
     delta: float = DEFAULT_DELTA,
     categorical: str | Sequence[str] = (),
     top: int = 10,
@@ -82,10 +84,10 @@ def slices(
         The table's columns to slice by.
     depth : int, default 2
         The most columns in one rule, up to 4.
-    better : {"higher", "lower"}, default "higher"
-        Which way is better.
+    better : {"higher", "lower"}, optional
+        Which way is better. By default, higher, where the score's name leaves no doubt.
     bounds : (float, float), default (0, 1)
-        The range that a score can take, known beforehand.
+        The range that a score can take, known beforehand. Costs and losses need it.
     delta : float, default 0.05
         The chance that any finding or interval is wrong.
     categorical : str or sequence of str, optional
@@ -120,7 +122,10 @@ def slices(
     delta = checks.delta(delta)
     depth = checks.count(depth, "depth", most=MOST_DEPTH)
     top = checks.count(top, "top", most=MOST_FINDINGS)
-    units = Units(checks.bounds(bounds), checks.choice(better, "better", Better))
+    units = Units(
+        checks.bounds(DEFAULT_BOUNDS if bounds is None else bounds),
+        checks.choice("higher" if better is None else better, "better", Better),
+    )
     reading = Reading(**options)
     if features is None:
         scores, features = _from_table(scores, score, as_names(by), reading)
@@ -134,6 +139,15 @@ def slices(
     depth = min(depth, len(columns))
     _check_work(table.n, len(columns), depth)
     values = _scores(scores, table.n, units)
+    name = score or getattr(scores, "name", None)
+    has_range = bounds is not None or not (values % 1).any()
+    provenance = Provenance(
+        score=str(name) if name else None,
+        has_direction=better is not None or not name,
+        has_range=has_range,
+    )
+    require_direction(provenance, (), is_gate=gate, needs_range=True)
+    require_range(units.better, has_range)
     index = common_index({"scores": scores, "features": features})
     rows = [as_column(values, "scores"), *columns]
     repeats = require_distinct_index(index, rows, allow_repeats=reading.allow_repeats)
@@ -192,7 +206,7 @@ def slices(
         delta=delta,
         method="exact",
         guarantee="proved",
-        assumptions=_ASSUMPTIONS,
+        assumptions=_ASSUMPTIONS if has_range else (*_ASSUMPTIONS, ASSUMED_RANGE),
         notes=tuple(notes),
         ledger=(search.ledger,),
     )

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from rademacher.core.errors import InputError, counted, listing, quote
@@ -19,6 +20,7 @@ from rademacher.io.logs.documents import (
     shaped,
 )
 from rademacher.io.logs.runs import Attempt, Run
+from rademacher.tables.words import is_higher_better
 
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
@@ -116,6 +118,10 @@ def read(document: object, path: Path) -> list[Run]:
             attempts=attempts,
             headlines=headlines,
             unusable=unusable,
+            better={
+                label: "higher" for label in labels if is_higher_better(label.partition("/")[0])
+            },
+            grading=_grading(spec, metrics, reducers, source),
             notes=tuple(notes),
         )
     ]
@@ -213,6 +219,33 @@ def _reducers(spec: Object, source: str) -> list[str]:
     config = optional(spec, "config", dict, source)
     names = map(str, optional(config, "epochs_reducer", list, source))
     return list(dict.fromkeys(names)) or ["mean"]
+
+
+def _grading(
+    spec: Object, metrics: list[str], reducers: list[str], source: str
+) -> dict[tuple[str, str | None], str]:
+    """Return the settings that change a score while the model stays the same."""
+    roles = optional(spec, "model_roles", dict, source)
+    graders = {role: optional(roles, role, dict, source).get("model") for role in sorted(roles)}
+    grading: dict[tuple[str, str | None], str] = {
+        ("version", None): str(spec.get("task_version", 0)),
+        ("grader", None): _described(graders.items()),
+    }
+    scorers = {
+        str(scorer.get("name")): optional(scorer, "options", dict, source)
+        for scorer in objects(spec.get("scorers"), "the scorers", source)
+    }
+    epochs = optional(spec, "config", dict, source).get("epochs") or 1
+    for metric, reducer in product(metrics, reducers):
+        label, scorer = _label(metric, reducer), metric.partition(".")[0]
+        if reducer != "mean":
+            grading["number of epochs", label] = str(epochs)
+        if scorer in scorers:
+            grading["scorer", label] = f"{scorer}({_described(scorers[scorer].items())})"
+            # Given no grader, Inspect has the model under test grade itself.
+            if scorer.startswith("model_graded") and not (graders or scorers[scorer].get("model")):
+                grading["model that grades itself", label] = str(spec.get("model"))
+    return grading
 
 
 def _reductions(log: Object, source: str) -> dict[str, dict[str, Values]]:

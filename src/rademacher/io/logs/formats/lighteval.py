@@ -31,6 +31,7 @@ class _Metric(msgspec.Struct):
 
 class _Task(msgspec.Struct):
     metrics: list[_Metric] = []
+    version: int | str | None = None
 
 
 class _General(msgspec.Struct):
@@ -100,6 +101,7 @@ def read(file: Probe) -> list[Run]:
                     [*corpus, *(metric for metric, is_mean, _ in declared if not is_mean)], _CORPUS
                 ),
                 better={metric: better for metric, _, better in declared if better},
+                grading={} if config.version is None else {("version", None): str(config.version)},
                 notes=() if beside else (unchecked,),
             )
         )

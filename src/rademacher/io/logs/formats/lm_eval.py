@@ -57,6 +57,7 @@ class _Sample(msgspec.Struct):
 class _Results(msgspec.Struct, rename={"shots": "n-shot", "sizes": "n-samples"}):
     results: dict[str, Object] = {}
     configs: dict[str, Object] = {}
+    versions: Object = {}
     group_subtasks: dict[str, list[str]] = {}
     higher_is_better: dict[str, dict[str, Any] | None] = {}
     shots: dict[str, int | None] = {}
@@ -263,9 +264,27 @@ def _summary(results: _Results, task: str, groups: list[GroupHeadline]) -> Run:
             if entry.get("aggregation", "mean") not in ("mean", "nanmean")
         },
         better=better,
+        grading=_grading(results, task),
         groups=tuple(group for group in groups if task in group.tasks),
         shots=shots and f"n-shot={shots}",
     )
+
+
+def _grading(results: _Results, task: str) -> dict[tuple[str, str | None], str]:
+    """Return the task's version, and the options of each metric and of each filter."""
+    config = results.configs.get(task, {})
+    grading: dict[tuple[str, str | None], object] = {}
+    if task in results.versions:
+        grading["version", None] = results.versions[task]
+    for entry in config.get("metric_list") or ():
+        grading["scorer", str(entry.get("metric"))] = entry
+    for entry in config.get("filter_list") or ():
+        grading["filter", str(entry.get("name"))] = entry.get("filter")
+    # A function may be saved with its address in memory, which differs in every run.
+    return {
+        key: re.sub(r" at 0x[0-9a-fA-F]+", "", json.dumps(value, sort_keys=True))
+        for key, value in grading.items()
+    }
 
 
 def _headlines(results: _Results, name: str) -> dict[tuple[str, str | None], float]:

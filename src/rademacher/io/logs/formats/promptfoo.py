@@ -31,6 +31,7 @@ class _Grading(msgspec.Struct, rename="camel"):
 class _Test(msgspec.Struct):
     vars: Object | None = None
     metadata: Object | None = None
+    options: Object | None = None
     assertions: Any = msgspec.field(default=None, name="assert")
 
 
@@ -154,6 +155,7 @@ def _runs(rows: list[_Row], prompts: dict[int, _Prompt], source: str, time: str)
             task="promptfoo",
             attempts=columns[column],
             headlines=_headlines(prompts[column].metrics or {}, columns[column]),
+            grading={("grader", None): ", ".join(sorted(set(map(_grader, rows))))},
             notes=notes,
         )
         for column, label in labels.items()
@@ -214,6 +216,12 @@ def _attempt(row: _Row, metrics: list[str], mark: object) -> Attempt:
         metadata=variables | (test.metadata or {}),
         latency=None if milliseconds is None else milliseconds / 1000,
     )
+
+
+def _grader(row: _Row) -> str:
+    """Name the provider that grades a test, without its settings, which may hold a key."""
+    provider = ((row.test_case or _Test()).options or {}).get("provider") or "the default"
+    return str(provider.get("id", digest(provider)) if isinstance(provider, dict) else provider)
 
 
 def _short(label: str) -> str:

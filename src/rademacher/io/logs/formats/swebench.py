@@ -16,6 +16,7 @@ _FAILURES = (
     "infra_failure_ids",
     "ambiguous_failure_ids",
 )
+_UNRUN = ("incomplete_ids", "infra_failure_ids")
 _SUBMISSION_LISTS = ("generated", "no_generation", "no_logs")
 _WAY_OUT = (
     'Add the id list to the file, as "instance_ids": [...] with every instance of the dataset,'
@@ -57,10 +58,10 @@ def read(document: object, path: Path) -> list[Run]:
             raise InputError(f"{source}: 'resolved_instances' is out of range. Write it again.")
         headlines["resolved", None] = count / len(instances)
     notes = []
-    if incomplete := _ids(document, "incomplete_ids", source) - resolved:
+    if incomplete := set().union(*(_ids(document, key, source) for key in _UNRUN)) - resolved:
         notes.append(
-            f"{source} has no prediction for {counted(len(incomplete), 'instance')}, scored as 0"
-            " unless missing is set."
+            f"{source} has no prediction or no run for {counted(len(incomplete), 'instance')}. "
+            "Each is a gap, which is filled with the worst score unless missing is set."
         )
     attempts = [
         Attempt(

@@ -54,6 +54,7 @@ def read(file: Probe) -> list[Run]:
             task="trec_eval",
             attempts=attempts,
             headlines={(measure, None): value for measure, value in summary.items()},
+            better=dict.fromkeys(filter(_is_higher_better, measures), "higher"),
             unusable={measure: reason for measure, reason in objections.items() if reason},
         )
     ]
@@ -86,6 +87,11 @@ def _parse(path: Path) -> tuple[dict[str, dict[str, float]], str | None]:
                 )
             values[measure] = value
     return queries, name
+
+
+def _is_higher_better(measure: str) -> bool:
+    """All are, but for those that measure what was left unjudged."""
+    return not measure.startswith(("unj", "rbp_resid"))
 
 
 def _objection(measure: str, values: list[float], summary: dict[str, float]) -> str | None:
