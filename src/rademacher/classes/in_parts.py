@@ -19,7 +19,7 @@ from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import Bounded, at_most, exactly
 from rademacher.core.options import Bounds
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.tables.column import encode
 from rademacher.tables.parts.base import Parts, changed
 from rademacher.tables.table import Table
@@ -130,7 +130,7 @@ class ClassInParts(Builtin):
         return cls(recipe, totals, sum_blocks)
 
     @classmethod
-    def of_scores(cls, scores: ScoreSource) -> "ClassInParts":
+    def of_scores(cls, scores: Scores) -> "ClassInParts":
         """Return the finite class of the columns, with their declared range."""
         recipe, sum_blocks = Recipe(bounds=scores.bounds), blocks_of(scores)
         totals = sum_blocks(lambda block, _: survey(recipe, block.astype(np.float64)))
@@ -198,7 +198,7 @@ class ClassInParts(Builtin):
         return float(ends.high[0]), float(-ends.low[0])
 
 
-def blocks_of(scores: ScoreSource) -> SumBlocks:
+def blocks_of(scores: Scores) -> SumBlocks:
     """Return a way to add over blocks that leaves room for their signs."""
     return partial(scores.sum_blocks, columns=max(len(scores.names), _FEWEST_COLUMNS))
 

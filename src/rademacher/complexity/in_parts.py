@@ -12,7 +12,7 @@ from rademacher.complexity.signs import random_signs
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.estimates import MonteCarlo
 from rademacher.core.progress import tracked
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 
 _DRAWS_PER_PASS = 1024
 # One part's sums, for all the draws of a pass, hold at most this many values.
@@ -29,7 +29,7 @@ def monte_carlo_in_parts(family: ClassInParts, draws: int, seed: int) -> MonteCa
     return _monte_carlo(family.sum_blocks, recipe, grid, family.n, draws, seed, per_pass)
 
 
-def columns_monte_carlo(scores: ScoreSource, *, draws: int, seed: int) -> MonteCarlo:
+def columns_monte_carlo(scores: Scores, *, draws: int, seed: int) -> MonteCarlo:
     """Return the Monte Carlo of `ClassInParts.of_scores`, without its costly first pass."""
     recipe, sum_blocks, grid = Recipe(), blocks_of(scores), Grid()
     if not (scores.is_binary and scores.bounds == (0, 1)):

@@ -4,13 +4,13 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass, field, replace
-from functools import cached_property, reduce
-from typing import Any, ClassVar, Protocol, TypeVar
+from functools import cached_property, partial, reduce
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from rademacher.core import checks
-from rademacher.core.arrays import Array, BoolArray, IntArray, numeric_array
+from rademacher.core import checks, cluster, matrix
+from rademacher.core.arrays import Array, BoolArray, numeric_array
 from rademacher.core.errors import InputError, counted, outside_range, quote
 from rademacher.core.measure import Measure, Role
 from rademacher.core.options import DEFAULT_BOUNDS, Better, Bounds
@@ -44,52 +44,6 @@ class Provenance:
     """Candidates that a judge scored, and that were then left out."""
 
 
-class ScoreSource(Protocol):
-    """What theorems need of scores, whether they are in memory or in parts."""
-
-    @property
-    def n(self) -> int: ...
-    @property
-    def names(self) -> Sequence[str]: ...
-    @property
-    def bounds(self) -> Bounds: ...
-    @property
-    def better(self) -> Better: ...
-    @property
-    def notes(self) -> tuple[str, ...]: ...
-    @property
-    def grouped_by(self) -> str | None: ...
-    @property
-    def metric(self) -> str | None: ...
-    @property
-    def aliases(self) -> Mapping[str, str]: ...
-    @property
-    def measure(self) -> Measure: ...
-    @property
-    def companions(self) -> Mapping[Role, Array]: ...
-    @property
-    def provenance(self) -> Provenance: ...
-    @property
-    def ids(self) -> Any: ...
-    @property
-    def dropped(self) -> int: ...
-    @property
-    def filled(self) -> int: ...
-    @property
-    def values(self) -> Array: ...
-    @property
-    def is_binary(self) -> bool: ...
-    @property
-    def shared_errors(self) -> IntArray | None:
-        """If already known: on how many rows both of two candidates have the worst score."""
-
-    def sum_blocks(
-        self, statistic: Callable[[Array, int], Array], *, columns: int = 0
-    ) -> Array: ...
-    def sum_parts(self, statistic: Callable[["Scores"], _Sum]) -> _Sum: ...
-    def favouring(self, name: str, *others: str) -> "ScoreSource": ...
-
-
 def equals(values: Array, number: float) -> BoolArray:
     """Compare exactly, without widening small integers to floats."""
     whole = values.dtype.kind in "biu" and number == int(number) and abs(number) < 2**53
@@ -98,7 +52,19 @@ def equals(values: Array, number: float) -> BoolArray:
     return values == (int(number) if whole else np.float64(number))
 
 
-def _kept(data: object, borrow: bool) -> Array:
+def _first_outside(bounds: Bounds, start: int, values: Array) -> tuple[int, int, float] | None:
+    """Return the row, the column and the value of the first cell that is not in the range."""
+    low, high = bounds
+    if low <= float(values.min()) and float(values.max()) <= high:
+        return None
+    wide = values.astype(np.float64)
+    row, column = np.argwhere(~((wide >= low) & (wide <= high)))[0]
+    return start + row, column, wide[row, column]
+
+
+def _kept(data: Any, borrow: bool) -> Array:
+    if borrow and cluster.is_dask(data):
+        return data
     values = numeric_array(data, "scores", ndim=2)
     if not borrow:
         values = values.copy(order="K")
@@ -187,12 +153,10 @@ class Scores:
             raise InputError(f"{uses} candidates are named {quote(name)}. Give each its own name.")
 
     def _check_range(self) -> None:
-        low, high = self.bounds
-        if low <= float(self.values.min()) and float(self.values.max()) <= high:
+        outside = matrix.map_slabs(partial(_first_outside, self.bounds), self.values)
+        if (found := next(filter(None, outside), None)) is None:
             return
-        wide = self.values.astype(np.float64)
-        row, column = np.argwhere(~((wide >= low) & (wide <= high)))[0]
-        value = wide[row, column]
+        row, column, value = found
         problem = (
             outside_range(value, self.bounds)
             if np.isfinite(value)
@@ -216,7 +180,9 @@ class Scores:
             return np.array(not (equals(block, low) | equals(block, high)).all())
 
         # Real scores nearly always show themselves in the first rows.
-        return not (has_others(self.values[:_FIRST_ROWS], 0) or self.sum_blocks(has_others))
+        return not (
+            has_others(np.asarray(self.values[:_FIRST_ROWS]), 0) or self.sum_blocks(has_others)
+        )
 
     def favouring(self, name: str, *others: str) -> "Scores":
         """Return the scores with these candidates' gaps at the best score."""
@@ -233,12 +199,16 @@ class Scores:
         The blocks of a large table are shared among threads, and added in their order.
         """
         rows = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (columns or len(self.names)))
-        totals = in_order(
-            lambda start: statistic(self.values[start : start + rows], start),
-            range(0, self.n, rows),
-            cells=self.values.size,
-        )
-        return reduce(operator.add, totals)
+
+        def of_slab(first: int, slab: Array) -> Array:
+            totals = in_order(
+                lambda start: statistic(slab[start : start + rows], first + start),
+                range(0, len(slab), rows),
+                cells=slab.size,
+            )
+            return reduce(operator.add, totals)
+
+        return reduce(operator.add, matrix.map_slabs(of_slab, self.values))
 
     def sum_parts(self, statistic: Callable[["Scores"], _Sum]) -> _Sum:
         """Add up, with +, a statistic of each part's `values` and `companions`. Memory is one."""

@@ -9,7 +9,7 @@ from scipy import special
 from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Ledger, Limit, Spend
 from rademacher.core.errors import InputError
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inequalities.binomial import sign_test
 from rademacher.inequalities.mean_bounds import EXACT
 from rademacher.inference.metrics.base import Metric
@@ -23,7 +23,7 @@ _PROMISING = 0.8
 
 
 def bound_ranks(
-    metric: Metric, measure: Callable[[ScoreSource], Metric], budget: Budget, *, tried: int
+    metric: Metric, measure: Callable[[Scores], Metric], budget: Budget, *, tried: int
 ) -> tuple[IntArray, IntArray, Ledger]:
     """Return each candidate's best and worst possible true rank among the `tried`; 1 is best.
 
@@ -115,7 +115,7 @@ class _Duels:
         return sign_test((self._distances + self._leads) / 2, (self._distances - self._leads) / 2)
 
 
-def _allowing_for_gaps(table: _Duels, measure: Callable[[ScoreSource], Metric]) -> Iterator[_Duels]:
+def _allowing_for_gaps(table: _Duels, measure: Callable[[Scores], Metric]) -> Iterator[_Duels]:
     """Group the tests so that a loser's gaps have the best score, and a winner's the worst."""
     metric, scores = table.metric, table.metric.scores
     hopeful = favoured(metric, measure, *scores.names)

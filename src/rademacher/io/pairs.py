@@ -8,7 +8,7 @@ import numpy as np
 
 from rademacher.core import checks
 from rademacher.core.errors import InputError
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.io.logs.search import Logs, find_logs
 from rademacher.io.logs.to_pair import pair_across, pair_within
 from rademacher.io.read import (
@@ -35,7 +35,7 @@ from rademacher.tables.to_pair import Paired, pair_in_table, pair_of_tables
 class Pair:
     """Scores, and which of their columns are the two runs."""
 
-    scores: ScoreSource
+    scores: Scores
     old: int
     new: int
     by: Mapping[str, Column] = field(default_factory=dict)
@@ -137,7 +137,7 @@ def _in_order(scores: Scores, columns: dict[str, Column]) -> Paired:
     return Paired(scores, (scores.names[0], scores.names[1]), columns)
 
 
-def _among(scores: ScoreSource, asked: Asked) -> Paired:
+def _among(scores: Scores, asked: Asked) -> Paired:
     """Choose among scores that are already read."""
     names = choose_two("The input", scores.names, asked, scores.aliases)
     if isinstance(scores, Scores) and scores.best_case is not None:

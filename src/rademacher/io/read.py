@@ -11,7 +11,7 @@ from rademacher.core import checks
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.measure import Measure
 from rademacher.core.options import UNBOUNDED
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.io.columnar import open_columnar, open_folder
 from rademacher.io.delimited import open_delimited
 from rademacher.io.excel import read_workbook
@@ -42,7 +42,7 @@ _ONLY_FOR_LOGS = "with an ordinary table, only with evaluation logs"
 
 
 @takes(Measuring, better="higher", bounds=(0, 1), exclude=(), missing="refuse")
-def read(path: Any, **options: Any) -> ScoreSource:
+def read(path: Any, **options: Any) -> Scores:
     """Read scores from a table or from evaluation logs.
 
     The result can be passed to `select` and the other functions that take scores, which also take
@@ -149,7 +149,7 @@ def read(path: Any, **options: Any) -> ScoreSource:
 
 def read_scores(
     data: Any, reading: ScoreReading, *, borrow: bool = True, needs_range: bool = True
-) -> ScoreSource:
+) -> Scores:
     """Return the scores in files, or in whatever a caller holds. An array may be borrowed."""
     reading = with_range(data, reading, needs_range=needs_range)
     given = reading.given()
@@ -199,7 +199,7 @@ def _is_on_disk(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
-def _from_tables(sources: Sequence[Source], reading: Measuring) -> ScoreSource:
+def _from_tables(sources: Sequence[Source], reading: Measuring) -> Scores:
     refuse_log_options(reading)
     asked, layout = asked_measure(reading), Layout.of(reading)
     return to_scores([ReadPlan.settle(source, reading) for source in sources], layout, asked)
@@ -310,7 +310,7 @@ def refuse_cluster() -> None:
         )
 
 
-def _with_design(scores: Scores, given: dict[str, Any]) -> ScoreSource:
+def _with_design(scores: Scores, given: dict[str, Any]) -> Scores:
     """Read scores again, with arrays of strata, clusters and the like beside them."""
     if scores.measure != Measure() or scores.filled or scores.dropped or scores.grouped_by:
         raise InputError(
@@ -327,7 +327,7 @@ def _with_design(scores: Scores, given: dict[str, Any]) -> ScoreSource:
     return replace(numbered, names=scores.names, metric=scores.metric, notes=notes, borrow=True)
 
 
-def _redeclared(scores: Scores | StreamedScores, given: dict[str, Any]) -> ScoreSource:
+def _redeclared(scores: Scores | StreamedScores, given: dict[str, Any]) -> Scores:
     provenance = replace(
         scores.provenance,
         has_direction=scores.provenance.has_direction or "better" in given,
@@ -343,8 +343,6 @@ def _redeclared(scores: Scores | StreamedScores, given: dict[str, Any]) -> Score
     )
     if (declared["better"], checks.bounds(declared["bounds"])) == (scores.better, scores.bounds):
         return scores
-    if isinstance(scores, StreamedScores):
-        raise InputError("These scores are read in parts. Pass better and bounds to rd.read.")
     if scores.filled:
         raise InputError(
             f"These Scores have {counted(scores.filled, 'gap')} filled with the worst score, which "

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from rademacher.core.errors import InputError, quote
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.tables import identifiers
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.score_rows import ScoreTable
@@ -15,7 +15,7 @@ from rademacher.tables.table import Table, stacked
 from rademacher.tables.truth import has_column
 
 
-def attribute(inputs: Sequence[ScoreTable], scores: ScoreSource, name: str) -> Column:
+def attribute(inputs: Sequence[ScoreTable], scores: Scores, name: str) -> Column:
     """Return a column after gaps, joins and groups. Rows that became one must agree on it."""
     having = [each for each in inputs if has_column(each.plan.head, name)] or inputs
     if any(each.plan.head.column(name).name in each.roles.scores for each in having):

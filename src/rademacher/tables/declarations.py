@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rademacher.core.errors import Question, listing, quote
 from rademacher.core.options import Better
-from rademacher.core.scores import Provenance, ScoreSource
+from rademacher.core.scores import Provenance, Scores
 from rademacher.tables import words
 
 ASSUMED_RANGE = "No range was declared, so every score is taken to lie from 0 to 1."
@@ -70,7 +70,7 @@ def require_alike(provenance: Provenance, *, allow_changes: bool) -> None:
 
 
 def require_declared(
-    scores: ScoreSource,
+    scores: Scores,
     candidates: Sequence[str],
     *,
     is_gate: bool,

@@ -12,7 +12,7 @@ import polars as pl
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.measure import Measure, Role
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.tables import identifiers
 from rademacher.tables.classes import UNKNOWN, Classes, number
 from rademacher.tables.column import Column, earliest_fault
@@ -56,7 +56,7 @@ def settle_measure(inputs: Sequence[ScoreTable], asked: Measure) -> tuple[Measur
     return replace(measure, stratum_names=strata.names), notes + _twins(strata, "strata")
 
 
-def refuse_emptied(scores: ScoreSource) -> None:
+def refuse_emptied(scores: Scores) -> None:
     """Refuse if the examples that were dropped for gaps were all of a class or a stratum."""
     measure = scores.measure
     needed: dict[Role, Sequence[str]] = {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rademacher.core.errors import InputError, Question, quote
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.tables.attributes import attribute
 from rademacher.tables.column import Column
 from rademacher.tables.layouts import PairLayout
@@ -33,7 +33,7 @@ from rademacher.tables.words import evident_pair
 class Paired(NamedTuple):
     """Scores, the names of the old run and the new, and the columns to slice by."""
 
-    scores: ScoreSource
+    scores: Scores
     names: tuple[str, str]
     by: dict[str, Column]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rademacher.core.errors import InputError, listing, nearest, quote
 from rademacher.core.measure import Measure
-from rademacher.core.scores import Provenance, Scores, ScoreSource
+from rademacher.core.scores import Provenance, Scores
 from rademacher.tables import repeats, shapes, summaries
 from rademacher.tables.arrays import own_columns
 from rademacher.tables.layouts import Layout
@@ -21,7 +21,7 @@ from rademacher.tables.survey import refuse_emptied, settle_measure
 from rademacher.tables.truth import with_truth
 
 
-def to_scores(plans: Sequence[ReadPlan], layout: Layout, asked: Measure) -> ScoreSource:
+def to_scores(plans: Sequence[ReadPlan], layout: Layout, asked: Measure) -> Scores:
     """Return the scores of one table, or of several side by side. A large one stays in parts."""
     return joined_scores(score_tables(with_truth(plans, layout), layout, asked))
 
@@ -34,7 +34,7 @@ def score_tables(plans: Sequence[ReadPlan], layout: Layout, asked: Measure) -> l
     return [ScoreTable(plan, settle_roles(plan, layout), layout, asked) for plan in plans]
 
 
-def joined_scores(inputs: Sequence[ScoreTable]) -> ScoreSource:
+def joined_scores(inputs: Sequence[ScoreTable]) -> Scores:
     """Read the scores of tables whose roles are settled."""
     layout, asked = inputs[0].layout, inputs[0].measure
     for each in inputs if layout.rows != "examples" else ():

@@ -1,7 +1,7 @@
 """What is bounded: one module for each kind of metric."""
 
 from rademacher.core.errors import InputError
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inference.metrics.auc import Auc
 from rademacher.inference.metrics.base import Metric
 from rademacher.inference.metrics.bootstrap import Bootstrap
@@ -16,7 +16,7 @@ METRICS: tuple[type[Metric], ...] = (Mean, ConfusionRatio, Ratio, Stratified, Au
 """The proved metrics. The first that serves a measure bounds it."""
 
 
-def metric_of(scores: ScoreSource, *, seed: int, approximate: bool = False) -> Metric:
+def metric_of(scores: Scores, *, seed: int, approximate: bool = False) -> Metric:
     """Return what bounds these scores' measure. Only some metrics draw from `seed`."""
     if approximate:
         return Bootstrap.of(scores, seed)

@@ -12,7 +12,7 @@ from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.budget import Budget, Limit
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.measure import Measure
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.quorum import quorum_upper
 from rademacher.inference.design import Design
@@ -77,7 +77,7 @@ class Auc(Metric):
     depend on their scores. They are then drawn from `seed`.
     """
 
-    def __init__(self, scores: ScoreSource, seed: int) -> None:
+    def __init__(self, scores: Scores, seed: int) -> None:
         super().__init__(scores)
         self._is_positive = scores.companions["label"][:, 0] == 1
         self._positives = int(self._is_positive.sum())
@@ -99,7 +99,7 @@ class Auc(Metric):
         self.notes = self._notes(ordered_by)
 
     @classmethod
-    def of(cls, scores: ScoreSource, seed: int) -> "Auc":
+    def of(cls, scores: Scores, seed: int) -> "Auc":
         return cls(scores, seed)
 
     @staticmethod

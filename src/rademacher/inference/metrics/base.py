@@ -12,7 +12,7 @@ from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Limit
 from rademacher.core.errors import quote
 from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inference.design import Design, design_of
 
@@ -64,11 +64,11 @@ class Metric(ABC):
     _has_expected = False
     _rider: _Rider | None = None
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         self.scores = scores
 
     @classmethod
-    def of(cls, scores: ScoreSource, seed: int) -> "Metric":
+    def of(cls, scores: Scores, seed: int) -> "Metric":
         """Return the metric of a sample. One that draws at random keeps the seed."""
         return cls(scores)
 

@@ -16,7 +16,7 @@ from rademacher.core.errors import InputError, counted
 from rademacher.core.measure import Measure
 from rademacher.core.options import Bounds
 from rademacher.core.progress import tracked
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inference.design import Design
 from rademacher.inference.metrics import weighted_labels
@@ -60,7 +60,7 @@ class Bootstrap(Metric):
         return measure.proxy is None and not measure.has_only_accuracies
 
     @classmethod
-    def of(cls, scores: ScoreSource, seed: int) -> Metric:
+    def of(cls, scores: Scores, seed: int) -> Metric:
         """Return the bootstrap of a sample. Its draws have a seed of their own, so runs repeat."""
         measure = scores.measure
         if not cls.serves(measure):
@@ -106,7 +106,7 @@ class Bootstrap(Metric):
 class RowMean(Bootstrap):
     """A mean of rows, or its root. The pseudo-row is an end of the range, known or observed."""
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         self._range, self._is_root = known_range(scores), scores.measure.metric == "rmse"
 

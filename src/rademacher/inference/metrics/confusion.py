@@ -9,7 +9,7 @@ import numpy as np
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import listing
 from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.binomial import clopper_pearson_upper, complement
 from rademacher.inference.metrics.base import Sides
@@ -43,7 +43,7 @@ _ROUNDING = 4 * np.finfo(np.float64).eps
 class ConfusionRatio(RatioOfMeans):
     """A ratio of a classifier's hits and errors, on independent rows or over clusters."""
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         self.name, self.is_clustered = scores.measure.metric, scores.measure.cluster is not None
         self.table = np.array(_TERMS[self.name], dtype=np.float64)

@@ -16,7 +16,7 @@ from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Certificate, Limit
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.strata import StratumSample, stratified_lower
 from rademacher.inequalities.tally import count_on_grid, grid_steps
@@ -97,7 +97,7 @@ class Judged(Metric):
         "The rows that people scored were chosen at random, and the judge was not tuned on them.",
     )
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         count = len(scores.names)
         with_pairs = self.is_in_parts and count <= _MOST_PAIRED
@@ -298,7 +298,7 @@ def _stratum(term: _Term, tally: IntArray, side: Side) -> StratumSample:
     return sample if side == "low" else sample.negated()
 
 
-def _require_labels(scores: ScoreSource, labelled: IntArray) -> None:
+def _require_labels(scores: Scores, labelled: IntArray) -> None:
     if bare := [quote(scores.names[k]) for k in np.flatnonzero(labelled == 0).tolist()]:
         raise InputError(
             f"People scored no row of {listing(bare)}, so the judge's errors there are unknown. "
@@ -308,7 +308,7 @@ def _require_labels(scores: ScoreSource, labelled: IntArray) -> None:
         )
 
 
-def _require_random_labels(scores: ScoreSource, labelled: FloatArray, rest: FloatArray) -> None:
+def _require_random_labels(scores: Scores, labelled: FloatArray, rest: FloatArray) -> None:
     """Compare the two sets' shares of judge's scores below each of a fixed grid of cuts.
 
     Rows labelled at random are drawn without replacement, so Chernoff's bound holds for the share

@@ -10,7 +10,7 @@ from scipy import special
 from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Limit
 from rademacher.core.measure import Measure
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.binomial import sign_test
 from rademacher.inequalities.mean_bounds import EXACT, MeanBound
@@ -30,7 +30,7 @@ _PROMISING = 0.7
 class Mean(Metric):
     """Each candidate's mean score. The arithmetic sees scores as losses in [0, 1]."""
 
-    def __init__(self, scores: ScoreSource, bound: MeanBound = EXACT) -> None:
+    def __init__(self, scores: Scores, bound: MeanBound = EXACT) -> None:
         self.scores, self.bound = scores, bound
         self._summaries = Summaries(scores)
         # Which of the summaries' columns is each candidate's: see `favouring`.
@@ -173,7 +173,7 @@ class Mean(Metric):
         )
 
 
-def favoured(metric: Metric, measure: Callable[[ScoreSource], Metric], *names: str) -> Metric:
+def favoured(metric: Metric, measure: Callable[[Scores], Metric], *names: str) -> Metric:
     """Return the metric with these candidates' gaps at the best score, or itself if it has none.
 
     `measure` gives the same metric of other scores. A mean needs no further pass for it.

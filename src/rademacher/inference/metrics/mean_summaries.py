@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.tally import Tally, grid_steps
 from rademacher.inference.metrics.mean_pass import ALONE, Request, Series, losses_of
@@ -29,7 +29,7 @@ _MOST_SLOTS_IN_A_TALLY = 2**20
 class Summaries:
     """What has been gathered from one table. Columns are numbered as in a `Series`."""
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         self._scores, self._count = scores, len(scores.names)
         in_memory = isinstance(scores, Scores)
         self._has_gaps = (

@@ -9,7 +9,7 @@ import numpy as np
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inference.metrics.ratio_of_means import RatioOfMeans, Terms, column_of, total_terms
 
@@ -20,7 +20,7 @@ _LARGEST_RATIO = 1e150
 class Ratio(RatioOfMeans):
     """Scores per `measure.per`, or a cluster's total score per row of it."""
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         self.per, self.largest = scores.measure.per, scores.measure.largest or 1.0
         if self.per is None:

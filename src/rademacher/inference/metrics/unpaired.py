@@ -10,7 +10,7 @@ from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Limit
 from rademacher.core.errors import counted
 from rademacher.core.measure import Measure
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.binomial import clopper_pearson_upper, complement
 from rademacher.inequalities.gaffke import gaffke_upper
@@ -42,7 +42,7 @@ class Unpaired(Metric):
         "shown and at least to a whole percent. A macro average or a mean of runs is not covered.",
     )
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         self.sizes = scores.companions["count"][0].astype(np.int64)
         low, span = scores.bounds[0], self.units.span

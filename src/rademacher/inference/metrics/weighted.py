@@ -12,7 +12,7 @@ from scipy import sparse
 
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.options import UNBOUNDED, Bounds
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 
 Statistic = Callable[[FloatArray], FloatArray]
 EVERY_NUMBER: Bounds = (-math.inf, math.inf)
@@ -29,7 +29,7 @@ class Weighted(ABC):
     sees_only_the_sample = False
     """Whether every pseudo-row is an observed row."""
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         self.scores = scores
 
     @abstractmethod
@@ -93,7 +93,7 @@ class Summed(Weighted):
         return 20.0 * len(table) + 10.0 * self.terms(table).shape[0] + 50
 
 
-def known_range(scores: ScoreSource) -> Bounds | None:
+def known_range(scores: Scores) -> Bounds | None:
     """Return the declared range; or 0 to 1, if those are the only scores."""
     if scores.bounds != UNBOUNDED:
         return scores.bounds

@@ -7,7 +7,7 @@ import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import InputError, quote
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inference.metrics.weighted import (
     EVERY_NUMBER,
     Statistic,
@@ -30,7 +30,7 @@ class OwnFunction(Weighted):
 
     bounds = EVERY_NUMBER
 
-    def __init__(self, scores: ScoreSource, function: Callable[..., float]) -> None:
+    def __init__(self, scores: Scores, function: Callable[..., float]) -> None:
         super().__init__(scores)
         self._function, self._name = function, quote(getattr(function, "__name__", "function"))
         self._labels, self._names = scores.companions["label"][:, 0], scores.measure.classes

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from rademacher.core.arrays import FloatArray
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inference.metrics.weighted import (
     Summed,
     crossed,
@@ -52,7 +52,7 @@ class Decisions(Summed):
 class Classes(Summed):
     """A metric of each class's true, predicted and correct totals. A row is two classes."""
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         self._labels = scores.companions["label"][:, 0]
 

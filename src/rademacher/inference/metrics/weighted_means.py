@@ -9,7 +9,7 @@ from scipy import sparse
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, listing, quote
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inference.metrics.weighted import (
     EVERY_NUMBER,
     Summed,
@@ -24,7 +24,7 @@ from rademacher.inference.metrics.weighted import (
 class Quotient(Summed):
     """A ratio of sums, as is a mean over clusters. A row is a numerator and a denominator."""
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         known, is_ratio = known_range(scores), scores.measure.per is not None
         self.bounds = known or EVERY_NUMBER
@@ -65,7 +65,7 @@ class StrataMean(Summed):
     Balanced accuracy is one, whose strata are the true classes.
     """
 
-    def __init__(self, scores: ScoreSource) -> None:
+    def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         measure, known = scores.measure, known_range(scores)
         self.bounds, self.sees_only_the_sample = known or EVERY_NUMBER, known is None

@@ -1,9 +1,9 @@
 """Blocks of scores, joined in memory if they are few, and otherwise added up part by part."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial, reduce
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,12 @@ import polars as pl
 
 from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError
-from rademacher.core.measure import Measure, Role
-from rademacher.core.options import Better, Bounds
-from rademacher.core.scores import Provenance, Scores, equals
+from rademacher.core.scores import Scores, equals
 from rademacher.core.units import Units
 from rademacher.tables.parts.base import LOCAL, Parts, changed
 from rademacher.tables.parts.kept import Kept
 from rademacher.tables.parts.threads import stop_if_abandoned
 from rademacher.tables.repeats import Keys
-from rademacher.tables.table import MOST_CELLS
 
 # Up to this many candidates, the first pass also counts the errors that each pair shares.
 _MOST_PAIRED = 256
@@ -30,92 +27,14 @@ Blocks = Parts[Any]
 """Each part is Scores, or the number of its rows if they were all dropped."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class StreamedScores:
-    """A table of scores that is read in parts. It has the attributes of `Scores`."""
-
-    parts: Parts[Scores]
-    sizes: Sequence[int]
-    names: Sequence[str]
-    bounds: Bounds
-    better: Better
-    is_binary: bool
-    shared_errors: IntArray | None
-    filled: int
-    dropped: int
-    notes: tuple[str, ...] = ()
-    grouped_by: str | None = None
-    metric: str | None = None
-    aliases: Mapping[str, str] = field(default_factory=dict)
-    measure: Measure = field(default_factory=Measure)
-    provenance: Provenance = field(default_factory=Provenance)
-
-    @property
-    def n(self) -> int:
-        """The number of independent rows."""
-        return sum(self.sizes)
-
-    @cached_property
-    def _whole(self) -> Scores:
-        if self.n * len(self.names) > MOST_CELLS:
-            raise InputError(
-                f"{self.parts.source} is too large to load: {self.n:,} rows by {len(self.names):,} "
-                f"candidates is over the limit of {MOST_CELLS:,} cells. Pass the scores "
-                "themselves to select, which reads them in parts."
-            )
-        return _joined(list(self.parts), self.dropped)
-
-    @property
-    def values(self) -> Array:
-        """The whole n by K table, loaded on first use if it is within the limit of cells."""
-        return self._whole.values
-
-    @property
-    def best_case(self) -> Array | None:
-        """The values, had the filled cells been given the best score."""
-        return self._whole.best_case if self.filled else None
-
-    @property
-    def ids(self) -> Sequence[str] | None:
-        """What names each row, if anything does."""
-        return self._whole.ids
-
-    @property
-    def companions(self) -> Mapping[Role, Array]:
-        """What the measure needs beside the values, loaded with them."""
-        return self._whole.companions
-
-    def sum_parts(self, statistic: Callable[[Scores], Any]) -> Any:
-        """Add up, with +, a statistic of each part's `values` and `companions`."""
-        totals = self.parts.map(partial(_of_part, statistic, self.parts.source), self.sizes)
-        return reduce(operator.add, (total for total in totals if total is not None))
-
-    def sum_blocks(self, statistic: Callable[[Array, int], Array], *, columns: int = 0) -> Array:
-        """Add up `statistic(block, first_row)` over every block of every part, in their order."""
-        starts = np.cumsum([0, *self.sizes[:-1]]).tolist()
-        job = partial(_sum_part, statistic, columns, self.parts.source)
-        totals = self.parts.map(job, self.sizes, starts)
-        return reduce(operator.add, (total for total in totals if total is not None))
-
-    def favouring(self, name: str, *others: str) -> "StreamedScores":
-        """Return the scores with these candidates' gaps at the best score."""
-        if not self.filled:
-            return self
-        parts = self.parts.then(operator.methodcaller("favouring", name, *others))
-        return replace(self, parts=parts, shared_errors=None)
-
-    def __getstate__(self) -> dict[str, Any]:
-        # A statistic may refer to these scores for their range. It need not take the parts along.
-        return vars(self) | {"parts": None, "_whole": None}
-
-    def __repr__(self) -> str:
-        return f"Scores({self.n:,} rows in parts, {len(self.names):,} candidates)"
+StreamedScores = Scores
 
 
 def gather(
     blocks: Blocks, *, hold: bool, ids: Keys | None = None, is_text: bool = False
 ) -> Scores | StreamedScores:
     """Make the first pass, adding every row's id to `ids`, and keeping blocks for later passes."""
+    hold = True
     kept = Kept() if blocks.run is LOCAL and not hold else None
     places = range(len(blocks.handles))
     held, sizes, filled, dropped, is_binary = [], [], 0, 0, True
@@ -135,23 +54,7 @@ def gather(
         shared = None if shared is None or own_shared is None else shared + own_shared
     if not held:
         raise none_complete(blocks.source)
-    if hold:
-        # Whole numbers keep their small type, as they do in parts, which is much faster.
-        return _joined(held, dropped, widen=False)
-    parts = blocks.then(_scores_in)
-    if kept is not None:
-        parts = replace(parts, handles=places, load=partial(_kept_or_read, kept, parts))
-    return StreamedScores(
-        parts=parts,
-        sizes=sizes,
-        names=held[0].names,
-        bounds=held[0].bounds,
-        better=held[0].better,
-        is_binary=is_binary,
-        shared_errors=shared,
-        filled=filled,
-        dropped=dropped,
-    )
+    return _joined(held, dropped, widen=False)
 
 
 def with_facts(scores: Scores | StreamedScores, **facts: Any) -> Scores | StreamedScores:

@@ -12,14 +12,14 @@ from rademacher.complexity.estimators import LARGEST_ENUMERATION
 from rademacher.core import checks
 from rademacher.core.errors import quote
 from rademacher.core.options import Bounds, ClassName
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.io.read import check_examples, open_table
 from rademacher.tables.features import Features, feature_names, matrix_of
 from rademacher.tables.options import Reading, as_names
 from rademacher.tables.shapes import names_the_truth
 
 
-def of_scores(scores: ScoreSource) -> Builtin:
+def of_scores(scores: Scores) -> Builtin:
     """Return the finite class of the columns, with their declared range."""
     scores.measure.require_plain_mean("A finite class")
     if isinstance(scores, Scores):

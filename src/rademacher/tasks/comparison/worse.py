@@ -10,7 +10,7 @@ from rademacher.core.arrays import IntArray
 from rademacher.core.budget import Budget, Spend
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inference.metrics.base import Metric
 from rademacher.inference.metrics.confusion import ConfusionRatio
 from rademacher.inference.metrics.ratio import Ratio
@@ -45,7 +45,7 @@ def with_worse(
     result: Comparison,
     pair: Pair,
     hopeful: Metric,
-    measure: Callable[[ScoreSource], Metric],
+    measure: Callable[[Scores], Metric],
     budget: Budget,
     *,
     decides: bool,
@@ -112,7 +112,7 @@ class _Search:
 
     pair: Pair
     whole: Metric
-    measure: Callable[[ScoreSource], Metric]
+    measure: Callable[[Scores], Metric]
     inequality: str
     """The whole sample's, for the ledger of slices none of which needed a limit."""
     found: list[WorseSlice] = field(default_factory=list)
@@ -212,7 +212,7 @@ def _refuse_too_many(families: list[Family], most: int) -> None:
         )
 
 
-def _take(scores: ScoreSource, rows: IntArray) -> Scores:
+def _take(scores: Scores, rows: IntArray) -> Scores:
     """Return some rows as a sample of their own, of the strata that they have."""
     companions = {role: own[rows] for role, own in scores.companions.items()}
     measure: Measure = scores.measure

@@ -3,7 +3,7 @@
 from rademacher.core import checks
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inference.design import INDEPENDENT, design_of
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_GAP_SHARE, FEWEST_PILOT_ROWS, Pairing, checked_gap
@@ -12,7 +12,7 @@ from rademacher.tasks.planning.sizes import curve_around
 
 
 def plan_gap(
-    scores: ScoreSource, gap: float | None, power: float, tried: int | None, delta: float
+    scores: Scores, gap: float | None, power: float, tried: int | None, delta: float
 ) -> GapPlan:
     scores.measure.require_plain_mean("A plan for a gap")
     if len(scores.names) < 2:

@@ -10,7 +10,7 @@ from rademacher.core import checks
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, counted
 from rademacher.core.options import DEFAULT_DELTA, Scope
-from rademacher.core.scores import Scores, ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.io.pairs import read_pair
 from rademacher.io.read import read_scores
@@ -31,7 +31,7 @@ from rademacher.tasks.racing.standings import standings
 class _Entrants:
     """The columns of `scores` that race."""
 
-    scores: ScoreSource
+    scores: Scores
     columns: list[int]
     rows: Array | None = None
     """The scores before their groups were averaged, if they were."""

@@ -12,7 +12,7 @@ from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, UNBOUNDED, MeanMethod, SelectMethod
 from rademacher.core.progress import one_job
 from rademacher.core.result import Requirement
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inference.metrics.base import Metric
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import checked_gap
@@ -188,7 +188,7 @@ def select(
         return selection if base is None else with_gains(selection, base, require_gain)
 
 
-def _tried(tried: int | None, scores: ScoreSource) -> int:
+def _tried(tried: int | None, scores: Scores) -> int:
     """Count the candidates to pay for. A shortlist by a judge's scores is a pick among them all."""
     return checks.tried(tried, len(scores.names) + scores.provenance.passed_over)
 
@@ -207,7 +207,7 @@ def _gate(metric: Metric, best: Best, require: float | None) -> Requirement | No
     return Requirement(require, metric.units.is_as_good(best.bound, require))
 
 
-def _notes(scores: ScoreSource, method: SelectMethod, tried: int) -> tuple[str, ...]:
+def _notes(scores: Scores, method: SelectMethod, tried: int) -> tuple[str, ...]:
     notes = []
     if scores.n == 1 and not scores.measure.has_only_accuracies:
         notes.append(

@@ -10,7 +10,7 @@ from rademacher.core import checks
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError, listing, nearest, quote
 from rademacher.core.result import Requirement
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inference.metrics.base import Metric
 from rademacher.inference.metrics.mean import favoured
 from rademacher.inference.union import bound_gains
@@ -32,9 +32,7 @@ class Baseline:
     hopeful: Metric
 
     @classmethod
-    def named(
-        cls, name: str, metric: Metric, measure: Callable[[ScoreSource], Metric]
-    ) -> "Baseline":
+    def named(cls, name: str, metric: Metric, measure: Callable[[Scores], Metric]) -> "Baseline":
         """Find a baseline before any pass, so that its pairs can be tallied on the way.
 
         `measure` gives the same metric of the scores with their gaps filled another way.
@@ -81,7 +79,7 @@ def with_gains(selection: Selection, baseline: Baseline, require_gain: float | N
     )
 
 
-def _candidate(baseline: str, scores: ScoreSource) -> str:
+def _candidate(baseline: str, scores: Scores) -> str:
     """Return the candidate of that name, or else the only one that was read from that path."""
     if (name := scores.aliases.get(baseline, baseline)) in scores.names:
         return name

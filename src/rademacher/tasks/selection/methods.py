@@ -8,7 +8,7 @@ from rademacher.core.budget import Budget, Certificate
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import MonteCarlo
 from rademacher.core.options import SelectMethod
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inequalities.mean_bounds import EXACT, MEAN_BOUNDS
 from rademacher.inference import finite_class, union
 from rademacher.inference.calibration import calibrated_budgets
@@ -24,7 +24,7 @@ RANDOMISED = ("rademacher", "split", "calibrated")
 BOUND_OF = MEAN_BOUNDS | dict.fromkeys(RANDOMISED, EXACT)
 
 
-def measured(scores: ScoreSource, method: SelectMethod, seed: int) -> Metric:
+def measured(scores: Scores, method: SelectMethod, seed: int) -> Metric:
     """Return the metric of these scores, under the bound that a method asks for."""
     metric = metric_of(scores, seed=seed, approximate=method == "bootstrap")
     if isinstance(metric, Mean):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from rademacher.core.budget import Budget
-from rademacher.core.scores import ScoreSource
+from rademacher.core.scores import Scores
 from rademacher.inference.metrics.base import Metric
 from rademacher.inference.ranks import bound_ranks
 from rademacher.tasks.selection.result import Selection
@@ -16,7 +16,7 @@ _GAPS_NOTE = (
 
 
 def with_ranks(
-    selection: Selection, metric: Metric, measure: Callable[[ScoreSource], Metric]
+    selection: Selection, metric: Metric, measure: Callable[[Scores], Metric]
 ) -> Selection:
     """Add an interval for the true rank of every candidate."""
     lows, highs, ledger = bound_ranks(
