@@ -25,6 +25,8 @@ class Attempt:
     """Whether `content` digests a real question, and so would identify it in another task."""
     was_skipped: bool = False
     """Never run, though the harness counts it as a failure. It is a gap, filled by default."""
+    has_crashed: bool = False
+    """Ended in an error, so that its latency says how soon it failed."""
 
 
 @dataclass(frozen=True)
@@ -63,4 +65,6 @@ class Run:
     """The groups that this task is in."""
     shots: str = ""
     """Such as "n-shot=5". It tells apart runs of one task that differ otherwise only in time."""
+    has_examples: bool = True
+    """False where the attempts' ids only count rows, and so pair nothing."""
     notes: tuple[str, ...] = ()

@@ -69,5 +69,6 @@ def _run(result: _Result, place: int, source: str) -> Run:
         task="hyperfine",
         attempts=attempts,
         unusable={"latency": _NOT_A_SCORE},
+        has_examples=False,
         notes=tuple(notes),
     )

@@ -107,6 +107,7 @@ def read(document: object, path: Path) -> list[Run]:
             metadata=optional(sample, "metadata", dict, source),
             latency=finite(sample.get("total_time")),
             has_question=_has_question(sample, source),
+            has_crashed=bool(sample.get("error")),
         )
         for sample, row in zip(samples, rows, strict=True)
     ]
