@@ -4,20 +4,20 @@ from pathlib import Path
 
 from rademacher.core.errors import InputError
 from rademacher.io.read import open_table, read_scores
-from rademacher.tables.options import Filtering, Measuring
+from rademacher.tables.options import ReadOptions
 
 WRONG = [None, True, -1, 10**400, float("inf"), "text", [], [[1]], [{}], {}, {"key": [1]}]
 
 
 def read_table(data, **options):
     """Return every column of an input, as a command would see it."""
-    plan = open_table(data, Filtering(**options))
+    plan = open_table(data, ReadOptions(**options))
     return plan.load(plan.head.names)
 
 
 def as_scores(data, **options):
     """Return the scores that select would use."""
-    return read_scores(data, Measuring(**options))
+    return read_scores(data, ReadOptions(**options))
 
 
 def reshaped(value):

@@ -15,7 +15,7 @@ import pytest
 
 import rademacher as rd
 from rademacher.core.result import Report
-from rademacher.tables.options import Measuring, takes
+from rademacher.tables.options import METRIC_OPTIONS, takes
 
 PUBLIC = {name: getattr(rd, name) for name in rd.__all__}
 RESULTS = [
@@ -102,12 +102,12 @@ def test_every_field_is_documented(name):
 
 def test_options_are_worded_as_keywords():
     words = entries(inspect.getdoc(rd.select), "Parameters")
-    assert words["metric"].startswith("With `label`: accuracy")
+    assert words["metric"].startswith("In evaluation logs")
     assert [name for name, text in words.items() if "--" in text] == []
 
 
 def test_a_functions_own_words_for_an_option_stand():
-    @takes(Measuring)
+    @takes(METRIC_OPTIONS)
     def function(count=1, **options):
         """Count.
 

@@ -11,7 +11,7 @@ import rademacher as rd
 from rademacher.core.errors import InputError
 from rademacher.io.pairs import read_pair
 from rademacher.io.run_names import path_names
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.parts import base
 from rademacher.tables.sides import Asked
 
@@ -30,7 +30,7 @@ def csv(name, rows):
 
 
 def pair(data, other=None, *, old=None, new=None, by=(), **options):
-    return read_pair(data, other, Measuring(**options), asked=Asked(old, new), by=by)
+    return read_pair(data, other, ReadOptions(**options), asked=Asked(old, new), by=by)
 
 
 def runs(found):

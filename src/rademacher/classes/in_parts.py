@@ -20,9 +20,9 @@ from rademacher.core.errors import InputError
 from rademacher.core.estimates import Bounded, at_most, exactly
 from rademacher.core.options import Bounds
 from rademacher.core.scores import Scores
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import encode
 from rademacher.tables.parts.base import Parts, changed
-from rademacher.tables.table import Table
 
 BLOCK_ROWS = 2**14
 # A row's signs, for all the draws of a pass, take as much room as this many values.
@@ -111,7 +111,7 @@ class ClassInParts(Builtin):
 
     @classmethod
     def of_table(
-        cls, parts: Parts[Table], matrix: Callable[[Table], FloatArray], recipe: Recipe
+        cls, parts: Parts[Batch], matrix: Callable[[Batch], FloatArray], recipe: Recipe
     ) -> "ClassInParts":
         """Return the class on the `matrix` of each part, after one pass that checks them."""
         rows, totals = [], None
@@ -203,7 +203,7 @@ def blocks_of(scores: Scores) -> SumBlocks:
     return partial(scores.sum_blocks, columns=max(len(scores.names), _FEWEST_COLUMNS))
 
 
-def _survey_part(recipe: Recipe, matrix: Callable[[Table], FloatArray], table: Table) -> Totals:
+def _survey_part(recipe: Recipe, matrix: Callable[[Batch], FloatArray], table: Batch) -> Totals:
     values = matrix(table)
     try:
         return survey(recipe, values)
@@ -233,9 +233,9 @@ def survey(recipe: Recipe, values: FloatArray) -> Totals:
 
 
 def _sum_part(
-    matrix: Callable[[Table], FloatArray],
+    matrix: Callable[[Batch], FloatArray],
     statistic: Callable[[Array, int], Any],
-    table: Table,
+    table: Batch,
     expected: int,
     start: int,
 ) -> Any:

@@ -1,22 +1,22 @@
 """`rademacher cdf`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from rademacher.cli.common import (
-    DEFAULT_FILTERING,
     DEFAULT_OUTPUT,
     INPUT,
-    READING,
     Delta,
     Output,
     Scheduler,
+    reads,
 )
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, BandMethod
-from rademacher.tables.options import Filtering
+from rademacher.tables.options import ROW_OPTIONS
 
 
+@reads(ROW_OPTIONS)
 def cdf(
     path: Annotated[Path, INPUT],
     /,
@@ -29,8 +29,8 @@ def cdf(
     allow_failures: bool = False,
     delta: Delta = DEFAULT_DELTA,
     scheduler: Scheduler = None,
-    reading: Annotated[Filtering, READING] = DEFAULT_FILTERING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> int:
     """Bound a column's quantiles, or its whole distribution.
 
@@ -57,7 +57,6 @@ def cdf(
     if require is not None and not quantile:
         raise InputError("require needs a quantile to apply to, such as --quantile 0.99.")
     output.check([path])
-    options = reading.given()
     options.update(column=column, by=by, method=method, delta=delta, scheduler=scheduler)
     if quantile:
         options.update(require=require, allow_failures=allow_failures)

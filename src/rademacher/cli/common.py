@@ -1,17 +1,20 @@
 """Options that several commands share, and the delivery of a result."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 from cyclopts import CycloptsError, Parameter
 
-from rademacher.tables.options import Filtering, Measuring, Reading, ScoreReading
+from rademacher.tables.options import fields_named
 
 if TYPE_CHECKING:
     from rademacher.core.result import Result
+
+_Command = TypeVar("_Command", bound=Callable[..., int])
 
 # What the running command was given. `app.run` sets the first, and `Output.check` the second.
 ARGUMENTS: ContextVar[tuple[str, ...]] = ContextVar("arguments", default=())
@@ -77,10 +80,21 @@ class Output:
         return result.exit_status
 
 
-READING = Parameter(name="*", group="Reading the table")
-
 DEFAULT_OUTPUT = Output()
-DEFAULT_FILTERING = Filtering()
-DEFAULT_READING = Reading()
-DEFAULT_MEASURING = Measuring()
-DEFAULT_SCORE_READING = ScoreReading()
+
+
+def reads(names: Sequence[str], **own_help: str) -> Callable[[_Command], _Command]:
+    """Give a command a flag for each of these reading options, in place of `**options`."""
+
+    def decorate(command: _Command) -> _Command:
+        signature = inspect.signature(command)
+        *own, output, _ = signature.parameters.values()
+        for option in fields_named(names, command):
+            help = own_help.get(option.name, option.metadata["help"])
+            kind = Annotated[option.type, Parameter(help=help, group="Reading the table")]  # type: ignore[name-defined]
+            own.append(output.replace(name=option.name, default=option.default, annotation=kind))
+            command.__annotations__[option.name] = kind
+        command.__dict__["__signature__"] = signature.replace(parameters=[*own, output])
+        return command
+
+    return decorate

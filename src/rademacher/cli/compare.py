@@ -1,23 +1,23 @@
 """`rademacher compare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from rademacher.cli.common import (
-    DEFAULT_MEASURING,
     DEFAULT_OUTPUT,
     INPUT,
-    READING,
     Delta,
     Output,
     Scheduler,
     Seed,
+    reads,
 )
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, CompareMethod
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import METRIC_OPTIONS
 
 
+@reads(METRIC_OPTIONS)
 def compare(
     paths: Annotated[list[Path], INPUT],
     /,
@@ -34,8 +34,8 @@ def compare(
     delta: Delta = DEFAULT_DELTA,
     seed: Seed = None,
     scheduler: Scheduler = None,
-    reading: Annotated[Measuring, READING] = DEFAULT_MEASURING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> int:
     """Say whether a new run is worse than an old one: PASS (0), REGRESSION (3) or INCONCLUSIVE (4).
 
@@ -91,6 +91,6 @@ def compare(
         delta=delta,
         rng=seed,
         scheduler=scheduler,
-        **reading.given(),
+        **options,
     )
     return output.deliver(result)

@@ -1,24 +1,24 @@
 """`rademacher complexity`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from rademacher.cli.common import (
     DEFAULT_OUTPUT,
-    DEFAULT_READING,
     INPUT,
-    READING,
     Delta,
     Output,
     Scheduler,
     Seed,
+    reads,
 )
 from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassName, Form
-from rademacher.tables.options import Reading
+from rademacher.tables.options import EXAMPLE_OPTIONS
 
 
+@reads(EXAMPLE_OPTIONS)
 def complexity(
     path: Annotated[Path, INPUT],
     /,
@@ -37,8 +37,8 @@ def complexity(
     draws: int | None = None,
     seed: Seed = None,
     scheduler: Scheduler = None,
-    reading: Annotated[Reading, READING] = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> int:
     """Compute a class's Rademacher complexity, and the guarantee that follows.
 
@@ -84,7 +84,7 @@ def complexity(
         constant=constant,
         bounds=bounds,
         delta=delta,
-        **reading.given(),
+        **options,
         sides=sides,
         method=method,
         draws=draws,

@@ -1,45 +1,29 @@
 """`rademacher model`."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import rademacher as rd
 from rademacher.cli.common import (
     DEFAULT_OUTPUT,
     INPUT,
-    READING,
     Delta,
     Output,
     Seed,
+    reads,
 )
-from rademacher.core.options import DEFAULT_DELTA, Bounds, Data, ModelLoss, ModelMethod, Weights
-from rademacher.tables.options import Reading
+from rademacher.core.options import DEFAULT_DELTA, Bounds, Data, ModelLoss, ModelMethod
+from rademacher.tables.options import EXAMPLE_OPTIONS
 
 
-@dataclass(frozen=True, kw_only=True)
-class ModelReading(Reading):
-    """Which rows to read, and what to measure on them."""
-
-    metric: str | None = None
-    """In place of --loss: accuracy, or on a hold-out balanced-accuracy, precision, recall,
-    specificity, f1, f2, f0.5, auc or brier; with --method bootstrap also average-precision,
-    macro-f1, mcc, log-loss, mae or rmse."""
-    positive: str | None = None
-    """The class that counts as positive, unless classes are 0/1 or true/false."""
-    strata: str | None = None
-    """In a hold-out, the column of fixed subjects, to average over."""
-    weights: Weights | None = None
-    """How strata count: equal (the default) gives the macro average, rows the pooled one."""
-    cluster: str | None = None
-    """In a hold-out, rows that share a value of this column are related."""
-    largest: float | None = None
-    """The most rows that a cluster could have."""
-
-
-_DEFAULT_READING = ModelReading()
-
-
+@reads(
+    (*EXAMPLE_OPTIONS, "positive", "strata", "weights", "cluster", "largest"),
+    metric="In place of --loss: accuracy, or on a hold-out balanced-accuracy, precision, recall, "
+    "specificity, f1, f2, f0.5, auc or brier; with --method bootstrap also average-precision, "
+    "macro-f1, mcc, log-loss, mae or rmse.",
+    strata="In a hold-out, the column of fixed subjects, to average over.",
+    largest="The most rows that a cluster could have.",
+)
 def model(
     model_file: Path,
     path: Annotated[Path, INPUT],
@@ -58,8 +42,8 @@ def model(
     seed: Seed = None,
     require: float | None = None,
     delta: Delta = DEFAULT_DELTA,
-    reading: Annotated[ModelReading, READING] = _DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> int:
     """Bound the true risk of a fitted model, or a metric such as F1.
 
@@ -112,6 +96,6 @@ def model(
         input_norm=input_norm,
         require=require,
         delta=delta,
-        **reading.given(),
+        **options,
     )
     return output.deliver(result)

@@ -1,24 +1,24 @@
 """`rademacher plan`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from rademacher.cli.common import (
-    DEFAULT_MEASURING,
     DEFAULT_OUTPUT,
     INPUT,
-    READING,
     Delta,
     Output,
     Seed,
+    reads,
 )
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, ClassName, PlanMethod
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import METRIC_OPTIONS
 
 
+@reads(METRIC_OPTIONS)
 def plan(
     pilot: Annotated[list[Path] | None, INPUT] = None,
     /,
@@ -40,8 +40,8 @@ def plan(
     new: str | None = None,
     delta: Delta = DEFAULT_DELTA,
     seed: Seed = None,
-    reading: Annotated[Measuring, READING] = DEFAULT_MEASURING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> int:
     """Say how many examples are needed.
 
@@ -111,6 +111,6 @@ def plan(
         new=new,
         delta=delta,
         rng=seed,
-        **reading.given(),
+        **options,
     )
     return output.deliver(result)

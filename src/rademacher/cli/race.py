@@ -2,24 +2,24 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from rademacher.cli.common import (
     DEFAULT_OUTPUT,
-    DEFAULT_SCORE_READING,
     INPUT,
-    READING,
     Delta,
     Output,
     Seed,
+    reads,
 )
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, Scope
-from rademacher.tables.options import ScoreReading
+from rademacher.tables.options import SCORE_OPTIONS
 
 _UNDECIDED = 4
 
 
+@reads(SCORE_OPTIONS)
 def race(
     paths: Annotated[list[Path], INPUT],
     /,
@@ -34,8 +34,8 @@ def race(
     new: str | None = None,
     delta: Delta = DEFAULT_DELTA,
     seed: Seed = None,
-    reading: Annotated[ScoreReading, READING] = DEFAULT_SCORE_READING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> int:
     """Find the best candidate from as few evaluations as a proof allows.
 
@@ -84,7 +84,7 @@ def race(
         new=new,
         delta=delta,
         rng=seed,
-        **reading.given(),
+        **options,
     )
     status = output.deliver(result)
     # A script must never take a race that is still running for one that has found its best.

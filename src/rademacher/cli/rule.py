@@ -1,23 +1,23 @@
 """`rademacher rule`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from rademacher.cli.common import (
     DEFAULT_OUTPUT,
-    DEFAULT_READING,
     INPUT,
-    READING,
     Delta,
     Output,
     Seed,
+    reads,
 )
 from rademacher.core.options import DEFAULT_DELTA, RuleClass, RuleMethod
-from rademacher.tables.options import Reading
+from rademacher.tables.options import EXAMPLE_OPTIONS
 
 
+@reads(EXAMPLE_OPTIONS)
 def rule(
     path: Annotated[Path, INPUT],
     /,
@@ -31,8 +31,8 @@ def rule(
     method: RuleMethod = "compression",
     delta: Delta = DEFAULT_DELTA,
     seed: Seed = None,
-    reading: Annotated[Reading, READING] = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> int:
     """Find the best rule of a whole class, and bound its true error.
 
@@ -69,6 +69,6 @@ def rule(
         method=method,
         delta=delta,
         rng=seed,
-        **reading.given(),
+        **options,
     )
     return output.deliver(result)

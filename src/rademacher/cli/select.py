@@ -1,22 +1,22 @@
 """`rademacher select`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from rademacher.cli.common import (
-    DEFAULT_MEASURING,
     DEFAULT_OUTPUT,
     INPUT,
-    READING,
     Delta,
     Output,
     Scheduler,
     Seed,
+    reads,
 )
 from rademacher.core.options import DEFAULT_DELTA, SelectMethod
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import METRIC_OPTIONS
 
 
+@reads(METRIC_OPTIONS)
 def select(
     paths: Annotated[list[Path], INPUT],
     /,
@@ -32,8 +32,8 @@ def select(
     gap: float | None = None,
     seed: Seed = None,
     scheduler: Scheduler = None,
-    reading: Annotated[Measuring, READING] = DEFAULT_MEASURING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> int:
     """Pick the best candidate, and bound its true score.
 
@@ -78,6 +78,6 @@ def select(
         gap=gap,
         rng=seed,
         scheduler=scheduler,
-        **reading.given(),
+        **options,
     )
     return output.deliver(result)

@@ -1,13 +1,14 @@
 """`rademacher slices`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from rademacher.cli.common import DEFAULT_OUTPUT, DEFAULT_READING, INPUT, READING, Delta, Output
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, reads
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds
-from rademacher.tables.options import Reading
+from rademacher.tables.options import EXAMPLE_OPTIONS
 
 
+@reads(EXAMPLE_OPTIONS)
 def slices(
     path: Annotated[Path, INPUT],
     /,
@@ -21,8 +22,8 @@ def slices(
     top: int = 10,
     gate: bool = False,
     delta: Delta = DEFAULT_DELTA,
-    reading: Annotated[Reading, READING] = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> int:
     """Find where a model is worst, allowing for the whole search.
 
@@ -61,6 +62,6 @@ def slices(
         top=top,
         gate=gate,
         delta=delta,
-        **reading.given(),
+        **options,
     )
     return output.deliver(result)

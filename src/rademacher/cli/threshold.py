@@ -1,15 +1,16 @@
 """`rademacher threshold`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from rademacher.cli.common import DEFAULT_OUTPUT, DEFAULT_READING, INPUT, READING, Delta, Output
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, reads
 from rademacher.core.options import DEFAULT_DELTA
-from rademacher.tables.options import Reading
+from rademacher.tables.options import EXAMPLE_OPTIONS
 
 
+@reads(EXAMPLE_OPTIONS)
 def threshold(
     path: Annotated[Path, INPUT],
     /,
@@ -22,8 +23,8 @@ def threshold(
     positive: str | None = None,
     gate: bool = False,
     delta: Delta = DEFAULT_DELTA,
-    reading: Annotated[Reading, READING] = DEFAULT_READING,
     output: Output = DEFAULT_OUTPUT,
+    **options: Any,
 ) -> int:
     """Find a decision threshold that truly meets a target.
 
@@ -59,6 +60,6 @@ def threshold(
         positive=positive,
         gate=gate,
         delta=delta,
-        **reading.given(),
+        **options,
     )
     return output.deliver(result)

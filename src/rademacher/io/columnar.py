@@ -14,13 +14,13 @@ import polars as pl
 
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.io.files import File, damaged
+from rademacher.tables.batch import Batch, check_size
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.frames import leaves
 from rademacher.tables.parts import base
 from rademacher.tables.parts.base import Source
 from rademacher.tables.parts.threads import works_for_main_thread
 from rademacher.tables.plan import FOOT_ROWS, HEAD_ROWS
-from rademacher.tables.table import Table, check_size
 
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError)
 _ROWS_SAMPLED = 32
@@ -133,7 +133,7 @@ def _row_bytes(scan: pl.LazyFrame, rows: int) -> int:
     return sum(widths) + max(int(each.estimated_size()) // max(len(each), 1) for each in samples)
 
 
-def _load(part: _Slice, names: Sequence[str] | None) -> Table:
+def _load(part: _Slice, names: Sequence[str] | None) -> Batch:
     with reading_of(part.stored):
         has_changed = part.stored.file.has_changed()
     if has_changed:
@@ -143,13 +143,13 @@ def _load(part: _Slice, names: Sequence[str] | None) -> Table:
         if names is not None:
             by_name = dict(columns)
             columns = [(name, by_name[name]) for name in dict.fromkeys(names)]
-        # Numbered, so that Table is the one to refuse a repeated name.
+        # Numbered, so that Batch is the one to refuse a repeated name.
         wanted = [each.alias(str(j)) for j, (_, each) in enumerate(columns)]
         frame = scan.slice(part.rows.start, len(part.rows)).select(wanted).collect()
         series = list(map(_with_far_dates_as_text, frame))
     origin = Origin(part.stored.file.name, "row", range(part.rows.start + 1, part.rows.stop + 1))
     loaded = {name for name, _ in columns}
-    return Table(
+    return Batch(
         origin,
         [Column(name, values, origin) for (name, _), values in zip(columns, series, strict=True)],
         index=tuple(name for name in part.index_names if name in loaded),

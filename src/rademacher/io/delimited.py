@@ -15,9 +15,9 @@ from rademacher.core.errors import InputError, counted, quote
 from rademacher.io.files import File, as_utf_8, decode
 from rademacher.io.grid import HEAD_ROWS, Header, Row, commonest, extent, find_header
 from rademacher.tables import cells
+from rademacher.tables.batch import Batch
 from rademacher.tables.parts import base
 from rademacher.tables.parts.base import Source
-from rademacher.tables.table import Table
 
 LONGEST_CELL = 10_000_000
 LONGEST_LINE = 2**26
@@ -42,7 +42,7 @@ class _Reader:
     header: Header
     separator: str
 
-    def __call__(self, lines: _Lines, names: Sequence[str] | None) -> Table | None:
+    def __call__(self, lines: _Lines, names: Sequence[str] | None) -> Batch | None:
         raw = self.file.read(lines.start, lines.size)
         if (body := self._plain_rows(raw)) is not None:
             return self.header.table(body, range(lines.number, lines.number + len(body)), names)

@@ -12,11 +12,11 @@ from rademacher.io.files import File, damaged
 from rademacher.io.grid import read_grid
 from rademacher.io.workbook_survey import SheetFacts, survey
 from rademacher.tables import cells
-from rademacher.tables.table import Table, check_size
+from rademacher.tables.batch import Batch, check_size
 from rademacher.tables.units import in_percent
 
 
-def read_workbook(file: File) -> Table:
+def read_workbook(file: File) -> Batch:
     """Return the table on a workbook's only visible sheet that holds more than text."""
     raw, source = file.read(), file.name
     facts = defaultdict(SheetFacts, survey(raw, source))

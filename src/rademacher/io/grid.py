@@ -11,9 +11,9 @@ import polars as pl
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, counted
 from rademacher.tables import cells
+from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.identifiers import names_an_id
-from rademacher.tables.table import UNNAMED_INDEX, Table, check_size
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
@@ -35,7 +35,7 @@ class Header:
 
     def table(
         self, body: pl.DataFrame, positions: Sequence[int] | IntArray, names: Sequence[str] | None
-    ) -> Table | None:
+    ) -> Batch | None:
         """Return the table of some rows of text, one column of `body` for each field."""
         if not body.height:
             return None
@@ -44,7 +44,7 @@ class Header:
         for place, column in enumerate(columns, start=1):
             if not column.name and not column.is_empty:
                 raise _unnamed(self, place)
-        return Table(origin, [c for c in columns if c.name], self.notes).select(names)
+        return Batch(origin, [c for c in columns if c.name], self.notes).select(names)
 
 
 def find_header(head: Sequence[Row], source: str, unit: str) -> Header:
@@ -84,7 +84,7 @@ def find_header(head: Sequence[Row], source: str, unit: str) -> Header:
     return replace(header, names=tuple(names))
 
 
-def read_grid(grid: pl.DataFrame, source: str) -> Table:
+def read_grid(grid: pl.DataFrame, source: str) -> Batch:
     """Return the table in a sheet of text, whose first row is row 1."""
     blank = grid.select(pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == ""))
     filled = np.flatnonzero(~blank.to_series().to_numpy())

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, quote
 from rademacher.io.files import File, as_utf_8, decode
+from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.frames import cell_array, flattened, from_records, without_repeats
 from rademacher.tables.parts import base
 from rademacher.tables.parts.base import Source
 from rademacher.tables.parts.kept import Kept
-from rademacher.tables.table import UNNAMED_INDEX, Table, check_size
 
 MOST_BYTES = 2**26
 """Of a document or a line, which is parsed whole and then takes up to 25 times as much."""
@@ -68,12 +68,12 @@ def _all(values: Iterable[object], kind: type) -> bool:
     return set(map(type, values)) == {kind}
 
 
-def _tabulate(document: Any, origin: Origin) -> Table:
+def _tabulate(document: Any, origin: Origin) -> Batch:
     match document:
         case {"schema": {"fields": list()} as schema, "data": rows}:
             table, keys = from_records(rows, origin), schema.get("primaryKey")
             keys = keys if isinstance(keys, list) else [keys]
-            return Table(origin, table.columns, index=tuple(n for n in table.names if n in keys))
+            return Batch(origin, table.columns, index=tuple(n for n in table.names if n in keys))
         case {"columns": list(names), "data": list(rows)} if _all(rows, list):
             return _indexed(_from_rows(rows, names, origin), document.get("index"))
         case [dict(), *_]:
@@ -81,7 +81,7 @@ def _tabulate(document: Any, origin: Origin) -> Table:
         case [first, *_]:
             return _from_rows(document, range(len(first)), origin)
         case _ if _all(document.values(), list):
-            return Table(origin, [Column(k, cell_array(v), origin) for k, v in document.items()])
+            return Batch(origin, [Column(k, cell_array(v), origin) for k, v in document.items()])
     inner = list(dict.fromkeys(key for values in document.values() for key in values))
     check_size(origin.source, *sorted((len(inner), len(document)), reverse=True))
     turned = {key: {name: values.get(key) for name, values in document.items()} for key in inner}
@@ -110,7 +110,7 @@ def _is_numbered(keys: Iterable[str]) -> bool:
     return all(key.isdecimal() for key in keys)
 
 
-def _from_rows(rows: list[list[object]], names: Sequence[object], origin: Origin) -> Table:
+def _from_rows(rows: list[list[object]], names: Sequence[object], origin: Origin) -> Batch:
     for row, values in enumerate(rows):
         if len(values) != len(names):
             raise InputError(
@@ -118,15 +118,15 @@ def _from_rows(rows: list[list[object]], names: Sequence[object], origin: Origin
                 "Give each row one value for each column."
             )
     columns = zip(names, zip(*rows, strict=True), strict=True)
-    return Table(origin, [Column(str(name), cell_array(each), origin) for name, each in columns])
+    return Batch(origin, [Column(str(name), cell_array(each), origin) for name, each in columns])
 
 
-def _indexed(table: Table, labels: object) -> Table:
+def _indexed(table: Batch, labels: object) -> Batch:
     """Return a table with its rows' labels as its index, unless they only count the rows."""
     if not isinstance(labels, list) or list(map(str, labels)) == list(map(str, range(table.n))):
         return table
     index = Column(UNNAMED_INDEX, cell_array(labels), table.origin)
-    return Table(table.origin, [index, *table.columns], index=(UNNAMED_INDEX,))
+    return Batch(table.origin, [index, *table.columns], index=(UNNAMED_INDEX,))
 
 
 def _starts_with_record(file: File) -> bool:
@@ -173,7 +173,7 @@ def _load(
     recall: Callable[[_Lines], _Parsed | None],
     part: _Lines,
     names: Sequence[str] | None,
-) -> Table | None:
+) -> Batch | None:
     names = keys if names is None else list(dict.fromkeys(names))
     if (parsed := recall(part)) is None:
         records = dict(_records(file, part))
@@ -183,7 +183,7 @@ def _load(
         return None
     check_size(file.name, len(parsed.lines), len(names))
     origin, gaps = Origin(file.name, "line", parsed.lines), cell_array([None] * len(parsed.lines))
-    return Table(origin, [Column(name, parsed.columns.get(name, gaps), origin) for name in names])
+    return Batch(origin, [Column(name, parsed.columns.get(name, gaps), origin) for name in names])
 
 
 def _as_columns(records: dict[int, dict[str, object]], names: Iterable[str]) -> _Parsed:

@@ -13,10 +13,10 @@ from rademacher.io.logs.search import find_logs
 from rademacher.io.read import check_examples, open_table
 from rademacher.io.spelling import class_numbers, plain_numbers, spelled
 from rademacher.tables import identifiers
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.features import complete_numbers
-from rademacher.tables.options import Reading
-from rademacher.tables.table import Table
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.vocabulary import Expected, Vocabulary
 
 Names = Sequence[str | None]
@@ -35,7 +35,7 @@ def model_inputs(
     vocabulary: Vocabulary,
     rows: Any,
     unlabelled: Any,
-    reading: Reading,
+    reading: ReadOptions,
     *,
     target: str,
     exclude: Sequence[str],
@@ -76,7 +76,7 @@ def model_inputs(
 
 
 def feature_names(
-    vocabulary: Vocabulary, table: Table, *, exclude: Sequence[str], id: str | None = None
+    vocabulary: Vocabulary, table: Batch, *, exclude: Sequence[str], id: str | None = None
 ) -> tuple[Names, tuple[str, ...]]:
     """Choose columns by name if the model knows its own, and otherwise in file order; add notes."""
     skipped = {table.column(name).name for name in exclude}
@@ -103,7 +103,7 @@ def feature_names(
 
 
 def _in_file_order(
-    vocabulary: Vocabulary, table: Table, skipped: set[str]
+    vocabulary: Vocabulary, table: Batch, skipped: set[str]
 ) -> tuple[Names, tuple[str, ...]]:
     ids = identifiers.id_columns(table, skipped, (-np.inf, np.inf))
     if vocabulary.is_flat:
@@ -130,7 +130,7 @@ def _in_file_order(
 
 
 def inputs_for(
-    model: Any, vocabulary: Vocabulary, table: Table, names: Names
+    model: Any, vocabulary: Vocabulary, table: Batch, names: Names
 ) -> tuple[Any, tuple[str, ...]]:
     """Return X, in the kind of container that the model was fitted on, and notes."""
     import pandas as pd  # type: ignore[import-untyped, unused-ignore]
@@ -160,7 +160,7 @@ def inputs_for(
     return X, tuple(notes)
 
 
-def _refuse_unusable_gaps(model: Any, X: Any, table: Table, gaps: dict[int, list[str]]) -> None:
+def _refuse_unusable_gaps(model: Any, X: Any, table: Batch, gaps: dict[int, list[str]]) -> None:
     """Try each column's first gap, since the model's own error would name no cell."""
     for row, names in sorted(gaps.items()):
         try:

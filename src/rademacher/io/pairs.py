@@ -23,7 +23,7 @@ from rademacher.io.read import (
 from rademacher.io.run_names import path_names
 from rademacher.tables import held_pairs
 from rademacher.tables.column import Column
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.parts.base import Source
 from rademacher.tables.parts.cluster import is_dask, open_dask
 from rademacher.tables.parts.scores import StreamedScores
@@ -50,7 +50,7 @@ class Pair:
 def read_pair(
     data: Any,
     other: Any,
-    reading: Measuring,
+    reading: ReadOptions,
     *,
     asked: Asked,
     by: Sequence[str] = (),
@@ -72,7 +72,7 @@ def read_pair(
     return Pair(scores, scores.names.index(names[0]), scores.names.index(names[1]), columns)
 
 
-def _from_one(data: Any, reading: Measuring, asked: Asked, by: Sequence[str]) -> Paired:
+def _from_one(data: Any, reading: ReadOptions, asked: Asked, by: Sequence[str]) -> Paired:
     if isinstance(data, Scores | StreamedScores) or reading.count is not None:
         what = "Scores" if reading.count is None else "count"
         checks.unused(f"with {what}. Give a table of examples that has the column", by=by or None)
@@ -95,7 +95,7 @@ def _from_one(data: Any, reading: Measuring, asked: Asked, by: Sequence[str]) ->
     return pair_in_table(source, reading, asked, by)
 
 
-def _from_two(old: Any, new: Any, reading: Measuring, asked: Asked, by: Sequence[str]) -> Paired:
+def _from_two(old: Any, new: Any, reading: ReadOptions, asked: Asked, by: Sequence[str]) -> Paired:
     checks.unused("with two inputs. Put both accuracies in one table", count=reading.count)
     paths = [distinct_paths(each) if names_files(each, reading) else [] for each in (old, new)]
     labels = None

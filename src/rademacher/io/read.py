@@ -25,15 +25,20 @@ from rademacher.io.logs.to_table import tabulate
 from rademacher.tables import repeats, shapes, summaries
 from rademacher.tables.accuracies import as_one_row, read_accuracies
 from rademacher.tables.arrays import array_options, with_arrays
+from rademacher.tables.batch import Batch
 from rademacher.tables.frames import as_table, is_labelled, plain_array
 from rademacher.tables.layouts import Layout
 from rademacher.tables.measures import asked_measure
-from rademacher.tables.options import Filtering, Measuring, Reading, ScoreReading, is_array, takes
+from rademacher.tables.options import (
+    METRIC_OPTIONS,
+    ReadOptions,
+    is_array,
+    takes,
+)
 from rademacher.tables.parts.base import LOCAL, Source, current_runner
 from rademacher.tables.parts.cluster import is_dask, open_dask
 from rademacher.tables.parts.scores import StreamedScores, with_facts
 from rademacher.tables.plan import ReadPlan
-from rademacher.tables.table import Table
 from rademacher.tables.to_scores import to_scores
 
 FilePath = str | os.PathLike[str]
@@ -41,7 +46,7 @@ FilePath = str | os.PathLike[str]
 _ONLY_FOR_LOGS = "with an ordinary table, only with evaluation logs"
 
 
-@takes(Measuring, better="higher", bounds=(0, 1), exclude=(), missing="refuse")
+@takes(METRIC_OPTIONS)
 def read(path: Any, **options: Any) -> Scores:
     """Read scores from a table or from evaluation logs.
 
@@ -54,64 +59,6 @@ def read(path: Any, **options: Any) -> Scores:
         One row per example and one column per candidate. A path is a file (CSV, TSV, Excel,
         Parquet, Feather, JSON or JSON Lines, perhaps compressed), a folder of Parquet files or of
         logs, or "-" for standard input. Several files are joined by their example ids.
-    where : str, list of str or dict, optional
-        Keep only some rows: "split=test", "status!=500", a list of conditions that must all hold,
-        or ``{"split": "test"}``. "error=" keeps the rows where that cell is empty.
-    metric : str, optional
-        With `label`: "accuracy" (the default), "balanced-accuracy", "precision", "recall",
-        "specificity", "f1", "f2", "f0.5", "auc" or "brier". "average-precision", "macro-f1", "mcc",
-        "log-loss", "mae" and "rmse" need ``method="bootstrap"`` in `select`. In evaluation logs,
-        the name of the score to use.
-    filter : str, optional
-        In evaluation logs that score each answer under several filters, the one to use.
-    decimal : {".", ","}, optional
-        The file's decimal mark. It is needed only where numbers such as 1.234 leave a doubt.
-    id : str or array, optional
-        The column that names each example. By default it is found by its name or its contents.
-    allow_repeats : bool, default False
-        Count rows that share an id as independent examples, in place of refusing them. The
-        guarantee then holds only if they are.
-    better : {"higher", "lower"}, default "higher"
-        Which way a score is better. Use "lower" for losses, costs and times.
-    bounds : (float, float), default (0, 1)
-        The least and the most that any score could be, known without looking at these scores.
-    rows : {"examples", "candidates"}, optional
-        "candidates" reads a table with one row for each candidate. "examples" insists on the usual
-        layout, where a table is refused for looking like another.
-    exclude : str or list of str, optional
-        Columns that are not candidates, or candidates of a long table to leave out.
-    candidate : str, optional
-        In a long table, with a row for each candidate and example, the column of candidates' names.
-    score : str, optional
-        In a long table, the column of scores.
-    group : str, list of str or array, optional
-        Average the rows that share a value of these columns, so that each group is one example.
-    missing : {"refuse", "worst", "drop"}, default "refuse"
-        What to do about an empty score. "worst" gives it the worst score in `bounds`. "drop" leaves
-        out its whole example, so the result is about examples that every candidate scores.
-    allow_changes : bool, default False
-        Let a gate compare logs that differ in task version, scorer, grader or reducer.
-    label : str or array, optional
-        The column of true labels. The other columns are then predictions, scored by `metric`.
-    positive : str, optional
-        The label that counts as positive, unless the labels are 0/1, -1/1, true/false or yes/no.
-    strata : str or array, optional
-        The column of fixed subjects or tasks to average over. For logs, "task".
-    weights : {"equal", "rows"}, optional
-        How strata count: "equal" (the default) gives the macro average, "rows" the pooled one.
-    cluster : str or array, optional
-        Rows that share a value of this column are related, as questions on one passage are. Unlike
-        `group`, the score is still the mean over rows. It needs `largest`.
-    per : str or array, optional
-        Measure the sum of the scores over the sum of this column, such as errors per word. It
-        needs `largest`.
-    largest : float, optional
-        The most rows that any cluster could have, or the most that any cell of `per` could be.
-    proxy : str or array, optional
-        The column of a judge's score for every row, where `score` holds people's scores for a
-        random few and is empty elsewhere.
-    count : int or str, optional
-        The table holds only accuracies, each on this many examples: a number, or a column of them.
 
     Returns
     -------
@@ -139,7 +86,7 @@ def read(path: Any, **options: Any) -> Scores:
     >>> scores.names, scores.values.tolist()
     (('a', 'b'), [[3.0, 5.0], [4.0, 10.0]])
     """
-    scores = read_scores(path, Measuring(**options), borrow=False)
+    scores = read_scores(path, ReadOptions(**options), borrow=False)
     is_table = is_path(path) or is_labelled(path) or is_dask(path)
     if is_table and isinstance(scores, Scores) and scores.values.dtype != np.float64:
         # A caller's arithmetic on small integers would wrap around.
@@ -148,7 +95,7 @@ def read(path: Any, **options: Any) -> Scores:
 
 
 def read_scores(
-    data: Any, reading: ScoreReading, *, borrow: bool = True, needs_range: bool = True
+    data: Any, reading: ReadOptions, *, borrow: bool = True, needs_range: bool = True
 ) -> Scores:
     """Return the scores in files, or in whatever a caller holds. An array may be borrowed."""
     reading = with_range(data, reading, needs_range=needs_range)
@@ -174,16 +121,16 @@ def read_scores(
     return _from_tables([Source.of(table)], reading)
 
 
-def with_range(data: Any, reading: ScoreReading, *, needs_range: bool) -> Measuring:
+def with_range(data: Any, reading: ReadOptions, *, needs_range: bool) -> ReadOptions:
     """Return the options, with the range left open where none is needed or given."""
     given = reading.given()
     has_own_range = isinstance(data, Scores | StreamedScores) or given.keys() & {"label", "count"}
     if not (needs_range or has_own_range or reading.missing == "worst"):
         given.setdefault("bounds", UNBOUNDED)
-    return Measuring(**given)
+    return ReadOptions(**given)
 
 
-def names_files(data: Any, reading: Measuring) -> bool:
+def names_files(data: Any, reading: ReadOptions) -> bool:
     """Whether data is one or more paths. Refuse options that are arrays beside files or Dask."""
     # Beside an array of labels, a list of words is predictions.
     is_named = is_path(data) and not is_array(reading.label)
@@ -199,13 +146,13 @@ def _is_on_disk(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
 
 
-def _from_tables(sources: Sequence[Source], reading: Measuring) -> Scores:
+def _from_tables(sources: Sequence[Source], reading: ReadOptions) -> Scores:
     refuse_log_options(reading)
     asked, layout = asked_measure(reading), Layout.of(reading)
     return to_scores([ReadPlan.settle(source, reading) for source in sources], layout, asked)
 
 
-def refuse_log_options(reading: Measuring) -> None:
+def refuse_log_options(reading: ReadOptions) -> None:
     """Refuse the options that an ordinary table of scores has no use for."""
     checks.unused(_ONLY_FOR_LOGS, filter=reading.filter)
     if reading.label is None:
@@ -213,7 +160,7 @@ def refuse_log_options(reading: Measuring) -> None:
         checks.unused(f"{_ONLY_FOR_LOGS}. {way_out}", metric=reading.metric)
 
 
-def open_table(data: Any, reading: Filtering) -> ReadPlan:
+def open_table(data: Any, reading: ReadOptions) -> ReadPlan:
     """Return the plan of one table. Logs give one row for each candidate and example."""
     if is_path(data):
         paths = distinct_paths(data)
@@ -235,7 +182,7 @@ def open_table(data: Any, reading: Filtering) -> ReadPlan:
 
 
 def check_examples(
-    plan: ReadPlan, reading: Reading, *, numbers: Sequence[str], used: Sequence[str]
+    plan: ReadPlan, reading: ReadOptions, *, numbers: Sequence[str], used: Sequence[str]
 ) -> tuple[str, ...]:
     """Refuse a summary row and repeated ids, or return a note on allowed repeats."""
     numbers, used = ([plan.head.column(name).name for name in each] for each in (numbers, used))
@@ -244,7 +191,7 @@ def check_examples(
     return repeats.settle(repeat, allowed=reading.allow_repeats)
 
 
-def read_examples(data: Any, reading: Reading, *, score: str, used: Sequence[str]) -> Table:
+def read_examples(data: Any, reading: ReadOptions, *, score: str, used: Sequence[str]) -> Batch:
     """Return a column of numbers and some others, of a table with one example in each row."""
     plan = shapes.with_letters(open_table(data, reading), [score])
     notes = check_examples(plan, reading, numbers=[score], used=used)
@@ -318,7 +265,7 @@ def _with_design(scores: Scores, given: dict[str, Any]) -> Scores:
             "they are made."
         )
     checks.unused("with Scores. Pass it to rd.read with the table", exclude=given.get("exclude"))
-    declared = Measuring(rows="examples")
+    declared = ReadOptions(rows="examples")
     if "label" not in given:  # Else the metric has its own.
         declared = replace(declared, better=scores.better, bounds=scores.bounds)
     numbered = read_scores(scores.values, replace(declared, **given))

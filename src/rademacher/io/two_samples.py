@@ -12,7 +12,7 @@ from rademacher.io.read import is_path, open_table
 from rademacher.tables.failures import failed_labels
 from rademacher.tables.features import feature_names
 from rademacher.tables.frames import as_column, is_frame, is_labelled
-from rademacher.tables.options import Filtering
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.run_values import Rows, Sample, is_logs, sample_of
 from rademacher.tables.sides import Asked, choose_two
@@ -21,7 +21,7 @@ from rademacher.tables.sides import Asked, choose_two
 def read_two_samples(
     data: Any,
     other: Any,
-    reading: Filtering,
+    reading: ReadOptions,
     *,
     column: str | None,
     candidate: str | None,
@@ -72,7 +72,7 @@ def read_two_samples(
 def _one_run(
     data: Any,
     name: str,
-    reading: Filtering,
+    reading: ReadOptions,
     column: str | None,
     candidate: str | None,
     picked: tuple[str, str | None],

@@ -16,16 +16,16 @@ from rademacher.io.logs.subsets import meeting, with_own_names, without
 from rademacher.io.logs.to_scores import side_by_side
 from rademacher.io.read import distinct_paths, names_files, open_source, refuse_log_options
 from rademacher.tables.arrays import with_arrays
+from rademacher.tables.batch import check_size
 from rademacher.tables.column import Column, encode
 from rademacher.tables.layouts import Layout
 from rademacher.tables.measures import asked_measure
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.parts.base import Source
 from rademacher.tables.parts.cluster import is_dask, open_dask
 from rademacher.tables.parts.scores import StreamedScores
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.score_rows import ScoreTable
-from rademacher.tables.table import check_size
 from rademacher.tables.to_scores import joined_scores, score_tables
 
 
@@ -42,12 +42,12 @@ class Cells:
     """None unless each row has an id of its own, which is no mere row number."""
 
 
-def logs_in(data: Any, reading: Measuring) -> Logs | None:
+def logs_in(data: Any, reading: ReadOptions) -> Logs | None:
     """Return the evaluation logs that data names, if it names any."""
     return find_logs(distinct_paths(data)) if names_files(data, reading) else None
 
 
-def read_cells(data: Any, reading: Measuring) -> Cells:
+def read_cells(data: Any, reading: ReadOptions) -> Cells:
     """Return the cells of a table, wide or long, or of several joined by id."""
     if names_files(data, reading):
         sources = list(map(open_source, distinct_paths(data)))
@@ -106,7 +106,7 @@ def _pivoted(rows: pl.DataFrame, values: FloatArray, order: pl.Series) -> FloatA
     return matrix.reshape(len(order), -1)
 
 
-def grouped_logs(logs: Logs, reading: Measuring) -> tuple[Array, list[str]]:
+def grouped_logs(logs: Logs, reading: ReadOptions) -> tuple[Array, list[str]]:
     """Return the n by K scores of examples in logs, and each one's group."""
     candidates, _ = without(logs.runs, reading.exclude or ())
     if reading.where:

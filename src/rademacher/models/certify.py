@@ -35,7 +35,7 @@ from rademacher.models.routes import cell, classical, coded, occam, oob, shift, 
 from rademacher.models.scoring import ROW_OPTIONS, MetricChoice, design_of_rows, refuse_strays
 from rademacher.models.split import DEFAULT_SHARE, certify_split, columns_of
 from rademacher.tables.measures import metric_name
-from rademacher.tables.options import Reading, as_names, takes
+from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, as_names, takes
 
 Method = Literal[ModelMethod, "bootstrap"]
 
@@ -65,7 +65,7 @@ _ONLY_IN_PYTHON = (
 )
 
 
-@takes(Reading)
+@takes(EXAMPLE_OPTIONS)
 def certify_model(
     model: Any,
     X: Any,
@@ -174,7 +174,7 @@ def certify_model(
     """
     delta, tried = checks.delta(delta), checks.count(tried, "tried")
     checks.choice(data, "data", Data)
-    reading = Reading(**options)
+    reading = ReadOptions(**options)
     checks.choice(method, "method", Method)
     if data != "split":
         checks.unused('without data="split"', share=share)
@@ -279,7 +279,7 @@ def _from_tables(
     model: Any,
     rows: Any,
     unlabelled: Any,
-    reading: Reading,
+    reading: ReadOptions,
     target: object,
     exclude: object,
     design: Mapping[str, str],

@@ -32,7 +32,7 @@ from rademacher.tables.column import Column
 from rademacher.tables.frames import as_column
 from rademacher.tables.identifiers import require_labels
 from rademacher.tables.measures import Needs, asked_measure, metric_name, needs_of
-from rademacher.tables.options import Measuring, is_array
+from rademacher.tables.options import ReadOptions, is_array
 
 MetricChoice = str | Callable[..., float]
 Design = Mapping[str, Any]
@@ -86,7 +86,7 @@ class Scoring:
         # Refuse what has no proof before any model is run.
         named = {name: name for name in ROW_OPTIONS if name in self.design}
         options: dict[str, Any] = self._options | named | {"positive": self.positive}
-        asked_measure(Measuring(label="y", **options))
+        asked_measure(ReadOptions(label="y", **options))
         if not self._takes_decisions:
             checks.unused(f"with {self.name}, which cuts no output", threshold=self.threshold)
 
@@ -293,7 +293,7 @@ def _read(columns: Mapping[str, Array], **options: Any) -> Scores:
     from_table = {option: own for option, own in options.items() if isinstance(own, Column)}
     options |= {option: replace(own, name=option) for option, own in from_table.items()}
     try:
-        scores = read_scores(neutral, Measuring(rows="examples", **options))
+        scores = read_scores(neutral, ReadOptions(rows="examples", **options))
     except InputError as error:
         source = next((own.origin.source for own in from_table.values()), "X")
         raise InputError(str(error).replace("the dict", source)) from None

@@ -15,8 +15,9 @@ from rademacher.core.measure import Measure
 from rademacher.core.options import Bounds
 from rademacher.core.scores import Provenance, Scores
 from rademacher.tables import identifiers, summaries
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
-from rademacher.tables.options import Measuring, is_array
+from rademacher.tables.options import ReadOptions, is_array
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.score_rows import in_range
 from rademacher.tables.shapes import (
@@ -27,7 +28,6 @@ from rademacher.tables.shapes import (
     is_named_as,
     model_column,
 )
-from rademacher.tables.table import Table
 
 MOST_CANDIDATES = 20_000
 MOST_EXAMPLES = 10**9
@@ -68,7 +68,7 @@ def as_one_row(data: Any) -> Any:
     return data
 
 
-def read_accuracies(plan: ReadPlan, reading: Measuring) -> Accuracies:
+def read_accuracies(plan: ReadPlan, reading: ReadOptions) -> Accuracies:
     """Read a row for each candidate, or one row with a column for each."""
     bounds = _checked_options(reading)
     head = plan.head
@@ -127,7 +127,7 @@ def read_accuracies(plan: ReadPlan, reading: Measuring) -> Accuracies:
     )
 
 
-def _checked_options(reading: Measuring) -> Bounds:
+def _checked_options(reading: ReadOptions) -> Bounds:
     """Refuse the options that mean nothing here, and return the range."""
     strays = {name: value for name, value in reading.given().items() if name not in _OPTIONS}
     if strays.get("rows") == "candidates":
@@ -144,7 +144,7 @@ def _checked_options(reading: Measuring) -> Bounds:
     return bounds
 
 
-def _count_column(head: Table, count: object) -> Column | None:
+def _count_column(head: Batch, count: object) -> Column | None:
     if not isinstance(count, str) or (count not in head.names and _as_number(count) is not None):
         return None
     return head.column(count)
@@ -156,7 +156,7 @@ def _as_number(text: str) -> float | None:
     return None
 
 
-def _name_column(head: Table, kept: Sequence[Column], reading: Measuring) -> Column | None:
+def _name_column(head: Batch, kept: Sequence[Column], reading: ReadOptions) -> Column | None:
     if (given := reading.candidate or reading.id) is not None:
         return head.column(given)
     words = [column for column in kept if column.is_text]
@@ -178,7 +178,7 @@ def _may_hold_accuracies(column: Column, plan: ReadPlan) -> bool:
     return not (column.is_text or is_blank or is_count or is_conditioned or is_label)
 
 
-def _refuse_examples(head: Table, numeric: Sequence[Column]) -> None:
+def _refuse_examples(head: Batch, numeric: Sequence[Column]) -> None:
     scores = [c.readable_numbers() for c in numeric if not identifiers.names_an_id(c.name)]
     if head.n > 2 and scores and all(np.isin(s[~np.isnan(s)], (0, 1)).all() for s in scores):
         raise InputError(
@@ -187,7 +187,7 @@ def _refuse_examples(head: Table, numeric: Sequence[Column]) -> None:
         )
 
 
-def _accuracy_column(head: Table, numeric: Sequence[Column]) -> Column:
+def _accuracy_column(head: Batch, numeric: Sequence[Column]) -> Column:
     plain = [column for column in numeric if is_named_as(ACCURACY_NAMES, column.name)]
     column, *others = plain or numeric
     if others:
@@ -207,7 +207,7 @@ def _check_size(source: str, candidates: int) -> None:
         )
 
 
-def _names(table: Table, named: Column | None) -> list[str]:
+def _names(table: Batch, named: Column | None) -> list[str]:
     if named is None:
         return list(map(str, range(table.n)))
     column = table.column(named.name)
@@ -221,7 +221,7 @@ def _names(table: Table, named: Column | None) -> list[str]:
     return column.text.to_list()
 
 
-def _check_exclusions(head: Table, exclude: Sequence[str], candidates: Sequence[str]) -> None:
+def _check_exclusions(head: Batch, exclude: Sequence[str], candidates: Sequence[str]) -> None:
     known = [*head.names, *candidates]
     folded = {name.casefold() for name in known}
     for name in exclude:

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from rademacher.core.errors import InputError, counted
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.frames import as_column, as_table, common_index, is_labelled, plain_array
-from rademacher.tables.options import COLUMN_OPTIONS, Measuring, is_array, is_series
-from rademacher.tables.table import Table
+from rademacher.tables.options import COLUMN_OPTIONS, ReadOptions, is_array, is_series
 
 
-def array_options(reading: Measuring) -> dict[str, Any]:
+def array_options(reading: ReadOptions) -> dict[str, Any]:
     """Return the options that were given as arrays."""
     arrays = {name: value for name in COLUMN_OPTIONS if is_array(value := getattr(reading, name))}
     return arrays | ({"group": reading.group} if is_series(reading.group) else {})
 
 
-def with_arrays(data: Any, reading: Measuring) -> tuple[Table, Measuring]:
+def with_arrays(data: Any, reading: ReadOptions) -> tuple[Batch, ReadOptions]:
     """Return what a caller holds as a table, and options that name only its columns."""
     arrays = array_options(reading)
     table = as_table(data if is_labelled(data) or not arrays else by_number(data))
@@ -45,7 +45,7 @@ def own_name(option_column: str, candidate: str) -> str:
     return f"{option_column} of {candidate}"
 
 
-def own_columns(table: Table, option_column: str) -> tuple[str, ...]:
+def own_columns(table: Batch, option_column: str) -> tuple[str, ...]:
     """Return those columns, if the option was given as a table."""
     present = set(table.names)
     if option_column in present:
@@ -61,7 +61,7 @@ def by_number(data: Any) -> dict[str, Any]:
     return {str(j): values for j, values in enumerate(array.reshape(len(array), -1).T)}
 
 
-def _fitted(table: Table, name: str, values: Any) -> Column:
+def _fitted(table: Batch, name: str, values: Any) -> Column:
     column = as_column(values, name)
     if len(column) != table.n:
         raise InputError(
@@ -71,7 +71,7 @@ def _fitted(table: Table, name: str, values: Any) -> Column:
     return replace(column, origin=table.origin)
 
 
-def _one_for_each(table: Table, name: str, values: Any) -> list[Column]:
+def _one_for_each(table: Batch, name: str, values: Any) -> list[Column]:
     own = as_table(values)
     given = [each for each in own.names if each not in own.index]
     candidates = given if is_labelled(values) else [n for n in table.names if n not in table.index]

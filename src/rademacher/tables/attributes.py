@@ -9,9 +9,9 @@ import polars as pl
 from rademacher.core.errors import InputError, quote
 from rademacher.core.scores import Scores
 from rademacher.tables import identifiers
+from rademacher.tables.batch import Batch, stacked
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.score_rows import ScoreTable
-from rademacher.tables.table import Table, stacked
 from rademacher.tables.truth import has_column
 
 
@@ -58,12 +58,12 @@ def _row_by_row(table: ScoreTable, name: str, *, has_dropped: bool) -> Column:
     return loaded.column(name)
 
 
-def _loaded(table: ScoreTable, name: str) -> Table:
+def _loaded(table: ScoreTable, name: str) -> Batch:
     parts = table.columns([*table.roles.key, *table.roles.group, name])
     return stacked(list(parts), table.plan.source.name)
 
 
-def _keyed(table: ScoreTable, loaded: Table, name: str) -> pl.DataFrame:
+def _keyed(table: ScoreTable, loaded: Batch, name: str) -> pl.DataFrame:
     """Return each row's id and group, as a regrouping spells them, and its label."""
     roles = table.roles
     ids = identifiers.joint_labels(loaded, roles.key)

@@ -9,8 +9,8 @@ from decimal import Decimal
 from functools import partial
 
 from rademacher.core.errors import counted, quote
+from rademacher.tables.batch import Batch
 from rademacher.tables.plan import ReadPlan
-from rademacher.tables.table import Table
 from rademacher.tables.where import meaning
 
 _ERROR = re.compile(r"(is|has)?(err|error|exception|failure|failed)s?(code|msg|message|type)?")
@@ -88,7 +88,7 @@ def _judged(
             yield name, failed, counts
 
 
-def _counts(name: str, table: Table) -> dict[str, int]:
+def _counts(name: str, table: Batch) -> dict[str, int]:
     return dict(table.column(name).text.rename("level").value_counts().iter_rows())
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.tables import identifiers
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import LOOSE_VALUES, Column, earliest_fault
 from rademacher.tables.plan import ReadPlan
-from rademacher.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ def complete_numbers(column: Column) -> FloatArray:
     return earliest_fault([column.numbers, refuse_gaps])[0]
 
 
-def matrix_of(names: Sequence[str], table: Table) -> FloatArray:
+def matrix_of(names: Sequence[str], table: Batch) -> FloatArray:
     """Return these columns side by side."""
     return np.column_stack(
         earliest_fault(partial(complete_numbers, table.column(n)) for n in names)

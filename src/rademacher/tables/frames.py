@@ -12,11 +12,11 @@ import polars as pl
 
 from rademacher.core.arrays import Array, numeric_array, plain_tensors
 from rademacher.core.errors import InputError, quote
+from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import LOOSE_VALUES, Column, Origin
 from rademacher.tables.parts.base import Source
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.repeats import find_repeat, settle
-from rademacher.tables.table import UNNAMED_INDEX, Table, check_size
 
 _FLAT_TYPES = {str, int, float, bool, list, type(None)}
 DEEPEST = 32
@@ -24,12 +24,12 @@ DEEPEST = 32
 
 def is_frame(data: object) -> bool:
     """Whether data is a frame of named columns, without importing any frame library."""
-    return hasattr(type(data), "columns") and not isinstance(data, Table)
+    return hasattr(type(data), "columns") and not isinstance(data, Batch)
 
 
 def is_labelled(data: object) -> bool:
     """Whether data has named columns."""
-    return isinstance(data, Table | Mapping) or is_frame(data) or _as_named(data) is not None
+    return isinstance(data, Batch | Mapping) or is_frame(data) or _as_named(data) is not None
 
 
 def _as_named(data: Any) -> Mapping[object, Any] | Sequence[Any] | None:
@@ -48,9 +48,9 @@ def is_tensor(data: object) -> bool:
     return torch is not None and isinstance(data, torch.Tensor)
 
 
-def as_table(data: Any) -> Table:
-    """Return a data frame, anything else with named columns, or a 2-D array as a Table."""
-    if isinstance(data, Table):
+def as_table(data: Any) -> Batch:
+    """Return a data frame, anything else with named columns, or a 2-D array as a Batch."""
+    if isinstance(data, Batch):
         return data
     if isinstance(data, str | os.PathLike):
         raise InputError(f"{quote(data)} looks like a path. Load the file first: rd.read(path).")
@@ -62,7 +62,7 @@ def as_table(data: Any) -> Table:
         return from_frame(data, Origin("the data frame"))
     origin = Origin("the array")
     array = numeric_array(plain_array(data), "scores", ndim=2)
-    return Table(origin, [Column(str(j), values, origin) for j, values in enumerate(array.T)])
+    return Batch(origin, [Column(str(j), values, origin) for j, values in enumerate(array.T)])
 
 
 def as_column(values: Any, name: str) -> Column:
@@ -111,18 +111,18 @@ def require_distinct_index(
         return ()
     # Their own names could repeat a level's.
     contents = [replace(column, name=f"(column {j})") for j, column in enumerate(columns)]
-    table = Table(origin, [*levels, *contents], index=tuple(level.name for level in levels))
+    table = Batch(origin, [*levels, *contents], index=tuple(level.name for level in levels))
     repeat = find_repeat(ReadPlan.settle(Source.of(table)), used=[c.name for c in contents])
     return settle(repeat, allowed=allow_repeats)
 
 
-def from_frame(data: Any, origin: Origin) -> Table:
-    """Return a frame as a Table, with a pandas index among its columns."""
+def from_frame(data: Any, origin: Origin) -> Batch:
+    """Return a frame as a Batch, with a pandas index among its columns."""
     if isinstance(data, pl.DataFrame):
         named = list(leaves(data.schema))
         flat = data.select(each.alias(str(j)) for j, (_, each) in enumerate(named))
         pairs = zip(named, flat, strict=True)
-        return Table(origin, [Column(name, values, origin) for (name, _), values in pairs])
+        return Batch(origin, [Column(name, values, origin) for (name, _), values in pairs])
 
     import narwhals as nw
 
@@ -138,7 +138,7 @@ def from_frame(data: Any, origin: Origin) -> Table:
         Column(str(series.name).strip(), _values(series), origin) for series in frame.iter_columns()
     ]
     index = _index_columns(nw.maybe_get_index(frame), origin, {column.name for column in columns})
-    return Table(origin, [*index, *columns], index=tuple(column.name for column in index))
+    return Batch(origin, [*index, *columns], index=tuple(column.name for column in index))
 
 
 def leaves(
@@ -155,7 +155,7 @@ def leaves(
             yield prefix + name.strip(), column
 
 
-def from_records(records: Sequence[object], origin: Origin) -> Table:
+def from_records(records: Sequence[object], origin: Origin) -> Batch:
     """Return the table whose columns are the dicts' keys. A key that a row lacks leaves a gap."""
     rows: list[dict[str, object]] = []
     try:
@@ -165,7 +165,7 @@ def from_records(records: Sequence[object], origin: Origin) -> Table:
         raise InputError(f"{origin.place(len(rows))}: {error}. Correct that row.") from None
     names = dict.fromkeys(name for row in rows for name in row)
     check_size(origin.source, len(rows), len(names))
-    return Table(origin, [Column(n, cell_array([r.get(n) for r in rows]), origin) for n in names])
+    return Batch(origin, [Column(n, cell_array([r.get(n) for r in rows]), origin) for n in names])
 
 
 def flattened(record: object, depth: int = 1) -> dict[str, object]:
@@ -235,11 +235,11 @@ def _values(series: Any) -> Array | pl.Series:
     return values.astype(np.float64) if series.dtype.is_float() else values
 
 
-def _from_mapping(data: Mapping[object, Any]) -> Table:
+def _from_mapping(data: Mapping[object, Any]) -> Batch:
     origin = Origin("the dict")
     columns = [Column(str(name), _vector(values, name), origin) for name, values in data.items()]
     named = _index_columns(common_index(data), origin, set(map(str, data)))
-    return Table(origin, [*named, *columns], index=tuple(column.name for column in named))
+    return Batch(origin, [*named, *columns], index=tuple(column.name for column in named))
 
 
 def _is_pandas(values: object) -> bool:

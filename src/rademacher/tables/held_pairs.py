@@ -12,21 +12,21 @@ from rademacher.core.measure import Measure
 from rademacher.core.scores import Scores
 from rademacher.tables import identifiers
 from rademacher.tables.arrays import by_number, with_arrays
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.frames import as_column, as_table, common_index, is_labelled, plain_array
 from rademacher.tables.layouts import PairLayout
-from rademacher.tables.options import Measuring, is_array
+from rademacher.tables.options import ReadOptions, is_array
 from rademacher.tables.parts.base import Source
 from rademacher.tables.sides import SIDES, Asked
-from rademacher.tables.table import Table
 from rademacher.tables.to_pair import Paired, pair_in_table, pair_of_tables
 
 _POSITION = "(position)"
 
 
 def one_source(
-    data: Any, reading: Measuring, by: Sequence[str]
-) -> tuple[Source, Measuring, Sequence[str]]:
+    data: Any, reading: ReadOptions, by: Sequence[str]
+) -> tuple[Source, ReadOptions, Sequence[str]]:
     """Return what holds both runs as a table, and options that name only its columns."""
     if not is_labelled(data):
         reading = replace(reading, rows=reading.rows or "examples")
@@ -35,7 +35,9 @@ def one_source(
     return Source.of(table), reading, by
 
 
-def pair_of_held(old: Any, new: Any, reading: Measuring, asked: Asked, by: Sequence[str]) -> Paired:
+def pair_of_held(
+    old: Any, new: Any, reading: ReadOptions, asked: Asked, by: Sequence[str]
+) -> Paired:
     """Join by a column of ids if both have one. Else pair by position, if any indexes agree."""
     if _is_vector(old) and _is_vector(new):
         names = _vector_names(old, new, asked)
@@ -59,7 +61,7 @@ def pair_of_held(old: Any, new: Any, reading: Measuring, asked: Asked, by: Seque
     return pair_of_tables(list(map(Source.of, tables)), None, named, asked, by, rows_agree=True)
 
 
-def side_table(data: Any, side: str) -> Table:
+def side_table(data: Any, side: str) -> Batch:
     """Return one run as a table that messages call by its side."""
     if _is_vector(data) and not is_labelled(data):
         data = {side: data}
@@ -68,7 +70,7 @@ def side_table(data: Any, side: str) -> Table:
     return replace(table, origin=origin, columns=[replace(c, origin=origin) for c in table.columns])
 
 
-def as_columns(old: Any, new: Any, reading: Measuring) -> tuple[Any, Any, Measuring]:
+def as_columns(old: Any, new: Any, reading: ReadOptions) -> tuple[Any, Any, ReadOptions]:
     """Return two Scores as dicts of columns, and the options with their range and direction."""
     together = "Read or evaluate both runs in one call, and give only its result."
     if not (isinstance(old, Scores) and isinstance(new, Scores)):
@@ -89,7 +91,7 @@ def as_columns(old: Any, new: Any, reading: Measuring) -> tuple[Any, Any, Measur
     if old.provenance.has_direction and new.provenance.has_direction:
         declared["better"] = old.better
     declared["id"] = "(id)" if has_ids else None
-    return one, other, Measuring(**declared | reading.given())
+    return one, other, ReadOptions(**declared | reading.given())
 
 
 def _is_vector(data: Any) -> bool:
@@ -109,7 +111,7 @@ def _vector_names(old: Any, new: Any, asked: Asked) -> tuple[str, str]:
     return names
 
 
-def _has_ids(table: Table, reading: Measuring) -> bool:
+def _has_ids(table: Batch, reading: ReadOptions) -> bool:
     if reading.id is not None:
         return True
     layout = PairLayout.of(reading)
@@ -120,7 +122,7 @@ def _has_ids(table: Table, reading: Measuring) -> bool:
     return any(c.name not in table.index and not identifiers.is_saved_index(c) for c in found)
 
 
-def _by_position(tables: Sequence[Table], reading: Measuring) -> tuple[list[Table], Measuring]:
+def _by_position(tables: Sequence[Batch], reading: ReadOptions) -> tuple[list[Batch], ReadOptions]:
     """Give both tables the ids that either has, or else their rows' numbers."""
     ids = Column(_POSITION, np.arange(tables[0].n), tables[0].origin)
     if reading.id is not None:
@@ -134,7 +136,7 @@ def _by_position(tables: Sequence[Table], reading: Measuring) -> tuple[list[Tabl
     return joined, replace(reading, id=ids.name)
 
 
-def _with_slices(table: Table, by: Sequence[str]) -> tuple[Table, Sequence[str]]:
+def _with_slices(table: Batch, by: Sequence[str]) -> tuple[Batch, Sequence[str]]:
     """Take `by` as a column's cells, if it has one for each row and they name no columns."""
     if not len(by) == table.n > 2 or set(by) <= set(table.names):
         return table, by

@@ -6,14 +6,14 @@ import numpy as np
 
 from rademacher.core.errors import quote
 from rademacher.tables import identifiers
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.layouts import Layout
 from rademacher.tables.measures import metric_name, needs_of
-from rademacher.tables.table import Table
 
 
 def hints(
-    head: Table, key: Sequence[str], group: Sequence[str], spare: Sequence[Column], layout: Layout
+    head: Batch, key: Sequence[str], group: Sequence[str], spare: Sequence[Column], layout: Layout
 ) -> tuple[str, ...]:
     """Point out labels that show strata or related examples, or that a group cuts across."""
     units = identifiers.joint_labels(head, group or key) if key else None

@@ -8,8 +8,8 @@ import polars as pl
 
 from rademacher.core.arrays import IntArray
 from rademacher.core.options import Bounds
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Coded, Column
-from rademacher.tables.table import Table
 
 _SAVED_INDEX = re.compile(r"(?i)\(index( \d+)?\)|unnamed: 0(\.\d+)?|__index_level_\d+__|index|#")
 _ID = re.compile(r"(?i:(.*[\W_])?(id|idx|uid|uuid))|.*[a-z](Id|ID)|(?i:qid)")
@@ -49,7 +49,7 @@ def is_saved_index(column: Column) -> bool:
     return _SAVED_INDEX.fullmatch(column.name) is not None
 
 
-def id_columns(table: Table, taken: Collection[str], bounds: Bounds) -> list[Column]:
+def id_columns(table: Batch, taken: Collection[str], bounds: Bounds) -> list[Column]:
     """Return the columns that identify rows and so are no candidates, the likeliest id first."""
     free = [column for column in table.columns if column.name not in taken]
     found = [
@@ -118,7 +118,7 @@ def complete_labels(column: Column, role: str) -> Coded:
     return column.coded
 
 
-def joint_labels(table: Table, names: Sequence[str]) -> pl.Series:
+def joint_labels(table: Batch, names: Sequence[str]) -> pl.Series:
     """Return one label a row, which only rows that agree in all these columns share."""
     first, *others = (table.column(name).text for name in names)
     for other in others:

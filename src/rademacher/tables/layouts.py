@@ -7,7 +7,7 @@ from rademacher.core import checks
 from rademacher.core.errors import InputError
 from rademacher.core.options import Better, Bounds, Missing, Rows
 from rademacher.tables.measures import declared_by_metric
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 
 GAP_ADVICE = (
     "Set missing to 'worst' to give each gap the worst score, or to 'drop' to keep only the "
@@ -19,8 +19,8 @@ NOTHING_SHARED = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout(Measuring):
-    """`Measuring`, with nothing left unsaid."""
+class Layout(ReadOptions):
+    """`ReadOptions`, with nothing left unsaid."""
 
     better: Better = "higher"
     bounds: Bounds = (0.0, 1.0)
@@ -33,7 +33,7 @@ class Layout(Measuring):
     is_pair: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, reading: Measuring) -> "Layout":
+    def of(cls, reading: ReadOptions) -> "Layout":
         """Fill in the defaults, and what a metric of labels fixes."""
         given = reading.given() | declared_by_metric(reading)
         return cls(**given, declared=frozenset(given))
@@ -55,17 +55,6 @@ class Layout(Measuring):
     def grouped_by(self) -> str | None:
         """The group columns, as a report names them."""
         return " and ".join(self.group) or None
-
-    @property
-    def related(self) -> tuple[str, ...]:
-        """The columns whose rows are averaged into one independent row."""
-        return self.group if self.cluster is None else (self.cluster,)
-
-    @property
-    def companions(self) -> dict[str, str]:
-        """The columns that are read beside the scores, by role."""
-        named = {"label": self.label, "stratum": self.strata, "per": self.per, "judge": self.proxy}
-        return {role: name for role, name in named.items() if name is not None}
 
     @property
     def best(self) -> float:

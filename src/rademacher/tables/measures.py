@@ -6,7 +6,7 @@ from rademacher.core import checks
 from rademacher.core.errors import InputError, nearest, quote
 from rademacher.core.measure import Holds, Measure
 from rademacher.core.options import UNBOUNDED, Better, Bounds, Weights
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 
 
 class Needs(NamedTuple):
@@ -68,7 +68,7 @@ def needs_of(metric: str) -> Needs:
     return LABEL_METRICS.get(metric, _FUNCTION)
 
 
-def declared_by_metric(options: Measuring) -> dict[str, Any]:
+def declared_by_metric(options: ReadOptions) -> dict[str, Any]:
     """Return the range and direction that a metric of labels fixes for the table's values."""
     if options.label is None:
         return {}
@@ -80,7 +80,7 @@ def declared_by_metric(options: Measuring) -> dict[str, Any]:
     return {"bounds": needs.bounds, "better": options.better or needs.better}
 
 
-def asked_measure(options: Measuring) -> Measure:
+def asked_measure(options: ReadOptions) -> Measure:
     """Return what the options ask for, before a table is read. Refuse what has no proof."""
     _refuse_strays(options)
     for pair, way_out in _UNPROVED_PAIRS.items():
@@ -108,7 +108,7 @@ def asked_measure(options: Measuring) -> Measure:
     return measure
 
 
-def _refuse_strays(options: Measuring) -> None:
+def _refuse_strays(options: ReadOptions) -> None:
     if options.label is None:
         checks.unused("without label", positive=options.positive)
     elif needs_of(name := metric_name(options.metric)).truth != "two classes":
@@ -125,7 +125,7 @@ def _refuse_strays(options: Measuring) -> None:
         )
 
 
-def _refuse_designs(options: Measuring, name: str) -> None:
+def _refuse_designs(options: ReadOptions, name: str) -> None:
     is_ratio = needs_of(name) == _DECISIONS
     if options.strata is not None:
         raise InputError(
@@ -141,7 +141,7 @@ def _refuse_designs(options: Measuring, name: str) -> None:
         )
 
 
-def _refuse_filling(options: Measuring, measure: Measure) -> None:
+def _refuse_filling(options: ReadOptions, measure: Measure) -> None:
     has_worst = measure.is_row_average or (measure.holds == "correctness" and not measure.cluster)
     if options.missing == "worst" and (measure.proxy or not has_worst):
         raise InputError(

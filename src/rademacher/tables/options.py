@@ -2,117 +2,180 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import Field, dataclass, field, fields
 from typing import Any, Literal, ParamSpec, TypeVar
 
+from rademacher.core import checks
 from rademacher.core.errors import InputError, nearest, quote
-from rademacher.core.options import Better, Bounds, Missing, Rows, Weights
+from rademacher.core.options import DEFAULT_BOUNDS, Better, Bounds, Missing, Rows, Weights
 
+# Each command takes one of these sets of options.
+ROW_OPTIONS = ("where", "metric", "filter", "decimal")
+EXAMPLE_OPTIONS = (*ROW_OPTIONS, "id", "allow_repeats")
+SCORE_OPTIONS = (
+    *EXAMPLE_OPTIONS,
+    *("better", "bounds", "rows", "exclude", "candidate", "score", "group", "missing"),
+    "allow_changes",
+)
+METRIC_OPTIONS = (
+    *SCORE_OPTIONS,
+    *("label", "positive", "strata", "weights", "cluster", "per", "largest", "proxy", "count"),
+)
 COLUMN_OPTIONS = ("id", "label", "strata", "cluster", "per", "proxy")
 """In Python each also takes an array, as `group` does."""
+
+_PARAMETERS = re.compile(r"^Parameters\n-+\n(.*?)(?=\n\n\w[\w ]*\n---|\Z)", re.M | re.S)
 
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Filtering:
-    """Which rows to read. Each field is a flag, and a keyword in Python."""
+def _option(python_type: str, help: str, default: object = None) -> Any:
+    """Return a field with its docs, which serve both the flag and the keyword."""
+    return field(default=default, metadata={"type": python_type, "help": help})
 
-    where: tuple[str, ...] | None = None
-    """Keep rows with COLUMN=VALUE or COLUMN!=VALUE; no value means an empty cell."""
-    metric: str | None = None
-    """In evaluation logs, the score to use."""
-    filter: str | None = None
-    """In evaluation logs, the answer filter to use."""
-    decimal: Literal[".", ","] | None = None
-    """The file's decimal mark, where its numbers leave a doubt."""
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """How to read a table. Each field is a flag, and a keyword in Python. None is not given."""
+
+    where: tuple[str, ...] | None = _option(
+        "str, list of str or dict",
+        "Keep only the rows with COLUMN=VALUE or COLUMN!=VALUE; no value means an empty cell. "
+        "Several conditions must all hold.",
+    )
+    metric: str | None = _option(
+        "str",
+        "In evaluation logs, the score to use. With a label: accuracy (the default), "
+        "balanced-accuracy, precision, recall, specificity, f1, f2, f0.5, auc or brier; with the "
+        "bootstrap also average-precision, macro-f1, mcc, log-loss, mae or rmse.",
+    )
+    filter: str | None = _option("str", "In evaluation logs, the answer filter to use.")
+    decimal: Literal[".", ","] | None = _option(
+        '{".", ","}', "The file's decimal mark, where numbers such as 1.234 leave a doubt."
+    )
+    id: str | None = _option(
+        "str or array", "The column that names each example. By default, found by name or contents."
+    )
+    allow_repeats: bool = _option(
+        "bool",
+        "Count rows that share an id as independent examples, which the guarantee assumes.",
+        default=False,
+    )
+    better: Better | None = _option(
+        '{"higher", "lower"}',
+        "Which way is better. By default, as the log says, or higher if the name leaves no doubt.",
+    )
+    bounds: Bounds | None = _option(
+        "(float, float)",
+        "The least and the most that any score could be, known without looking at these scores. "
+        "By default, 0 and 1. Costs and losses need it.",
+    )
+    rows: Rows | None = _option(
+        '{"examples", "candidates"}',
+        "candidates: each row is one. examples: insist on a plain table, whatever it looks like.",
+    )
+    exclude: tuple[str, ...] | None = _option(
+        "str or list of str",
+        "Columns that are not candidates, or candidates of a long table to leave out.",
+    )
+    candidate: str | None = _option("str", "In a long table, the column that names the candidate.")
+    score: str | None = _option("str", "In a long table, the column of scores.")
+    group: tuple[str, ...] | None = _option(
+        "str, list of str or array",
+        "Average the rows that share a value of these columns, so that each group is one example.",
+    )
+    missing: Missing | None = _option(
+        '{"refuse", "worst", "drop"}',
+        "What to do about an empty score: refuse it (the default), give it the worst score, or "
+        "drop its whole example.",
+    )
+    allow_changes: bool = _option(
+        "bool",
+        "Let a gate compare logs that differ in task version, scorer, grader or reducer.",
+        default=False,
+    )
+    label: str | None = _option(
+        "str or array", "The column of true labels. The other columns are then predictions."
+    )
+    positive: str | None = _option(
+        "label", "The label that counts as positive, unless labels are 0/1, -1/1 or true/false."
+    )
+    strata: str | None = _option(
+        "str or array", "The column of fixed subjects or tasks, to average over. For logs, task."
+    )
+    weights: Weights | None = _option(
+        '{"equal", "rows"}',
+        "How strata count: equal (the default) gives the macro average, rows the pooled one.",
+    )
+    cluster: str | None = _option(
+        "str or array",
+        "Rows that share a value of this column are related. The estimate is still over rows.",
+    )
+    per: str | None = _option(
+        "str or array",
+        "Measure the sum of the scores over the sum of this column, such as errors per word.",
+    )
+    largest: float | None = _option(
+        "float", "The most rows that a cluster could have, or the most that a denominator could be."
+    )
+    proxy: str | None = _option(
+        "str or array",
+        "The column of a judge's score for every row, where people scored only a random few.",
+    )
+    count: str | None = _option(
+        "int or str",
+        "The table holds only accuracies, each on this many examples: a number, or a column.",
+    )
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', not {quote(self.decimal)}.")
-        where: object = self.where
-        if isinstance(where, Mapping):
-            where = [_condition(str(column), value) for column, value in where.items()]
-        object.__setattr__(self, "where", as_names(where) or None)
+        for name, kind in ("better", Better), ("missing", Missing), ("rows", Rows):
+            if getattr(self, name) is not None:
+                checks.choice(getattr(self, name), name, kind)
+        normal: dict[str, object] = {
+            "bounds": None if self.bounds is None else checks.bounds(self.bounds),
+            "where": as_names(_conditions(self.where)) or None,
+            "exclude": as_names(self.exclude) or None,
+            # A series keeps its index, which must be checked against the table's.
+            "group": self.group if is_series(self.group) else as_names(self.group) or None,
+        }
+        for role in (*COLUMN_OPTIONS, "candidate", "score"):
+            name = getattr(self, role)
+            if name is not None and not (role in COLUMN_OPTIONS and is_array(name)):
+                normal[role] = str(name)
+        for name, value in normal.items():
+            object.__setattr__(self, name, value)
 
     def given(self) -> dict[str, Any]:
         """Return the options that were set, as keywords."""
         values = ((each, getattr(self, each.name)) for each in fields(self))
         return {each.name: value for each, value in values if value is not each.default}
 
+    @property
+    def score_range(self) -> Bounds:
+        """The declared range, or else 0 to 1."""
+        return self.bounds or DEFAULT_BOUNDS
 
-@dataclass(frozen=True, kw_only=True)
-class Reading(Filtering):
-    """How to read a table in which each row must be a new example."""
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        """The columns or candidates to leave out."""
+        return self.exclude or ()
 
-    id: str | None = None
-    """The column that names each example."""
-    allow_repeats: bool = False
-    """Count rows that share an id as independent examples."""
+    @property
+    def related(self) -> tuple[str, ...]:
+        """The columns whose rows are averaged into one independent row."""
+        return (self.group or ()) if self.cluster is None else (self.cluster,)
 
-
-@dataclass(frozen=True, kw_only=True)
-class ScoreReading(Reading):
-    """How to find candidates' scores in a table."""
-
-    better: Better | None = None
-    """Which way is better. By default, as the log says, or higher if the name leaves no doubt."""
-    bounds: Bounds | None = None
-    """LOW HIGH: the range that a score can take. By default, 0 1. Costs and losses need it."""
-    rows: Rows | None = None
-    """candidates: each row is one. examples: insist on a plain table, whatever it looks like."""
-    exclude: tuple[str, ...] | None = None
-    """A column that is not a candidate. Can be repeated."""
-    candidate: str | None = None
-    """In a long table, the column that names the candidate."""
-    score: str | None = None
-    """In a long table, the column of scores."""
-    group: tuple[str, ...] | None = None
-    """Average the rows that share a value of this column into one. Can be repeated."""
-    missing: Missing | None = None
-    """What to do about empty cells. By default, refuse."""
-    allow_changes: bool = False
-    """Let a gate compare logs that differ in task version, scorer, grader or reducer."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        # A series keeps its index, which must be checked against the table's.
-        for role in ("exclude",) if is_series(self.group) else ("exclude", "group"):
-            object.__setattr__(self, role, as_names(getattr(self, role)) or None)
-        for role in (*COLUMN_OPTIONS, "candidate", "score"):
-            name = getattr(self, role, None)
-            if name is not None and not (role in COLUMN_OPTIONS and is_array(name)):
-                object.__setattr__(self, role, str(name))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Measuring(ScoreReading):
-    """What to measure, where it is more than the mean of independent scores."""
-
-    metric: str | None = None
-    """With --label: accuracy (the default), balanced-accuracy, precision, recall, specificity, f1,
-    f2, f0.5, auc or brier; with --method bootstrap also average-precision, macro-f1, mcc,
-    log-loss, mae or rmse. In evaluation logs, the score to use."""
-    label: str | None = None
-    """The column of true labels. The other columns are then predictions."""
-    positive: str | None = None
-    """The label that counts as positive, unless labels are 0/1 or true/false."""
-    strata: str | None = None
-    """The column of fixed subjects or tasks, to average over. For logs, task."""
-    weights: Weights | None = None
-    """How strata count: equal (the default) gives the macro average, rows the pooled one."""
-    cluster: str | None = None
-    """Rows that share a value of this column are related. The estimate is still over rows."""
-    per: str | None = None
-    """Measure the sum of the scores over the sum of this column, such as errors per word."""
-    largest: float | None = None
-    """The most rows that a cluster could have, or the most that a cell of --per could be."""
-    proxy: str | None = None
-    """A judge's score of every row, where --score holds people's scores of a random few."""
-    count: str | None = None
-    """The table holds only accuracies, each on this many examples: a number, or a column."""
+    @property
+    def companions(self) -> dict[str, str]:
+        """The columns that are read beside the scores, by role."""
+        named = {"label": self.label, "stratum": self.strata, "per": self.per, "judge": self.proxy}
+        return {role: name for role, name in named.items() if name is not None}
 
 
 def is_array(value: object) -> bool:
@@ -132,44 +195,67 @@ def as_names(names: object) -> tuple[str, ...]:
     return () if names is None else (str(names),)
 
 
-def _condition(column: str, value: object) -> str:
-    if "=" in column or column.endswith("!"):
-        raise InputError(f"where cannot name the column {quote(column)}. Rename it.")
-    text = "" if value is None else str(value)
-    return f"{column}=={text}" if text.startswith("=") else f"{column}={text}"
+def _conditions(where: object) -> object:
+    """Return {column: value} as a list of conditions, and anything else as it is."""
+    if not isinstance(where, Mapping):
+        return where
+    conditions = []
+    for column, value in where.items():
+        if "=" in str(column) or str(column).endswith("!"):
+            raise InputError(f"where cannot name the column {quote(column)}. Rename it.")
+        text = "" if value is None else str(value)
+        conditions.append(f"{column}=={text}" if text.startswith("=") else f"{column}={text}")
+    return conditions
+
+
+def fields_named(names: Sequence[str], function: Callable[..., object]) -> list[Field[Any]]:
+    """Return these options' fields, less any that the function has as its own parameters."""
+    own = inspect.signature(function).parameters
+    return [each for each in fields(ReadOptions) if each.name in names and each.name not in own]
 
 
 def takes(
-    kind: type[Filtering], **defaults: object
+    names: Sequence[str],
 ) -> Callable[[Callable[_Arguments, _Answer]], Callable[_Arguments, _Answer]]:
-    """List the fields of `kind` in a signature in place of `**options`, and refuse other keywords.
+    """List these options in a signature in place of `**options`, and refuse other keywords.
 
-    Their docs join the docstring's Parameters, unless it has its own words for them. `defaults` are
-    shown for the fields where None would say less.
+    Their docs join the docstring's Parameters, unless it has its own words for them.
     """
-    from rademacher.tables.option_docs import with_options
-
-    arrays = COLUMN_OPTIONS if issubclass(kind, ScoreReading) else ()
 
     def decorate(function: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer]:
-        signature = inspect.signature(function)
+        signature, added = inspect.signature(function), fields_named(names, function)
         *own, _ = signature.parameters.values()
-        known = {each.name: each for each in own}
-        for name, each in inspect.signature(kind).parameters.items():
-            known.setdefault(name, each.replace(default=defaults.get(name, each.default)))
+        keywords = inspect.signature(ReadOptions).parameters
+        parameters = [*own, *(keywords[each.name] for each in added)]
+        known = [each.name for each in parameters]
 
         @functools.wraps(function)
-        def checked(*args: _Arguments.args, **keywords: _Arguments.kwargs) -> _Answer:
-            if unknown := [name for name in keywords if name not in known]:
-                hint = f"The nearest are {nearest(unknown[0], list(known))}."
+        def checked(*args: _Arguments.args, **given: _Arguments.kwargs) -> _Answer:
+            if unknown := [name for name in given if name not in known]:
+                hint = f"The nearest are {nearest(unknown[0], known)}."
                 if unknown[0] in ("seed", "random_state") and "rng" in known:
                     hint = "Give a seed with rng=."
                 raise InputError(f"{function.__name__}() has no option {quote(unknown[0])}. {hint}")
-            return function(*args, **keywords)
+            return function(*args, **given)
 
-        checked.__dict__["__signature__"] = signature.replace(parameters=list(known.values()))
-        added = list(known.values())[len(own) :]
-        checked.__doc__ = with_options(function.__doc__, kind, added, arrays)
+        checked.__dict__["__signature__"] = signature.replace(parameters=parameters)
+        checked.__doc__ = _with_entries(function.__doc__, added)
         return checked
 
     return decorate
+
+
+def _with_entries(doc: str | None, options: Iterable[Field[Any]]) -> str | None:
+    """Add to a docstring's Parameters the options that it does not list."""
+    text = inspect.cleandoc(doc or "")
+    if (section := _PARAMETERS.search(text)) is None:
+        return doc
+    listed = re.findall(r"\w+", " ".join(re.findall(r"^\w[\w, ]*", section[1], re.M)))
+    entries = ""
+    for option in options:
+        if option.name not in listed:
+            default = "optional" if option.default is None else f"default {option.default!r}"
+            words = textwrap.fill(option.metadata["help"], 92, break_on_hyphens=False)
+            entries += f"\n{option.name} : {option.metadata['type']}, {default}\n"
+            entries += textwrap.indent(words, "    ")
+    return text[: section.end()] + entries + text[section.end() :]

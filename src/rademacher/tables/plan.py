@@ -12,10 +12,10 @@ import numpy as np
 
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.tables import cells, where
+from rademacher.tables.batch import Batch, check_size, stacked
 from rademacher.tables.cells import Notation
-from rademacher.tables.options import Filtering
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.parts.base import Parts, Source
-from rademacher.tables.table import Table, check_size, stacked
 
 _HEAD_CELLS = 200_000
 _FEWEST_HEAD_ROWS = 200
@@ -28,15 +28,15 @@ class ReadPlan:
     """`head` holds the first rows that the conditions keep, from which roles are settled."""
 
     source: Source
-    head: Table
+    head: Batch
     conditions: Sequence[where.Condition]
     notations: dict[str, Notation]
     notes: tuple[str, ...]
 
     @classmethod
-    def settle(cls, source: Source, reading: Filtering | None = None) -> "ReadPlan":
+    def settle(cls, source: Source, reading: ReadOptions | None = None) -> "ReadPlan":
         """Resolve `where`, and choose each column's decimal mark."""
-        reading = reading or Filtering()
+        reading = reading or ReadOptions()
         first = next(iter(source.parts()), None)
         if first is None:
             raise InputError(f"{source.name} has no rows of data.")
@@ -44,7 +44,7 @@ class ReadPlan:
         notes = first.notes + _note_on_kept(source, conditions)
 
         rows = min(max(_HEAD_CELLS // len(first.names), _FEWEST_HEAD_ROWS), HEAD_ROWS)
-        parts: Iterable[Table] = source.parts().then(partial(_read, conditions, {}))
+        parts: Iterable[Batch] = source.parts().then(partial(_read, conditions, {}))
         head = stacked(
             _enough([first] if first.n >= rows and not conditions else parts, rows), source.name
         )
@@ -52,26 +52,26 @@ class ReadPlan:
         notations = _notations(head, source.usual_marks, reading.decimal)
         return cls(source, _with_notations(head, notations), conditions, notations, notes)
 
-    def parts(self, names: Iterable[str] | None = None) -> Parts[Table]:
+    def parts(self, names: Iterable[str] | None = None) -> Parts[Batch]:
         """Return the rows that are kept, with these columns and those of the conditions."""
         if names is not None:
             named = [self.head.column(name).name for name in names]
             names = list(dict.fromkeys([*named, *(each.column for each in self.conditions)]))
         return self.source.parts(names).then(partial(_read, self.conditions, self.notations))
 
-    def load(self, names: Iterable[str]) -> Table:
+    def load(self, names: Iterable[str]) -> Batch:
         """Return some columns whole."""
         names, tables, rows = list(names), [], 0
-        for table in filter(None, self.parts(names).map(partial(Table.select, names=names))):
+        for table in filter(None, self.parts(names).map(partial(Batch.select, names=names))):
             tables.append(table)
             rows += table.n
             check_size(self.source.name, rows, len(names))
         return replace(stacked(tables, self.source.name), notes=self.notes)
 
     @cached_property
-    def foot(self) -> Table:
+    def foot(self) -> Batch:
         """The last rows that are kept, where a summary would be."""
-        last = self.parts().then(partial(Table.last, n=FOOT_ROWS)).backwards()
+        last = self.parts().then(partial(Batch.last, n=FOOT_ROWS)).backwards()
         return stacked(_enough(last, FOOT_ROWS)[::-1], self.source.name).last(FOOT_ROWS)
 
     @property
@@ -90,7 +90,7 @@ class ReadPlan:
         return empty
 
 
-def _enough(tables: Iterable[Table], rows: int) -> list[Table]:
+def _enough(tables: Iterable[Batch], rows: int) -> list[Batch]:
     taken = []
     for table in tables:
         taken.append(table.first(rows))
@@ -100,8 +100,8 @@ def _enough(tables: Iterable[Table], rows: int) -> list[Table]:
 
 
 def _read(
-    conditions: Sequence[where.Condition], notations: dict[str, Notation], table: Table
-) -> Table | None:
+    conditions: Sequence[where.Condition], notations: dict[str, Notation], table: Batch
+) -> Batch | None:
     if conditions:
         kept = np.flatnonzero(where.kept_rows(conditions, table))
         if not len(kept):
@@ -110,14 +110,14 @@ def _read(
     return _with_notations(table, notations)
 
 
-def _with_notations(table: Table, notations: dict[str, Notation]) -> Table:
+def _with_notations(table: Batch, notations: dict[str, Notation]) -> Batch:
     if not notations:
         return table
     columns = [replace(c, notation=notations.get(c.name, Notation())) for c in table.columns]
     return replace(table, columns=columns)
 
 
-def _notations(head: Table, usual: frozenset[str], decimal: str | None) -> dict[str, Notation]:
+def _notations(head: Batch, usual: frozenset[str], decimal: str | None) -> dict[str, Notation]:
     if decimal is not None:
         return dict.fromkeys(head.names, Notation(decimal, is_declared=True))
     columns = [column for column in head.columns if column.is_typed_text]

@@ -17,6 +17,7 @@ import polars as pl
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.scores import Provenance, Scores
+from rademacher.tables.batch import check_size
 from rademacher.tables.column import encode
 from rademacher.tables.companions import ROLES, Faults
 from rademacher.tables.layouts import GAP_ADVICE, NOTHING_SHARED, Layout
@@ -26,7 +27,6 @@ from rademacher.tables.parts.buckets import MOST_BUCKETS, Buckets
 from rademacher.tables.parts.scores import StreamedScores, gather, none_complete, with_facts
 from rademacher.tables.score_rows import ScoreTable
 from rademacher.tables.spilled import SpilledFile, average_rows
-from rademacher.tables.table import check_size
 
 
 def regroup(inputs: Sequence[ScoreTable], layout: Layout) -> Scores | StreamedScores:

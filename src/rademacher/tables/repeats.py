@@ -9,11 +9,11 @@ import polars as pl
 
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.tables import identifiers
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.parts.base import Parts
 from rademacher.tables.parts.buckets import MOST_BUCKETS, Buckets
 from rademacher.tables.plan import ReadPlan
-from rademacher.tables.table import Table
 
 # Rows that match under a restarted index are copies once chance is this poor an explanation.
 _COINCIDENCE = 1e-3
@@ -52,13 +52,13 @@ class Keys:
         self._buckets.add(rows.filter(pl.col("key") != ""), pl.col("key").hash())
         self._rows += len(keys)
 
-    def first_repeat(self, tables: Parts[Table], names: Sequence[str]) -> Repeat | None:
+    def first_repeat(self, tables: Parts[Batch], names: Sequence[str]) -> Repeat | None:
         """Find the first repeat, and its places in the tables whose columns made the keys."""
         again = [rows.filter(~pl.col("key").is_first_distinct()) for rows in self._buckets]
         if not (count := sum(map(len, again))):
             return None
         _, key = min((rows["at"][0], rows["key"][0]) for rows in again if len(rows))
-        places: list[tuple[Table, int]] = []
+        places: list[tuple[Batch, int]] = []
         for table in tables:
             rows = (identifiers.joint_labels(table, names) == key).arg_true()
             if len(places := places + [(table, row) for row in rows[:2]]) > 1:
@@ -138,7 +138,7 @@ def _example_ids(columns: Sequence[Column]) -> Column | None:
 
 
 def _are_copies(
-    head: Table, indexes: Sequence[str], others: Sequence[str], by_index: Repeat, by_row: Repeat
+    head: Batch, indexes: Sequence[str], others: Sequence[str], by_index: Repeat, by_row: Repeat
 ) -> bool:
     """Tell copies from different frames end to end, whose discrete rows can match by chance."""
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.tables import identifiers
 from rademacher.tables.arrays import own_columns, own_name
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import MOST_STRAY_WORDS, Column
 from rademacher.tables.hints import hints
 from rademacher.tables.layouts import Layout
 from rademacher.tables.plan import ReadPlan
-from rademacher.tables.table import Table
 
 _LONGEST_STRAY_WORD = 200
 _LONGEST_LABEL = 80
@@ -141,7 +141,7 @@ def settle_roles(plan: ReadPlan, layout: Layout) -> Roles:
 
 
 def _of_candidates(
-    companions: Mapping[str, tuple[str, ...]], head: Table, layout: Layout, scores: Sequence[str]
+    companions: Mapping[str, tuple[str, ...]], head: Batch, layout: Layout, scores: Sequence[str]
 ) -> dict[str, tuple[str, ...]]:
     """Match each table of companions to the candidates, by name and in their order."""
     matched = dict(companions)
@@ -153,7 +153,7 @@ def _of_candidates(
     return matched
 
 
-def companion_columns(head: Table, layout: Layout) -> dict[str, tuple[str, ...]]:
+def companion_columns(head: Batch, layout: Layout) -> dict[str, tuple[str, ...]]:
     """Return each companion's column, or its several if a table of them was passed."""
     return {
         role: own_columns(head, name) or (head.column(name).name,)
@@ -185,7 +185,7 @@ def _is_spare_text(column: Column, truth: Column | None) -> bool:
 
 
 def _key(
-    head: Table,
+    head: Batch,
     id: str | None,
     group: tuple[str, ...],
     candidate: str | None,

@@ -8,11 +8,11 @@ import numpy as np
 from rademacher.core.arrays import BoolArray, FloatArray
 from rademacher.core.errors import InputError, quote
 from rademacher.tables import identifiers, summaries
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.failures import Failures, failed_labels, leaving_out
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.repeats import note_on_repeats
-from rademacher.tables.table import Table
 from rademacher.tables.units import Unit, measured, unit_of
 from rademacher.tables.where import find_label
 
@@ -56,7 +56,7 @@ class Sample:
 class Rows:
     """A table's values, with the columns that say whose each row is and whether it failed."""
 
-    table: Table
+    table: Batch
     column: str
     candidate: str | None
     runs: list[str]

@@ -13,6 +13,7 @@ from rademacher.core.errors import InputError, counted, listing, outside_range, 
 from rademacher.core.measure import Measure, Role
 from rademacher.core.options import UNBOUNDED, Bounds
 from rademacher.tables import identifiers, summaries
+from rademacher.tables.batch import Batch
 from rademacher.tables.classes import classes_named
 from rademacher.tables.column import Column, earliest_fault
 from rademacher.tables.features import complete_numbers
@@ -21,7 +22,6 @@ from rademacher.tables.parts.base import Parts
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.predictions import read_predictions
 from rademacher.tables.roles import Roles
-from rademacher.tables.table import Table
 
 
 class ScoreRows(NamedTuple):
@@ -50,11 +50,11 @@ class ScoreTable:
     """What to call its only candidate in a join."""
 
     @property
-    def tables(self) -> Parts[Table]:
+    def tables(self) -> Parts[Batch]:
         """The columns that have a role."""
         return self.columns(self.roles.columns)
 
-    def columns(self, names: Iterable[str]) -> Parts[Table]:
+    def columns(self, names: Iterable[str]) -> Parts[Batch]:
         """Return some columns, less the rows of excluded candidates."""
         parts = self.plan.parts([*names, *filter(None, [self.roles.candidate])])
         if self.roles.candidate is None or not self.layout.exclude:
@@ -84,12 +84,12 @@ class ScoreTable:
         )
 
 
-def _without(candidate: str, excluded: tuple[str, ...], table: Table) -> Table | None:
+def _without(candidate: str, excluded: tuple[str, ...], table: Batch) -> Batch | None:
     kept = np.flatnonzero(~table.column(candidate).text.is_in(excluded).to_numpy())
     return table.take(kept) if len(kept) else None
 
 
-def _read(roles: Roles, bounds: Bounds, measure: Measure, table: Table) -> ScoreRows:
+def _read(roles: Roles, bounds: Bounds, measure: Measure, table: Batch) -> ScoreRows:
     labels = dict.fromkeys(roles.group, "group") | dict.fromkeys(roles.key, "id")
     labels |= {} if roles.candidate is None else {roles.candidate: "candidate"}
     checks = [partial(_check_labels, table.column(name), role) for name, role in labels.items()]
@@ -105,7 +105,7 @@ def _read(roles: Roles, bounds: Bounds, measure: Measure, table: Table) -> Score
 
 
 def _values(
-    roles: Roles, bounds: Bounds, measure: Measure, table: Table
+    roles: Roles, bounds: Bounds, measure: Measure, table: Batch
 ) -> tuple[Sequence[Array] | Array, dict[Role, Array]]:
     """Return each candidate's values, and their companions."""
     named = {role: list(map(table.column, names)) for role, names in roles.companions.items()}

@@ -11,6 +11,7 @@ import polars as pl
 from rademacher.core import checks
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.tables import cells, identifiers, summaries
+from rademacher.tables.batch import Batch
 from rademacher.tables.classes import Classes
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.layouts import Layout
@@ -18,7 +19,6 @@ from rademacher.tables.parts.base import Source
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.roles import companion_columns
 from rademacher.tables.score_rows import ScoreTable, in_range
-from rademacher.tables.table import Table
 
 # These match a whole name, in lower case and with "_" between its words.
 _CV_RESULTS = r"(split\d+|mean|std|rank)_(test|train)_.+|((mean|std)_)?(fit|score)_time"
@@ -122,7 +122,7 @@ def _possible_scores(plan: ReadPlan, layout: Layout) -> list[Column]:
     return [c for c in head.columns if not (c.name in taken or c.is_text or c.is_empty)]
 
 
-def _search(head: Table) -> str | None:
+def _search(head: Batch) -> str | None:
     if len(_named(_CV_RESULTS, head.columns)) >= 2:
         kind = "scikit-learn's cv_results_, which holds averages over folds"
     elif _named(r"values?(_.+)?", head.columns) and len(_named(_TRIALS, head.columns)) >= 2:
@@ -136,7 +136,7 @@ def _search(head: Table) -> str | None:
     )
 
 
-def model_column(head: Table) -> Column | None:
+def model_column(head: Batch) -> Column | None:
     """Return a column that names another model in each row."""
     first = next((c for c in head.columns if not identifiers.is_saved_index(c)), None)
     are_models = any(is_named_as(_FAMILY, name) for name in head.names)
@@ -159,7 +159,7 @@ def model_column(head: Table) -> Column | None:
     return None
 
 
-def _models(head: Table, scores: Sequence[Column], layout: Layout) -> str | None:
+def _models(head: Batch, scores: Sequence[Column], layout: Layout) -> str | None:
     models = model_column(head) if layout.candidate is None else None
     # Excluding the count would not make the accuracies beside it scores.
     counts = [c for c in _named(COUNT_NAMES, head.columns) if (c.readable_numbers() > 1).all()]
@@ -182,7 +182,7 @@ def _models(head: Table, scores: Sequence[Column], layout: Layout) -> str | None
     )
 
 
-def _labels(head: Table, scores: Sequence[Column], layout: Layout) -> str | None:
+def _labels(head: Batch, scores: Sequence[Column], layout: Layout) -> str | None:
     for truth in _named(f"{_TRUTH}|{_LABEL}|{_ANSWER}", head.columns):
         others = [column for column in scores if column is not truth]
         if len(truth.coded.levels) < 2 or truth.name == layout.score:
@@ -292,4 +292,4 @@ def _transposed(plan: ReadPlan, layout: Layout) -> ReadPlan:
     notes = plan.notes
     if left_out := [quote(c.name) for c in kept if c is not named and c.name in skipped]:
         notes += (f"Left out of {head.source} as labels: {listing(left_out)}.",)
-    return ReadPlan.settle(Source.of(Table(origin, [ids, *columns], notes, index=(ids.name,))))
+    return ReadPlan.settle(Source.of(Batch(origin, [ids, *columns], notes, index=(ids.name,))))

@@ -8,9 +8,9 @@ import numpy as np
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, quote
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import CellError, Column
 from rademacher.tables.plan import FOOT_ROWS, ReadPlan
-from rademacher.tables.table import Table
 
 # Shared with polars, so this keeps to the syntax that both engines have.
 _SUMMARY = (
@@ -75,7 +75,7 @@ def refuse_summary_row(plan: ReadPlan, numbers: Sequence[str], ids: Sequence[str
                 )
 
 
-def _values(numbers: Sequence[str], table: Table) -> FloatArray:
+def _values(numbers: Sequence[str], table: Batch) -> FloatArray:
     values = np.column_stack([table.column(name).readable_numbers() for name in numbers])
     return np.where(np.abs(values) < 1e150, values, np.nan)  # Squares must stay finite.
 
@@ -86,7 +86,7 @@ def _totals(values: FloatArray) -> FloatArray:
     return np.array([np.nansum(values, axis=0), present, nonzero])
 
 
-def _part_totals(numbers: Sequence[str], table: Table) -> FloatArray:
+def _part_totals(numbers: Sequence[str], table: Batch) -> FloatArray:
     return _totals(_values(numbers, table))
 
 

@@ -14,13 +14,13 @@ from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.measure import Measure, Role
 from rademacher.core.scores import Scores
 from rademacher.tables import identifiers
+from rademacher.tables.batch import Batch
 from rademacher.tables.classes import UNKNOWN, Classes, number
 from rademacher.tables.column import Column, earliest_fault
 from rademacher.tables.measures import needs_of
 from rademacher.tables.roles import Roles
 from rademacher.tables.score_rows import ScoreTable
 from rademacher.tables.shapes import refuse_correctness
-from rademacher.tables.table import Table
 from rademacher.tables.where import meaning
 
 MOST_STRATA = 10_000
@@ -148,7 +148,7 @@ def _survey(inputs: Sequence[ScoreTable], roles: Sequence[Role], predicts_classe
 
 
 def _survey_part(
-    columns: Roles, roles: Sequence[Role], scores: Sequence[str], table: Table
+    columns: Roles, roles: Sequence[Role], scores: Sequence[str], table: Batch
 ) -> tuple[list[list[str]], list[tuple[str, str, int]]]:
     labels = earliest_fault(
         partial(identifiers.complete_labels, table.column(*columns.companions[role]), role)
@@ -258,7 +258,7 @@ def _is_fraction(label: str) -> bool:
 
 
 def _count_predictions(
-    names: Sequence[str], candidate: str | None, table: Table
+    names: Sequence[str], candidate: str | None, table: Batch
 ) -> list[tuple[str, str, int]]:
     rows: list[tuple[str, str, int]] = []
     for name in names:

@@ -10,7 +10,7 @@ from rademacher.tables.attributes import attribute
 from rademacher.tables.column import Column
 from rademacher.tables.layouts import PairLayout
 from rademacher.tables.measures import asked_measure
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.parts.base import Source
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.score_rows import ScoreTable
@@ -38,7 +38,7 @@ class Paired(NamedTuple):
     by: dict[str, Column]
 
 
-def pair_in_table(source: Source, reading: Measuring, asked: Asked, by: Sequence[str]) -> Paired:
+def pair_in_table(source: Source, reading: ReadOptions, asked: Asked, by: Sequence[str]) -> Paired:
     """Return two candidates of one table, wide or long."""
     (table,) = _settled([source], reading, by)
     names = candidates_in(table, asked.names)
@@ -51,7 +51,7 @@ def pair_in_table(source: Source, reading: Measuring, asked: Asked, by: Sequence
 def pair_of_tables(
     sources: Sequence[Source],
     labels: tuple[str, str] | None,
-    reading: Measuring,
+    reading: ReadOptions,
     asked: Asked,
     by: Sequence[str],
     *,
@@ -79,7 +79,9 @@ def pair_of_tables(
     return _read([replace(t, name=name) for t, name in zip(inputs, two, strict=True)], two, by)
 
 
-def _settled(sources: Sequence[Source], reading: Measuring, by: Sequence[str]) -> list[ScoreTable]:
+def _settled(
+    sources: Sequence[Source], reading: ReadOptions, by: Sequence[str]
+) -> list[ScoreTable]:
     asked, layout = asked_measure(reading), PairLayout.of(reading)
     plans = [ReadPlan.settle(source, reading) for source in sources]
     for name in by:

@@ -8,10 +8,10 @@ import polars as pl
 
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.tables import identifiers
+from rademacher.tables.batch import Batch
 from rademacher.tables.layouts import Layout
 from rademacher.tables.parts.base import Source
 from rademacher.tables.plan import ReadPlan
-from rademacher.tables.table import Table
 
 
 def with_truth(plans: Sequence[ReadPlan], layout: Layout) -> Sequence[ReadPlan]:
@@ -32,12 +32,12 @@ def with_truth(plans: Sequence[ReadPlan], layout: Layout) -> Sequence[ReadPlan]:
     return [_joined(plan, labels, id, layout) for plan in plans if plan is not truth]
 
 
-def has_column(table: Table, name: str) -> bool:
+def has_column(table: Batch, name: str) -> bool:
     """Whether a table has this column, in any letter case."""
     return name.casefold() in map(str.casefold, table.names)
 
 
-def id_of(head: Table, layout: Layout) -> str:
+def id_of(head: Batch, layout: Layout) -> str:
     """Return the column by which another table's labels are matched with this one's rows."""
     if layout.id is not None:
         return head.column(layout.id).name
@@ -53,7 +53,7 @@ def id_of(head: Table, layout: Layout) -> str:
     )
 
 
-def _joined(plan: ReadPlan, labels: Table, id: str, layout: Layout) -> ReadPlan:
+def _joined(plan: ReadPlan, labels: Batch, id: str, layout: Layout) -> ReadPlan:
     table = plan.load(plan.head.names)
     own, known = table.column(id), labels.column(id).text
     rows = own.text.replace_strict(known, pl.int_range(len(known), eager=True), default=None)

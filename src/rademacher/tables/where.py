@@ -11,9 +11,9 @@ import numpy as np
 from rademacher.core.arrays import BoolArray
 from rademacher.core.errors import InputError, listing, nearest, quote
 from rademacher.tables import cells
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.parts.base import Source
-from rademacher.tables.table import Table
 
 _CONDITION = re.compile(r"(.+?)(!=|==?)(.*)", re.DOTALL)
 _LEVELS_SUGGESTED = 1000
@@ -29,7 +29,7 @@ class Condition:
     written: str
 
 
-def resolve(source: Source, first: Table, written: str) -> Condition:
+def resolve(source: Source, first: Batch, written: str) -> Condition:
     """Return a condition with its value as the input spells it."""
     parts = _CONDITION.fullmatch(written)
     if parts is None:
@@ -41,7 +41,7 @@ def resolve(source: Source, first: Table, written: str) -> Condition:
     return Condition(name, label, operator != "!=", written)
 
 
-def kept_rows(conditions: Sequence[Condition], table: Table) -> BoolArray:
+def kept_rows(conditions: Sequence[Condition], table: Batch) -> BoolArray:
     """Mark the rows that meet every condition."""
     met = ((table.column(c.column).text == c.label).to_numpy() == c.is_wanted for c in conditions)
     return np.logical_and.reduce(list(met))

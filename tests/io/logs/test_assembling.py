@@ -6,7 +6,7 @@ from rademacher.io.logs.runs import Attempt, Run
 from rademacher.io.logs.search import Logs
 from rademacher.io.logs.to_scores import assemble
 from rademacher.io.logs.to_table import tabulate
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 
 
 def run(names, *attempts, task="t", source="log"):
@@ -15,7 +15,7 @@ def run(names, *attempts, task="t", source="log"):
 
 
 def scores_of(*runs, **options):
-    return assemble(Logs("logs", runs, ()), Measuring(**options))
+    return assemble(Logs("logs", runs, ()), ReadOptions(**options))
 
 
 def test_runs_are_joined_by_task_and_id_and_repeats_count_once():

@@ -6,7 +6,7 @@ import rademacher as rd
 from rademacher.io.logs.runs import Attempt, Run
 from rademacher.io.logs.search import Logs
 from rademacher.io.logs.to_scores import assemble
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 
 
 def run(name, ids):
@@ -16,7 +16,7 @@ def run(name, ids):
 
 def test_a_gain_from_logs_matches_the_same_table():
     logs = Logs("logs", [run("old", range(100, 400)), run("new", range(360))], ())
-    scores = assemble(logs, Measuring(missing="worst"))
+    scores = assemble(logs, ReadOptions(missing="worst"))
     table = {"old": [np.nan] * 100 + [1] * 300, "new": [1] * 360 + [np.nan] * 40}
     (gain,) = rd.select(scores, baseline="old").gains
     assert (gain,) == rd.select(table, baseline="old", missing="worst").gains

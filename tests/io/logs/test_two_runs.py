@@ -9,7 +9,7 @@ import rademacher as rd
 from rademacher.core.errors import InputError
 from rademacher.io.pairs import read_pair
 from rademacher.io.read import open_table
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.sides import Asked
 
 
@@ -39,7 +39,7 @@ def log(name, scores, *, model="m", task="t", time="T1", **fields):
 
 
 def pair(data, other=None, *, old=None, new=None, by=(), **options):
-    return read_pair(data, other, Measuring(**options), asked=Asked(old, new), by=by)
+    return read_pair(data, other, ReadOptions(**options), asked=Asked(old, new), by=by)
 
 
 def runs(found):
@@ -115,7 +115,7 @@ def test_folders_name_runs_before_times_and_the_times_still_work():
     assert rd.read("ci", where="candidate=m (T2)").names == ("m (pr)",)
     assert runs(pair("ci", old="m (T2)"))[0] == ("m (pr)", [1, 1])
     assert runs(pair("ci/main", "ci/pr", old="m (T1)", new="m (pr)"))[0] == ("main", [1, 0])
-    assert open_table("ci", Measuring(where="candidate=m (T2)")).head.n == 2
+    assert open_table("ci", ReadOptions(where="candidate=m (T2)")).head.n == 2
 
 
 def test_a_folder_for_each_task_does_not_split_a_run():

@@ -13,8 +13,8 @@ from rademacher.io.logs.metrics import Choice
 from rademacher.io.logs.runs import Attempt, Run
 from rademacher.io.logs.search import Logs
 from rademacher.io.logs.subsets import Candidates
+from rademacher.tables.batch import check_size
 from rademacher.tables.layouts import GAP_ADVICE, NOTHING_SHARED, Layout
-from rademacher.tables.table import check_size
 
 
 class Settled(NamedTuple):

@@ -11,9 +11,9 @@ from rademacher.core.errors import InputError, counted, nearest, quote
 from rademacher.io.logs.candidates import candidates_of, earlier_names
 from rademacher.io.logs.runs import Attempt, Run
 from rademacher.tables import where
+from rademacher.tables.batch import Batch, check_size
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.parts.base import Source
-from rademacher.tables.table import Table, check_size
 
 OWN_COLUMNS = ("id", "candidate", "task", "score", "latency")
 _ON_CANDIDATE = re.compile(r"(?is)^(\s*candidate\s*[!=]?=\s*)(.*?)\s*$")
@@ -97,7 +97,7 @@ def meeting(
 
 def table_of(
     own: dict[str, list[object]], attempts: Sequence[Attempt], source: str, absent: dict[str, str]
-) -> Table:
+) -> Batch:
     """Return a table of some columns, followed by the attempts' metadata."""
     fields = dict.fromkeys(chain.from_iterable(attempt.metadata for attempt in attempts))
     check_size(f"The table of {source}", len(attempts), len(OWN_COLUMNS) + len(fields))
@@ -108,7 +108,7 @@ def table_of(
         for name in fields
     }
     origin = Origin(source, "example", range(1, len(attempts) + 1))
-    return Table(origin, [Column(k, _array(v), origin) for k, v in columns.items()], absent=absent)
+    return Batch(origin, [Column(k, _array(v), origin) for k, v in columns.items()], absent=absent)
 
 
 def _array(values: list[object]) -> np.ndarray:

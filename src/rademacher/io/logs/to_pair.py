@@ -14,13 +14,13 @@ from rademacher.io.logs.subsets import Candidates, candidate_in, meeting, with_o
 from rademacher.io.logs.to_scores import asked_of_logs, side_by_side
 from rademacher.tables.column import Column
 from rademacher.tables.layouts import PairLayout
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.sides import SIDES, Asked, choose_two, known_name, several
 
 _Read = tuple[Scores, dict[str, Column]]
 
 
-def pair_within(logs: Logs, reading: Measuring, asked: Asked, by: Sequence[str]) -> _Read:
+def pair_within(logs: Logs, reading: ReadOptions, asked: Asked, by: Sequence[str]) -> _Read:
     """Return the scores of two candidates of one set of logs, the old one first."""
     asked_of_logs(reading)
     candidates, notes = _narrowed(logs, reading.exclude or (), reading.where or ())
@@ -33,7 +33,7 @@ def pair_within(logs: Logs, reading: Measuring, asked: Asked, by: Sequence[str])
 def pair_across(
     sides: Sequence[Logs],
     labels: tuple[str, str] | None,
-    reading: Measuring,
+    reading: ReadOptions,
     asked: Asked,
     by: Sequence[str],
 ) -> _Read:
@@ -66,7 +66,7 @@ def pair_across(
     return _scores(logs, dict(zip(labels, runs, strict=True)), reading, by)
 
 
-def _scores(logs: Logs, two: Candidates, reading: Measuring, by: Sequence[str]) -> _Read:
+def _scores(logs: Logs, two: Candidates, reading: ReadOptions, by: Sequence[str]) -> _Read:
     if conditions := [each for each in reading.where or () if candidate_in(each) is None]:
         kept, counts = meeting(two, conditions, logs.source)
         for name in two.keys() - kept.keys():

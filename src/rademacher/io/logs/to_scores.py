@@ -26,7 +26,7 @@ from rademacher.tables import cells
 from rademacher.tables.column import Column
 from rademacher.tables.layouts import Layout
 from rademacher.tables.measures import asked_measure
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.origins import path_aliases
 
 _ONLY_FOR_TABLES = {
@@ -39,7 +39,7 @@ _ONLY_FOR_TABLES = {
 }
 
 
-def assemble(logs: Logs, reading: Measuring) -> Scores:
+def assemble(logs: Logs, reading: ReadOptions) -> Scores:
     """Return the candidates' scores, with repeats averaged and gaps settled."""
     asked_of_logs(reading)
     candidates, notes = without(logs.runs, reading.exclude or ())
@@ -56,7 +56,7 @@ def assemble(logs: Logs, reading: Measuring) -> Scores:
 def side_by_side(
     logs: Logs,
     candidates: Candidates,
-    reading: Measuring,
+    reading: ReadOptions,
     kind: type[Layout] = Layout,
     by: Sequence[str] = (),
 ) -> tuple[Scores, dict[str, Column]]:
@@ -118,7 +118,7 @@ def side_by_side(
     }
 
 
-def asked_of_logs(reading: Measuring) -> Measure:
+def asked_of_logs(reading: ReadOptions) -> Measure:
     """Return the design that the options ask for, and refuse those that only tables serve."""
     reason = "with evaluation logs, which name their own examples. Choose a score with metric"
     checks.unused(reason, id=reading.id, candidate=reading.candidate, score=reading.score)

@@ -11,10 +11,10 @@ from rademacher.io.logs.metrics import Choice, choose
 from rademacher.io.logs.runs import Attempt
 from rademacher.io.logs.search import Logs
 from rademacher.io.logs.subsets import OWN_COLUMNS, table_of
-from rademacher.tables.table import Table
+from rademacher.tables.batch import Batch
 
 
-def tabulate(logs: Logs, metric: str | None, filter: str | None) -> Table:
+def tabulate(logs: Logs, metric: str | None, filter: str | None) -> Batch:
     """Return the columns id, candidate, task, score and latency, then the metadata."""
     candidates, notes = candidates_of(logs.runs)
     choice: Choice | None = None

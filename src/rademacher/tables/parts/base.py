@@ -8,9 +8,9 @@ from typing import Any, Generic, TypeVar, cast
 
 from rademacher.core.errors import InputError
 from rademacher.core.progress import tracked
+from rademacher.tables.batch import Batch
 from rademacher.tables.cells import POINT
 from rademacher.tables.parts.threads import on_threads
-from rademacher.tables.table import Table
 
 # Read at the time of use, so that tests can run everything on tiny parts.
 PART_BYTES = 2**23
@@ -74,7 +74,7 @@ class Source:
 
     name: str
     handles: Sequence[Any]
-    load: Callable[[Any, Sequence[str] | None], Table | None]
+    load: Callable[[Any, Sequence[str] | None], Batch | None]
     cells: int = 0
     usual_marks: frozenset[str] = POINT
     """The decimal marks that its format leaves possible, if no number shows one."""
@@ -83,21 +83,21 @@ class Source:
     """Whether loading a part means parsing text, which is slow."""
 
     @classmethod
-    def of(cls, table: Table, usual_marks: frozenset[str] = POINT) -> "Source":
+    def of(cls, table: Batch, usual_marks: frozenset[str] = POINT) -> "Source":
         """Return a table in memory as one part."""
-        return cls(table.source, [table], Table.select, usual_marks=usual_marks)
+        return cls(table.source, [table], Batch.select, usual_marks=usual_marks)
 
     @property
     def is_large(self) -> bool:
         """Whether what is read from it should stay in parts."""
         return self.cells > MOST_CELLS_HELD or self.run is not LOCAL
 
-    def parts(self, names: Sequence[str] | None = None) -> Parts[Table]:
+    def parts(self, names: Sequence[str] | None = None) -> Parts[Batch]:
         """Return the parts as they are stored."""
         return Parts(self.name, self.handles, partial(_load, self.load, names), self.run)
 
 
-def _load(load: Callable[..., Table | None], names: Sequence[str] | None, handle: Any) -> Any:
+def _load(load: Callable[..., Batch | None], names: Sequence[str] | None, handle: Any) -> Any:
     return load(handle, names)
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from rademacher.core import extras
 from rademacher.core.errors import InputError, quote
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.frames import from_frame
 from rademacher.tables.parts.base import Source, current_runner
-from rademacher.tables.table import Table
 
 # Results wait in memory to be added in order, so only this many are asked for at once.
 _PARTS_IN_FLIGHT = 32
@@ -68,18 +68,18 @@ def _on_dask(function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> I
         yield from dask.compute(*(task(*arguments) for arguments in batch))
 
 
-def _load(handle: tuple[str, Any], names: Sequence[str] | None) -> Table | None:
+def _load(handle: tuple[str, Any], names: Sequence[str] | None) -> Batch | None:
     table = _as_table(handle)
     return None if table is None else table.select(names)
 
 
-def _as_table(handle: tuple[str, Any]) -> Table | None:
+def _as_table(handle: tuple[str, Any]) -> Batch | None:
     source, piece = handle
     if not len(piece):
         return None
     if not hasattr(piece, "columns"):
         origin = Origin(source)
-        return Table(origin, [Column(str(j), values, origin) for j, values in enumerate(piece.T)])
+        return Batch(origin, [Column(str(j), values, origin) for j, values in enumerate(piece.T)])
     # Dask numbers each partition's rows afresh, so an unnamed index of integers is no id.
     numbered = piece.index.name is None and piece.index.dtype.kind in "iu"
     return from_frame(piece.reset_index(drop=True) if numbered else piece, Origin(source))

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from rademacher.core.errors import InputError
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.frames import as_column
 from rademacher.tables.parts.base import Parts
-from rademacher.tables.table import Table
 
 
-def labelled(x: Parts[Table], by: object) -> Parts[Table]:
+def labelled(x: Parts[Batch], by: object) -> Parts[Batch]:
     """Return parts with the column "x", and "by" if there are labels."""
     values = x.then(partial(_only_column, "x"))
     if by is None:
@@ -42,24 +42,24 @@ def labelled(x: Parts[Table], by: object) -> Parts[Table]:
     return replace(x, handles=pairs, load=partial(_load_pair, values.load, load))
 
 
-def _sizes(parts: Parts[Table]) -> list[int]:
+def _sizes(parts: Parts[Batch]) -> list[int]:
     return [size or 0 for size in parts.map(lambda table: table.n, activity="Counting")]
 
 
-def _only_column(name: str, table: Table) -> Table:
+def _only_column(name: str, table: Batch) -> Batch:
     columns = [column for column in table.columns if column.name not in table.index]
     if len(columns) != 1:
         raise InputError(f"{name} must be one column, and {table.source} has {len(columns):,}.")
-    return Table(table.origin, [replace(columns[0], name=name)])
+    return Batch(table.origin, [replace(columns[0], name=name)])
 
 
-def _labels(table: Table) -> Any:
+def _labels(table: Batch) -> Any:
     return table.columns[0].labels()
 
 
 def _load_pair(
-    load_x: Callable[[Any], Table | None], load_by: Callable[[Any], Any], pair: Any
-) -> Table | None:
+    load_x: Callable[[Any], Batch | None], load_by: Callable[[Any], Any], pair: Any
+) -> Batch | None:
     handle, pieces = pair
     if (table := load_x(handle)) is None:
         return None

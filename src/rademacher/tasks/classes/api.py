@@ -26,7 +26,7 @@ from rademacher.core.budget import Budget, Ledger
 from rademacher.core.errors import InputError, counted
 from rademacher.core.estimates import Evidence, Exact, MonteCarlo, Step, expected_value
 from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassName, Form
-from rademacher.tables.options import Reading, takes
+from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tables.parts.cluster import joining
 from rademacher.tasks.classes.result import ClassCertificate, Kind, PopulationComplexity
 from rademacher.tasks.classes.simulated import simulate_population
@@ -41,7 +41,7 @@ _NO_RANGE = (
 )
 
 
-@takes(Reading)
+@takes(EXAMPLE_OPTIONS)
 def certify(
     function_class: Any,
     *,
@@ -125,7 +125,7 @@ def certify(
     shape = {"depth": depth, "count": count, "constant": constant}
     with joining(scheduler):
         family, bounds, design, notes = subject_of(
-            function_class, bounds, scheduler, **reading, **shape, **Reading(**options).given()
+            function_class, bounds, scheduler, **reading, **shape, **ReadOptions(**options).given()
         )
         if method == "growth":
             require_count(family, 'Use the method "sharp".')

@@ -15,7 +15,7 @@ from rademacher.core.options import Bounds, ClassName
 from rademacher.core.scores import Scores
 from rademacher.io.read import check_examples, open_table
 from rademacher.tables.features import Features, feature_names, matrix_of
-from rademacher.tables.options import Reading, as_names
+from rademacher.tables.options import ReadOptions, as_names
 from rademacher.tables.shapes import names_the_truth
 
 
@@ -45,7 +45,7 @@ def of_table(
     """Return the named class on a file or a frame, and notes on how it was read."""
     kind = checks.choice("finite" if kind is None else kind, "kind", ClassName)
     named.refuse_foreign(kind, depth=depth, count=count, constant=constant)
-    reading = Reading(**options)
+    reading = ReadOptions(**options)
     plan, skipped = open_table(data, reading), as_names(exclude) + as_names(reading.id)
     names, notes = feature_names(plan, only=as_names(column), exclude=skipped)
     notes += check_examples(plan, reading, numbers=names, used=())

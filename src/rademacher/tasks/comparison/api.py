@@ -22,7 +22,7 @@ from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.inference.union import assumptions_of
 from rademacher.io.pairs import read_pair
 from rademacher.tables.declarations import require_declared
-from rademacher.tables.options import Measuring, as_names, takes
+from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, as_names, takes
 from rademacher.tables.parts.cluster import joining
 from rademacher.tables.sides import Asked
 from rademacher.tasks.comparison.changes import Tally, changes_of, counted_words
@@ -36,7 +36,7 @@ _GAPS_NOTE = (
 )
 
 
-@takes(Measuring)
+@takes(METRIC_OPTIONS)
 def compare(
     scores: object,
     other: object = None,
@@ -105,7 +105,7 @@ def compare(
     """
     budget = Budget(checks.delta(delta))
     checks.choice(method, "method", CompareMethod)
-    reading, searched = Measuring(**options), as_names(by)
+    reading, searched = ReadOptions(**options), as_names(by)
     if not searched:
         checks.unused("without by", overall=overall or None)
     if quantile is not None:

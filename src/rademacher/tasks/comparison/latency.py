@@ -1,7 +1,6 @@
 """The gate on a quantile of two independent samples, such as two runs' p99 latency."""
 
 import math
-from dataclasses import fields
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -21,7 +20,7 @@ from rademacher.io.two_samples import read_two_samples
 from rademacher.report.phrases import percentile
 from rademacher.tables.failures import are_too_many
 from rademacher.tables.limit import Limit, check_unit, limit_of
-from rademacher.tables.options import Filtering, Measuring
+from rademacher.tables.options import ROW_OPTIONS, ReadOptions
 from rademacher.tables.run_values import Sample
 from rademacher.tables.units import Unit
 from rademacher.tasks.comparison.result import Comparison, Difference
@@ -44,7 +43,7 @@ _UNITS = {None: "plain numbers", "s": "durations", "%": "percentages"}
 def compare_quantiles(
     scores: object,
     other: object,
-    reading: Measuring,
+    reading: ReadOptions,
     *,
     old: str | None,
     new: str | None,
@@ -126,14 +125,14 @@ def compare_quantiles(
     )
 
 
-def _filtering(reading: Measuring) -> Filtering:
+def _filtering(reading: ReadOptions) -> ReadOptions:
     """Return the options that choose rows, refusing those that are about paired scores."""
     given = reading.given()
-    kept = {each.name: given.pop(each.name, None) for each in fields(Filtering)}
+    kept = {name: given.pop(name, None) for name in ROW_OPTIONS}
     checks.unused("with quantile. Name the values with column", score=given.pop("score", None))
     rest = {name: value for name, value in given.items() if name not in ("better", "candidate")}
     checks.unused("with quantile, which compares two independent samples of values", **rest)
-    return Filtering(**kept)
+    return ReadOptions(**kept)
 
 
 def _unit_of(before: Sample, after: Sample, margin: Limit) -> Unit | None:

@@ -20,7 +20,7 @@ from rademacher.core.result import Requirement
 from rademacher.inference.design import INDEPENDENT
 from rademacher.tables.failures import are_too_many
 from rademacher.tables.limit import check_unit, limit_of
-from rademacher.tables.options import Filtering, takes
+from rademacher.tables.options import ROW_OPTIONS, ReadOptions, takes
 from rademacher.tasks.distribution import bands
 from rademacher.tasks.distribution.result import Band, BandPoint, Distribution, Quantile, Staircase
 from rademacher.tasks.distribution.samples import Sample, Samples, samples_of
@@ -29,7 +29,7 @@ _USUAL_QUANTILES = (0.5, 0.9, 0.95, 0.99)
 _POINTS_LISTED = 200
 
 
-@takes(Filtering)
+@takes(ROW_OPTIONS)
 def cdf_band(
     x: object,
     *,
@@ -72,11 +72,11 @@ def cdf_band(
     >>> round(band.lower(499), 2), round(band.upper(499), 2)
     (0.46, 0.54)
     """
-    opened = samples_of(x, column, by, Filtering(**options), scheduler)
+    opened = samples_of(x, column, by, ReadOptions(**options), scheduler)
     return describe(opened, None, method=method, delta=delta, require=None)
 
 
-@takes(Filtering)
+@takes(ROW_OPTIONS)
 def quantiles(
     x: object,
     q: float | Iterable[float],
@@ -136,7 +136,7 @@ def quantiles(
     ]
     if not named:
         raise InputError("Name at least one quantile, or use cdf_band().")
-    opened = samples_of(x, column, by, Filtering(**options), scheduler)
+    opened = samples_of(x, column, by, ReadOptions(**options), scheduler)
     return describe(
         opened,
         list(dict.fromkeys(named)),

@@ -13,17 +13,17 @@ from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.io.read import open_table
 from rademacher.tables import identifiers, summaries
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column, earliest_fault
 from rademacher.tables.failures import Failures, failures_in
 from rademacher.tables.frames import as_column, common_index
-from rademacher.tables.options import Filtering
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.parts.base import Parts
 from rademacher.tables.parts.cluster import is_dask, joining, open_dask
 from rademacher.tables.parts.ranks import Groups, ranking
 from rademacher.tables.parts.series import labelled
 from rademacher.tables.plan import ReadPlan
 from rademacher.tables.repeats import note_on_repeats
-from rademacher.tables.table import Table
 from rademacher.tables.units import Unit, measured, unit_of
 
 MOST_GROUPS = 1000
@@ -62,7 +62,7 @@ class Samples:
 
 @contextmanager
 def samples_of(
-    x: object, column: str | None, by: object, reading: Filtering, scheduler: str | None
+    x: object, column: str | None, by: object, reading: ReadOptions, scheduler: str | None
 ) -> Iterator[Samples]:
     """Provide the samples. Any cluster is joined until the block ends."""
     with joining(scheduler):
@@ -123,7 +123,7 @@ def _at_ranks(ordered: FloatArray, ranks: IntArray) -> FloatArray:
     return ordered[ranks - 1]
 
 
-def _ranked(parts: Parts[Table], column: str, by: str | None, unit: Unit | None) -> list[Sample]:
+def _ranked(parts: Parts[Batch], column: str, by: str | None, unit: Unit | None) -> list[Sample]:
     groups = parts.then(
         lambda part: _groups(part.column(column), part.column(by) if by else None, unit)
     )

@@ -1,6 +1,5 @@
 """How many examples are needed."""
 
-from dataclasses import fields
 from typing import Any, cast
 
 from rademacher.complexity.randomness import Rng
@@ -16,17 +15,15 @@ from rademacher.core.options import (
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.io.read import read_scores
 from rademacher.tables.declarations import require_declared
-from rademacher.tables.options import Measuring, ScoreReading, takes
+from rademacher.tables.options import METRIC_OPTIONS, SCORE_OPTIONS, ReadOptions, takes
 from rademacher.tasks.planning.candidates import plan_accuracy
 from rademacher.tasks.planning.function_class import plan_class
 from rademacher.tasks.planning.gap import plan_gap
 from rademacher.tasks.planning.gate import plan_gate
 from rademacher.tasks.planning.result import AccuracyPlan, GapPlan, GatePlan
 
-_OF_PLAIN_MEAN = {each.name for each in fields(ScoreReading)}
 
-
-@takes(Measuring)
+@takes(METRIC_OPTIONS)
 def sample_size(
     pilot: object = None,
     other: object = None,
@@ -120,7 +117,7 @@ def sample_size(
     1612
     """
     delta = checks.delta(delta)
-    reading = Measuring(**options)
+    reading = ReadOptions(**options)
     shape = {"dimension": dimension, "radius": radius, "input_norm": input_norm}
     shape |= {"depth": depth, "count": count}
     if margin is not None:
@@ -138,7 +135,7 @@ def sample_size(
             delta=delta,
             rng=rng,
         )
-    measuring = {k: value for k, value in reading.given().items() if k not in _OF_PLAIN_MEAN}
+    measuring = {k: value for k, value in reading.given().items() if k not in SCORE_OPTIONS}
     checks.unused(
         "without margin: only a plan for a gate takes more than a plain mean", **measuring
     )

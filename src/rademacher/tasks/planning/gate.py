@@ -19,7 +19,7 @@ from rademacher.inference.union import assumptions_of
 from rademacher.io.pairs import Pair, read_pair
 from rademacher.report.phrases import about
 from rademacher.tables.declarations import require_declared
-from rademacher.tables.options import Measuring
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.sides import Asked
 from rademacher.tasks.planning.result import GatePlan, PassPoint
 from rademacher.tasks.planning.sizes import LARGEST_PLAN
@@ -36,7 +36,7 @@ _LIKE_THE_PILOT = (
 def plan_gate(
     pilot: object,
     other: object,
-    reading: Measuring,
+    reading: ReadOptions,
     *,
     old: str | None,
     new: str | None,

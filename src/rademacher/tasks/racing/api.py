@@ -9,7 +9,7 @@ from rademacher.core import checks
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds, Scope
-from rademacher.tables.options import ScoreReading, takes
+from rademacher.tables.options import SCORE_OPTIONS, takes
 from rademacher.tasks.racing.batch import race_table
 from rademacher.tasks.racing.live import showing_race
 from rademacher.tasks.racing.result import RaceResult
@@ -19,7 +19,7 @@ _Scorer = Callable[[Any, IntArray], Any]
 _Path = str | os.PathLike[str]
 
 
-@takes(ScoreReading)
+@takes(SCORE_OPTIONS)
 def race(
     score: Any = None,
     /,

@@ -18,7 +18,7 @@ from rademacher.io.read import distinct_paths, names_files
 from rademacher.io.unaveraged import Cells, logs_in, read_cells
 from rademacher.tables.column import encode
 from rademacher.tables.declarations import require_declared
-from rademacher.tables.options import Measuring, ScoreReading
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.parts.scores import StreamedScores
 from rademacher.tables.sides import choose_two
 from rademacher.tasks.racing.order import Order, seed_of_order
@@ -65,7 +65,7 @@ def _step(
 ) -> RaceResult:
     """Check everything before writing anything. Then write the state, and the list of pairs."""
     asked, seed, file = sides(margin, old, new), seed_of_order(rng, scope), StateFile(state)
-    cells, ids, inputs = _read(data, Measuring(**ScoreReading(**options).given()))
+    cells, ids, inputs = _read(data, ReadOptions(**options))
     table, saved = cells.scores, file.load()
     names = table.names
     if asked is not None and (saved is None or any(asked.names)):
@@ -118,7 +118,7 @@ def _step(
     return replace(result, notes=result.notes + notes, score=table.provenance.score)
 
 
-def _read(data: Any, reading: Measuring) -> tuple[Cells, list[str], list[Path]]:
+def _read(data: Any, reading: ReadOptions) -> tuple[Cells, list[str], list[Path]]:
     """Return the cells, their ids and the files that they came from."""
     reason = "with state, where an empty cell is not scored yet. Write a failed call's score in it"
     checks.unused(reason, missing=reading.missing)

@@ -17,7 +17,7 @@ from rademacher.io.read import read_scores
 from rademacher.io.unaveraged import grouped_logs, joint_groups, logs_in, read_cells
 from rademacher.tables.column import encode
 from rademacher.tables.declarations import require_declared
-from rademacher.tables.options import Measuring, ScoreReading
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.parts.scores import StreamedScores, with_facts
 from rademacher.tables.sides import Asked, choose_two
 from rademacher.tasks.racing.order import Order, seed_of_order
@@ -54,7 +54,7 @@ def replay(
     """Race the columns of a table, reading only the cells that a live race would have paid for."""
     seed = seed_of_order(rng, scope)
     budget = None if budget is None else checks.count(budget, "budget")
-    reading = Measuring(**ScoreReading(**options).given())
+    reading = ReadOptions(**options)
     entrants = _read(data, reading, sides(margin, old, new))
     table = entrants.scores
     table.measure.require_plain_mean("A race")
@@ -102,7 +102,7 @@ def sides(margin: float | None, old: object, new: object) -> Asked | None:
     return Asked.of(old, new)
 
 
-def _read(data: Any, reading: Measuring, asked: Asked | None) -> _Entrants:
+def _read(data: Any, reading: ReadOptions, asked: Asked | None) -> _Entrants:
     data = list(data) if hasattr(data, "__next__") else data  # Paths may be opened twice.
     is_grouped = reading.group is not None and not isinstance(data, Scores | StreamedScores)
     logs = logs_in(data, reading) if is_grouped else None
@@ -121,7 +121,7 @@ def _read(data: Any, reading: Measuring, asked: Asked | None) -> _Entrants:
     return _Entrants(pair.scores, [pair.old, pair.new], each.scores.values, groups)
 
 
-def _grouped_table(data: Any, reading: Measuring, asked: Asked | None) -> _Entrants:
+def _grouped_table(data: Any, reading: ReadOptions, asked: Asked | None) -> _Entrants:
     cells = read_cells(data, reading)
     table, rows, groups = cells.scores, cells.values, cells.groups
     names = table.names

@@ -15,7 +15,7 @@ from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, RuleClass, RuleMethod
 from rademacher.inference.design import INDEPENDENT
 from rademacher.tables.frames import common_index
-from rademacher.tables.options import Reading, takes
+from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tasks.rules import from_tables, methods
 from rademacher.tasks.rules.families import family_of
 from rademacher.tasks.rules.inputs import read_labels, require_no_copies
@@ -28,7 +28,7 @@ _FIXED = (
 )
 
 
-@takes(Reading)
+@takes(EXAMPLE_OPTIONS)
 def best_rule(
     function_class: Any,
     y: Any = None,
@@ -96,7 +96,7 @@ def best_rule(
     """
     method = checks.choice(method, "method", RuleMethod)
     budget = Budget(checks.delta(delta))
-    reading, seed = Reading(**options), resolve_seed(rng)
+    reading, seed = ReadOptions(**options), resolve_seed(rng)
     table: dict[str, Any] = {"kind": kind, "column": column, "exclude": exclude, "depth": depth}
     F, notes = function_class, tuple[str, ...]()
     if isinstance(F, FunctionClass):

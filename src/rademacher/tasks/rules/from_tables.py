@@ -15,7 +15,7 @@ from rademacher.io.read import check_examples, open_table
 from rademacher.tables import cells, identifiers
 from rademacher.tables.column import Column
 from rademacher.tables.features import Features, feature_names, matrix_of
-from rademacher.tables.options import Reading, as_names
+from rademacher.tables.options import ReadOptions, as_names
 from rademacher.tables.where import find_label, meaning
 from rademacher.tasks.rules.rule import Label
 
@@ -33,7 +33,7 @@ class Labelled(NamedTuple):
 
 def of_table(
     data: Any,
-    reading: Reading,
+    reading: ReadOptions,
     *,
     label: str,
     kind: RuleClass | None,

@@ -20,7 +20,7 @@ from rademacher.inference.split import PICKING_SHARE
 from rademacher.inference.union import assumptions_of, could_be_best
 from rademacher.io.read import read_scores
 from rademacher.tables.declarations import require_declared
-from rademacher.tables.options import Measuring, takes
+from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, takes
 from rademacher.tables.parts.cluster import joining
 from rademacher.tasks.selection.baseline import Baseline, with_gains
 from rademacher.tasks.selection.details import with_details
@@ -32,7 +32,7 @@ from rademacher.tasks.selection.result import Best, Candidate, Selection
 _PASSES = 3
 
 
-@takes(Measuring)
+@takes(METRIC_OPTIONS)
 def select(
     scores: object,
     *,
@@ -122,7 +122,7 @@ def select(
             "scores. Use exact, betting or hoeffding."
         )
     with joining(scheduler), one_job(_PASSES):
-        reading, needs_range = Measuring(**options), method != "bootstrap"
+        reading, needs_range = ReadOptions(**options), method != "bootstrap"
         table = read_scores(scores, reading, needs_range=needs_range)
         require_declared(
             table,

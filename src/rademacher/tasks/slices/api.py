@@ -19,6 +19,7 @@ from rademacher.core.units import Units
 from rademacher.inference.design import INDEPENDENT
 from rademacher.io.read import read_examples
 from rademacher.tables import cells
+from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.declarations import ASSUMED_RANGE, require_direction, require_range
 from rademacher.tables.features import complete_numbers
@@ -30,8 +31,7 @@ from rademacher.tables.frames import (
     plain_array,
     require_distinct_index,
 )
-from rademacher.tables.options import Reading, as_names, takes
-from rademacher.tables.table import Table
+from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, as_names, takes
 from rademacher.tables.units import in_percent, unit_of
 from rademacher.tasks.slices import conditions, conjunctions, spellings
 from rademacher.tasks.slices.result import Detectable, Finding, Slices, Term
@@ -50,7 +50,7 @@ _ASSUMPTIONS = (
 )
 
 
-@takes(Reading)
+@takes(EXAMPLE_OPTIONS)
 def slices(
     scores: object,
     features: object = None,
@@ -126,7 +126,7 @@ def slices(
         checks.bounds(DEFAULT_BOUNDS if bounds is None else bounds),
         checks.choice("higher" if better is None else better, "better", Better),
     )
-    reading = Reading(**options)
+    reading = ReadOptions(**options)
     if features is None:
         scores, features = _from_table(scores, score, as_names(by), reading)
     else:
@@ -213,8 +213,8 @@ def slices(
 
 
 def _from_table(
-    data: object, score: str | None, by: Sequence[str], reading: Reading
-) -> tuple[Column, Table]:
+    data: object, score: str | None, by: Sequence[str], reading: ReadOptions
+) -> tuple[Column, Batch]:
     if score is None or not by:
         raise InputError("features must be given, unless score and by name the columns of a table.")
     table = read_examples(data, reading, score=str(score), used=by)
@@ -224,8 +224,8 @@ def _from_table(
     return scores, replace(table, columns=columns)
 
 
-def _feature_table(features: Any) -> Table:
-    if isinstance(features, Table | Mapping | str | PathLike) or is_frame(features):
+def _feature_table(features: Any) -> Batch:
+    if isinstance(features, Batch | Mapping | str | PathLike) or is_frame(features):
         return as_table(features)
     array = (
         plain_array(features) if hasattr(features, "shape") else np.array(features, dtype=object)
@@ -237,7 +237,7 @@ def _feature_table(features: Any) -> Table:
     return as_table({f"x{j}": values for j, values in enumerate(np.asanyarray(array).T)})
 
 
-def _feature_name(table: Table, name: object) -> str:
+def _feature_name(table: Batch, name: object) -> str:
     try:
         return table.column(str(name)).name
     except InputError as error:

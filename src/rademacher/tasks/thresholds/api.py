@@ -18,7 +18,7 @@ from rademacher.tables import cells, identifiers
 from rademacher.tables.column import Column
 from rademacher.tables.features import complete_numbers
 from rademacher.tables.frames import as_column, common_index, is_tensor, require_distinct_index
-from rademacher.tables.options import Reading, takes
+from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tables.units import measured, unit_of
 from rademacher.tables.where import find_label, meaning
 from rademacher.tasks.thresholds import rules as theorem
@@ -42,7 +42,7 @@ _FEWEST_TELLING_ROWS = 10
 _ROUND_TARGETS = (0.9999, 0.9995, 0.999, 0.995, *(step / 100 for step in range(99, 0, -1)))
 
 
-@takes(Reading)
+@takes(EXAMPLE_OPTIONS)
 def threshold(
     scores: object,
     labels: object = None,
@@ -119,7 +119,7 @@ def threshold(
         raise InputError("Give exactly one target: precision, recall or false_positive_rate.")
     rate, target = given[0], checks.fraction(targets[given[0]], given[0])
 
-    reading = Reading(**options)
+    reading = ReadOptions(**options)
     notes: tuple[str, ...] = ()
     if labels is None and score is not None and label is not None:
         table = read_examples(scores, reading, score=str(score), used=[str(label)])

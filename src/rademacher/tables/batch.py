@@ -1,4 +1,4 @@
-"""A user's table before it has a meaning: named columns, and where each row came from."""
+"""Some rows of a table, in memory: named columns, and where each row came from."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,7 +26,7 @@ def check_size(source: str, rows: int, columns: int) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Batch:
     """Columns of one length, with distinct names and at least one row."""
 
     origin: Origin
@@ -89,27 +89,27 @@ class Table:
             f"The nearest names are {nearest(str(name), self.names)}."
         )
 
-    def select(self, names: Iterable[str] | None) -> "Table":
+    def select(self, names: Iterable[str] | None) -> "Batch":
         """Return only these columns, or all for None."""
         if names is None:
             return self
         return replace(self, columns=list(dict.fromkeys(map(self.column, names))))
 
-    def take(self, rows: IntArray) -> "Table":
+    def take(self, rows: IntArray) -> "Batch":
         """Return some rows, which keep their places in the user's file."""
         origin = self.origin.take(rows)
         return replace(self, origin=origin, columns=[c.take(rows, origin) for c in self.columns])
 
-    def first(self, n: int) -> "Table":
+    def first(self, n: int) -> "Batch":
         """Return at most n rows from the top."""
         return self if self.n <= n else self.take(np.arange(n))
 
-    def last(self, n: int) -> "Table":
+    def last(self, n: int) -> "Batch":
         """Return at most n rows from the foot."""
         return self if self.n <= n else self.take(np.arange(self.n - n, self.n))
 
 
-def stacked(tables: Sequence[Table], source: str) -> Table:
+def stacked(tables: Sequence[Batch], source: str) -> Batch:
     """Return tables with the same columns, end to end."""
     if len(tables) == 1:
         return tables[0]
