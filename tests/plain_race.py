@@ -4,9 +4,8 @@ import math
 
 import numpy as np
 
-from rademacher.tasks.racing.order import Order
 from rademacher.tasks.racing.progress import Progress
-from rademacher.tasks.racing.rules import Rules
+from rademacher.tasks.racing.terms import Order, Rules
 
 
 def started(table, *, epsilon=None, margin=None, scope="population", delta=0.05):

@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from rademacher.core.budget import Budget
-from rademacher.inequalities.betting import betting_upper
 from rademacher.inequalities.binomial import clopper_pearson_upper
 from rademacher.inequalities.gaffke import gaffke_upper
-from rademacher.inequalities.mean_bounds import EXACT
+from rademacher.inequalities.mean_bounds import EXACT, betting_upper
 from rademacher.inequalities.tally import Tally, count_on_grid
 
 samples = st.lists(st.integers(0, 50).map(lambda j: j / 50), min_size=1, max_size=25).map(np.array)

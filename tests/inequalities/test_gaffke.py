@@ -8,10 +8,8 @@ import plain_gaffke
 import pytest
 from scipy import special
 
-from rademacher.inequalities.gaffke import gaffke_upper
-from rademacher.inequalities.gaffke_batch import gaffke_upper_batch
-from rademacher.inequalities.gaffke_each import gaffke_upper_all
-from rademacher.inequalities.gaffke_sample import Shortfalls
+from rademacher.inequalities.gaffke import Shortfalls, gaffke_upper
+from rademacher.inequalities.gaffke_each import gaffke_upper_all, gaffke_upper_batch
 
 LEVELS = [0.5, 0.29, 0.05, 1e-5, 1e-12, 1e-60, 1e-300]
 

@@ -15,8 +15,7 @@ import rademacher as rd
 from rademacher.core.budget import Budget
 from rademacher.inequalities.gaffke import gaffke_upper
 from rademacher.inequalities.gaffke_each import gaffke_upper_each
-from rademacher.inequalities.strata import StratumSample, bets, stratified_lower
-from rademacher.inequalities.strata_tally import count_by_stratum
+from rademacher.inequalities.strata import StratumSample, bets, count_by_stratum, stratified_lower
 from rademacher.inequalities.tally import count_on_grid
 from rademacher.inference.metrics import metric_of
 

@@ -8,7 +8,7 @@ from plain_race import unshuffled
 
 import rademacher as rd
 from rademacher.inequalities.sequential import Bets, log_wealth
-from rademacher.tasks.racing.track import Track
+from rademacher.tasks.racing.referees import Track
 
 ROW = np.arange(1000)
 TABLE = [ROW % 10 < 8, ROW % 10 < 7, ROW % 2 == 0]

@@ -10,7 +10,7 @@ import rademacher as rd
 from rademacher.complexity.randomness import Stream, row_uniforms
 from rademacher.core.budget import Budget
 from rademacher.inequalities.hypergeometric import error_limit
-from rademacher.tasks.rules.limits import compression_limit
+from rademacher.tasks.rules.methods import compression_limit
 
 N = 200
 GRID = np.random.default_rng(0).integers(0, 10, (N, 3)).astype(float)

@@ -14,9 +14,9 @@ from rademacher.classes.ordered import Intervals, Thresholds
 from rademacher.complexity.covers import covering
 from rademacher.complexity.estimators import exact
 from rademacher.core.progress import tracked
-from rademacher.experiments import OrderedClass, ordered
+from rademacher.experiments import OrderedClass
 from rademacher.experiments.figures import Curves, Findings, Row
-from rademacher.experiments.sweep import rounded_up, upper_quantile
+from rademacher.experiments.sweep import largest_gaps, on_points, rounded_up, upper_quantile
 from rademacher.tasks.classes.api import certify
 
 # A cover of K patterns takes n K^2 steps, and this many take a fraction of a second.
@@ -74,8 +74,8 @@ def run(
     """Set each bound beside the 1 - delta quantile of the largest gap."""
     rows: list[Row] = []
     for size in tracked(n, "Simulating"):
-        truth = upper_quantile(ordered.largest_gaps(kind, size, repeats, rng), delta)
-        family = ordered.on_points(kind, np.arange(float(size)))
+        truth = upper_quantile(largest_gaps(kind, size, repeats, rng), delta)
+        family = on_points(kind, np.arange(float(size)))
         bounds = _from_complexity(family, delta) | _from_counting(family, delta)
         rows.append({"n": size, "gap": truth, **bounds})
 

@@ -1,14 +1,17 @@
-"""Repeating a trial as the sample grows."""
+"""Repeating a trial as the sample grows, and summing up the trials."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from rademacher.classes.ordered import Intervals, Thresholds
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, counted
 from rademacher.core.formatting import Scale
 from rademacher.core.progress import tracked
+from rademacher.experiments import OrderedClass
 from rademacher.experiments.figures import Row, column
+from rademacher.tasks.classes.api import representativeness
 
 
 def sweep(
@@ -59,3 +62,18 @@ def upper_quantile(values: FloatArray, delta: float) -> float:
             "Raise repeats or delta, until their product is at least 1."
         )
     return float(np.quantile(values, 1 - delta))
+
+
+def on_points(kind: OrderedClass, points: FloatArray) -> Thresholds | Intervals:
+    """Return the class on these points."""
+    return Thresholds(points) if kind == "thresholds" else Intervals(points)
+
+
+def largest_gaps(kind: OrderedClass, n: int, repeats: int, rng: np.random.Generator) -> FloatArray:
+    """Return the most that any true mean is above its sample mean, on each of several samples."""
+    return np.array(
+        [
+            representativeness(on_points(kind, rng.random(n)), lambda t: t, sides=1)
+            for _ in tracked(range(repeats), "Simulating")
+        ]
+    )

@@ -9,15 +9,15 @@ from rademacher.complexity.estimators import exact
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA
 from rademacher.core.progress import tracked
-from rademacher.experiments import OrderedClass, ordered
+from rademacher.experiments import OrderedClass
 from rademacher.experiments.figures import Curves, Findings, Row, column
-from rademacher.experiments.sweep import rounded_up
+from rademacher.experiments.sweep import largest_gaps, on_points, rounded_up
 
 
 def _measure(n: int, kind: OrderedClass, repeats: int, rng: np.random.Generator) -> Row:
-    gaps = ordered.largest_gaps(kind, n, repeats, rng)
+    gaps = largest_gaps(kind, n, repeats, rng)
     # It is the same on any n distinct points, so this is also its mean over samples.
-    complexity = exact(ordered.on_points(kind, np.arange(float(n)))).value
+    complexity = exact(on_points(kind, np.arange(float(n)))).value
     return {
         "n": n,
         "gap": float(gaps.mean()),

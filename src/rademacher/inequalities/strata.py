@@ -7,15 +7,17 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize, sparse, special
 
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.inequalities.binomial import complement
 from rademacher.inequalities.gaffke import gaffke_upper
 from rademacher.inequalities.gaffke_each import gaffke_upper_each
 from rademacher.inequalities.roots import safe_root
+from rademacher.inequalities.tally import slots_on_grid
 
 BOX_SHARE = 0.05
 """The part of the level that pays for a box around the strata's means."""
@@ -70,7 +72,7 @@ def stratified_lower(
     informative = [s for s in strata if s.size and s.high > s.low]
     if not informative:
         return floor
-    sample = _Sample.of(informative)
+    sample = _ScaledStrata.of(informative)
     if len(informative) == 1:
         height = 1 - gaffke_upper(1 - sample.values, sample.counts, delta=level)
     elif bets(sample.sizes, paired=paired):
@@ -89,7 +91,7 @@ def bets(sizes: FloatArray | IntArray, *, paired: bool) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class _Sample:
+class _ScaledStrata:
     """Every stratum's distinct values end to end, rescaled to [0, 1] with weights that sum to 1."""
 
     values: FloatArray
@@ -101,7 +103,7 @@ class _Sample:
     span: float
 
     @classmethod
-    def of(cls, strata: Sequence[StratumSample]) -> "_Sample":
+    def of(cls, strata: Sequence[StratumSample]) -> "_ScaledStrata":
         scaled = [(np.asarray(s.values, np.float64) - s.low) / (s.high - s.low) for s in strata]
         values = np.concatenate(scaled)
         counts = np.concatenate([s.counts for s in strata]).astype(np.float64)
@@ -128,7 +130,7 @@ class _Sample:
         return self.row_weights * (self.values - means[..., self.stratum])
 
 
-def _betting_lower(sample: _Sample, level: float) -> float:
+def _betting_lower(sample: _ScaledStrata, level: float) -> float:
     """Find where four gamblers, who each stake on every row, reach a mean wealth of 1 / level."""
     nats, rows = -math.log(level), sample.row_weights
     squares = sample.counts @ rows**2
@@ -154,7 +156,7 @@ def _betting_lower(sample: _Sample, level: float) -> float:
     return 0.0 if shortfall is None else float(1 - shortfall)
 
 
-def _tilted_lower(sample: _Sample, level: float) -> float:
+def _tilted_lower(sample: _ScaledStrata, level: float) -> float:
     """Reject every point of the box whose weighted mean is below the result."""
     low, high = _box(sample, BOX_SHARE * level / (2 * len(sample.sizes)))
     floor, cap = float(sample.weights @ low), _normal_lower(sample, level)
@@ -173,7 +175,7 @@ def _tilted_lower(sample: _Sample, level: float) -> float:
     return min(cap, max(floor, *scanned, -float(refined.fun)))
 
 
-def _normal_lower(sample: _Sample, level: float) -> float:
+def _normal_lower(sample: _ScaledStrata, level: float) -> float:
     """The usual approximate limit. It only caps ours, which is valid under any cap."""
     means = sample.totals(sample.values) / sample.sizes
     squares = sample.totals((sample.values - means[sample.stratum]) ** 2)
@@ -182,7 +184,7 @@ def _normal_lower(sample: _Sample, level: float) -> float:
     return float(sample.weights @ means + min(special.ndtri(level), 0.0) * error)
 
 
-def _box(sample: _Sample, level: float) -> tuple[FloatArray, FloatArray]:
+def _box(sample: _ScaledStrata, level: float) -> tuple[FloatArray, FloatArray]:
     """Return Gaffke's two limits for each stratum, each at this level."""
     edges = np.append(sample.starts, len(sample.values))
     below = gaffke_upper_each(1 - sample.values, sample.counts, edges, level)
@@ -192,7 +194,9 @@ def _box(sample: _Sample, level: float) -> tuple[FloatArray, FloatArray]:
 class _Tilting:
     """A bound on Gaffke's p-value that holds over a whole box of means, for each tilt."""
 
-    def __init__(self, sample: _Sample, low: FloatArray, high: FloatArray, level: float) -> None:
+    def __init__(
+        self, sample: _ScaledStrata, low: FloatArray, high: FloatArray, level: float
+    ) -> None:
         self.sample, self.level = sample, level
         self.floor, self.widths = sample.weights @ low, sample.weights * (high - low)
         self.at_low, self.at_high = sample.centred(low), sample.centred(high)
@@ -231,3 +235,56 @@ class _Tilting:
         integrand = np.exp(-(rows + np.log1p(g * g * _SINH_SQUARED)) / 2)
         integral = integrand @ np.diff(_NODES) + 3 * math.exp(-_NODES[-1]) / g
         return min(float(integral) / math.pi, 1.0)
+
+
+def count_by_stratum(
+    losses: FloatArray, stratum: IntArray, strata: int, steps: int
+) -> sparse.csr_array:
+    """Count as `count_on_grid` does, with one row for each column of losses and each stratum.
+
+    Such counts add, and only occupied slots are held.
+    """
+    slots = slots_on_grid(losses, steps)
+    rows = stratum[:, None] + strata * np.arange(losses.shape[1])
+    width = 2 * steps + 1
+    cells, counts = np.unique(rows * width + slots, return_counts=True)
+    shape = (strata * losses.shape[1], width)
+    return sparse.csr_array((counts, np.divmod(cells, width)), shape=shape)
+
+
+@dataclass(frozen=True, eq=False)
+class StrataTally:
+    """One sample's rows of `count_by_stratum`. No stratum is empty."""
+
+    slots: IntArray
+    counts: IntArray
+    edges: IntArray
+    """Stratum s has the entries from `edges[s]` up to `edges[s + 1]`."""
+    steps: int
+
+    @classmethod
+    def of(cls, counted: sparse.csr_array) -> "StrataTally":
+        """Take the rows that belong to one column of losses."""
+        return cls(counted.indices, counted.data, counted.indptr, counted.shape[1] // 2)
+
+    def mirrored(self) -> "StrataTally":
+        """Return the tally of one minus each loss."""
+        return StrataTally(2 * self.steps - self.slots, self.counts, self.edges, self.steps)
+
+    @property
+    def rounded_up(self) -> FloatArray:
+        """The loss of each entry. Rounding losses up can only raise their means."""
+        return (self.slots + 1) // 2 / self.steps
+
+    def each_upper(self, level: float) -> FloatArray:
+        """Return a ceiling on each stratum's true mean loss, each at this level."""
+        return gaffke_upper_each(self.rounded_up, self.counts.astype(np.float64), self.edges, level)
+
+    def average_upper(self, weights: FloatArray, level: float, *, paired: bool) -> float:
+        """Return a ceiling on the average of those means, under weights that sum to 1."""
+        merits = 1 - self.rounded_up
+        strata = [
+            StratumSample(merits[start:stop], self.counts[start:stop], 0.0, 1.0, weight)
+            for (start, stop), weight in zip(pairwise(self.edges), weights, strict=True)
+        ]
+        return 1 - stratified_lower(strata, level=level, paired=paired)

@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,7 +15,6 @@ from matplotlib.transforms import ScaledTranslation, Transform, blended_transfor
 
 from rademacher.core.formatting import Scale, printable
 from rademacher.core.view import Reportable
-from rademacher.report import narrow
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,
@@ -39,6 +39,11 @@ _LONGEST_LABEL = 52
 _AXIS_DEPTH = 0.45  # Inches that the ticks and the label of an x axis take.
 _LINE_DEPTH = 0.15
 _CHARACTERS_PER_INCH = 15
+_PHONE_WIDTH = 4.0  # Inches, at which 9-point text is about 11 pixels high on a phone.
+_ROW_LABEL = 20  # Characters in a line on a phone, as are the next two.
+_AXIS_LABEL = 40
+_TITLE = 54
+_LINE = 0.16  # Inches.
 
 
 def plot(result: Reportable, ax: Axes | None) -> Axes:
@@ -68,12 +73,12 @@ def as_narrow_svg(result: Reportable) -> bytes | None:
     """Return the picture laid out for a phone, or None if it has several panels."""
     buffer = io.BytesIO()
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(narrow.WIDTH, narrow.WIDTH), layout="constrained")
+        figure = Figure(figsize=(_PHONE_WIDTH, _PHONE_WIDTH), layout="constrained")
         ax = figure.add_subplot()
         result.draw(ax)
-        if not narrow.can_narrow(ax):
+        if not _is_one_panel(ax):
             return None
-        figure.set_figheight(narrow.narrow(ax))
+        figure.set_figheight(_fold_words(ax))
         if (legend := ax.get_legend()) is not None:
             handles = [handle for handle in legend.legend_handles if handle is not None]
             legend_below(ax, handles, [text.get_text() for text in legend.get_texts()])
@@ -148,3 +153,33 @@ def finite_edges(values: Sequence[float]) -> tuple[float, float]:
     finite = [value for value in values if math.isfinite(value)] or [0.0]
     room = (max(finite) - min(finite)) / 2 or 1.0
     return min(finite) - room, max(finite) + room
+
+
+def _is_one_panel(ax: Axes) -> bool:
+    """Whether the plot is one panel. Several side by side do not fit a phone."""
+    return ax.axison and not ax.child_axes and ax.figure.axes == [ax]
+
+
+def _fold(name: str) -> list[str]:
+    """Break a row's name into lines, but not inside a closing "(n = 120)"."""
+    return textwrap.wrap(name.replace("(n = ", "(n\xa0=\xa0"), _ROW_LABEL)
+
+
+def _fold_words(ax: Axes) -> float:
+    """Fold the plot's words to a phone's width, and return the height needed, in inches."""
+    title = textwrap.wrap(ax.get_title("left"), _TITLE)
+    ax.set_title("", loc="left")
+    ax.figure.suptitle("\n".join(title), x=0.01, ha="left", fontsize="medium")
+    across = textwrap.wrap(ax.get_xlabel(), _AXIS_LABEL)
+    ax.set_xlabel("\n".join(across), wrap=False)
+    if ax.get_xscale() == "linear" and ax.xaxis.isDefault_majloc:
+        ax.locator_params(axis="x", nbins=4)
+
+    body = 2.2
+    if ax.yaxis_inverted():  # Named rows, from the top down.
+        names = [_fold(text.get_text()) for text in ax.get_yticklabels()]
+        ax.set_yticks(ax.get_yticks(), ["\n".join(name) for name in names])
+        body = max(0.7, len(names) * (0.1 + _LINE * max(map(len, names), default=1)))
+    legend = ax.get_legend()
+    entries = len(legend.get_texts()) if legend else 0
+    return body + 0.5 + _LINE * (len(title) + len(across) + entries)

@@ -1,5 +1,7 @@
 """Phrases, cells and sizes that the tasks' reports share."""
 
+import math
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
@@ -7,6 +9,7 @@ from rademacher.core.formatting import Scale
 from rademacher.core.options import Bounds
 
 MOST_PLOT_ROWS = 40
+_MOST_EXTRA_DECIMALS = 4
 
 
 def about(count: int) -> str:
@@ -39,3 +42,68 @@ def figure_for_rows(count: int, height: float = 0.3) -> tuple[float, float]:
 def interval_cells(item: Any, scale: Scale) -> tuple[str, str, str]:
     """Write an item's `estimate`, and its `low` and `high` rounded outward."""
     return scale.near(item.estimate), scale.down(item.low), scale.up(item.high)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Writes values, and their differences in points where they are percentages."""
+
+    scale: Scale
+    own_unit: str | None = None
+
+    @property
+    def unit(self) -> str:
+        """What follows a difference."""
+        return " points" if self.scale.percent else f" {self.own_unit}" if self.own_unit else ""
+
+    def telling(self, low: float, high: float, margin: float) -> "Wording":
+        """Add decimals while rounding outward would carry a limit over the margin."""
+        scale = self.scale
+        for _ in range(_MOST_EXTRA_DECIMALS):
+            if not _blurs(scale, low, high, margin):
+                break
+            scale = replace(scale, decimals=scale.decimals + 1)
+        return replace(self, scale=scale)
+
+    def signed(self, written: str) -> str:
+        """Return a figure that `scale` wrote as a difference, with its sign."""
+        number = written.removesuffix("%")
+        return number if number[0] in "-u" or not number.strip("0.") else f"+{number}"
+
+    def amount(self, written: str) -> str:
+        """Return such a figure as an amount, with its unit."""
+        return written.removesuffix("%") + self.unit
+
+    def given(self, value: float) -> str:
+        """Write an amount that the user set."""
+        number = f"{value * (100 if self.scale.percent else 1):,.10g}"
+        return number + (" point" if (number, self.unit) == ("1", " points") else self.unit)
+
+    def claim(self, verdict: str | None, low: float, high: float) -> str:
+        """Say how the new run stands to the old, as in "is at most 0.6 points worse than"."""
+        scale = self.scale
+        if verdict == "regression" and high < 0:
+            return f"is at least {self.amount(scale.down(-high))} worse than"
+        if verdict == "regression":
+            return f"is at most {self.amount(scale.up(high))} better than"
+        if low > 0:
+            verb = "is at least" if verdict == "pass" else "may be only"
+            return f"{verb} {self.amount(scale.down(low))} better than"
+        if math.isinf(low):
+            return "may be any amount worse than"
+        verb = "is at most" if verdict == "pass" else "may be up to"
+        return f"{verb} {self.amount(scale.up(-low))} worse than"
+
+    def wanted(self, margin: float) -> str:
+        """Say what the gate asks for."""
+        if margin > 0:
+            return f"the margin is {self.given(margin)}"
+        return "it must be better" + (f" by {self.given(-margin)}" if margin else "")
+
+
+def _blurs(scale: Scale, low: float, high: float, margin: float) -> bool:
+    steps = 10.0**scale.decimals * (100 if scale.percent else 1)
+    line = round(-margin * steps, 6)
+    if low >= -margin:
+        return math.isfinite(low * steps) and math.floor(low * steps) < line
+    return high < -margin and math.isfinite(high * steps) and math.ceil(high * steps) >= line

@@ -11,8 +11,8 @@ from simulation import covers
 
 import rademacher as rd
 from rademacher.inequalities.sequential import Bets, log_wealth
-from rademacher.tasks.racing.order import Order
-from rademacher.tasks.racing.track import Track, round_end
+from rademacher.tasks.racing.referees import Track, round_end
+from rademacher.tasks.racing.terms import Order
 
 SCOPES = ["population", "benchmark"]
 

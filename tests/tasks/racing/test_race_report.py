@@ -12,7 +12,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import rademacher as rd
-from rademacher.tasks.racing.live import showing_race
+from rademacher.tasks.racing.api import showing_race
 
 HOSTILE = "[red]<b>$x$\x1b[2J"
 

@@ -13,7 +13,7 @@ import pytest
 from filelock import FileLock
 
 import rademacher as rd
-from rademacher.tasks.racing.track import Track
+from rademacher.tasks.racing.referees import Track
 
 NAMES, N = ["a", "b", "é"], 120
 TABLE = np.random.default_rng(0).random((3, N)) ** np.array([[6], [0.4], [0.3]])

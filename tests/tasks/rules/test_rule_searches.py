@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 
 import rademacher as rd
 from rademacher.tasks.rules.rule import Rule
-from rademacher.tasks.rules.search import BoxSearch, Grid, StumpSearch, TreeSearch
+from rademacher.tasks.rules.search import BoxSearch, CutGrid, StumpSearch, TreeSearch
 
 
 def stumps(points, cuts):
@@ -53,7 +53,7 @@ def test_searches_and_sums_equal_brute_force(search, listed, features):
     for trial in range(40):
         points, weights = tied_sample(rng, features)
         # Every other grid comes from only some rows, as the prior's does.
-        grid = Grid.at(points[:: 1 + trial % 2], tuple("abc"))
+        grid = CutGrid.at(points[:: 1 + trial % 2], tuple("abc"))
         scores = np.array(listed(points, grid.cuts)) @ weights
         searched = search(grid, points, weights)
         found = searched.best()
@@ -87,5 +87,5 @@ def test_the_rule_returned_has_the_fewest_errors(build, listed, features, method
 @pytest.mark.parametrize("search", [StumpSearch, TreeSearch, BoxSearch])
 def test_sums_survive_scores_whose_exponentials_overflow(search):
     points, weights = np.repeat([[0.0], [1.0]], 2000, axis=0), np.repeat([-1.0, 1.0], 2000)
-    total = search(Grid.at(points, ("x",)), points, weights).log_sum(1.0)
+    total = search(CutGrid.at(points, ("x",)), points, weights).log_sum(1.0)
     assert 2000 <= total <= 2000 + np.log(16)

@@ -6,7 +6,7 @@ import pytest
 from rademacher.core.budget import Budget
 from rademacher.inequalities.mean_bounds import EXACT
 from rademacher.inequalities.tally import Tally
-from rademacher.tasks.slices import conditions, conjunctions, screening
+from rademacher.tasks.slices import conditions, search
 
 
 def column_of(rng, kind, n=300):
@@ -55,7 +55,7 @@ def test_sums_match_brute_force_and_weights_add_up_to_at_most_one(kinds):
     rng = np.random.default_rng(1)
     raw, losses = [column_of(rng, kind) for kind in kinds], rng.random(300)
     spent = 0.0
-    for block in conjunctions.blocks([binned(values) for values in raw], 3):
+    for block in conditions.blocks([binned(values) for values in raw], 3):
         counts, totals = block.histograms([None, losses])
         sizes, sums = block.sums(counts), block.sums(totals)
         spent += block.weights(counts).sum()
@@ -72,9 +72,9 @@ def test_the_screen_keeps_what_the_exact_limit_passes(shape):
     rng = np.random.default_rng(2)
     for size in (20, 100, 1000):
         losses = rng.beta(*shape, size) if shape else (rng.random(size) < 0.5) * 1.0
-        moments = screening.Moments(*np.array([[size], [losses.sum()], [losses @ losses]]))
+        moments = search.SliceMoments(*np.array([[size], [losses.sum()], [losses @ losses]]))
         for level in (1e-3, 1e-7):
             limit = EXACT.lower(Tally.of_losses(losses), Budget(level), "").value
-            assert screening.may_pass(moments, limit * 0.999, np.array([level]))
+            assert search.may_pass(moments, limit * 0.999, np.array([level]))
             hopeless = 0.2 * limit + 0.8 * losses.mean()
-            assert not screening.may_pass(moments, hopeless, np.array([level]))
+            assert not search.may_pass(moments, hopeless, np.array([level]))

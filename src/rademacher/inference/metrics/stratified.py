@@ -14,8 +14,7 @@ from rademacher.core.errors import InputError, listing, quote
 from rademacher.core.measure import Measure, Role
 from rademacher.core.scores import Scores
 from rademacher.core.units import Units
-from rademacher.inequalities.strata import bets
-from rademacher.inequalities.strata_tally import StrataTally, count_by_stratum
+from rademacher.inequalities.strata import StrataTally, bets, count_by_stratum
 from rademacher.inequalities.tally import grid_steps
 from rademacher.inference.design import Design, design_of
 from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Sides

@@ -10,8 +10,7 @@ from rademacher.core.options import Better, Bounds
 from rademacher.core.result import Guaranteed, Requirement
 from rademacher.core.view import LOW_FIGURE, Sheet, Verdict, View, plain, scalar_fields
 from rademacher.inference.gate import INCONCLUSIVE, Outcome
-from rademacher.report.gains import Wording
-from rademacher.report.phrases import about
+from rademacher.report.phrases import Wording, about
 
 _IDS_NAMED = 3
 

@@ -32,7 +32,7 @@ class Slice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Family:
+class SliceFamily:
     """Slices that divide a share of delta equally. `each` is the budget of one."""
 
     column: str
@@ -55,7 +55,7 @@ def level_name(column: str, level: str) -> str:
     return f"{column} = {level}" if level else f"{column} is empty"
 
 
-def families_of(name: str, column: Column, budget: Budget) -> tuple[list[Family], int]:
+def families_of(name: str, column: Column, budget: Budget) -> tuple[list[SliceFamily], int]:
     """Return a column's ranges and levels, and how many levels or ranges were too small."""
     numbers = _in_exact_order(column) if column.is_numeric else np.full(len(column), np.nan)
     is_number = ~np.isnan(numbers)
@@ -74,7 +74,7 @@ def families_of(name: str, column: Column, budget: Budget) -> tuple[list[Family]
         for each in spans:
             is_left[each.rows] = False
         if ranges:
-            families.append(Family(name, ranges, for_ranges.each(len(ranges), "ranges")))
+            families.append(SliceFamily(name, ranges, for_ranges.each(len(ranges), "ranges")))
 
     codes, labels = column.coded
     sizes = np.bincount(codes[is_left], minlength=len(labels))
@@ -86,7 +86,7 @@ def families_of(name: str, column: Column, budget: Budget) -> tuple[list[Family]
         members = rows_by_code(codes, np.flatnonzero(is_kept))
         names = [level_name(name, labels[code]) for code in np.flatnonzero(is_kept).tolist()]
         levels = list(map(Slice, names, members))
-        families.append(Family(name, levels, for_levels.each(len(levels), "levels")))
+        families.append(SliceFamily(name, levels, for_levels.each(len(levels), "levels")))
     return families, too_small
 
 

@@ -18,8 +18,8 @@ from rademacher.inference.metrics.stratified import Stratified
 from rademacher.io.pairs import Pair
 from rademacher.tasks.comparison.result import Comparison, WorseSlice
 from rademacher.tasks.comparison.slicing import (
-    Family,
     Slice,
+    SliceFamily,
     families_of,
     large_enough,
     level_name,
@@ -122,7 +122,7 @@ class _Search:
     """Slices that have no limit, each with the reason."""
     seed: int | None = None
 
-    def through(self, family: Family) -> None:
+    def through(self, family: SliceFamily) -> None:
         """Bound the gain in each slice that looks worse. All of them are paid for."""
         event, used = _event(family.column), set()
         new, old = np.array([self.pair.new]), np.array([self.pair.old])
@@ -154,7 +154,7 @@ class _Search:
             self._in_one_pass(strata, kept, names, each.spend(_event(column), "Gaffke"))
         elif len(kept) <= most:
             members = rows_by_code(strata.scores.companions["stratum"][:, 0], kept)
-            self.through(Family(column, list(map(Slice, names, members)), each))
+            self.through(SliceFamily(column, list(map(Slice, names, members)), each))
         else:
             self.notes.append(
                 f"The {len(kept):,} strata were not searched for where the new run is worse, as "
@@ -201,7 +201,7 @@ def _event(column: str) -> str:
     return f"the true gain in a slice of {column} is above its upper limit"
 
 
-def _refuse_too_many(families: list[Family], most: int) -> None:
+def _refuse_too_many(families: list[SliceFamily], most: int) -> None:
     if (total := sum(len(family.slices) for family in families)) > most:
         largest = max(families, key=lambda family: len(family.slices))
         raise InputError(

@@ -16,8 +16,7 @@ from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.io.read import read_scores
 from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import METRIC_OPTIONS, SCORE_OPTIONS, ReadOptions, takes
-from rademacher.tasks.planning.candidates import plan_accuracy
-from rademacher.tasks.planning.function_class import plan_class
+from rademacher.tasks.planning.accuracy import plan_accuracy, plan_class
 from rademacher.tasks.planning.gap import plan_gap
 from rademacher.tasks.planning.gate import plan_gate
 from rademacher.tasks.planning.result import AccuracyPlan, GapPlan, GatePlan

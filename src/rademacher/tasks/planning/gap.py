@@ -7,8 +7,8 @@ from rademacher.core.scores import Scores
 from rademacher.inference.design import INDEPENDENT, design_of
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_GAP_SHARE, FEWEST_PILOT_ROWS, Pairing, checked_gap
+from rademacher.tasks.planning.accuracy import curve_around
 from rademacher.tasks.planning.result import GapPlan
-from rademacher.tasks.planning.sizes import curve_around
 
 
 def plan_gap(

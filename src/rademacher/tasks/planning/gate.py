@@ -21,8 +21,8 @@ from rademacher.report.phrases import about
 from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.sides import Asked
+from rademacher.tasks.planning.accuracy import LARGEST_PLAN
 from rademacher.tasks.planning.result import GatePlan, PassPoint
-from rademacher.tasks.planning.sizes import LARGEST_PLAN
 
 _FEW_FLIPS = 10
 # One disagreement widens the limits of identical runs by about this factor.

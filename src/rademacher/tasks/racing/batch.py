@@ -21,13 +21,11 @@ from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.parts.scores import StreamedScores
 from rademacher.tables.sides import choose_two
-from rademacher.tasks.racing.order import Order, seed_of_order
 from rademacher.tasks.racing.replay import replay, sides
 from rademacher.tasks.racing.result import RaceResult
-from rademacher.tasks.racing.rules import Rules
 from rademacher.tasks.racing.session import Race
 from rademacher.tasks.racing.state import Saved, StateFile
-from rademacher.tasks.racing.terms import Terms
+from rademacher.tasks.racing.terms import Order, Rules, Terms, seed_of_order
 from rademacher.tasks.racing.todo import check_todo, write_todo
 
 FilePath = str | os.PathLike[str]

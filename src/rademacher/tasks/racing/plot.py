@@ -10,9 +10,15 @@ from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMe
 from rademacher.core.formatting import confidence, printable
 from rademacher.inference.design import design_of
 from rademacher.report.figure import ACCENT, MAIN, MUTED, SERIES, label, legend_below
-from rademacher.report.gains import Wording
-from rademacher.tasks.racing.result import RaceResult, Runner, Status
-from rademacher.tasks.racing.wording import has_begun, headline, wording_of
+from rademacher.report.phrases import Wording
+from rademacher.tasks.racing.result import (
+    RaceResult,
+    Runner,
+    Status,
+    has_begun,
+    headline,
+    wording_of,
+)
 
 _MARKS: dict[Status, tuple[str, str, str]] = {
     "leader": (MAIN, "*", "leader"),

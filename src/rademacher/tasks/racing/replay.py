@@ -20,11 +20,10 @@ from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.parts.scores import StreamedScores, with_facts
 from rademacher.tables.sides import Asked, choose_two
-from rademacher.tasks.racing.order import Order, seed_of_order
 from rademacher.tasks.racing.progress import Progress
 from rademacher.tasks.racing.result import RaceResult, Stop
-from rademacher.tasks.racing.rules import Rules
 from rademacher.tasks.racing.standings import standings
+from rademacher.tasks.racing.terms import Order, Rules, seed_of_order
 
 
 @dataclass(frozen=True, eq=False)

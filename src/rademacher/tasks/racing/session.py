@@ -15,14 +15,12 @@ from rademacher.core.options import DEFAULT_BOUNDS, DEFAULT_DELTA, Better, Bound
 from rademacher.tables.declarations import require_range
 from rademacher.tables.frames import as_column
 from rademacher.tasks.racing import told
-from rademacher.tasks.racing.duel import NEW, Duel
-from rademacher.tasks.racing.order import Order, seed_of_order
 from rademacher.tasks.racing.progress import Progress
+from rademacher.tasks.racing.referees import NEW, Duel
 from rademacher.tasks.racing.result import RaceResult, Stop
-from rademacher.tasks.racing.rules import Rules
 from rademacher.tasks.racing.standings import standings
-from rademacher.tasks.racing.state import Cells, Saved, StateFile
-from rademacher.tasks.racing.terms import Terms
+from rademacher.tasks.racing.state import Saved, ScoresByCandidate, StateFile
+from rademacher.tasks.racing.terms import Order, Rules, Terms, seed_of_order
 
 _ADDRESS = re.compile(r"<.* at 0x[0-9a-fA-F]+>")
 
@@ -247,7 +245,7 @@ class Race:
             )
         return k
 
-    def _record(self, cells: Cells) -> None:
+    def _record(self, cells: ScoresByCandidate) -> None:
         news, all_rows = {}, {}
         for k, (rows, scores) in cells.items():
             name = self._rules.names[k]

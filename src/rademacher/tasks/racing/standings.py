@@ -6,10 +6,8 @@ import numpy as np
 
 from rademacher.core.budget import Budget
 from rademacher.inference.design import design_of
-from rademacher.tasks.racing.contest import INEQUALITY, Contest
-from rademacher.tasks.racing.course import Course
-from rademacher.tasks.racing.duel import NEW, OLD, Duel
-from rademacher.tasks.racing.progress import Progress
+from rademacher.tasks.racing.progress import Course, Progress
+from rademacher.tasks.racing.referees import INEQUALITY, NEW, OLD, Contest, Duel
 from rademacher.tasks.racing.result import Leader, RaceResult, Runner, RunningGain, Status, Stop
 
 _BENCHMARK = "The statements are about these very examples, and say nothing about new ones."

@@ -15,14 +15,12 @@ from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, quote
 from rademacher.io.durable import DurableFile
-from rademacher.tasks.racing.order import Order
-from rademacher.tasks.racing.rules import Rules
-from rademacher.tasks.racing.terms import Terms
+from rademacher.tasks.racing.terms import Order, Rules, Terms
 
 FORMAT = "rademacher-race"
 VERSION = 1
 
-Cells = Mapping[int, tuple[IntArray, FloatArray]]
+ScoresByCandidate = Mapping[int, tuple[IntArray, FloatArray]]
 """By candidate: some rows, and the scores on them."""
 
 _RULES = ("names", "n", "epsilon", "margin", "scope", "delta", "bounds", "better")
@@ -115,7 +113,7 @@ class StateFile:
         }
         self._write(_Text.of(values), budget)
 
-    def add(self, cells: Cells, budget: int | None) -> None:
+    def add(self, cells: ScoresByCandidate, budget: int | None) -> None:
         """Write more scores, and the budget. They are on the disk when this returns."""
         runs = [run for k, own in cells.items() for run in self._runs(k, *own)]
         self._write(self._text.extended(runs), budget)

@@ -17,10 +17,10 @@ from rademacher.inference.design import INDEPENDENT
 from rademacher.tables.frames import common_index
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tasks.rules import from_tables, methods
-from rademacher.tasks.rules.families import family_of
 from rademacher.tasks.rules.inputs import read_labels, require_no_copies
 from rademacher.tasks.rules.result import BestRule
 from rademacher.tasks.rules.rule import Label
+from rademacher.tasks.rules.search import family_of
 
 _FIXED = (
     "The class, its features and the method were chosen without looking at these rows. If you "
@@ -133,7 +133,7 @@ def _certify(
     labels = read_labels(y, F.n, positive)
     notes = require_no_copies(points, labels, allowed=allow_repeats)
     names = F.feature_names or _default_names(points.shape[1])
-    sample = methods.Sample(family, points, names, labels)
+    sample = methods.LabelledPoints(family, points, names, labels)
 
     if method == "compression":
         pick = methods.by_compression(sample, budget)

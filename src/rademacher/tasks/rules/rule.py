@@ -14,7 +14,7 @@ _COMPARE = {"<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
 
 @dataclass(frozen=True, slots=True)
-class Condition:
+class CutCondition:
     """One comparison of a feature with a cut."""
 
     column: int
@@ -35,7 +35,7 @@ class Condition:
         return f"{self.name} {self.relation} {repr(self.cut).removesuffix('.0')}"
 
 
-Region = tuple[Condition, ...]
+Region = tuple[CutCondition, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class Rule:
     """The label elsewhere."""
 
     @property
-    def conditions(self) -> tuple[Condition, ...]:
+    def conditions(self) -> tuple[CutCondition, ...]:
         """Every condition, once."""
         return tuple(dict.fromkeys(each for region in self.regions for each in region))
 

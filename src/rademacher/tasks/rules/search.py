@@ -14,23 +14,33 @@ import numpy as np
 from scipy.special import logsumexp
 
 from rademacher._kernels.rule_sweeps import sweep
+from rademacher.classes.ordered import Intervals, Thresholds
+from rademacher.classes.rectangles import Rectangles
+from rademacher.classes.stumps import Stumps
+from rademacher.classes.trees import Trees
 from rademacher.core.arrays import FloatArray, IntArray
+from rademacher.core.errors import InputError
 from rademacher.core.progress import tracked
-from rademacher.tasks.rules.rule import Condition, Region, Relation
+from rademacher.tasks.rules.rule import CutCondition, Region, Relation
 
 # A call from Python costs about as much as this many updates of a tree's node.
 _CALL_STEPS = 1000
+STILL_AVAILABLE = (
+    'For a rule of this class that you find yourself, with k mistakes, rd.risk_bound(F, loss="zero-'
+    'one", errors=k) still bounds the true error. For intervals or rectangles with either label '
+    "inside, give it F | (1 - F)."
+)
 
 
 @dataclass(frozen=True)
-class Grid:
+class CutGrid:
     """The cuts that a search may use. Bin j of a feature is above cut j - 1, and up to cut j."""
 
     names: tuple[str, ...]
     cuts: tuple[FloatArray, ...]
 
     @classmethod
-    def at(cls, points: FloatArray, names: tuple[str, ...]) -> "Grid":
+    def at(cls, points: FloatArray, names: tuple[str, ...]) -> "CutGrid":
         """Cut at every value of these rows but the largest, which would divide nothing."""
         return cls(names, tuple(np.unique(column)[:-1] for column in points.T))
 
@@ -38,28 +48,28 @@ class Grid:
         """Return each row's bin, with one line for each feature."""
         return np.array(list(map(np.searchsorted, self.cuts, points.T)), dtype=np.int64)
 
-    def condition(self, column: int, relation: Relation, cut: int) -> Condition:
+    def condition(self, column: int, relation: Relation, cut: int) -> CutCondition:
         """Return a comparison with one of the cuts."""
-        return Condition(column, self.names[column], relation, float(self.cuts[column][cut]))
+        return CutCondition(column, self.names[column], relation, float(self.cuts[column][cut]))
 
 
-class Found(NamedTuple):
+class Optimum(NamedTuple):
     """A rule's regions, whether they get the positive label, and one condition for each cut."""
 
     regions: tuple[Region, ...]
     positive: bool
-    cuts: tuple[Condition, ...]
+    cuts: tuple[CutCondition, ...]
 
 
-class Search(ABC):
+class RuleSearch(ABC):
     """All rules of one kind with cuts on a grid, on some weighted rows."""
 
-    def __init__(self, grid: Grid, points: FloatArray, weights: FloatArray) -> None:
+    def __init__(self, grid: CutGrid, points: FloatArray, weights: FloatArray) -> None:
         self.grid, self.bins, self.weights = grid, grid.bins(points), weights
         self.sizes = [len(cuts) for cuts in grid.cuts]
 
     @abstractmethod
-    def best(self) -> Found:
+    def best(self) -> Optimum:
         """Return a rule with the highest score: a constant, unless another is strictly better."""
 
     @abstractmethod
@@ -71,10 +81,10 @@ class Search(ABC):
         """Estimate the work of either, in updates of a tree's node."""
 
 
-class StumpSearch(Search):
+class StumpSearch(RuleSearch):
     """The two constants, and either side of each cut."""
 
-    def best(self) -> Found:
+    def best(self) -> Optimum:
         return self._best_stump(self.weights)[1]
 
     def log_sum(self, rate: float) -> float:
@@ -90,23 +100,23 @@ class StumpSearch(Search):
         for bins, size in zip(self.bins, self.sizes, strict=True):
             yield np.bincount(bins, weights, size + 1).cumsum(dtype=np.float64)[:size]
 
-    def _best_stump(self, weights: FloatArray) -> tuple[float, Found]:
+    def _best_stump(self, weights: FloatArray) -> tuple[float, Optimum]:
         total = float(weights.sum())
-        score, found = max(total, 0.0), Found(((),) if total > 0 else (), True, ())
+        score, found = max(total, 0.0), Optimum(((),) if total > 0 else (), True, ())
         for column, below in enumerate(self._below(weights)):
             sides: dict[Relation, FloatArray] = {"<=": below, ">": total - below}
             for relation, scores in sides.items():
                 if scores.max(initial=-math.inf) > score:
                     score = float(scores.max())
                     condition = self.grid.condition(column, relation, int(scores.argmax()))
-                    found = Found(((condition,),), True, (condition,))
+                    found = Optimum(((condition,),), True, (condition,))
         return score, found
 
 
 class TreeSearch(StumpSearch):
     """The two constants, and each cut with a stump or a constant on either side of it."""
 
-    def best(self) -> Found:
+    def best(self) -> Optimum:
         score, found = self._best_stump(self.weights)
         for column, scores in enumerate(self._by_root(self.weights, soft=False)):
             if scores.max(initial=-math.inf) > score:
@@ -143,7 +153,7 @@ class TreeSearch(StumpSearch):
             scores = join(scores, join(readings[:, 1], totals + readings[:, 2]))
         return scores
 
-    def _grow(self, column: int, cut: int) -> Found:
+    def _grow(self, column: int, cut: int) -> Optimum:
         left = self.bins[column] <= cut
         below, above = (self.grid.condition(column, side, cut) for side in ("<=", ">"))
         regions: list[Region] = []
@@ -154,13 +164,13 @@ class TreeSearch(StumpSearch):
             for region in child.regions:
                 implied = any((c.column, c.relation) == (column, root.relation) for c in region)
                 regions.append(region if implied else (root, *region))
-        return Found(tuple(regions), True, tuple(cuts))
+        return Optimum(tuple(regions), True, tuple(cuts))
 
 
-class BoxSearch(Search):
+class BoxSearch(RuleSearch):
     """A run of bins in each of one or two features, with either label inside."""
 
-    def __init__(self, grid: Grid, points: FloatArray, weights: FloatArray) -> None:
+    def __init__(self, grid: CutGrid, points: FloatArray, weights: FloatArray) -> None:
         super().__init__(grid, points, weights)
         # The sweep is quadratic in the outer feature. An interval has one outer bin.
         by_size = sorted(range(len(self.sizes)), key=self.sizes.__getitem__)
@@ -176,9 +186,9 @@ class BoxSearch(Search):
         self._leaves = cells % self._width
         self._starts = np.searchsorted(cells // self._width, np.arange(edges + 1))
 
-    def best(self) -> Found:
+    def best(self) -> Optimum:
         total = float(self.weights.sum())
-        score, found = max(total, 0.0), Found(((),) if total > 0 else (), True, ())
+        score, found = max(total, 0.0), Optimum(((),) if total > 0 else (), True, ())
         for sign, first, scores in self._by_edge(1.0, soft=False):
             if scores.max() > score:
                 score, found = float(scores.max()), self._box(sign, first, int(scores.argmax()))
@@ -203,7 +213,7 @@ class BoxSearch(Search):
                 runs = sweep(leaves, weights, stops, self._width, True, soft)[:, 3]
                 yield sign, first, runs if sign > 0 else runs + rate * self._cell_weights.sum()
 
-    def _box(self, sign: int, first: int, further: int) -> Found:
+    def _box(self, sign: int, first: int, further: int) -> Optimum:
         """Return the best box whose outer bins are `first` and the `further` after it."""
         strip = slice(self._starts[first], self._starts[first + further + 1])
         sums = np.bincount(self._leaves[strip], sign * self._cell_weights[strip], self._width)
@@ -218,4 +228,65 @@ class BoxSearch(Search):
                 conditions.append(self.grid.condition(column, ">", low - 1))
             if high < self.sizes[column]:
                 conditions.append(self.grid.condition(column, "<=", high))
-        return Found((tuple(conditions),), sign > 0, tuple(conditions))
+        return Optimum((tuple(conditions),), sign > 0, tuple(conditions))
+
+
+@dataclass(frozen=True)
+class RuleFamily:
+    """How to search a class, and how many shapes its rules have apart from their cuts."""
+
+    search: type[RuleSearch]
+    shapes: int
+    indicator: bool = False
+    """Whether the class counts only sets, so that the choice of the label inside is extra."""
+
+    def compressed(self, found: Optimum, points: FloatArray, names: tuple[str, ...]) -> Optimum:
+        """Return a rule of one of the shapes that labels these rows as `found` does.
+
+        The two shapes of an indicator have all of their cuts, so open sides must be closed.
+        """
+        if not self.indicator:
+            return found
+        if self.search is StumpSearch:
+            if found.cuts:
+                return found
+            cut = CutCondition(0, names[0], "<=" if found.regions else ">", float(points.max()))
+            return Optimum(((cut,),), True, (cut,))
+        covered = np.ones(len(points), dtype=bool)
+        for condition in found.cuts:
+            covered &= condition.holds(points)
+        cuts: list[CutCondition] = []
+        for column, values in enumerate(points[covered].T):
+            cuts.append(CutCondition(column, names[column], ">=", float(values.min())))
+            cuts.append(CutCondition(column, names[column], "<=", float(values.max())))
+        return Optimum((tuple(cuts),), found.positive and bool(found.regions), tuple(cuts))
+
+
+def family_of(F: Any) -> RuleFamily:
+    """Return a class's family, or refuse a class that has no exact search."""
+    if isinstance(F, Thresholds):
+        return RuleFamily(StumpSearch, 2, indicator=True)
+    if isinstance(F, Intervals):
+        if F.count > 1:
+            raise _no_search(F.label, "Intervals(z), with count=1")
+        return RuleFamily(BoxSearch, 2, indicator=True)
+    if isinstance(F, Rectangles):
+        if F.points.shape[1] > 2:
+            raise _no_search(F.label, "Rectangles on two features, or Trees(X, depth=2)")
+        return RuleFamily(BoxSearch, 2, indicator=True)
+    if isinstance(F, Stumps | Trees):
+        features = F.points.shape[1]
+        stumps = 2 * features + 2
+        if isinstance(F, Stumps) or F.depth == 1:
+            return RuleFamily(StumpSearch, stumps)
+        if F.depth > 2:
+            raise _no_search(f"trees of depth {F.depth}", "Trees(X, depth=2)")
+        return RuleFamily(TreeSearch, 2 + features * stumps**2)
+    raise InputError(
+        "best_rule searches Thresholds, Intervals, Stumps, Rectangles and Trees, and not "
+        f"{type(F).__name__}. For another class, rd.risk_bound bounds every rule at once."
+    )
+
+
+def _no_search(label: str, instead: str) -> InputError:
+    return InputError(f"best_rule has no exact search of {label}. Use {instead}. {STILL_AVAILABLE}")

@@ -33,9 +33,9 @@ from rademacher.tables.frames import (
 )
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, as_names, takes
 from rademacher.tables.units import in_percent, unit_of
-from rademacher.tasks.slices import conditions, conjunctions, spellings
+from rademacher.tasks.slices import conditions, spellings
 from rademacher.tasks.slices.result import Detectable, Finding, Slices, Term
-from rademacher.tasks.slices.search import Found, Search
+from rademacher.tasks.slices.search import CertifiedSlice, SliceSearch
 
 MOST_DEPTH = 4
 MOST_FINDINGS = 100
@@ -160,14 +160,14 @@ def slices(
         if (pair := spellings.merged_labels(column))
     }
 
-    search = Search(np.clip(units.losses(values), 0.0, 1.0), len(columns), Budget(delta))
+    search = SliceSearch(np.clip(units.losses(values), 0.0, 1.0), len(columns), Budget(delta))
     fewest = search.fewest_rows
     binned = [
         _binned(column, column.name in labelled, merged.get(column.name), fewest)
         for column in columns
     ]
     names = tuple(column.name for column in columns)
-    blocks = conjunctions.blocks(binned, depth)
+    blocks = conditions.blocks(binned, depth)
     _check_cells(blocks, names)
     findings = [_finding(found, columns, values, units) for found in search.run(blocks, top=top)]
     findings.sort(key=lambda finding: abs(finding.estimate - units.worst))
@@ -293,7 +293,7 @@ def _check_work(n: int, width: int, depth: int) -> None:
         )
 
 
-def _check_cells(blocks: Sequence[conjunctions.ColumnSet], names: Sequence[str]) -> None:
+def _check_cells(blocks: Sequence[conditions.ColumnSet], names: Sequence[str]) -> None:
     total = sum(block.cells for block in blocks)
     largest = max(blocks, key=lambda block: block.cells, default=None)
     if largest is not None and (total > MOST_CELLS or largest.cells > MOST_CELLS_IN_A_SET):
@@ -305,7 +305,9 @@ def _check_cells(blocks: Sequence[conjunctions.ColumnSet], names: Sequence[str])
         )
 
 
-def _finding(found: Found, columns: Sequence[Column], values: FloatArray, units: Units) -> Finding:
+def _finding(
+    found: CertifiedSlice, columns: Sequence[Column], values: FloatArray, units: Units
+) -> Finding:
     terms = tuple(Term(columns[j].name, each.relation, each.value) for j, each in found.rule)
     row = np.array([found.rows.argmax()])
     examples = [columns[j].take(row, columns[j].origin) for j, _ in found.rule]

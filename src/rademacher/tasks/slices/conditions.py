@@ -1,4 +1,4 @@
-"""The conditions that a rule can put on one column, and the share of delta that each gets.
+"""The conditions on one column, their conjunctions, and the share of delta that each gets.
 
 The proof needs one property of everything here: replacing rows that meet a condition by other
 rows that meet it changes neither the condition nor its weight. Leaving a condition out is
@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context, Decimal
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -32,9 +33,11 @@ _EXACT = Context(prec=800)
 # float16, bfloat16 and float32: significant bits, and the spacing of their smallest numbers.
 _NARROW_FLOATS = ((11, 2.0**-24), (8, 2.0**-133), (24, 2.0**-149))
 _MOST_EXTRA_DIGITS = 6
+# Covers the rounding of products and sums of weights.
+_WEIGHT_SAFETY = 1 - 1e-9
 
 
-class Condition(NamedTuple):
+class BinCondition(NamedTuple):
     """Met by the rows in bins `start` to `stop`, the latter excluded."""
 
     relation: Relation
@@ -50,15 +53,19 @@ class Condition(NamedTuple):
         return self.relation in ("=", "missing")
 
 
+Conjunction = tuple[tuple[int, BinCondition], ...]
+"""Conditions that must all be met, each with the position of its column."""
+
+
 @dataclass(frozen=True, eq=False)
 class Binned:
     """A column as ordered bins, of which each condition is a run."""
 
     codes: Array
     bins: int
-    conditions: Sequence[Condition]
+    conditions: Sequence[BinCondition]
 
-    def rows(self, condition: Condition) -> BoolArray:
+    def rows(self, condition: BinCondition) -> BoolArray:
         """Return which rows meet a condition."""
         return (self.codes >= condition.start) & (self.codes < condition.stop)
 
@@ -70,7 +77,7 @@ def of_labels(codes: IntArray, labels: Sequence[str], *, fewest: int, pool: floa
     bin_of = np.full(len(labels), len(common), np.min_scalar_type(len(common) + 1))
     bin_of[common] = np.arange(len(common))
     conditions = [
-        Condition("=" if labels[code] else "missing", labels[code] or None, at, at + 1, pool)
+        BinCondition("=" if labels[code] else "missing", labels[code] or None, at, at + 1, pool)
         for at, code in enumerate(common)
     ]
     return Binned(bin_of[codes], len(common) + 1, conditions)
@@ -104,11 +111,11 @@ def of_numbers(values: FloatArray, words_in: Callable[[BoolArray], str]) -> Binn
     edges = sorted({math.inf, *(end for span in spans for end in span[2:4])} - {-math.inf})
     bin_from = {-math.inf: 0} | {edge: at + 1 for at, edge in enumerate(edges)}
     conditions = [
-        Condition(relation, value, bin_from[low], bin_from[high], weight)
+        BinCondition(relation, value, bin_from[low], bin_from[high], weight)
         for relation, value, low, high, weight in spans
     ]
     if has_gaps:
-        conditions.append(Condition("missing", None, len(edges), len(edges) + 1, pool))
+        conditions.append(BinCondition("missing", None, len(edges), len(edges) + 1, pool))
     codes = np.searchsorted(edges, values, side="right")  # NaN sorts after infinity.
     return Binned(codes.astype(np.min_scalar_type(len(edges) + 1)), len(edges) + 1, conditions)
 
@@ -181,3 +188,73 @@ def _rounds_up(cut: float, spacing: float) -> bool:
     Near a midpoint, a cast by way of float32 could go either way.
     """
     return -cut % spacing < 0.49 * spacing
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnSet:
+    """The slices that put one condition on each of some columns, in a fixed flat order."""
+
+    positions: tuple[int, ...]
+    columns: tuple[Binned, ...]
+    share: float
+
+    @property
+    def cells(self) -> int:
+        """The size of the largest array that the block needs."""
+        return math.prod(max(column.bins, len(column.conditions)) for column in self.columns)
+
+    def histograms(
+        self, values: Sequence[FloatArray | None], rows: IntArray | slice = slice(None)
+    ) -> list[Array]:
+        """Add up each of `values` in each combination of bins. None counts rows."""
+        cell = self.columns[0].codes[rows].astype(np.intp)
+        for column in self.columns[1:]:
+            cell *= column.bins
+            cell += column.codes[rows]
+        shape = [column.bins for column in self.columns]
+        return [np.bincount(cell, each, math.prod(shape)).reshape(shape) for each in values]
+
+    def sums(self, histogram: Array, *, ignoring_cuts: bool = False) -> Array:
+        """Return a histogram's total in each slice."""
+        for column in self.columns:
+            runs = [
+                (0, column.bins) if ignoring_cuts and not each.is_level else (each.start, each.stop)
+                for each in column.conditions
+            ]
+            starts, stops = np.array(runs).T
+            running = np.zeros((len(histogram) + 1, *histogram.shape[1:]), histogram.dtype)
+            np.cumsum(histogram, axis=0, out=running[1:])
+            histogram = np.moveaxis(running[stops] - running[starts], 0, -1)
+        return histogram.ravel()
+
+    def weights(self, counts: IntArray) -> FloatArray:
+        """Return each slice's part of delta, from the histogram of rows. They sum to `share`."""
+        product = np.array(self.share * _WEIGHT_SAFETY / counts.sum())
+        for column in self.columns:
+            product = np.multiply.outer(product, [each.weight for each in column.conditions])
+        return product.ravel() * self.sums(counts, ignoring_cuts=True)
+
+    def rule(self, index: int) -> Conjunction:
+        """Return one slice's conditions, each with the position of its column."""
+        picks = np.unravel_index(index, [len(column.conditions) for column in self.columns])
+        return tuple(
+            (position, column.conditions[int(pick)])
+            for position, column, pick in zip(self.positions, self.columns, picks, strict=True)
+        )
+
+    def rows(self, index: int) -> BoolArray:
+        """Return which rows are in one slice."""
+        pairs = zip(self.columns, self.rule(index), strict=True)
+        return np.logical_and.reduce([column.rows(condition) for column, (_, condition) in pairs])
+
+
+def blocks(columns: Sequence[Binned], depth: int) -> list[ColumnSet]:
+    """Divide a weight of 1 equally among the depths, then among each one's sets of columns."""
+    return [
+        ColumnSet(
+            chosen, tuple(columns[j] for j in chosen), 1 / depth / math.comb(len(columns), size)
+        )
+        for size in range(1, depth + 1)
+        for chosen in combinations(range(len(columns)), size)
+        if all(columns[j].conditions for j in chosen)
+    ]

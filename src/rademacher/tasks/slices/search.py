@@ -14,17 +14,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
-from rademacher.core.arrays import BoolArray, FloatArray, IntArray
+from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Ledger, Spend
 from rademacher.core.checks import SMALLEST_DELTA
 from rademacher.core.progress import tracked
 from rademacher.inequalities.mean_bounds import EXACT
 from rademacher.inequalities.tally import Tally
-from rademacher.tasks.slices import screening
-from rademacher.tasks.slices.conjunctions import ColumnSet, Rule
-from rademacher.tasks.slices.screening import Moments
+from rademacher.tasks.slices.conditions import ColumnSet, Conjunction
 
+# On continuous losses the guess is trusted for this part of the nats that a slice needs.
+_TRUST = 0.75
 # The ways to fail, and their parts of delta. The end that establishes a finding gets most.
 _LOWER = "some slice is truly better than its interval"
 _UPPER = "some slice is truly worse than its interval"
@@ -40,10 +41,68 @@ _MOST_FAILED_CHECKS = 500
 _LARGE_LEVEL = 0.1
 
 
-class Found(NamedTuple):
+class SliceMoments(NamedTuple):
+    """For each slice: its rows, the sum of their losses, and the sum of the squares."""
+
+    size: Array
+    total: FloatArray
+    squares: FloatArray
+
+    def take(self, which: Array) -> "SliceMoments":
+        """Return the moments of some slices."""
+        return SliceMoments(self.size[which], self.total[which], self.squares[which])
+
+    def beta(self) -> tuple[FloatArray, FloatArray]:
+        """Return the mean and the a + b of a beta law with the moments of Gaffke's weighted mean.
+
+        For 0/1 losses it is that very law.
+        """
+        mean = self.total / (self.size + 1)
+        variance = (self.squares / (self.size + 1) - mean**2) / (self.size + 2)
+        return mean, np.maximum(mean * (1 - mean) / np.maximum(variance, 1e-30) - 1, 1.0)
+
+
+def may_pass(
+    moments: SliceMoments, reference: FloatArray, level: FloatArray, *, trust: float | None = None
+) -> BoolArray:
+    """Guess whether each lower limit at `level` could be above its reference.
+
+    The guess only screens slices for the exact limit, and never enters a certificate.
+    """
+    mean, concentration = moments.beta()
+    if trust is None:
+        trust = 1.0 if np.array_equal(moments.total, moments.squares) else _TRUST
+    passes = (mean > reference) & (level > 0)
+    a, b = (mean * concentration)[passes], ((1 - mean) * concentration)[passes]
+    passes[passes] = special.betainc(a, b, reference[passes]) <= level[passes] ** trust
+    return passes
+
+
+def spare_nats(moments: SliceMoments, reference: FloatArray, level: FloatArray) -> FloatArray:
+    """Return roughly the nats that each slice has to spare, without underflow."""
+    mean, concentration = moments.beta()
+    divergence = special.rel_entr(mean, reference) + special.rel_entr(1 - mean, 1 - reference)
+    return concentration * divergence + np.log(level)
+
+
+def least_detectable(losses: FloatArray, size: int, reference: float, level: float) -> float | None:
+    """Return about the least mean loss at which `size` rows, spread like these, would pass."""
+    widest = losses.mean() * (1 - losses.mean())
+    spread = min(losses.var() / widest, 1.0) if widest > 0 else 1.0
+    means = np.linspace(0.0, 1.0, min(size, 10_000) + 1 if spread > 0.999 else 10_001)
+    squares = means**2 + spread * means * (1 - means)
+    ones = np.ones_like(means)
+    moments = SliceMoments(size * ones, size * means, size * squares)
+    passes = may_pass(moments, reference * ones, level * ones, trust=1.0)
+    # No sample passes unless one that is constant at the worst loss would.
+    reachable = reference**size <= level and passes.any()
+    return float(means[passes.argmax()]) if reachable else None
+
+
+class CertifiedSlice(NamedTuple):
     """A certified slice, with limits on its true mean loss."""
 
-    rule: Rule
+    rule: Conjunction
     rows: BoolArray
     least: float
     most: float
@@ -55,7 +114,7 @@ class _Shortlist:
 
     block: ColumnSet
     index: IntArray
-    moments: Moments
+    moments: SliceMoments
     weight: FloatArray
     reference: FloatArray
     evidence: FloatArray
@@ -65,7 +124,7 @@ class _Shortlist:
 
 
 @dataclass
-class Search:
+class SliceSearch:
     """One sample's search. `run` fills in the fields after `budget`."""
 
     losses: FloatArray
@@ -117,14 +176,14 @@ class Search:
         statement = "every finding is worse than the rest, and in its interval"
         return self.budget.ledger(statement, *self._spends.values())
 
-    def run(self, blocks: Sequence[ColumnSet], *, top: int) -> list[Found]:
+    def run(self, blocks: Sequence[ColumnSet], *, top: int) -> list[CertifiedSlice]:
         """Return up to `top` distinct findings, the best established first."""
         values = [_stepped(self.losses)]
         if not self._tally.is_binary:
             values.append(_stepped(self.losses**2))
         shortlists = [self._screen(block, values) for block in tracked(blocks, "Searching slices")]
         excess = np.zeros(len(self.losses))
-        found: list[Found] = []
+        found: list[CertifiedSlice] = []
         failures = 0
         while shortlists := [s for s in shortlists if (s.evidence > -np.inf).any()]:
             if failures == _MOST_FAILED_CHECKS:
@@ -154,22 +213,22 @@ class Search:
             if power > 0 and 10**power <= len(losses) / 2:
                 total, count = map(sum, zip(*parts, strict=True))
                 level = self._level(_LOWER) * math.exp(total / count)
-                needed = screening.least_detectable(losses, 10**power, self.overall_limit, level)
+                needed = least_detectable(losses, 10**power, self.overall_limit, level)
                 answers.append((10**power, needed))
         return answers
 
     def _screen(self, block: ColumnSet, values: Sequence[FloatArray]) -> _Shortlist:
         counts, *histograms = block.histograms([None, *values])
         sums = [block.sums(histogram) for histogram in histograms]
-        moments = Moments(block.sums(counts), sums[0], sums[-1])
+        moments = SliceMoments(block.sums(counts), sums[0], sums[-1])
         weight = block.weights(counts)
         weight[weight * self._level(_UPPER) < SMALLEST_DELTA] = 0.0
         self._record(moments.size, weight)
         reference = self._references(block, moments)
         level = weight * self._level(_LOWER)
-        index = np.flatnonzero(screening.may_pass(moments, reference, level))
+        index = np.flatnonzero(may_pass(moments, reference, level))
         moments, reference = moments.take(index), reference[index]
-        evidence = screening.evidence(moments, reference, level[index])
+        evidence = spare_nats(moments, reference, level[index])
         explained = np.zeros(len(index))
         return _Shortlist(block, index, moments, weight[index], reference, evidence, explained)
 
@@ -181,7 +240,7 @@ class Search:
         for power in np.flatnonzero(counts).tolist():
             self._log_weights[power].append((totals[power], counts[power]))
 
-    def _references(self, block: ColumnSet, moments: Moments) -> FloatArray:
+    def _references(self, block: ColumnSet, moments: SliceMoments) -> FloatArray:
         """Return for each slice a loss above which it is worse than the rest."""
         reference = np.full(len(moments.size), self.overall_limit)
         if len(block.columns) > 1:
@@ -195,7 +254,7 @@ class Search:
                 reference[index] = min(self.overall_limit, rest)
         return reference
 
-    def _check(self, shortlist: _Shortlist, at: int) -> Found | None:
+    def _check(self, shortlist: _Shortlist, at: int) -> CertifiedSlice | None:
         shortlist.evidence[at] = -np.inf
         index, weight = int(shortlist.index[at]), float(shortlist.weight[at])
         rows = shortlist.block.rows(index)
@@ -203,7 +262,7 @@ class Search:
         if least <= shortlist.reference[at]:
             return None
         most = self._limit(self.losses[rows], _UPPER, weight)
-        return Found(shortlist.block.rule(index), rows, least, most)
+        return CertifiedSlice(shortlist.block.rule(index), rows, least, most)
 
     def _fold(self, shortlist: _Shortlist, rows: IntArray, gain: FloatArray) -> None:
         """Drop the slices that stand out only through rows already reported."""
@@ -211,7 +270,7 @@ class Search:
         shortlist.explained += block.sums(block.histograms([gain], rows)[0])[shortlist.index]
         explained = shortlist.explained / moments.size
         level = shortlist.weight * self._level(_LOWER)
-        is_new = screening.may_pass(moments, shortlist.reference + explained, level)
+        is_new = may_pass(moments, shortlist.reference + explained, level)
         is_new &= moments.total / moments.size - shortlist.reference >= _NEW_EXCESS * explained
         shortlist.evidence[~is_new] = -np.inf
 

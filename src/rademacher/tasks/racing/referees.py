@@ -1,8 +1,7 @@
-"""The rules of a race for the best candidate. docs/proofs/race.md proves them.
+"""The sequential tests that decide who is scored next. docs/proofs/race.md proves them.
 
-Fix a truly best candidate. With probability 1 - delta, at all times at once, it is never dropped,
-and it is at most `regret()` better than the leader. Candidates are fixed beforehand, and share one
-random order of rows, which are independent draws or else the whole benchmark.
+Candidates are fixed beforehand, and share one random order of rows, which are independent draws or
+else the whole benchmark.
 """
 
 import math
@@ -16,10 +15,75 @@ import numpy as np
 
 from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget
-from rademacher.inequalities.sequential import last_rejected, log_wealth
-from rademacher.tasks.racing.track import TIE, Track, round_end, snapped
+from rademacher.inequalities.sequential import Bets, last_rejected, log_wealth
+from rademacher.inference.gate import Outcome, outcome_of
 
+FIRST_ROUND = 10
+TIE = 1e-12
+"""Means this close are equal. Scaling scores to [0, 1] and averaging groups can part true ties."""
 INEQUALITY = "Ville's inequality, on bets"
+OLD, NEW = 0, 1
+
+
+def round_end(start: int, n: int) -> int:
+    """Return where the round that starts at this row ends. Rounds grow by a tenth."""
+    return min(n, start + max(FIRST_ROUND, start // 10))
+
+
+def snapped(gaps: FloatArray, mark: float) -> FloatArray:
+    """Return differences of means, with those that only rounding parts from `mark` set to it."""
+    return np.where(np.abs(gaps - mark) <= TIE, mark, gaps)
+
+
+class Track:
+    """Scores in [0, 1], higher being better. Candidate k has the first `rows[k]` of n rows."""
+
+    def __init__(self, candidates: int, bets: Bets) -> None:
+        self.bets, self.n = bets, bets.n
+        self.scores = np.zeros((candidates, self.n))
+        self.sums = np.zeros((candidates, self.n + 1))
+        """Each candidate's total before each row."""
+        self.rows = np.zeros(candidates, dtype=np.int64)
+
+    def extend(self, who: int | IntArray, scores: FloatArray) -> None:
+        """Add the next scores of one candidate, or of several that have come equally far."""
+        who, scores = np.atleast_1d(who), np.atleast_2d(scores)
+        start = self.rows[who[0]]
+        self.rows[who] = stop = start + scores.shape[1]
+        self.scores[who, start:stop] = scores
+        self.sums[who, start + 1 : stop + 1] = self.sums[who, start, None] + scores.cumsum(axis=1)
+        if stop == self.n and self.bets.is_benchmark:
+            # Whole columns are compared exactly, so their totals must not depend on the order.
+            self.sums[who, stop] = [math.fsum(self.scores[k].data) for k in who]
+
+    @property
+    def totals(self) -> FloatArray:
+        """Each candidate's total over its own rows."""
+        return self.sums[np.arange(len(self.rows)), self.rows]
+
+    def is_exact(self, k: int | IntArray) -> np.ndarray:
+        """Whether a true mean is known, as a benchmark's is once every row is scored."""
+        return (self.rows[k] == self.n) & self.bets.is_benchmark
+
+    def pair_factors(
+        self, rival: int, others: IntArray, margin: float, start: int, stop: int
+    ) -> FloatArray:
+        """Bet, on some rows, that each of `others` is less than `margin` better than `rival`."""
+        rows = slice(start, stop)
+        shifted = 1 + (self.scores[rival, rows] - self.scores[others, rows])
+        earlier = np.arange(start, stop) + (self.sums[rival, rows] - self.sums[others, rows])
+        return self.bets.log_factors(shifted, earlier, 1 - margin, start)
+
+    def floor(self, k: int, nats: float) -> float:
+        """Return the largest mean against which bets on a candidate have won exp(nats)."""
+        if self.is_exact(k):
+            return float(self.totals[k] / self.n)
+        scores, earlier = (each[[k], : self.rows[k]] for each in (self.scores, self.sums))
+
+        def is_rejected(mean: float) -> bool:
+            return bool(log_wealth(self.bets.log_factors(scores, earlier, mean, 0))[0] >= nats)
+
+        return last_rejected(is_rejected, 0.0, 1.0)
 
 
 class Round(NamedTuple):
@@ -31,8 +95,12 @@ class Round(NamedTuple):
 
 
 class Contest:
-    """`batches()` yields who must be scored on their next round. Extend the track before going on.
+    """The referee of a race for the best candidate.
 
+    Fix a truly best candidate. With probability 1 - delta, at all times at once, it is never
+    dropped, and it is at most `regret()` better than the leader.
+
+    `batches()` yields who must be scored on their next round. Extend the track before going on.
     Everything is a function of the scores so far, so a race is resumed by replaying them.
     """
 
@@ -174,3 +242,57 @@ class Contest:
                 chase = chase + earlier[who]
         rivals = max(len(self.dropped) - 1, 1)
         return np.logaddexp(log_wealth(chase), log_wealth(pair) - math.log(rivals)) - math.log(2)
+
+
+class Duel:
+    """The referee of a gate, which scores an old and a new candidate until there is a verdict.
+
+    Each limit on the gain holds at all times at once with probability 1 - delta, and for a given
+    truth only one verdict is wrong.
+    """
+
+    def __init__(self, track: Track, margin: float, budget: Budget) -> None:
+        self.track, self.margin = track, margin
+        self.spends = [
+            budget.spend(f"the true gain is ever {side} limit", INEQUALITY)
+            for side in ("below its lower", "above its upper")
+        ]
+        self.verdict: Outcome = "inconclusive"
+
+    @property
+    def finished(self) -> bool:
+        """Whether there is a verdict."""
+        return self.verdict != "inconclusive"
+
+    @property
+    def leader(self) -> int:
+        """The candidate that is ahead so far."""
+        return int(self.track.totals.argmax())
+
+    def batches(self) -> Iterator[IntArray]:
+        """Run the gate, until there is a verdict or the rows run out."""
+        while not self.finished and self.track.rows[OLD] < self.track.n:
+            yield np.array([OLD, NEW])
+            if self.track.is_exact(OLD):
+                self.verdict = outcome_of(*self.gain_limits(), self.margin)
+            elif self._is_less_ahead(OLD, self.margin):
+                self.verdict = "pass"
+            elif self._is_less_ahead(NEW, -self.margin):
+                self.verdict = "regression"
+
+    def gain_limits(self) -> tuple[float, float]:
+        """Return a lower and an upper limit on how much better the new candidate is."""
+        if self.track.is_exact(OLD):
+            gains = np.diff(self.track.totals) / self.track.n
+            gain = snapped(snapped(gains, 0.0), -self.margin).item() + 0.0
+            return gain, gain
+        known = {"pass": (self.margin, 1.0), "regression": (1.0, -self.margin)}
+        old, new = (
+            last_rejected(partial(self._is_less_ahead, k), safe, -1.0)
+            for k, safe in enumerate(known.get(self.verdict, (1.0, 1.0)))
+        )
+        return -old, new
+
+    def _is_less_ahead(self, k: int, lead: float) -> bool:
+        factors = self.track.pair_factors(1 - k, np.array([k]), lead, 0, self.track.rows[k])
+        return bool(log_wealth(factors)[0] >= self.spends[k].total_nats)
