@@ -13,7 +13,7 @@ import numpy as np
 import rademacher as rd
 from auditing.trials import Method, measure, simulated
 
-DELTA, N, TRIALS, QUICK_TRIALS = 0.5, 1000, 120, 24
+DELTA, N, TRIALS, QUICK_TRIALS = 0.5, 1000, 60, 24
 # The metrics of a quick run. Means and strata meet a pick in their own topics too.
 QUICK = "f1", "auc", "ratio", "judge"
 # Each verdict, with the margin at which it is only just wrong for equal runs.

@@ -91,7 +91,7 @@ def judge(finish, means):
 
 
 def our_gate(scope, table, delta, seed):
-    return rd.race(table, margin=0, scope=scope, delta=delta, rng=seed).verdict
+    return rd.race(table, old="0", new="1", margin=0, scope=scope, delta=delta, rng=seed).verdict
 
 
 def peeking_gate(table, delta, seed):
