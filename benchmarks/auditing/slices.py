@@ -38,7 +38,7 @@ class Population:
 
 
 def ours(sample, delta, seed):
-    return rd.slices(*sample, better="lower", delta=delta).findings
+    return rd.slices(*sample, better="lower", bounds=(0, 1), delta=delta).findings
 
 
 def judge(findings, population):

@@ -44,5 +44,5 @@ def test_identical_runs_pass_from_299(n, verdict):
 
 
 def test_needed_decides_four_times_in_five(audit):
-    needed = rd.compare(audit.table(10, 10, 500), margin=0.015).needed
+    needed = rd.compare(audit.table(10, 10, 500), old="0", new="1", margin=0.015).needed
     assert 0.78 < audit.equal_model_passes(needed, 0.04, 0.015) < 0.86
