@@ -53,7 +53,7 @@ def test_threads_and_blocks_never_change_a_result(kind, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     monkeypatch.setattr(compiling, "_SMALLEST_THREADED_JOB", 0)
     monkeypatch.setattr("rademacher.complexity.signs._MOST_DRAWS_AT_ONCE", 7)
-    monkeypatch.setattr("rademacher.classes.finite._BLOCK_ROWS", 64)
+    monkeypatch.setattr("rademacher.classes.finite._GRID_ROWS", 64)
     monkeypatch.setattr("rademacher.classes.finite._BLOCK_COLUMNS", 2)
     # Only the balls add in floating point, where order moves the last digits.
     rounding = 1e-14 if kind in ("l2", "union") else 0

@@ -1,32 +1,26 @@
 """Linear functions whose weights lie in a ball. There is no intercept: add a column of ones."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rademacher.classes import formulas
-from rademacher.classes.base import (
-    Builtin,
-    Envelope,
-    by_blocks,
-    by_parts,
-    is_on_dask,
-    norm,
-    products,
-)
-from rademacher.classes.finite import column_gaps
-from rademacher.classes.signs import Signs
+from rademacher.classes.base import Builtin, Envelope, Sampler, by_blocks, norm, products
+from rademacher.classes.blocks import Blocks, MatrixClass
+from rademacher.classes.signs import Signs, SignSource
 from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray, finite_array
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import Bounded, at_most
 from rademacher.core.options import Bounds
 
+_MOST_SUMS = 2**22
 
-class _LinearBall(Builtin):
+
+class _LinearBall(MatrixClass):
     """By Hoelder's inequality, the best w . v in the ball is the radius times v's dual norm."""
 
     _name: str
@@ -34,19 +28,10 @@ class _LinearBall(Builtin):
     symmetric = True
 
     def __init__(self, X: ArrayLike, *, radius: float = 1.0, bounds: Bounds | None = None) -> None:
-        self._given = X
         self.radius = checks.non_negative(radius, "radius")
-        if is_on_dask(X):
-            from rademacher.classes.in_parts import Recipe
-            from rademacher.classes.on_dask import in_chunks
-
-            ball = L1Ball if isinstance(self, L1Ball) else L2Ball
-            self.in_parts = found = in_chunks(X, "X", Recipe(ball, self.radius, bounds))
-            self.n, self.dimension, self.label = found.n, found.size, found.label
-            self.bounds = found.bounds
-            return
-        self._given = self.inputs
-        self.n, self.dimension = self.inputs.shape
+        super().__init__(X, "X", partial(_scan, self.radius, self._dual))
+        self.dimension = self._width
+        self.draws_per_pass = _MOST_SUMS // self.dimension
         self.label = (
             f"the {self._name} ball of radius {self.radius:g}, dimension {self.dimension:,}"
         )
@@ -55,32 +40,33 @@ class _LinearBall(Builtin):
     @cached_property
     def inputs(self) -> FloatArray:
         """The examples, one row each. A Dask array is loaded on first use, if it is small."""
-        given = self._given
-        if self.in_parts is not None:
-            from rademacher.classes.on_dask import loaded
-
-            given = loaded(given, self.n, self.dimension)
-        return finite_array(given, "X", ndim=2).astype(np.float64, copy=False)
+        return self._blocks.local.values.astype(np.float64, copy=False)
 
     def _reach(self, vectors: Array) -> FloatArray:
         return self.radius * row_norms(vectors, self._dual)
 
-    def envelope(self) -> Envelope:
-        reach = self._reach(self.inputs)
-        return Envelope(-reach, reach)
-
     def maximise(self, signs: Signs) -> FloatArray:
         parts = signs.few_at_a_time(self.dimension)
-        return np.concatenate([self._reach(few.times(self.inputs)) for few in parts])
+        return np.concatenate([self._largest(self._blocks.local, few) for few in parts])
+
+    def _largest(self, blocks: Blocks, signs: SignSource) -> FloatArray:
+        sums = blocks.map(lambda b: signs.rows(b.start, len(b.values)).times(b.values))
+        return self._reach(reduce(np.add, sums))
+
+    def sampler(self) -> Sampler:
+        """A ball is symmetric, so its suprema are centred already."""
+        return Sampler(partial(self._largest, self._blocks), self._radii_norm)
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
         return by_blocks(
             lambda few: self._reach(products(few, self.inputs)), weights, self.dimension
         )
 
-    @by_parts
+    def mean_square_from(self, origin: float) -> float:
+        return sum(self._blocks.map(lambda block: block.envelope.squares_from(origin))) / self.n
+
     def largest_gaps(self, truth: Any) -> tuple[float, float]:
-        gap = float(self._reach(column_gaps(self.inputs, truth)[None])[0])
+        gap = float(self._reach(self._column_gaps(truth)[None])[0])
         return gap, gap
 
 
@@ -118,19 +104,22 @@ class L1Ball(_LinearBall):
 
     _name, _dual = "l1", np.inf
 
-    @by_parts
+    @cached_property
+    def longest_corner(self) -> float:
+        """The radius times the largest Euclidean norm of a column."""
+        norms = self._blocks.map(lambda block: row_norms(block.values.T, 2))
+        return self.radius * float(reduce(np.hypot, norms).max())
+
     def closed_form(self) -> Bounded:
         """The ball is the hull of 2d signed coordinates, so Massart's lemma bounds it.
 
         Shalev-Shwartz and Ben-David (2014), Lemma 26.11, with the largest column norm.
         """
-        longest = self.radius * row_norms(self.inputs.T, 2).max()
-        value = formulas.massart(self.n, count=2 * self.dimension, radius=longest)
+        value = formulas.massart(self.n, count=2 * self.dimension, radius=self.longest_corner)
         return at_most(value, self.n, f"Massart's lemma on the corners of {self.label}")
 
-    @by_parts
     def other_bounds(self) -> tuple[Bounded, ...]:
-        return (by_longest(self.n, self.envelope().high.max(), l1_dimension=self.dimension),)
+        return (_by_longest(self.n, self.extremes[1], l1_dimension=self.dimension),)
 
 
 class L2Ball(_LinearBall):
@@ -167,14 +156,12 @@ class L2Ball(_LinearBall):
 
     _name, _dual = "l2", 2
 
-    @by_parts
     def closed_form(self) -> Bounded:
         """R <= radius |X|_F / n, by Jensen. Bartlett and Mendelson (2002), Lemma 22."""
-        return _by_jensen(self)
+        return _by_jensen(self, self._radii_norm)
 
-    @by_parts
     def other_bounds(self) -> tuple[Bounded, ...]:
-        return (by_longest(self.n, self.envelope().high.max()),)
+        return (_by_longest(self.n, self.extremes[1]),)
 
 
 class KernelBall(Builtin):
@@ -227,26 +214,31 @@ class KernelBall(Builtin):
         return self.radius * np.sqrt(np.maximum(squares, 0.0))
 
     def other_bounds(self) -> tuple[Bounded, ...]:
-        return (by_longest(self.n, self.envelope().high.max()),)
+        return (_by_longest(self.n, self.envelope().high.max()),)
 
     def closed_form(self) -> Bounded:
         """R <= radius sqrt(trace G) / n. Bartlett and Mendelson (2002), Lemma 22."""
-        return _by_jensen(self)
+        return _by_jensen(self, norm(self.envelope().high))
 
 
 def row_norms(vectors: Array, order: float) -> FloatArray:
     """Return each row's l2 or l-infinity norm, with no overflow or underflow."""
     if order == np.inf:
-        return np.maximum(vectors.max(axis=1), -vectors.min(axis=1))
-    return np.hypot.reduce(vectors, axis=1, initial=0.0)
+        return np.maximum(vectors.max(axis=1), -vectors.min(axis=1).astype(np.float64))
+    return np.hypot.reduce(vectors, axis=1, dtype=np.float64, initial=0.0)
 
 
-def _by_jensen(ball: Builtin) -> Bounded:
-    value = norm(ball.envelope().high) / ball.n
-    return at_most(value, ball.n, f"Jensen's inequality on {ball.label}")
+def _scan(radius: float, dual: float, values: Array) -> tuple[Envelope, None]:
+    reach = radius * row_norms(values, dual)
+    return Envelope(-reach, reach), None
 
 
-def by_longest(n: int, reach: float, *, l1_dimension: int | None = None) -> Bounded:
+def _by_jensen(ball: Builtin, reach: float) -> Bounded:
+    """`reach` is the Euclidean norm of the ball's largest values on the examples."""
+    return at_most(reach / ball.n, ball.n, f"Jensen's inequality on {ball.label}")
+
+
+def _by_longest(n: int, reach: float, *, l1_dimension: int | None = None) -> Bounded:
     """Return a ball's closed form with every example at the largest value, `reach`."""
     if l1_dimension is None:
         return at_most(reach / math.sqrt(n), n, "radius times the longest example, over sqrt(n)")

@@ -4,8 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +17,6 @@ from rademacher.core.estimates import Bounded, at_most
 from rademacher.core.options import Bounds
 
 _BLOCK_CELLS = 2**21
-
-_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 class FunctionClass:
@@ -109,6 +106,10 @@ class Envelope:
         """How far any function can be from the centre, on each example."""
         return self.high / 2 - self.low / 2 + self.slack
 
+    def squares_from(self, origin: float) -> float:
+        """Bound any function's sum of (f - origin)^2 over the examples."""
+        return float(np.sum((np.abs(self.centre - origin) + self.radii) ** 2))
+
     def require_within(self, bounds: Bounds, label: str, *, first_row: int = 0) -> None:
         """Refuse a declared range that the sample already contradicts."""
         low, high = bounds
@@ -128,23 +129,12 @@ class Sampler:
     """Draws whose expectation, plus `allowance`, is at least n times the complexity.
 
     Flipping sign i moves a draw by at most 2 r_i, and `reach` is the Euclidean norm of r.
+    `draw` takes `Signs`, or for a class on a matrix any `SignSource`.
     """
 
-    draw: Callable[[Signs], FloatArray]
+    draw: Callable[[Any], FloatArray]
     reach: float
     allowance: float = 0.0
-
-
-def by_parts(method: _Method) -> _Method:
-    """Leave a method to the class's `in_parts`, if it has one, so that no table is loaded."""
-
-    @wraps(method)
-    def either(self: "Builtin", *arguments: Any) -> Any:
-        if self.in_parts is None:
-            return method(self, *arguments)
-        return getattr(self.in_parts, method.__name__)(*arguments)
-
-    return cast(_Method, either)
 
 
 class Builtin(FunctionClass, ABC):
@@ -160,16 +150,12 @@ class Builtin(FunctionClass, ABC):
     assumptions: tuple[str, ...] = ()
     """What a user has claimed of the class, on which its count rests. Each is a sentence."""
 
-    in_parts: "Builtin | None" = None
-    """For a class on a Dask array: the same class, added up chunk by chunk."""
-
     def declare(self, bounds: Bounds | None) -> None:
         """Set the declared range, once the envelope can be computed."""
         if bounds is not None:
             self.bounds = checks.bounds(bounds)
             self.require_within(self.bounds)
 
-    @by_parts
     def require_within(self, bounds: Bounds) -> None:
         """Refuse a range that the sample already contradicts."""
         self.envelope().require_within(bounds, self.label)
@@ -195,7 +181,6 @@ class Builtin(FunctionClass, ABC):
             )
         return largest_products(weights, table)
 
-    @by_parts
     def log_patterns(self, m: int) -> float | None:
         """Bound the log of how many patterns the class makes on any m examples, if that is known.
 
@@ -215,7 +200,6 @@ class Builtin(FunctionClass, ABC):
         """Whether there is a `table`. Asking loads none."""
         return self.table() is not None
 
-    @by_parts
     def is_two_valued(self) -> bool:
         """Whether every value is known to be at one end of the declared range."""
         table = self.table()
@@ -247,11 +231,13 @@ class Builtin(FunctionClass, ABC):
         source = "claimed growth function" if self.assumptions else "growth function"
         return at_most(value, self.n, f"Massart's lemma on the {source} of {self.label}")
 
-    @by_parts
     def half_range(self) -> Bounded:
         """Bound the complexity by that of all functions inside the envelope."""
         rule = f"{self.label}: no more than all functions with its ranges"
-        return at_most(self.envelope().radii.mean(), self.n, rule)
+        return at_most(self._mean_radius(), self.n, rule)
+
+    def _mean_radius(self) -> float:
+        return float(self.envelope().radii.mean())
 
     def sampler(self) -> Sampler:
         """Centre the suprema: that keeps their expectation and leaves the least noise."""
@@ -259,11 +245,9 @@ class Builtin(FunctionClass, ABC):
         centre = envelope.centre
         return Sampler(lambda signs: self.maximise(signs) - signs.dot(centre), norm(envelope.radii))
 
-    @by_parts
     def mean_square_from(self, origin: float) -> float:
         """Bound the largest sample mean of (f - origin)^2."""
-        envelope = self.envelope()
-        return float(np.mean((np.abs(envelope.centre - origin) + envelope.radii) ** 2))
+        return self.envelope().squares_from(origin) / self.n
 
     def largest_gaps(self, truth: Any) -> tuple[float, float]:
         """Return how far a true mean can be above its sample mean, and how far below."""
@@ -317,11 +301,6 @@ def takes_only(table: Array, ends: Bounds | None) -> bool:
     step = max(1, _BLOCK_CELLS // table.shape[1])
     blocks = (table[at : at + step] for at in range(0, len(table), step))
     return ends is not None and all(np.isin(block, ends).all() for block in blocks)
-
-
-def is_on_dask(data: object) -> bool:
-    """Whether data is a Dask array or frame, without importing Dask or the readers of tables."""
-    return hasattr(type(data), "__dask_graph__") and hasattr(type(data), "to_delayed")
 
 
 def names_of(data: Any) -> tuple[str, ...] | None:

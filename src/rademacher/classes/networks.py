@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rademacher.classes import formulas
-from rademacher.classes.balls import L1Ball, row_norms
+from rademacher.classes.balls import L1Ball
 from rademacher.classes.base import Builtin, Envelope, FunctionClass, norm
 from rademacher.classes.combinators import Combination
 from rademacher.classes.foreign import is_class
@@ -182,7 +182,7 @@ class L1Network(Combination):
         """
         if isinstance(self.base, L1Ball):
             factor, log_count = 0.0, math.log(2 * self.base.dimension)
-            scale = self.base.radius * float(row_norms(self.base.inputs.T, 2).max())
+            scale = self.base.longest_corner
         else:
             envelope = self.base.envelope()
             factor, log_count, scale = 1.0, 0.0, norm(np.abs(envelope.centre) + envelope.radii)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -15,6 +16,13 @@ _BLOCK_CELLS = 2**21
 _FEW_LEVELS = 3
 # Row b holds the eight signs of the byte b.
 _SIGNS_OF_BYTE = 2.0 * np.unpackbits(np.arange(256, dtype=np.uint8), bitorder="little") - 1
+
+
+class SignSource(Protocol):
+    """Draws of signs that can be read a block of rows at a time."""
+
+    def __len__(self) -> int: ...
+    def rows(self, start: int, n: int) -> "Signs": ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +51,17 @@ class Signs:
 
     def __len__(self) -> int:
         return len(self.words)
+
+    def rows(self, start: int, n: int) -> "Signs":
+        """Return the signs of n examples from `start`."""
+        if n == self.n:
+            return self
+        first, shift = divmod(start, WORD_BITS)
+        held = self.words[:, first : words_for(start + n)]
+        words = held >> np.uint64(shift)
+        if shift:
+            words[:, :-1] |= held[:, 1:] << np.uint64(WORD_BITS - shift)
+        return Signs.trimmed(np.ascontiguousarray(words[:, : words_for(n)]), n)
 
     def dense(self, start: int, stop: int, dtype: DTypeLike = np.float64) -> Array:
         """Return -1 and +1 for examples from `start`, a multiple of 8, up to `stop`."""

@@ -7,13 +7,13 @@ from typing import TypeVar
 
 from rademacher.classes.algebra import Sum
 from rademacher.classes.base import Builtin, FunctionClass, norm
+from rademacher.classes.blocks import MatrixClass
 from rademacher.classes.foreign import as_builtin
-from rademacher.classes.in_parts import ClassInParts
 from rademacher.classes.shapes import Shapes
+from rademacher.classes.signs import SignSource
 from rademacher.complexity import effort, rules
-from rademacher.complexity.in_parts import monte_carlo_in_parts
 from rademacher.complexity.randomness import Rng, resolve_seed
-from rademacher.complexity.signs import all_signs, normal_batches, sign_batches
+from rademacher.complexity.signs import all_signs, normal_batches, sign_batches, sign_sources
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError
@@ -117,10 +117,12 @@ def monte_carlo(
     effort.require_draws(family, draws)
     if noise == "gaussian":
         return _gaussian(family, draws, resolve_seed(rng))
-    if isinstance(in_parts := family.in_parts or family, ClassInParts):
-        return monte_carlo_in_parts(in_parts, draws, resolve_seed(rng))
     seed, n, sampler = resolve_seed(rng), family.n, family.sampler()
-    mean = _total(sampler.draw, sign_batches(seed, n=n, draws=draws)) / (n * draws)
+    batches: Iterable[SignSource] = sign_batches(seed, n=n, draws=draws)
+    if isinstance(family, MatrixClass):
+        # Each block makes its own signs, so one pass serves many draws however tall the matrix is.
+        batches = sign_sources(seed, draws=draws, batch=family.draws_per_pass)
+    mean = _total(sampler.draw, batches) / (n * draws)
     return MonteCarlo(mean, draws, sampler.reach / n, n, seed, float(sampler.allowance) / n)
 
 

@@ -20,18 +20,13 @@ from rademacher.core.errors import InputError, listing, quote
 from rademacher.core.options import Bounds, ClassName
 from rademacher.tables.features import Features
 
-LINEAR_BALLS: dict[str, type[L1Ball] | type[L2Ball]] = {"l1": L1Ball, "l2": L2Ball}
+_BALLS: dict[str, Callable[..., Builtin]] = {"l1": L1Ball, "l2": L2Ball, "kernel": KernelBall}
 _ON_FEATURES: dict[str, Callable[[Array], Builtin]] = {
     "stumps": Stumps,
     "rectangles": Rectangles,
     "halfspaces": Halfspaces,
 }
 _OWNERS = {"depth": "trees", "count": "intervals", "constant": "lipschitz"}
-
-
-def default_range(least: float, greatest: float) -> Bounds | None:
-    """Return 0 to 1, the default of `select` too, unless a finite class's values contradict it."""
-    return (0.0, 1.0) if least >= 0 and greatest <= 1 else None
 
 
 def refuse_foreign(name: ClassName, **options: object) -> None:
@@ -53,12 +48,14 @@ def build(
     """Return the named class on a table's numbers."""
     values = features.values
     refuse_foreign(name, depth=depth, count=count, constant=constant)
-    if name in ("l1", "l2", "kernel"):
-        ball = LINEAR_BALLS.get(name, KernelBall)
-        return ball(values, radius=1.0 if radius is None else radius, bounds=bounds)
+    if name in _BALLS:
+        return _BALLS[name](values, radius=1.0 if radius is None else radius, bounds=bounds)
     checks.unused(f"with the class {name}", radius=radius)
     if name == "finite":
-        return Finite(values, bounds=bounds or default_range(values.min(), values.max()))
+        table = Finite(values, bounds=bounds)
+        if bounds is None and 0 <= table.extremes[0] <= table.extremes[1] <= 1:
+            table.declare((0.0, 1.0))  # The default of `select` too.
+        return table
     checks.unused(f"with the class {name}, which has its own range", bounds=bounds)
     if name == "trees":
         return Trees(values, depth=2 if depth is None else depth)

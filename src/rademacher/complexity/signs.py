@@ -1,6 +1,7 @@
 """Random signs and normals from a counter-based stream, which batches and threads cannot change."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -14,6 +15,7 @@ _MOST_DRAWS_AT_ONCE = 1024
 _MOST_WORDS_AT_ONCE = 2**21
 # The draw is the second word of Philox's counter, and the block of 256 rows is the first.
 _NEXT_DRAW = 2**64
+_ROWS_PER_COUNTER = 256
 
 
 def random_signs(seed: int, *, n: int, first: int, count: int, row: int = 0) -> Signs:
@@ -23,7 +25,9 @@ def random_signs(seed: int, *, n: int, first: int, count: int, row: int = 0) -> 
     """
     width = words_for(n)
     counters = -(-width // WORDS_PER_COUNTER)
-    generator = counter_stream(seed, Stream.SIGNS).advance(first * _NEXT_DRAW + row // 256)
+    generator = counter_stream(seed, Stream.SIGNS).advance(
+        first * _NEXT_DRAW + row // _ROWS_PER_COUNTER
+    )
     words = np.empty((count, width), dtype="<u8")
     for draw in range(count):
         words[draw] = generator.random_raw(width)
@@ -31,11 +35,36 @@ def random_signs(seed: int, *, n: int, first: int, count: int, row: int = 0) -> 
     return Signs.trimmed(words, n)
 
 
+@dataclass(frozen=True)
+class RandomSigns:
+    """Draws of signs that are made only when some rows are asked for, on any machine."""
+
+    seed: int
+    draws: range
+
+    def __len__(self) -> int:
+        return len(self.draws)
+
+    def rows(self, start: int, n: int) -> Signs:
+        """Return the signs of n examples from `start`."""
+        lead = start % _ROWS_PER_COUNTER
+        signs = random_signs(
+            self.seed, n=lead + n, first=self.draws[0], count=len(self), row=start - lead
+        )
+        return signs.rows(lead, n)
+
+
+def sign_sources(seed: int, *, draws: int, batch: int) -> Iterator[RandomSigns]:
+    """Yield the draws in batches of at most `batch`, none of them made yet."""
+    batch = min(max(batch, 8), _MOST_DRAWS_AT_ONCE)
+    for first in tracked(range(0, draws, batch), "Drawing signs"):
+        yield RandomSigns(seed, range(first, min(first + batch, draws)))
+
+
 def sign_batches(seed: int, *, n: int, draws: int) -> Iterator[Signs]:
     """Yield the draws in batches whose size does not grow with their number."""
-    batch = min(max(_MOST_WORDS_AT_ONCE // words_for(n), 8), _MOST_DRAWS_AT_ONCE)
-    for first in tracked(range(0, draws, batch), "Drawing signs"):
-        yield random_signs(seed, n=n, first=first, count=min(batch, draws - first))
+    for source in sign_sources(seed, draws=draws, batch=_MOST_WORDS_AT_ONCE // words_for(n)):
+        yield source.rows(0, n)
 
 
 def normal_batches(seed: int, *, n: int, draws: int) -> Iterator[FloatArray]:

@@ -4,7 +4,6 @@ from rademacher.complexity.deviation import sharp_deviation
 from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Certificate
 from rademacher.core.estimates import MonteCarlo
-from rademacher.core.scores import Scores
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.union import ALL_INTERVALS, BEST_BOUND, certify_pick
 
@@ -13,11 +12,8 @@ def complexity_of(mean: Mean, *, seed: int) -> MonteCarlo:
     """Estimate the complexity of the columns. Negating a class keeps it, so scores will do."""
     # These compile kernels, which the other methods of `select` should not wait for.
     from rademacher.classes.finite import Finite
-    from rademacher.complexity.estimators import DEFAULT_DRAWS, monte_carlo
-    from rademacher.complexity.in_parts import columns_monte_carlo
+    from rademacher.complexity.estimators import monte_carlo
 
-    if not isinstance(mean.scores, Scores):
-        return columns_monte_carlo(mean.scores, draws=DEFAULT_DRAWS, seed=seed)
     return monte_carlo(Finite(mean.scores.values, bounds=mean.scores.bounds), rng=seed)
 
 

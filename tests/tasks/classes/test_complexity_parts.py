@@ -8,7 +8,6 @@ import polars as pl
 import pytest
 
 import rademacher as rd
-from rademacher.classes import in_parts as classes_in_parts
 from rademacher.tables.parts import cluster as distributed
 from rademacher.tables.parts.base import current_runner
 
@@ -71,7 +70,7 @@ def assert_same(found, expected):
     ],
 )
 def test_parts_equal_memory(cli, tmp_path, monkeypatch, table, options):
-    monkeypatch.setattr(classes_in_parts, "BLOCK_ROWS", 150)
+    monkeypatch.setattr("rademacher.classes.blocks.MOST_BLOCK_ROWS", 150)
     assert_same(*(result(cli, path, options) for path in save(TABLES[table], tmp_path)))
 
 
@@ -85,12 +84,12 @@ def test_dask_equals_memory(cli, tmp_path):
     assert_same(found, result(cli, whole, "--draws 64"))
 
 
-def test_a_value_outside_the_range_names_its_part(cli, tmp_path):
+def test_a_value_outside_the_range_names_its_row(cli, tmp_path):
     values = BITS.copy()
     values[650, 2] = 4
     run = cli("complexity", save(values, tmp_path)[0], "--bounds", 0, 1)
     assert run.status != 0
-    assert "5.parquet" in "".join(run.err.split())
+    assert "On row 650," in run.err
 
 
 @pytest.mark.parametrize("method", ["sharp", "variance"])

@@ -1,14 +1,11 @@
-"""Classes built on scores, files and frames, in memory or in parts."""
+"""Classes built on scores, files and frames."""
 
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 from rademacher.classes.base import Builtin
 from rademacher.classes.finite import Finite
-from rademacher.classes.in_parts import ClassInParts, Recipe
 from rademacher.complexity import named
-from rademacher.complexity.estimators import LARGEST_ENUMERATION
 from rademacher.core import checks
 from rademacher.core.errors import quote
 from rademacher.core.options import Bounds, ClassName
@@ -22,10 +19,6 @@ from rademacher.tables.shapes import names_the_truth
 def of_scores(scores: Scores) -> Builtin:
     """Return the finite class of the columns, with their declared range."""
     scores.measure.require_plain_mean("A finite class")
-    if isinstance(scores, Scores):
-        return Finite(scores.values, bounds=scores.bounds)
-    if scores.n > LARGEST_ENUMERATION:
-        return ClassInParts.of_scores(scores)
     return Finite(scores.values, bounds=scores.bounds)
 
 
@@ -53,18 +46,6 @@ def of_table(
         notes += (
             f"Column {quote(labels[0])} is used like the others. If it is a label, exclude it.",
         )
-
-    # The rows stay where they are if the class adds up over them.
-    if plan.source.is_large and (kind == "finite" or kind in named.LINEAR_BALLS):
-        if kind == "finite":
-            checks.unused(f"with the class {kind}", radius=radius)
-        declared = None if bounds is None else checks.bounds(bounds)
-        recipe = Recipe(named.LINEAR_BALLS.get(kind), 1.0 if radius is None else radius, declared)
-        family = ClassInParts.of_table(plan.parts(names), partial(matrix_of, names), recipe)
-        if kind == "finite" and bounds is None:
-            family.bounds = named.default_range(*family.extremes)
-        if family.n > LARGEST_ENUMERATION:
-            return family, notes
     features = Features(matrix_of(names, plan.load(names)), names)
     built = named.build(
         kind, features, radius=radius, bounds=bounds, depth=depth, count=count, constant=constant

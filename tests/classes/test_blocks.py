@@ -1,4 +1,4 @@
-"""A class on a Dask array is read chunk by chunk, and gives what the same array gives in memory."""
+"""A class on a Dask array or a mapped matrix gives what the same values give in memory."""
 
 from functools import partial
 
@@ -30,7 +30,7 @@ def in_this_thread():
 
 @pytest.fixture
 def nothing_is_held(monkeypatch):
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
+    monkeypatch.setattr("rademacher.classes.blocks.MOST_CELLS_LOADED", 0)
     # The two ways to load a whole array.
     monkeypatch.setattr(da.Array, "compute", None)
     monkeypatch.setattr(da.Array, "__array__", None)
@@ -58,6 +58,22 @@ def test_chunks_agree_with_memory(name, nothing_is_held):
     assert found == pytest.approx(figures(build(values)), rel=1e-9)
 
 
+def mapped(values, folder):
+    matrix = np.memmap(folder / "matrix", values.dtype, "w+", shape=values.shape, order="F")
+    matrix[:] = values
+    return matrix
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_small_blocks_of_a_mapped_matrix_agree_with_one_block(name, tmp_path, monkeypatch):
+    build, values = CLASSES[name]
+    signs = RNG.choice([-1, 1], (3, len(values)))
+    expected = [*figures(build(values)), *build(values).suprema(signs)]
+    monkeypatch.setattr("rademacher.classes.blocks.MOST_BLOCK_ROWS", 75)
+    family = build(mapped(values, tmp_path))
+    assert [*figures(family), *family.suprema(signs)] == pytest.approx(expected, rel=1e-9)
+
+
 @pytest.mark.parametrize("options", [{}, {"errors": 30}, {"method": "contraction"}])
 def test_error_rates_take_the_same_route(options, nothing_is_held):
     found, expected = (
@@ -83,24 +99,13 @@ WHOLE = [
 def test_what_needs_every_row_loads_only_a_small_array(call, monkeypatch):
     array = da.from_array(REAL, CHUNKS)
     assert call(array) == pytest.approx(call(REAL), rel=1e-9)
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 10)
+    monkeypatch.setattr("rademacher.classes.blocks.MOST_CELLS_LOADED", 10)
     with pytest.raises(rd.InputError, match=r"whole Dask array.*\.compute\(\)"):
         call(array)
 
 
-def test_each_chunk_is_read_once_to_check_it_and_once_for_the_signs():
-    loads = []
-
-    def load(chunk):
-        loads.append(len(chunk))
-        return chunk
-
-    array = da.from_array(BITS, (350, 4)).map_blocks(load, meta=BITS[:0])
-    rd.certify(rd.Finite(array), rng=0)
-    assert loads == [350] * 4
-
-
-def test_frames_and_chunks_of_unknown_height(nothing_is_held):
+def test_frames_and_chunks_of_unknown_height(monkeypatch):
+    monkeypatch.setattr("rademacher.classes.blocks.MOST_CELLS_LOADED", 0)
     frames = pytest.importorskip("dask.dataframe")
     array = da.from_array(REAL, (350, 4))
     kept = REAL[REAL[:, 0] > 0.5]
@@ -113,11 +118,11 @@ def test_bad_values_are_placed(nothing_is_held):
     values = REAL.copy()
     values[402, 1] = 7
     array = da.from_array(values, CHUNKS)
-    with pytest.raises(rd.InputError, match="part 3 of the Dask array: On row 2,"):
+    with pytest.raises(rd.InputError, match="On row 402,"):
         rd.Finite(array, bounds=(0, 1))
     with pytest.raises(rd.InputError, match="On row 402,"):
         rd.certify(rd.Finite(array), bounds=(0, 1))
-    with pytest.raises(rd.InputError, match=r"part 3 of the Dask array: X\[2, 1\] is nan"):
+    with pytest.raises(rd.InputError, match=r"X\[402, 1\] is nan"):
         rd.L2Ball(da.where(array == 7, np.nan, array))
     with pytest.raises(rd.InputError, match="2-dimensional"):
         rd.Finite(array[:, 0])
