@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from rademacher.core.errors import InputError
+from rademacher.io.logs.log_file import LogFile
 from rademacher.io.read import open_table, read_scores
 from rademacher.tables.options import ReadOptions
 
@@ -31,13 +32,20 @@ def reshaped(value):
         yield from ([changed, *value[1:]] for changed in reshaped(value[0]))
 
 
+def log_file(document, name):
+    """Return a log that holds a JSON document, without writing it."""
+    file = LogFile(Path(name))
+    file.start, file.first_record, file.document = b"{", None, document
+    return file
+
+
 def refusals(reader, document):
     """Return the message for each reshaped document that the reader refuses."""
     messages = []
     for changed in reshaped(document):
-        reader.recognises(changed)
+        reader.recognises(file := log_file(changed, "odd.json"))
         try:
-            reader.read(changed, Path("odd.json"))
+            reader.read(file)
         except InputError as error:
             messages.append(str(error))
     return messages

@@ -42,14 +42,13 @@ def test_a_file_on_standard_input_is_kept():
 
 
 def test_outputs_are_all_or_none(cli, monkeypatch):
-    def replace(self, target):
+    def replace(draft, target, real=os.replace):
         if Path(target).name == "last.md":
-            raise PermissionError(1, "Not permitted")
-        os.replace(self, target)
-        return target
+            raise OSError(5, "Input/output error")
+        real(draft, target)
 
     Path("old.json").write_text("kept")
-    monkeypatch.setattr(Path, "replace", replace)
+    monkeypatch.setattr(os, "replace", replace)
     outputs = [f"--output={name}" for name in ("old.json", "new.csv", "last.md")]
     assert cli("select", "t.csv", *outputs).status == 2
     assert sorted(os.listdir()) == ["d", "old.json", "t.csv"]

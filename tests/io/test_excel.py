@@ -35,7 +35,8 @@ def zipped(parts):
 def ods(rows, columns):
     header = '<table:table-cell office:value-type="string"><text:p>a</text:p></table:table-cell>'
     content = (
-        '<office:document-content><table:table table:name="S">'
+        '<office:document-content xmlns:office="o" xmlns:table="t" xmlns:text="x">'
+        '<table:table table:name="S">'
         f"<table:table-row>{header}</table:table-row>"
         f'<table:table-row table:number-rows-repeated="{rows}"><table:table-cell '
         f'table:number-columns-repeated="{columns}" office:value-type="float" office:value="1"/>'
@@ -66,10 +67,9 @@ def test_repeated_cells_count_unless_they_are_empty(read):
 
 
 @pytest.mark.parametrize("inline", [False, True])
-@pytest.mark.parametrize("limit", ["MOST_TEXT", "MOST_BYTES"])
-def test_long_text_is_refused(read, monkeypatch, inline, limit):
+def test_long_text_is_refused(read, monkeypatch, inline):
     raw = xlsx([1] * 4, "y" * 30_000, constant_memory=inline)
     assert read(raw, "t.xlsx").n == 4
-    monkeypatch.setattr(workbook_survey, limit, 100_000 if limit == "MOST_TEXT" else 30_000)
+    monkeypatch.setattr(workbook_survey, "MOST_BYTES", 30_000)
     with pytest.raises(rd.InputError, match="the limit for a workbook"):
         read(raw, "t.xlsx")

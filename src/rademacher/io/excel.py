@@ -1,6 +1,5 @@
 """Excel and OpenDocument workbooks."""
 
-from collections import defaultdict
 from dataclasses import replace
 from itertools import compress
 
@@ -19,7 +18,7 @@ from rademacher.tables.units import in_percent
 def read_workbook(file: File) -> Batch:
     """Return the table on a workbook's only visible sheet that holds more than text."""
     raw, source = file.read(), file.name
-    facts = defaultdict(SheetFacts, survey(raw, source))
+    facts = survey(raw, source)
     try:
         book = fastexcel.read_excel(raw)
         sheets = [

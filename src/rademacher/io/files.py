@@ -1,44 +1,47 @@
 """Any file or stream as a plain file on disk, which can then be read in parts."""
 
-import bz2
-import gzip
-import lzma
+import codecs
 import os
 import sys
 import tempfile
-import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
+from importlib import import_module
+from io import BufferedReader, FileIO
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
-
 from rademacher.core.errors import InputError, quote
-
-# Unlike the zstandard package, this module raises an error when a file ends too soon.
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
 
 MOST_UNPACKED = 2**32
 MOST_BYTES_WHOLE = 2**30
+LONGEST_LINE = 2**26
+# Unlike the zstandard package, these modules raise an error when a file ends too soon.
+ZSTD_MODULE = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+
 _BLOCK = 2**20
 _BLOCKS_SEARCHED = 128
-_OPENERS: dict[bytes, Callable[..., Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    b"\x28\xb5\x2f\xfd": zstd.open,
+_DECOMPRESSORS = {
+    b"\x1f\x8b": "gzip",
+    b"BZh": "bz2",
+    b"\xfd7zXZ\x00": "lzma",
+    b"\x28\xb5\x2f\xfd": ZSTD_MODULE,
 }
-_PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, UnicodeError)
+"""The module that opens a file, by the file's first bytes."""
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+
+
+class CompressionError(InputError):
+    """A compressed file is cut short or damaged."""
 
 
 @dataclass(frozen=True)
 class File:
-    """`name` is for messages. `path` may be a temporary copy, which lasts as long as this does."""
+    """An input file.
+
+    `name` is for messages. `path` may be a temporary copy, which lasts as long as this object.
+    """
 
     name: str
     path: Path
@@ -77,44 +80,70 @@ class File:
 def open_file(name: str) -> File:
     """Return a file, or standard input for "-", unpacked if it is compressed."""
     path, source = Path(os.path.expanduser(name)), "standard input" if name == "-" else name
-    suffixes = [
-        suffix.lower() for suffix in path.suffixes if suffix.lower() not in _PACKED_SUFFIXES
-    ]
-    file = File(source, path.absolute(), "".join(suffixes[-1:]))
+    file = File(source, path.absolute(), format_suffix(path))
     if name == "-":
         file = _copy(file, lambda: sys.stdin.buffer)
     elif not path.is_file():
         file = _copy(file, lambda: open(path if name else name, "rb"))  # noqa: SIM115
-    start, stored = file.read(0, 8), file
-    for magic, opener in _OPENERS.items():
-        if start.startswith(magic):
-            file = _copy(file, lambda: opener(stored.path))  # noqa: B023
+    if decompressor_of(file.read(0, 8)):
+        file = _copy(file, lambda: open_unpacked(file.path, source))
     if not file.read(0, _BLOCK).strip():
         raise InputError(f"{source} is empty.")
     return file
 
 
-def as_utf_8(file: File) -> File:
-    """Return a text file in UTF-8, with lines that end in a line feed and no byte-order mark."""
-    blocks = (file.read(at * _BLOCK, _BLOCK) for at in range(_BLOCKS_SEARCHED))
-    start = file.read(0, _BLOCK)
-    sample = next((block for block in blocks if not block.isascii() or not block), b"")
-    if len(sample) == _BLOCK and sample != start:
-        sample = sample.partition(b"\n")[2]
-    if len(sample) > _BLOCK // 2 and b"\0" not in sample:
-        sample = sample.rpartition(b"\n")[0] or sample  # The block may end inside a character.
-    matches = from_bytes(sample or start, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-    # Its own ranking puts Windows-1252 above valid UTF-8 that is rich in symbols.
-    match = max(matches, key=lambda match: match.encoding == "utf_8", default=None)
+def format_suffix(path: Path) -> str:
+    """Return the suffix that names a file's format: ".csv" for "scores.CSV.gz"."""
+    suffixes = [each for each in map(str.lower, path.suffixes) if each not in _COMPRESSED_SUFFIXES]
+    return suffixes[-1] if suffixes else ""
+
+
+def decompressor_of(start: bytes) -> str | None:
+    """Return the name of the module that unpacks a file with this start, or None if it is plain."""
+    return next((name for magic, name in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+
+
+@contextmanager
+def open_unpacked(path: Path, source: str | None = None) -> Iterator[IO[bytes]]:
+    """Open a file's bytes, which are unpacked as they are read if it is compressed."""
+    with BufferedReader(FileIO(path), _BLOCK) as stream:
+        if (module := decompressor_of(stream.peek(8))) is None:
+            yield stream
+            return
+        try:
+            with import_module(module).open(stream) as unpacked:
+                yield unpacked
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Each module has error classes of its own.
+            raise CompressionError(damaged(source or str(path), "a whole file", error)) from None
+
+
+def encoding_of(file: File) -> str:
+    """Return a text file's encoding, judged from where it first departs from ASCII."""
+    places = range(0, min(file.size, _BLOCKS_SEARCHED * _BLOCK), _BLOCK)
+    place = next((at for at in places if not file.read(at, _BLOCK).isascii()), 0)
+    sample = file.read(place, 2 * _BLOCK)
+    with suppress(UnicodeDecodeError):
+        # Unless the file ends there, the sample may end inside a character.
+        is_last = place + len(sample) == file.size
+        if "\0" not in codecs.getincrementaldecoder("utf_8")().decode(sample, is_last):
+            return "utf_8_sig" if file.read(0, 3) == codecs.BOM_UTF8 else "utf_8"
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(sample, cp_isolation=["utf_16", "cp1252"], threshold=1.0).best()
     if match is None or "\0" in str(match):
         raise not_text(file.name)
-    if (
-        match.encoding == "utf_8"
-        and not match.bom
-        and start.count(b"\r") <= start.count(b"\r\n") + 1 <= start.count(b"\n")
-    ):
+    return match.encoding
+
+
+def as_utf_8(file: File) -> File:
+    """Return a text file in UTF-8, with lines that end in a line feed and no byte-order mark."""
+    encoding, start = encoding_of(file), file.read(0, _BLOCK)
+    if len(start) == _BLOCK:
+        start = start.removesuffix(b"\r")  # Its line feed may be in the next block.
+    if encoding == "utf_8" and start.count(b"\r") == start.count(b"\r\n"):
         return file
-    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
     return _copy(file, lambda: file.path.open(encoding=encoding))
 
 
@@ -142,13 +171,13 @@ def damaged(source: str, kind: str, error: BaseException) -> InputError:
     return InputError(f"{source} cannot be opened as {kind}: {reason}. Save it again.")
 
 
-def _copy(file: File, opening: Callable[[], IO[Any]]) -> File:
+def _copy(file: File, opening: Callable[[], AbstractContextManager[IO[Any]]]) -> File:
+    """Return a temporary copy of a stream of bytes, or of text in UTF-8."""
     folder = tempfile.TemporaryDirectory(prefix="rademacher-")
     path = Path(folder.name, "input")
     try:
         with opening() as stream, path.open("wb") as copy:
-            blocks: Iterable[Any] = iter(lambda: stream.read(_BLOCK) or None, None)
-            for block in blocks:
+            while block := stream.read(_BLOCK):
                 copy.write(block.encode() if isinstance(block, str) else block)
                 if copy.tell() > MOST_UNPACKED:
                     raise InputError(
@@ -157,6 +186,6 @@ def _copy(file: File, opening: Callable[[], IO[Any]]) -> File:
                     )
     except OSError as error:
         raise unreadable(file.name, error) from None
-    except _DAMAGE as error:
-        raise damaged(file.name, "a whole file", error) from None
+    except UnicodeError:
+        raise not_text(file.name) from None
     return File(file.name, path, file.suffix, folder)

@@ -1,13 +1,11 @@
 """Writing a result to files, whole or not at all."""
 
 import os
-import secrets
-import stat
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
 from pathlib import Path
 
 from rademacher.core.errors import InputError
+from rademacher.core.files import check_folder, write_files
 from rademacher.core.view import Reportable
 from rademacher.report.data import as_csv, as_json
 from rademacher.report.markdown import as_markdown
@@ -45,15 +43,14 @@ def save_all(result: Reportable, paths: Sequence[Path], origin: Origin = FROM_PY
         check_destination(path)
     if not hasattr(result, "view"):
         raise InputError(f"Expected a result of rademacher, not a {type(result).__name__}.")
-    write_all({path: _render(result, path.suffix.lower(), origin) for path in paths})
+    write_files({path: _render(result, path.suffix.lower(), origin) for path in paths})
 
 
 def check_destination(path: Path) -> None:
     """Refuse a path that cannot take a result, before any time is spent computing it."""
     if path.suffix.lower() not in _SUFFIXES:
         raise InputError(f"Cannot write {path}: its name must end in {', '.join(_SUFFIXES)}.")
-    if not os.path.isdir(path.parent):
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
+    check_folder(path)
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"Cannot write {path}: it is a folder or a device. Use another name.")
 
@@ -74,44 +71,3 @@ def _render(result: Reportable, suffix: str, origin: Origin) -> bytes:
             from rademacher.report.figure import as_image
 
             return as_image(result, suffix.removeprefix("."))
-
-
-def write_all(contents: Mapping[Path, bytes]) -> None:
-    """Draft every file beside its target, then move them into place, undoing that on a failure."""
-    targets = {path: Path(os.path.realpath(path)) for path in contents}
-    drafts = {}
-    try:
-        with ExitStack() as cleanup, ExitStack() as undo:
-            for path, target in targets.items():
-                drafts[path] = _spare_name(target, cleanup)
-                _draft(drafts[path], contents[path], like=target)
-            for position, (path, target) in enumerate(targets.items(), 1):
-                if not target.exists():
-                    undo.callback(_remove, target)
-                elif position < len(targets):
-                    old = target.replace(_spare_name(target, cleanup))
-                    undo.callback(old.replace, target)
-                drafts[path].replace(target)
-            undo.pop_all()
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. No file was changed.") from None
-
-
-def _spare_name(target: Path, cleanup: ExitStack) -> Path:
-    spare = target.with_name(f".{secrets.token_hex(8)}.part")
-    cleanup.callback(_remove, spare)
-    return spare
-
-
-def _remove(path: Path) -> None:
-    if os.path.exists(path):
-        path.unlink()
-
-
-def _draft(draft: Path, content: bytes, *, like: Path) -> None:
-    mode = stat.S_IMODE(like.stat().st_mode) if like.exists() else None
-    # A private file's new content is never open to others, even for a moment.
-    draft.touch(0o666 if mode is None else 0o600, exist_ok=False)
-    draft.write_bytes(content)
-    if mode is not None:
-        draft.chmod(mode)

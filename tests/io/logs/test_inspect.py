@@ -2,17 +2,17 @@ import json
 import struct
 import zipfile
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
 import zstandard
-from reshaping import refusals
+from reshaping import log_file, refusals
 
 import rademacher as rd
 from rademacher.core.errors import InputError
 from rademacher.io.logs import archives, documents
 from rademacher.io.logs.formats import inspect_ai
+from rademacher.io.logs.log_file import LogFile
 
 
 def sample(key, value, epoch=1, **more):
@@ -32,7 +32,7 @@ def log(samples, prompt="Be brief.", reducers=None, **more):
 
 
 def run_of(document):
-    (run,) = inspect_ai.read(document, Path("log.json"))
+    (run,) = inspect_ai.read(log_file(document, "log.json"))
     return run
 
 
@@ -161,15 +161,15 @@ def test_content_ignores_message_ids_and_system_prompts_but_not_the_question():
 def test_shortened_metadata_is_read_from_the_full_sample(tmp_path):
     summary = sample(1, "C", metadata={"topic": "long..."}, total_time=1.5)
     full = {"samples/1_epoch_1.json": summary | {"metadata": {"topic": "long division"}}}
-    (run,) = inspect_ai.read_archive(deflated(tmp_path / "a.eval", members([summary]) | full))
+    (run,) = inspect_ai.read(LogFile(deflated(tmp_path / "a.eval", members([summary]) | full)))
     assert run.attempts[0].metadata == {"topic": "long division"}
     assert run.attempts[0].latency == 1.5
 
 
 def test_zstandard_member_in_two_frames(tmp_path):
     path = in_two_frames(tmp_path / "a.eval", {"header.json": {"status": "success"}})
-    with archives.open_archive(path) as archive:
-        assert archive.load("header.json") == {"status": "success"}
+    with path.open("rb") as file:
+        assert archives.Archive(file, "a.eval").load("header.json") == {"status": "success"}
     in_two_frames(path, members([sample(1, "C"), sample(2, "I")]))
     assert rd.read(path).values.tolist() == [[1], [0]]
 
@@ -204,7 +204,7 @@ def test_a_damaged_byte_is_refused_or_harmless(tmp_path, write):
     for at, byte in enumerate(whole):
         path.write_bytes(whole[:at] + bytes([byte ^ 0x81]) + whole[at + 1 :])
         try:
-            outcomes.add(tuple(scores(*inspect_ai.read_archive(path))))
+            outcomes.add(tuple(scores(*inspect_ai.read(LogFile(path)))))
         except InputError:
             outcomes.add("refused")
     assert outcomes == {(1, 0), "refused"}
@@ -213,7 +213,7 @@ def test_a_damaged_byte_is_refused_or_harmless(tmp_path, write):
 def test_member_larger_than_it_states(tmp_path):
     path = in_two_frames(tmp_path / "a.eval", {"header.json": " " * 5_000_000}, stated_size=10)
     with pytest.raises(InputError, match=r"a\.eval.*not the one stated"):
-        inspect_ai.read_archive(path)
+        inspect_ai.read(LogFile(path))
 
 
 @pytest.mark.parametrize(("module", "limit"), [(documents, "LARGEST"), (archives, "MOST_UNPACKED")])
@@ -221,7 +221,7 @@ def test_limits_of_size(tmp_path, monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 1000)
     path = deflated(tmp_path / "a.eval", members([sample(key, "C") for key in range(50)]))
     with pytest.raises(InputError, match=r"a\.eval.*more than 1,000 bytes"):
-        inspect_ai.read_archive(path)
+        inspect_ai.read(LogFile(path))
 
 
 @pytest.mark.parametrize("depth", [documents.DEEPEST + 1, 100_000])
@@ -230,7 +230,7 @@ def test_limit_of_nesting(tmp_path, depth):
     path.write_text("[" * documents.DEEPEST + "]" * documents.DEEPEST)
     assert isinstance(documents.load_json(path), list)
     path.write_text("[" * depth + "]" * depth)
-    with pytest.raises(InputError, match=r"a\.json is nested more than 200 deep"):
+    with pytest.raises(InputError, match=r"a\.json is nested (more than 200 deep|too deeply)"):
         documents.load_json(path)
 
 

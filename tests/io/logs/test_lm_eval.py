@@ -5,7 +5,6 @@ from reshaping import read_table
 
 import rademacher as rd
 from rademacher.core.errors import InputError
-from rademacher.io.logs.formats import lm_eval
 
 EARLY, LATE = "2030-01-01T10-00-00.000001", "2030-01-02T10-00-00.000001"
 TWO_FILTERS = {"strict-match": [1, 0, 0, 0], "flexible-extract": [1, 1, 1, 0]}
@@ -108,7 +107,7 @@ def test_limits(tmp_path, monkeypatch):
         file.write('{"doc_id": 1, "resps": ' + "[" * 10**5 + "]" * 10**5 + "}")
     with pytest.raises(InputError, match="line 2 is nested"):
         rd.read(path)
-    monkeypatch.setattr(lm_eval, "LONGEST_LINE", 1000)
+    monkeypatch.setattr("rademacher.io.logs.log_file.LONGEST_LINE", 1000)
     with pytest.raises(InputError, match="line 2 is over the limit"):
         rd.read(path)
 

@@ -1,13 +1,12 @@
 import json
-from pathlib import Path
 
 import pytest
-from reshaping import refusals
+from reshaping import log_file, refusals
 
 import rademacher as rd
 from rademacher.core.errors import InputError
-from rademacher.io.logs import documents
 from rademacher.io.logs.formats import promptfoo
+from rademacher.io.logs.log_file import LogFile
 
 
 def row(test, prompt, question, passed, /, **more):
@@ -32,7 +31,7 @@ def output(rows, providers=("small",), version=3, **stated):
 
 
 def runs_of(document):
-    return promptfoo.read(document, Path("out.json"))
+    return promptfoo.read(log_file(document, "out.json"))
 
 
 @pytest.fixture
@@ -46,7 +45,7 @@ def read(tmp_path):
 
 def test_real_ragged_output(shared):
     path = shared("data/promptfoo/ragged_v3.json")
-    runs = promptfoo.read(documents.load_json(path), path)
+    runs = promptfoo.read(LogFile(path))
     attempts = [attempt for run in runs for attempt in run.attempts]
     assert len({run.names[0] for run in runs}) == 8
     assert len({attempt.id for attempt in attempts}) == 8
@@ -146,9 +145,10 @@ def test_json_lines(tmp_path):
     named = [{"provider": {"id": name}, "prompt": {"label": "terse"}} for name in "ab"]
     lines = [json.dumps(row(t, p, f"q{t}", p == 1, **named[p])) for t in (0, 1) for p in (1, 0)]
     (path := tmp_path / "out.jsonl").write_text("\n".join(lines))
-    assert promptfoo.is_row(lines[0].encode())
-    assert not promptfoo.is_row(b'{"success": true}')
+    assert promptfoo.recognises(LogFile(path))
+    (other := tmp_path / "other.jsonl").write_text('{"success": true}')
+    assert not promptfoo.recognises(LogFile(other))
     scores = {
-        r.names[0]: [a.scores["success"] for a in r.attempts] for r in promptfoo.read_lines(path)
+        r.names[0]: [a.scores["success"] for a in r.attempts] for r in promptfoo.read(LogFile(path))
     }
     assert scores == {"a terse": [0, 0], "b terse": [1, 1]}

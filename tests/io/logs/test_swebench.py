@@ -1,8 +1,7 @@
 import json
-from pathlib import Path
 
 import pytest
-from reshaping import refusals
+from reshaping import log_file, refusals
 
 import rademacher as rd
 from rademacher.core.errors import InputError
@@ -58,7 +57,7 @@ def test_refusals(tmp_path, document, message):
 
 def test_a_submission_is_named_after_its_folder_and_sliced_by_repository():
     document = {"resolved": [], "instance_ids": ["some-org__tool-12"]}
-    (run,) = swebench.read(document, Path("verified/agent/results/results.json"))
+    (run,) = swebench.read(log_file(document, "verified/agent/results/results.json"))
     assert run.names == ("agent",)
     assert run.attempts[0].metadata == {"repository": "some-org__tool"}
 

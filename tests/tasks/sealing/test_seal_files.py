@@ -2,6 +2,9 @@
 
 import gzip
 import json
+import os
+import subprocess
+import sys
 from datetime import datetime
 from decimal import Decimal
 
@@ -150,10 +153,26 @@ def test_a_name_taken_meanwhile_is_kept_and_neither_part_is_written(split, folde
         (folder / "b.jsonl").write_text("theirs")
 
     monkeypatch.setattr(JsonLines, "copy", copy_while_another_writes)
-    with pytest.raises(rd.InputError, match="Neither part was written"):
+    with pytest.raises(rd.InputError, match="No file was changed"):
         split("in.jsonl", "".join(LINES))
     assert sorted(path.name for path in folder.iterdir()) == ["b.jsonl", "in.jsonl"]
     assert (folder / "b.jsonl").read_text() == "theirs"
+
+
+def test_a_kill_between_the_renames_leaves_no_part_to_search(folder):
+    (folder / "in.jsonl").write_text("".join(LINES))
+    killed = (
+        "import os, rademacher as rd\n"
+        "os.replace = lambda *names, real=os.replace: (real(*names), os._exit(9))\n"
+        "rd.seal('in.jsonl', search='a.jsonl', sealed='b.jsonl')"
+    )
+    assert subprocess.run([sys.executable, "-c", killed]).returncode == 9
+    assert not (folder / "a.jsonl").exists()
+    with pytest.raises(rd.InputError, match="stopped before both parts were written"):
+        rd.seal("in.jsonl", search="a.jsonl", sealed="b.jsonl")
+    (folder / "b.jsonl").unlink()
+    rd.seal("in.jsonl", search="a.jsonl", sealed="b.jsonl")
+    assert sorted(os.listdir()) == ["a.jsonl", "b.jsonl", "in.jsonl"]
 
 
 def test_the_command_reports_a_seed_that_repeats_the_split(folder, capsys):

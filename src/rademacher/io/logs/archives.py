@@ -4,21 +4,22 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader, BytesIO
-from pathlib import Path
+from importlib import import_module
+from io import BytesIO
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from rademacher.core.errors import InputError, quote
-from rademacher.io.files import zstd
-from rademacher.io.logs import documents
+from rademacher.io.files import ZSTD_MODULE
+from rademacher.io.logs.documents import parse_document, read_document
+
+zstd = import_module(ZSTD_MODULE)
 
 MOST_UNPACKED = 16 * 2**30
 """Bytes over all the members that are read. Each is also held to the limit for a document."""
 
 _ZSTANDARD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")  # It ends with the lengths of the two fields after it.
-_CHUNK = 2**20
 _DAMAGE = (
     BadZipFile,
     EOFError,
@@ -52,50 +53,36 @@ class Archive:
         if name not in self:
             raise InputError(f"{source} is missing. Use the file as its harness wrote it.")
         member = self._members[name]
-        if max(member.file_size, member.compress_size) > documents.LARGEST:
-            raise documents.too_large(source)
         self._unpacked += member.file_size
         if self._unpacked > MOST_UNPACKED:
             raise InputError(
                 f"{self._source} unpacks to more than {MOST_UNPACKED:,} bytes, which is the limit."
                 " Split the run, or export its scores as CSV."
             )
-        raw = bytearray()
         with _reporting_damage(source), self._open(member) as stream:
-            # The limits were checked against the stated size, so never go on past it.
-            while len(raw) <= member.file_size and (chunk := stream.read(_CHUNK)):
-                raw += chunk
+            raw = read_document(stream, source)
             if len(raw) != member.file_size or zlib.crc32(raw) != member.CRC:
                 raise BadZipFile("its size or checksum is not the one stated")
-        return documents.parse_json(raw, source)
+        return parse_document(raw, source)
 
     def _open(self, member: ZipInfo) -> IO[bytes]:
         if member.compress_type in (ZIP_STORED, ZIP_DEFLATED):
             return self._zip.open(member)
         if member.compress_type != _ZSTANDARD:
             raise BadZipFile("it is packed with neither Deflate nor Zstandard")
-        # zipfile has no Zstandard before Python 3.14.
+        # zipfile has no Zstandard before Python 3.14, and then reads only one frame of it.
         self._file.seek(member.header_offset)
         self._file.seek(sum(_LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))), 1)
         packed = BytesIO(self._file.read(member.compress_size))
-        return BufferedReader(zstd.open(packed))
-
-
-@contextmanager
-def open_archive(path: Path) -> Iterator[Archive]:
-    """Open an archive for reading."""
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    with file:
-        yield Archive(file, str(path))
+        return zstd.open(packed)
 
 
 @contextmanager
 def _reporting_damage(source: str) -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except _DAMAGE as error:
         raise InputError(
             f"{source} is truncated or damaged: {quote(error)}."

@@ -1,15 +1,17 @@
-"""JSON documents: loading them within limits, and taking them apart without trusting them."""
+"""The JSON documents of logs: loading them within limits, and checking their fields."""
 
 import hashlib
 import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import msgspec
 
 from rademacher.core.errors import InputError, quote
+from rademacher.io.files import open_unpacked, unreadable
+from rademacher.io.json_text import parse_json
 
 LARGEST = 2 * 2**30
 """Bytes in one document."""
@@ -22,33 +24,29 @@ _Shape = TypeVar("_Shape")
 def load_json(path: Path) -> object:
     """Return the one JSON value in a file."""
     try:
-        if path.stat().st_size > LARGEST:
-            raise too_large(str(path))
-        raw = path.read_bytes()
+        with open_unpacked(path) as stream:
+            raw = read_document(stream, str(path))
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    return parse_json(raw, str(path))
+        raise unreadable(str(path), error) from None
+    return parse_document(raw, str(path))
 
 
-def parse_json(raw: bytes | bytearray, source: str) -> object:
-    """Return the JSON value in some bytes. NaN is allowed, since Inspect writes it."""
-    too_deep = InputError(f"{source} is nested more than {DEEPEST} deep, which is the limit.")
-    try:
-        document = json.loads(raw)
-    except RecursionError:
-        raise too_deep from None
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"{source} is truncated or is not JSON (line {error.lineno}, column {error.colno}:"
-            f" {error.msg.removesuffix(' at')}). Copy the file again, or finish the run."
-        ) from None
-    except UnicodeDecodeError:
-        raise InputError(
-            f"{source} is truncated or is not UTF-8. Use the file as its harness wrote it."
-        ) from None
-    except ValueError:
-        raise InputError(f"{source} holds a number too long to read. Remove it.") from None
+def read_document(stream: IO[bytes], source: str) -> bytearray:
+    """Return the bytes of a stream, or refuse one that is too large for a document."""
+    raw = bytearray()
+    while block := stream.read(2**20):
+        raw += block
+        if len(raw) > LARGEST:
+            raise InputError(
+                f"{source} holds more than {LARGEST:,} bytes of JSON, which is the limit."
+                " Split the run, or export its scores as CSV."
+            )
+    return raw
 
+
+def parse_document(raw: bytes | bytearray, source: str) -> object:
+    """Return the JSON value in some bytes, if it is shallow enough for code that recurses."""
+    document = parse_json(raw, source)
     level = [document] if isinstance(document, dict | list) else []
     for _ in range(DEEPEST):
         level = [
@@ -58,16 +56,8 @@ def parse_json(raw: bytes | bytearray, source: str) -> object:
             if isinstance(child, (dict, list))
         ]
     if level:
-        raise too_deep
+        raise InputError(f"{source} is nested more than {DEEPEST} deep, which is the limit.")
     return document
-
-
-def too_large(source: str) -> InputError:
-    """Return the error for a document past the limit of size."""
-    return InputError(
-        f"{source} holds more than {LARGEST:,} bytes of JSON, which is the limit."
-        " Split the run, or export its scores as CSV."
-    )
 
 
 def digest(value: object) -> str:

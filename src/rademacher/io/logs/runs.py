@@ -1,7 +1,8 @@
-"""What every log format is reduced to."""
+"""Runs and their attempts, to which every log format is reduced."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from rademacher.core.options import Better
@@ -67,4 +68,6 @@ class Run:
     """Such as "n-shot=5". It tells apart runs of one task that differ otherwise only in time."""
     has_examples: bool = True
     """False where the attempts' ids only count rows, and so pair nothing."""
+    companions: tuple[Path, ...] = ()
+    """The other files that belong to the run, such as its summary."""
     notes: tuple[str, ...] = ()

@@ -1,30 +1,26 @@
 """The logs among some files and folders, recognised by what they hold."""
 
+from __future__ import annotations
+
 import os
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from rademacher.core.errors import InputError, counted, listing
-from rademacher.io.columnar import has_tables
-from rademacher.io.files import File
-from rademacher.io.json_tables import is_table
-from rademacher.io.logs.formats import (
-    helm,
-    hyperfine,
-    inspect_ai,
-    lighteval,
-    lm_eval,
-    promptfoo,
-    swebench,
-    trec_eval,
-)
-from rademacher.io.logs.probe import DAMAGE, Probe, is_json
-from rademacher.io.logs.runs import Run
+from rademacher.io.files import CompressionError, File, decompressor_of, unreadable
+
+# Reading a CSV file passes through here, so the formats are imported only where they are used.
+if TYPE_CHECKING:
+    from rademacher.io.logs.formats import LogFormat
+    from rademacher.io.logs.log_file import LogFile
+    from rademacher.io.logs.runs import Run
 
 MOST_FILES = 100_000
+_START_BYTES = 4096
+_CSV_LINE = re.compile(rb"[^{\[]*[,;]")  # A separator, before anything that could open JSON.
 _WORKING_FOLDERS = frozenset({"_temporary", "_delta_log", "__MACOSX", "__pycache__"})
 
 
@@ -39,38 +35,12 @@ class Logs:
     """Why each log that was found and not read was left out."""
 
 
-class _Format(NamedTuple):
-    tool: str
-    recognises: Callable[[Probe], bool]
-    read: Callable[[Probe], list[Run]]
-    """Gives no runs for a file that holds only a summary."""
+class _UnknownFormatError(InputError):
+    """A JSON document is neither a log nor a table."""
 
 
-class _Unknown(InputError):
-    """A JSON document that is neither a log nor a table."""
-
-
-class _Packed(InputError):
-    """A log that is compressed."""
-
-
-def _formats() -> list[_Format]:
-    """Return every format, in the order tried, with what one search may keep between files."""
-    cache = lm_eval.Cache()
-    return [
-        _Format("Inspect", _is_inspect_archive, lambda f: inspect_ai.read_archive(f.path)),
-        _Format("lm-eval", _is_lm_eval_samples, lambda f: lm_eval.read(f.path, cache)),
-        _Format("promptfoo", _is_promptfoo_lines, lambda f: promptfoo.read_lines(f.path)),
-        _Format("lm-eval", lambda f: lm_eval.is_results(f.document), lambda _: []),
-        _Format("lighteval", lambda f: lighteval.is_results(f.document), lambda _: []),
-        _Format("lighteval", lighteval.recognises, lighteval.read),
-        _Format("HELM", helm.recognises, helm.read),
-        _Format("trec_eval", trec_eval.recognises, trec_eval.read),
-        _Format("hyperfine", hyperfine.recognises, hyperfine.read),
-        _document("Inspect", inspect_ai.recognises, inspect_ai.read),
-        _document("promptfoo", promptfoo.recognises, promptfoo.read),
-        _document("SWE-bench", swebench.recognises, swebench.read),
-    ]
+class _CompressedLogError(InputError):
+    """A log is compressed."""
 
 
 def find_logs(names: Sequence[str]) -> Logs | None:
@@ -78,33 +48,34 @@ def find_logs(names: Sequence[str]) -> Logs | None:
     runs: list[Run] = []
     tables: list[str] = []
     others: list[Path] = []
-    packed: list[_Packed] = []
-    formats, summaries = _formats(), False
-    for path, named in _files(names):
+    compressed: list[InputError] = []
+    cache: dict[str, Any] = {}
+    has_summaries = False
+    for path, is_named in _files(names):
         try:
-            found = _runs_in(path, formats)
-        except (_Unknown, _Packed) as error:
-            if named:
+            found = _runs_in(path, cache)
+        except (_UnknownFormatError, _CompressedLogError) as error:
+            if is_named:
                 raise
             found = None
-            packed += [error] if isinstance(error, _Packed) else []
+            compressed += [error] if isinstance(error, _CompressedLogError) else []
         except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
-        if found is None and named:
+            raise unreadable(str(path), error) from None
+        if found is None and is_named:
             tables.append(str(path))
         elif not found:
             others.append(path)
-        summaries |= found == []
+        has_summaries |= found == []
         runs += found or ()
     source = listing(names, most=3)
     if not runs:
-        if packed:
-            raise packed[0]
-        if not summaries and all(has_tables(name) for name in names if _is_folder(name)):
+        if compressed:
+            raise compressed[0]
+        if not has_summaries and all(map(_has_tables, filter(_is_folder, names))):
             return None
         raise InputError(
             f"There is no log with scores of single examples in {source}. The logs that can be "
-            f"read are those of {_tools(formats)}. lm-eval needs --log_samples, lighteval "
+            f"read are those of {_tools()}. lm-eval needs --log_samples, lighteval "
             "--save-details and trec_eval -q. Name ordinary tables one by one."
         )
     if tables:
@@ -112,39 +83,43 @@ def find_logs(names: Sequence[str]) -> Logs | None:
             f"{tables[0]} is missing or is not an evaluation log, so it cannot be joined with "
             f"{runs[0].source}. Give only logs, or only tables."
         )
-    unread = tuple(f"Left out: {error}" for error in packed)
+    unread = tuple(f"Left out: {error}" for error in compressed)
     return Logs(source, runs, (*_passed_over(others, runs), *unread), unread)
 
 
 def refuse_streamed_log(file: File) -> None:
     """Refuse a log that came through a pipe, which `find_logs` cannot look into."""
-    probe = Probe(file.path, file.suffix or (".json" if file.read(0, 1) == b"[" else ""))
+    from rademacher.io.logs.log_file import LogFile
+
+    log = LogFile(file.path)
+    log.suffix = file.suffix or (".json" if file.read(0, 1) == b"[" else "")
     try:
-        tool = next((each.tool for each in _formats() if each.recognises(probe)), None)
+        found = _format_of(log)
     except InputError:
         return  # The reader of tables says what is wrong, under the file's own name.
-    if tool is not None:
+    if found is not None:
         raise InputError(
-            f"{file.name} holds a log of {tool}. Logs are named and checked by their place among "
-            "other files, so give the path of the file that was written, or of its folder."
+            f"{file.name} holds a log of {found.TOOL}. Logs are named and checked by their place "
+            "among other files, so give the path of the file that was written, or of its folder."
         )
 
 
 def _passed_over(others: Sequence[Path], runs: Sequence[Run]) -> list[str]:
-    sources = {Path(run.source) for run in runs}
-    used = [
-        beside(s) for s in sources for beside in (lm_eval.results_beside, lighteval.results_beside)
-    ]
-    real = {os.path.realpath(path) for path in used if path is not None}
-    passed = [
-        str(p) for p in others if os.path.realpath(p) not in real and not helm.is_companion(p)
-    ]
+    companions = {path for run in runs for path in run.companions}
+    used = set(map(os.path.realpath, companions))
+    passed = [str(path) for path in others if os.path.realpath(path) not in used]
     note = f"Passed over {counted(len(passed), 'file')} with no logged examples: {listing(passed)}."
     return [note] if passed else []
 
 
 def _is_folder(name: str) -> bool:
     return name not in ("", "-") and os.path.isdir(os.path.expanduser(name))
+
+
+def _has_tables(folder: str) -> bool:
+    from rademacher.io.columnar import has_tables
+
+    return has_tables(folder)
 
 
 def _files(names: Sequence[str]) -> Iterator[tuple[Path, bool]]:
@@ -172,58 +147,44 @@ def _walk(top: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(files) if name[0] != ".")
 
 
-def _runs_in(path: Path, formats: Sequence[_Format]) -> list[Run] | None:
+def _runs_in(path: Path, cache: dict[str, Any]) -> list[Run] | None:
     """Return a file's runs, or None if it is no log."""
     # Looking into a pipe would use it up.
     if str(path) == "-" or not os.path.isfile(path):
         return None
-    if helm.is_companion(path):
-        return []
-    file = Probe(path)
-    try:
-        found = next((each for each in formats if each.recognises(file)), None)
-    except DAMAGE:
+    with path.open("rb") as stream:
+        start = stream.readline(_START_BYTES)
+    if path.suffix.lower() == ".csv" and _CSV_LINE.match(start):
         return None
-    if found is not None and file.packed:
-        raise _Packed(f"{path} is a compressed log of {found.tool}. Unpack it where it is.")
+    from rademacher.io.json_tables import is_table
+    from rademacher.io.logs.log_file import LogFile
+
+    file = LogFile(path, cache)
+    try:
+        found = _format_of(file)
+    except CompressionError:
+        return None
+    if found is not None and decompressor_of(start):
+        raise _CompressedLogError(
+            f"{path} is a compressed log of {found.TOOL}. Unpack it where it is."
+        )
     if found is not None:
         return found.read(file)
     if file.is_document and not is_table(file.document):
-        raise _Unknown(
+        raise _UnknownFormatError(
             f"{path} is JSON in an unknown format. The logs that can be read are those of "
-            f"{_tools(formats)}. A table in JSON is a list of objects, or has one on each line."
+            f"{_tools()}. A table in JSON is a list of objects, or has one on each line."
         )
     return None
 
 
-def _tools(formats: Sequence[_Format]) -> str:
-    return listing(sorted({each.tool for each in formats}, key=str.lower), most=len(formats))
+def _format_of(file: LogFile) -> LogFormat | None:
+    from rademacher.io.logs.formats import FORMATS
+
+    return next((each for each in FORMATS if each.recognises(file)), None)
 
 
-def _document(
-    tool: str, recognises: Callable[[object], bool], read: Callable[[object, Path], list[Run]]
-) -> _Format:
-    return _Format(tool, lambda f: recognises(f.document), lambda f: read(f.document, f.path))
+def _tools() -> str:
+    from rademacher.io.logs.formats import FORMATS
 
-
-def _is_lm_eval_samples(file: Probe) -> bool:
-    if lm_eval.is_sample(file.first_object):
-        return True
-    # Named as samples, a damaged file must not be passed over: reading it reports the damage.
-    return bool(lm_eval.SAMPLES_NAME.fullmatch(file.path.name)) and not is_json(file.first_object)
-
-
-def _is_promptfoo_lines(file: Probe) -> bool:
-    return promptfoo.is_row(file.first_object)
-
-
-def _is_inspect_archive(file: Probe) -> bool:
-    if file.suffix == ".eval" and not trec_eval.recognises(file):
-        return True
-    if not file.start.startswith(b"PK\x03\x04"):
-        return False
-    try:
-        with zipfile.ZipFile(file.path) as archive:
-            return not {"header.json", "_journal/start.json"}.isdisjoint(archive.namelist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return False
+    return listing(sorted((each.TOOL for each in FORMATS), key=str.lower), most=len(FORMATS))

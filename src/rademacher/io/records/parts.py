@@ -1,16 +1,16 @@
 """Opening a file of records, and writing its parts as new files: all of them or none."""
 
 import os
-import secrets
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from rademacher.core.arrays import BoolArray
 from rademacher.core.errors import InputError
+from rademacher.core.files import check_folder, drafts_of, write_files
 from rademacher.io.files import File
-from rademacher.io.logs.probe import is_json
+from rademacher.io.json_text import is_json
 from rademacher.io.records.base import Records
 from rademacher.io.records.delimited import Delimited
 from rademacher.io.records.json_records import JsonLines, JsonList
@@ -52,15 +52,17 @@ def check_targets(targets: Sequence[Path]) -> None:
     for path in targets:
         if str(path) == "-":
             raise InputError("A part cannot go to standard output. Give it a file's name.")
+        if os.path.lexists(path) and any(any(drafts_of(each)) for each in targets):
+            raise InputError(
+                f"{path} is left from a split that was stopped before both parts were written. "
+                "Delete the parts that exist, and split again."
+            )
         if os.path.lexists(path):
             raise InputError(
                 f"{path} already exists, and seal never overwrites. Use another name. If it is "
                 "from an earlier split, keep that one: a new split would seal rows already seen."
             )
-        if not os.path.isdir(path.parent):
-            raise InputError(
-                f"Cannot write {path}: there is no folder {path.parent}. Create it first."
-            )
+        check_folder(path)
 
 
 def check_suffixes(targets: Sequence[Path], records: Records, file: File) -> None:
@@ -74,23 +76,16 @@ def check_suffixes(targets: Sequence[Path], records: Records, file: File) -> Non
             )
 
 
-def write_parts(records: Records, parts: Mapping[Path, BoolArray], *, like: Path) -> None:
-    """Draft each part beside its target, then move them into place, undoing that on a failure."""
-    drafts = {path: path.with_name(f".{secrets.token_hex(8)}.part") for path in parts}
-    # The parts of a private file are private too.
-    mode = like.stat().st_mode & 0o666 | 0o600
-    try:
-        with ExitStack() as undo:
-            for path, is_kept in parts.items():
-                drafts[path].touch(mode, exist_ok=False)
-                undo.callback(drafts[path].unlink, missing_ok=True)
-                records.copy(is_kept, drafts[path].absolute())
-            for path, draft in drafts.items():
-                # Claiming the name fails if another program has taken it meanwhile.
-                path.touch(mode, exist_ok=False)
-                undo.callback(path.unlink, missing_ok=True)
-                draft.replace(path)
-            undo.pop_all()
-    except OSError as error:
-        reason = error.strerror or error
-        raise InputError(f"Cannot write {path}: {reason}. Neither part was written.") from None
+def write_parts(
+    records: Records, is_searched: BoolArray, *, search: Path, sealed: Path, like: Path
+) -> None:
+    """Write both parts as new files, which are as private as the file `like`."""
+    for draft in (*drafts_of(search), *drafts_of(sealed)):  # A killed writer may have left some.
+        draft.unlink()
+    # The search's part comes last, so that no search can start on a split that was cut short.
+    parts = {sealed: ~is_searched, search: is_searched}
+    write_files(
+        {path: partial(records.copy, is_kept) for path, is_kept in parts.items()},
+        overwrite=False,
+        mode=like.stat().st_mode & 0o666 | 0o600,
+    )

@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from rademacher.core.errors import InputError
-from rademacher.report.files import check_destination, write_all
+from rademacher.core.files import write_files
+from rademacher.report.files import check_destination
 from rademacher.report.overwriting import refuse_overwriting
 
 _HEADER = ["candidate", "id"]
@@ -37,7 +38,7 @@ def write_todo(path: Path, pairs: Iterable[tuple[str, str]]) -> None:
     csv.writer(text, lineterminator="\n").writerows([_HEADER, *pairs])
     content = text.getvalue().encode()
     if not path.exists() or path.read_bytes() != content:
-        write_all({path: content})
+        write_files({path: content})
 
 
 def _lists_pairs(path: Path, names: set[str], ids: set[str]) -> bool:

@@ -150,7 +150,7 @@ def _seal_file(
     )
     original = Path(os.path.expanduser(name))
     like = original if name != "-" and original.is_file() else file.path
-    parts.write_parts(records, {search: is_searched, sealed: ~is_searched}, like=like)
+    parts.write_parts(records, is_searched, search=search, sealed=sealed, like=like)
     return replace(
         result, search_file=str(search), sealed_file=str(sealed), group=group, notes=notes
     )

@@ -1,1 +1,42 @@
-"""One module for each harness."""
+"""The formats of logs, one module for each."""
+
+from typing import Protocol
+
+from rademacher.io.logs.formats import (
+    helm,
+    hyperfine,
+    inspect_ai,
+    lighteval,
+    lm_eval,
+    promptfoo,
+    swebench,
+    trec_eval,
+)
+from rademacher.io.logs.log_file import LogFile
+from rademacher.io.logs.runs import Run
+
+
+class LogFormat(Protocol):
+    """What the module of a format defines."""
+
+    TOOL: str
+    """The name of the tool that writes the format, for messages."""
+
+    def recognises(self, file: LogFile) -> bool:
+        """Tell whether the tool wrote a file, looking at as little of it as possible."""
+
+    def read(self, file: LogFile) -> list[Run]:
+        """Return the runs in a recognised file, or none if it scores no single examples."""
+
+
+FORMATS: tuple[LogFormat, ...] = (
+    helm,  # First, as it knows its large files by name, which others would parse.
+    trec_eval,  # Before Inspect, as its output too may be named .eval.
+    inspect_ai,
+    lm_eval,
+    promptfoo,
+    lighteval,
+    hyperfine,
+    swebench,
+)
+"""In the order in which they are tried."""

@@ -10,8 +10,10 @@ import msgspec
 
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.io.logs.documents import as_score, digest, load_json, shaped
-from rademacher.io.logs.probe import Probe
+from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
+
+TOOL = "HELM"
 
 _SCORES = "per_instance_stats.json"
 _COMPANIONS = frozenset(
@@ -59,13 +61,10 @@ _Trials = dict[tuple[str, int, str | None], dict[str, list[float]]]
 """The values of each metric, by instance, trial and sub-split."""
 
 
-def is_companion(path: Path) -> bool:
-    """Tell whether a file is one of the others in a run's folder, some of which are large."""
-    return path.name in _COMPANIONS and path.with_name(_SCORES).exists()
-
-
-def recognises(file: Probe) -> bool:
-    """Tell whether a file holds the statistics of single instances."""
+def recognises(file: LogFile) -> bool:
+    """Tell whether a file holds the statistics of single instances, or lies beside them."""
+    if _is_companion(file.path):
+        return True
     match file.document:
         case [{"instance_id": _, "train_trial_index": _, "stats": _}, *_]:
             return True
@@ -73,9 +72,11 @@ def recognises(file: Probe) -> bool:
             return False
 
 
-def read(file: Probe) -> list[Run]:
+def read(file: LogFile) -> list[Run]:
     """Return one run for each split. Outside the main split, a metric is named SPLIT/METRIC."""
     path = file.path
+    if _is_companion(path):
+        return []
     splits, perturbed = _by_split(shaped(file.document, list[_Entry], str(path)))
     if not splits:
         raise InputError(f"{path} scores no unperturbed instance. Run HELM with the originals too.")
@@ -109,10 +110,16 @@ def read(file: Probe) -> list[Run]:
                     for stat in stats
                     if stat.name == _Name(stat.name.name, split) and stat.mean is not None
                 },
+                companions=tuple(map(path.with_name, _COMPANIONS)),
                 notes=tuple(notes) if split == main else (),
             )
         )
     return runs
+
+
+def _is_companion(path: Path) -> bool:
+    """Tell by name whether a file is another of a run's folder, as some of those are large."""
+    return path.name in _COMPANIONS and path.with_name(_SCORES).exists()
 
 
 def _by_split(entries: Sequence[_Entry]) -> tuple[dict[str, _Trials], int]:

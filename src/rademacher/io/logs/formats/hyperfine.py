@@ -6,8 +6,10 @@ import msgspec
 
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.io.logs.documents import shaped
-from rademacher.io.logs.probe import Probe
+from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
+
+TOOL = "hyperfine"
 
 _NOT_A_SCORE = (
     "hyperfine's times have no upper limit, so their mean cannot be bounded. Gate on a quantile "
@@ -27,7 +29,7 @@ class _Export(msgspec.Struct):
     results: list[_Result]
 
 
-def recognises(file: Probe) -> bool:
+def recognises(file: LogFile) -> bool:
     """Tell whether a file is an export."""
     match file.document:
         case {"results": [{"command": _, "times": _} | {"command": _, "stddev": _}, *_]}:
@@ -36,7 +38,7 @@ def recognises(file: Probe) -> bool:
             return False
 
 
-def read(file: Probe) -> list[Run]:
+def read(file: LogFile) -> list[Run]:
     """Return one run for each command."""
     export = shaped(file.document, _Export, str(file.path))
     return [_run(result, place, str(file.path)) for place, result in enumerate(export.results, 1)]

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 from rademacher.core.errors import InputError, counted, listing, quote
-from rademacher.io.logs.archives import Archive, open_archive
+from rademacher.io.logs.archives import Archive
 from rademacher.io.logs.documents import (
     Object,
     as_score,
@@ -19,8 +20,11 @@ from rademacher.io.logs.documents import (
     required,
     shaped,
 )
+from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
 from rademacher.tables.words import is_higher_better
+
+TOOL = "Inspect"
 
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
@@ -31,19 +35,38 @@ _MEDIUM = re.compile(r"\((Image|Audio|Video|Document|Data)\)")  # What they keep
 Values = dict[str, object]
 
 
-def recognises(document: object) -> bool:
-    """Tell whether a JSON document is an Inspect log."""
-    return (
-        isinstance(document, dict)
-        and isinstance(document.get("eval"), dict)
-        and {"task", "model"} <= document["eval"].keys()
-    )
+def recognises(file: LogFile) -> bool:
+    """Tell whether a file is an Inspect log."""
+    if _is_archive(file):
+        return True
+    match file.document:
+        case {"eval": {"task": _, "model": _}}:
+            return True
+        case _:
+            return False
 
 
-def read_archive(path: Path) -> list[Run]:
-    """Return the run in an `.eval` file, opening transcripts only where summaries fall short."""
+def read(file: LogFile) -> list[Run]:
+    """Return the run in a log. Each epoch of a sample is one attempt."""
+    document = _load_archive(file.path) if _is_archive(file) else file.document
+    return [_run(shaped(document, Object, str(file.path)), str(file.path))]
+
+
+def _is_archive(file: LogFile) -> bool:
+    if file.suffix == ".eval" or not file.start.startswith(b"PK\x03\x04"):
+        return file.suffix == ".eval"
+    try:
+        with ZipFile(file.path) as archive:
+            return not {"header.json", "_journal/start.json"}.isdisjoint(archive.namelist())
+    except (BadZipFile, NotImplementedError, ValueError):
+        return False
+
+
+def _load_archive(path: Path) -> Object:
+    """Return an `.eval` file as a document, opening transcripts only where summaries fall short."""
     source = str(path)
-    with open_archive(path) as archive:
+    with path.open("rb") as stream:
+        archive = Archive(stream, source)
         if "header.json" not in archive and "_journal/start.json" in archive:
             raise _unfinished(source, "started")
         header = archive.load("header.json") if "header.json" in archive else None
@@ -55,13 +78,10 @@ def read_archive(path: Path) -> list[Run]:
         lack_choices = _lack_choices(summaries, archive)
         samples = [_completed(row, archive, always=lack_choices) for row in summaries]
         reductions = archive.load("reductions.json") if "reductions.json" in archive else None
-    return read({**header, "samples": samples, "reductions": reductions}, path)
+    return {**header, "samples": samples, "reductions": reductions}
 
 
-def read(document: object, path: Path) -> list[Run]:
-    """Return the run in a log. Each epoch of a sample is one attempt."""
-    source = str(path)
-    document = shaped(document, Object, source)
+def _run(document: Object, source: str) -> Run:
     _check_finished(document, source)
     spec = required(document, "eval", dict, source)
     samples = _latest(objects(document.get("samples"), "the samples", source), source)
@@ -111,21 +131,17 @@ def read(document: object, path: Path) -> list[Run]:
         )
         for sample, row in zip(samples, rows, strict=True)
     ]
-    return [
-        Run(
-            source=source,
-            names=_names(spec, optional(document, "plan", dict, source), source),
-            task=required(spec, "task", str, source),
-            attempts=attempts,
-            headlines=headlines,
-            unusable=unusable,
-            better={
-                label: "higher" for label in labels if is_higher_better(label.partition("/")[0])
-            },
-            grading=_grading(spec, metrics, reducers, source),
-            notes=tuple(notes),
-        )
-    ]
+    return Run(
+        source=source,
+        names=_names(spec, optional(document, "plan", dict, source), source),
+        task=required(spec, "task", str, source),
+        attempts=attempts,
+        headlines=headlines,
+        unusable=unusable,
+        better={label: "higher" for label in labels if is_higher_better(label.partition("/")[0])},
+        grading=_grading(spec, metrics, reducers, source),
+        notes=tuple(notes),
+    )
 
 
 def _unfinished(source: str, status: object) -> InputError:

@@ -12,12 +12,15 @@ from rademacher.core.errors import InputError
 from rademacher.core.options import Better
 from rademacher.io.files import damaged
 from rademacher.io.logs.documents import as_score, finite, load_json, shaped
-from rademacher.io.logs.probe import Probe
+from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
+
+TOOL = "lighteval"
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\dT[\d.:-]*\d")
 _SHOTS = re.compile(r"(.*)\|(\d+)")
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+_RESULTS_KEYS = {"config_general", "results"}
 _CORPUS = "it is computed over the whole corpus, and is not the mean of its rows"
 
 
@@ -44,10 +47,10 @@ class _Results(msgspec.Struct):
     config_tasks: dict[str, _Task] = {}
 
 
-def recognises(file: Probe) -> bool:
-    """Tell from its schema alone whether a file holds details."""
-    if file.packed or not file.start.startswith(b"PAR1"):
-        return False
+def recognises(file: LogFile) -> bool:
+    """Tell whether a file is a results file or, from its schema alone, holds details."""
+    if not file.start.startswith(b"PAR1"):
+        return isinstance(file.document, dict) and file.document.keys() >= _RESULTS_KEYS
     try:
         schema = _scan(file.path).collect_schema()
     except _ERRORS:
@@ -56,12 +59,7 @@ def recognises(file: Probe) -> bool:
     return {"id", "task_name"} <= _fields(schema, "doc").keys() and bool(_fields(schema, "metric"))
 
 
-def is_results(document: object) -> bool:
-    """Whether a document is a results file, which has no scores of single examples."""
-    return isinstance(document, dict) and {"config_general", "results"} <= document.keys()
-
-
-def results_beside(path: Path) -> Path | None:
+def _results_beside(path: Path) -> Path | None:
     """Return the results file that was written with a file of details."""
     root, model, date = _place(path)
     name = f"results_{date}.json"
@@ -69,14 +67,16 @@ def results_beside(path: Path) -> Path | None:
     return next((place for place in places if place.exists()), None)
 
 
-def read(file: Probe) -> list[Run]:
+def read(file: LogFile) -> list[Run]:
     """Return the run in a file of details, checked by its results file if there is one."""
+    if file.is_document:  # A results file scores no single examples.
+        return []
     path = file.path
     rows, corpus = _load(path)
     if not rows.height or rows["id"].has_nulls() or rows["task"].has_nulls():
         raise InputError(f"{path} lacks the id or task of its examples. Run the task again.")
     _, model, date = _place(path)
-    beside = results_beside(path)
+    beside = _results_beside(path)
     results = shaped(load_json(beside) if beside else {}, _Results, str(beside))
     unchecked = f"{path} has no results file to confirm that its metrics are means of its rows."
     runs = []
@@ -102,6 +102,7 @@ def read(file: Probe) -> list[Run]:
                 ),
                 better={metric: better for metric, _, better in declared if better},
                 grading={} if config.version is None else {("version", None): str(config.version)},
+                companions=(beside,) if beside else (),
                 notes=() if beside else (unchecked,),
             )
         )

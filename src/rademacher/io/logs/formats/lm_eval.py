@@ -1,6 +1,5 @@
 """lm-evaluation-harness: a samples file for each task, and a results file for each run."""
 
-import codecs
 import hashlib
 import json
 import math
@@ -16,13 +15,15 @@ import msgspec
 from rademacher.core.errors import InputError, counted
 from rademacher.core.options import Better
 from rademacher.io.logs.documents import Object, finite, load_json
+from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, GroupHeadline, Run
 
-LONGEST_LINE = 2**26
+TOOL = "lm-eval"
+
 # A longer field of a document is its text, and no label to group or slice by.
 _LONGEST_LABEL = 100
 
-SAMPLES_NAME = re.compile(r"samples_(?P<task>.+?)(?:_(?P<stamp>\d{4}-\d\d-\d\dT[\d.:-]+))?\.jsonl")
+_SAMPLES_NAME = re.compile(r"samples_(?P<task>.+?)(?:_(?P<stamp>\d{4}-\d\d-\d\dT[\d.:-]+))?\.jsonl")
 _NOT_METRICS = frozenset(
     {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"}
     | {"doc_hash", "prompt_hash", "target_hash"}
@@ -69,7 +70,7 @@ class _Results(msgspec.Struct, rename={"shots": "n-shot", "sizes": "n-samples"})
 
 
 @dataclass(frozen=True)
-class Cache:
+class _Cache:
     """What many samples files have in common, so that it is parsed and kept once."""
 
     documents: Documents = field(default_factory=dict)
@@ -78,24 +79,28 @@ class Cache:
     sizes: dict[tuple[Path | None, str], float | None] = field(default_factory=dict)
 
 
-def is_sample(line: bytes) -> bool:
-    """Whether the first line of a file, whole or cut short, is a logged sample."""
-    try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        return re.match(rb'\s*\{\s*"doc_id":\s*\d+,\s*"doc":', line) is not None
-    return isinstance(row, dict) and "doc_id" in row and "filtered_resps" in row
+def recognises(file: LogFile) -> bool:
+    """Tell whether a file holds samples or results."""
+    return _has_samples(file) or _is_results(file.document)
 
 
-def is_results(document: object) -> bool:
+def _has_samples(file: LogFile) -> bool:
+    if file.first_record is not None:
+        return {"doc_id", "filtered_resps"} <= file.first_record.keys()
+    # A damaged file must not be passed over: reading it reports the damage.
+    starts_as_sample = re.match(rb'\s*\{\s*"doc_id":\s*\d+,\s*"doc":', file.first_line)
+    return bool(starts_as_sample or _SAMPLES_NAME.fullmatch(file.path.name))
+
+
+def _is_results(document: object) -> bool:
     """Whether a document is a results file, which has no scores of single examples."""
     keys = document.keys() if isinstance(document, dict) else set()
     return {"results", "configs", "versions"} <= keys or {"results", "higher_is_better"} <= keys
 
 
-def results_beside(path: Path) -> Path | None:
+def _results_beside(path: Path) -> Path | None:
     """Return the results file that was written with a samples file."""
-    named = SAMPLES_NAME.fullmatch(path.name)
+    named = _SAMPLES_NAME.fullmatch(path.name)
     if named is None or named["stamp"] is None:
         return None
     usual = path.with_name(f"results_{named['stamp']}.json")
@@ -105,15 +110,18 @@ def results_beside(path: Path) -> Path | None:
     return min(path.parent.glob(f"*_{named['stamp']}.json"), default=None)
 
 
-def read(path: Path, cache: Cache) -> list[Run]:
+def read(file: LogFile) -> list[Run]:
     """Return the run in a samples file, named and checked by its results file if there is one."""
-    named = SAMPLES_NAME.fullmatch(path.name)
+    if not _has_samples(file):
+        return []
+    path, cache = file.path, file.cache.setdefault(TOOL, _Cache())
+    named = _SAMPLES_NAME.fullmatch(path.name)
     task = named["task"] if named else "task"
-    results = results_beside(path)
+    results = _results_beside(path)
     if results not in cache.summaries:
         _summarise(results, cache)
     summary = cache.summaries[results].get(task) or Run(source="", names=(), task=task, attempts=())
-    attempts = list(_attempts(path, cache.documents))
+    attempts = list(_attempts(file, cache.documents))
     if not attempts:
         raise InputError(f"{path} has no samples. Run the task again with --log_samples.")
     if attempts[0].filter is None:
@@ -132,33 +140,29 @@ def read(path: Path, cache: Cache) -> list[Run]:
             names=(*names, named["stamp"] or "") if named else (path.stem,),
             attempts=attempts,
             unusable={**_UNUSABLE, **summary.unusable},
+            companions=(results,) if results else (),
             notes=tuple(notes),
         )
     ]
 
 
-def _attempts(path: Path, documents: Documents) -> Iterator[Attempt]:
-    parser = _Parser(documents)
-    with path.open("rb", buffering=2**20) as file:
-        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), b""), 1):
-            if len(line) > LONGEST_LINE:
-                raise InputError(f"{path}, line {number} is over the limit of 64 MiB for a sample.")
-            if line.isspace():
-                continue
-            try:
-                yield parser.attempt(line.removeprefix(codecs.BOM_UTF8))
-            except RecursionError:
-                raise InputError(f"{path}, line {number} is nested too deeply to read.") from None
-            except ValueError as error:
-                reason = error.msg if isinstance(error, json.JSONDecodeError) else error
-                raise InputError(
-                    f"{path}, line {number} is not a whole lm-eval sample ({reason}). If the file "
-                    "was cut short, copy it again or repeat the run."
-                ) from None
+def _attempts(file: LogFile, documents: Documents) -> Iterator[Attempt]:
+    parser = _SampleParser(documents)
+    for number, line in file.lines():
+        try:
+            yield parser.attempt(line)
+        except RecursionError:
+            raise InputError(f"{file.path}, line {number} is nested too deeply to read.") from None
+        except ValueError as error:
+            reason = error.msg if isinstance(error, json.JSONDecodeError) else error
+            raise InputError(
+                f"{file.path}, line {number} is not a whole lm-eval sample ({reason}). If the file "
+                "was cut short, copy it again or repeat the run."
+            ) from None
 
 
-class _Parser:
-    """Lines as attempts, by a decoder made for the metrics that the file turns out to have."""
+class _SampleParser:
+    """Turns lines into attempts, with a decoder that is made for the file's own metrics."""
 
     def __init__(self, documents: Documents) -> None:
         self._documents = documents
@@ -231,10 +235,10 @@ def _with_filters(attempts: list[Attempt], summary: Run) -> list[Attempt]:
     return labelled
 
 
-def _summarise(path: Path | None, cache: Cache) -> None:
+def _summarise(path: Path | None, cache: _Cache) -> None:
     document = None if path is None else load_json(path)
     try:
-        results = msgspec.convert(document, _Results) if is_results(document) else _Results()
+        results = msgspec.convert(document, _Results) if _is_results(document) else _Results()
         groups = [each for name in results.group_subtasks for each in _groups(results, name)]
         cache.summaries[path] = {task: _summary(results, task, groups) for task in results.results}
     except (AttributeError, TypeError, ValueError, ArithmeticError, RecursionError):

@@ -1,16 +1,17 @@
 """What `promptfoo eval` writes to a .json or .jsonl file."""
 
-import json
 from collections import Counter
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from rademacher.core.errors import InputError, counted
 from rademacher.io.logs.candidates import grouped
-from rademacher.io.logs.documents import Object, as_score, digest, finite, parse_json, shaped
+from rademacher.io.logs.documents import Object, as_score, digest, finite, parse_document, shaped
+from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
+
+TOOL = "promptfoo"
 
 _ERROR = 2  # The failureReason of an outage, as against a failed assertion.
 _RUNTIME_VARIABLES = ("__", "_conversation", "sessionId")
@@ -86,26 +87,28 @@ class _Summary(msgspec.Struct):
     timestamp: str | None = None
 
 
-def recognises(document: object) -> bool:
-    """Tell whether a JSON document is promptfoo's output, of any version."""
-    summary = document.get("results") if isinstance(document, dict) else None
-    return isinstance(summary, dict) and {"version", "results"} <= summary.keys()
+def recognises(file: LogFile) -> bool:
+    """Tell whether a file is promptfoo's output, of any version."""
+    match file.document:
+        case {"results": {"version": _, "results": _}}:
+            return True
+        case _:
+            return _has_rows(file)
 
 
-def is_row(line: bytes) -> bool:
-    """Tell whether a line is one result of promptfoo's JSON Lines output."""
-    try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        return False
-    return isinstance(row, dict) and {"testIdx", "promptIdx", "success", "provider"} <= row.keys()
+def read(file: LogFile) -> list[Run]:
+    """Return one run for each pair of a prompt and a provider."""
+    return _read_lines(file) if _has_rows(file) else _read_document(file)
 
 
-def read_lines(path: Path) -> list[Run]:
+def _has_rows(file: LogFile) -> bool:
+    return {"testIdx", "promptIdx", "success", "provider"} <= (file.first_record or {}).keys()
+
+
+def _read_lines(file: LogFile) -> list[Run]:
     """Return the runs in JSON Lines output, where only the rows name prompts and providers."""
-    with path.open("rb") as file:
-        lines = ((line, f"{path}, line {n}") for n, line in enumerate(file, 1) if line.strip())
-        rows = [shaped(parse_json(line, where), _Row, where) for line, where in lines]
+    lines = ((line, f"{file.path}, line {number}") for number, line in file.lines())
+    rows = [shaped(parse_document(line, where), _Row, where) for line, where in lines]
     prompts = {
         row.prompt_idx: _Prompt(
             str(row.provider.get("label") or row.provider.get("id") or ""),
@@ -113,13 +116,12 @@ def read_lines(path: Path) -> list[Run]:
         )
         for row in rows
     }
-    return _runs(rows, dict(sorted(prompts.items())), str(path), "")
+    return _runs(rows, dict(sorted(prompts.items())), str(file.path), "")
 
 
-def read(document: object, path: Path) -> list[Run]:
-    """Return one run for each pair of a prompt and a provider."""
-    source = str(path)
-    stated = shaped(shaped(document, Object, source).get("results"), Object, source)
+def _read_document(file: LogFile) -> list[Run]:
+    source = str(file.path)
+    stated = shaped(shaped(file.document, Object, source).get("results"), Object, source)
     if (version := shaped(stated.get("version"), int, source)) != 3:
         raise InputError(
             f"{source} is in version {version} of promptfoo's format, and only version 3 is read."

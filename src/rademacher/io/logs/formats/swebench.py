@@ -4,7 +4,10 @@ from pathlib import Path
 
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.io.logs.documents import Object, shaped
+from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
+
+TOOL = "SWE-bench"
 
 # Not submitted_ids, which may hold ids from outside the dataset.
 _FAILURES = (
@@ -24,8 +27,9 @@ _WAY_OUT = (
 )
 
 
-def recognises(document: object) -> bool:
-    """Tell whether a JSON document is a run report, a submission's results or an instance's."""
+def recognises(file: LogFile) -> bool:
+    """Tell whether a file is a run report, a submission's results or an instance's report."""
+    document = file.document
     return isinstance(document, dict) and (
         "resolved_ids" in document
         or isinstance(document.get("resolved"), list)
@@ -34,10 +38,10 @@ def recognises(document: object) -> bool:
     )
 
 
-def read(document: object, path: Path) -> list[Run]:
+def read(file: LogFile) -> list[Run]:
     """Return the run in a report, provided that it names every instance of the dataset."""
-    source = str(path)
-    document = shaped(document, Object, source)
+    source = str(file.path)
+    document = shaped(file.document, Object, source)
     if _is_per_instance(document):
         raise InputError(
             f"{source} reports on single instances. Empty patches and crashes leave no such report,"
@@ -75,7 +79,7 @@ def read(document: object, path: Path) -> list[Run]:
     return [
         Run(
             source=source,
-            names=(_name(path),),
+            names=(_name(file.path),),
             task="swebench",
             attempts=attempts,
             headlines=headlines,

@@ -6,8 +6,10 @@ from pathlib import Path
 from statistics import fmean
 
 from rademacher.core.errors import InputError, quote
-from rademacher.io.logs.probe import Probe
+from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
+
+TOOL = "trec_eval"
 
 # The measure is padded to 22 columns (after a Z, for z-scores), or to 15 in older versions.
 # A copy that lost the padding is known by its first measure.
@@ -21,13 +23,13 @@ _TEXT = ("runid", "relstring")
 _ROUNDING = 0.00011
 
 
-def recognises(file: Probe) -> bool:
+def recognises(file: LogFile) -> bool:
     """Tell from its first line whether a file is trec_eval's. A table would start with names."""
     line = file.start.partition(b"\n")[0].rstrip()
     return bool(_PADDED.fullmatch(line) or _USUAL.fullmatch(line))
 
 
-def read(file: Probe) -> list[Run]:
+def read(file: LogFile) -> list[Run]:
     """Return the run in a file, or none if it holds only the summary."""
     queries, name = _parse(file.path)
     summary = queries.pop("all", {})
