@@ -9,12 +9,14 @@ from datetime import datetime
 from decimal import Decimal
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import rademacher as rd
 from rademacher.cli.app import run
 from rademacher.io.records import parquet
-from rademacher.io.records.json_records import JsonLines
+from rademacher.io.records.text import JsonLineRecords
 
 LINES = [f'{{"id":{i},  "x": 1.50, "q": "caf\\u00e9 \u2028 é{i}"}}\n' for i in range(8)]
 ROWS = [f'00{i};"two\r\nlines; ""é""";1,50; NA\r\n' for i in range(8)]
@@ -55,6 +57,12 @@ def test_csv_keeps_its_header_quotes_and_encoding(split, encoding, title):
         assert written == (title + HEADER + "".join(ROWS[i] for i in rows)).encode(encoding)
 
 
+def test_utf_16_keeps_its_byte_order(split):
+    result, files = split("in.csv", "".join(["\ufeff", HEADER, *ROWS]).encode("utf-16-be"))
+    rows = [ROWS[i] for i in result.search]
+    assert files[0] == "".join(["\ufeff", HEADER, *rows]).encode("utf-16-be")
+
+
 def test_a_json_list_keeps_its_layout(split):
     items = [{"id": i, "tags": ["],", {"a": i}]} for i in range(6)]
     result, files = split("in.json", json.dumps(items, indent=2))
@@ -67,11 +75,8 @@ def test_compressed_input_gives_plain_parts(split):
     assert sorted(b"".join(files).splitlines()) == [line.encode().strip() for line in LINES]
 
 
-@pytest.mark.parametrize("has_pyarrow", [True, False])
-def test_parquet_keeps_its_types_and_groups(monkeypatch, has_pyarrow):
-    monkeypatch.setattr(parquet, "find_spec", lambda _: has_pyarrow)
+def test_parquet_keeps_its_types_and_groups(monkeypatch):
     monkeypatch.setattr(parquet, "_BATCH_ROWS", 3)
-    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
     columns = {
         "id": pa.array(range(8), pa.uint8()),
         "text": [None, *"bcdefgh"],
@@ -88,7 +93,7 @@ def test_parquet_keeps_its_types_and_groups(monkeypatch, has_pyarrow):
         part, expected = pq.read_table(name), pq.read_table("in.parquet").take(rows)
         assert part.to_pylist() == expected.to_pylist()
         assert pl.read_parquet_schema(name) == pl.read_parquet_schema("in.parquet")
-        assert part.schema == expected.schema or not has_pyarrow
+        assert part.schema == expected.schema
         assert pq.read_metadata(name).metadata[b"source"] == b"here"
 
 
@@ -146,13 +151,13 @@ def test_a_refusal_writes_nothing(split, folder, name, content, options, message
 
 
 def test_a_name_taken_meanwhile_is_kept_and_neither_part_is_written(split, folder, monkeypatch):
-    copy = JsonLines.copy
+    copy = JsonLineRecords.copy
 
     def copy_while_another_writes(self, is_kept, target):
         copy(self, is_kept, target)
         (folder / "b.jsonl").write_text("theirs")
 
-    monkeypatch.setattr(JsonLines, "copy", copy_while_another_writes)
+    monkeypatch.setattr(JsonLineRecords, "copy", copy_while_another_writes)
     with pytest.raises(rd.InputError, match="No file was changed"):
         split("in.jsonl", "".join(LINES))
     assert sorted(path.name for path in folder.iterdir()) == ["b.jsonl", "in.jsonl"]

@@ -11,11 +11,14 @@ from rademacher.core.errors import InputError
 from rademacher.core.files import check_folder, drafts_of, write_files
 from rademacher.io.files import File
 from rademacher.io.json_text import is_json
-from rademacher.io.records.base import Records
-from rademacher.io.records.delimited import Delimited
-from rademacher.io.records.json_records import JsonLines, JsonList
-from rademacher.io.records.parquet import Parquet
-from rademacher.io.records.text import Text
+from rademacher.io.records.fingerprints import Records
+from rademacher.io.records.parquet import ParquetRecords
+from rademacher.io.records.text import (
+    DelimitedRecords,
+    JsonLineRecords,
+    JsonListRecords,
+    TextFile,
+)
 
 WAY_OUT = (
     "Save the examples as JSON Lines, a JSON list, CSV, TSV or Parquet, or split them in Python "
@@ -23,25 +26,26 @@ WAY_OUT = (
 )
 # Zip files (Excel and others), old Excel, Feather, NumPy, pickles and SQLite.
 _BINARY = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"ARROW1", b"\x93NUMPY", b"\x80", b"SQLite format")
-_UNTELLING = ("", ".txt", ".dat")
+_NEUTRAL_SUFFIXES = ("", ".txt", ".dat")
 
 
 def open_records(file: File) -> Records:
     """Return a file's records, or refuse a format whose records cannot be copied unchanged."""
-    start, text = file.read(0, 16), Text(file)
-    if start.startswith(b"PAR1") or file.suffix in Parquet.suffixes:
-        return Parquet(file)
-    known = (*_UNTELLING, *Delimited.suffixes, *JsonLines.suffixes)
+    start = file.read(0, 16)
+    if start.startswith(b"PAR1") or file.suffix in ParquetRecords.suffixes:
+        return ParquetRecords(file)
+    known = (*_NEUTRAL_SUFFIXES, *DelimitedRecords.suffixes, *JsonLineRecords.suffixes)
     if start.startswith(_BINARY) or file.suffix not in known:
         raise InputError(f"{file.name} is in a format that seal cannot copy unchanged. {WAY_OUT}")
+    text = TextFile(file)
     top = list(islice(filter(None, map(str.strip, text.lines())), 2))
-    looks_like_json = file.suffix in JsonLines.suffixes or "".join(top).startswith(("{", "["))
-    if file.suffix in Delimited.suffixes or not looks_like_json:
-        return Delimited(text)
+    looks_like_json = file.suffix in JsonLineRecords.suffixes or "".join(top).startswith(("{", "["))
+    if file.suffix in DelimitedRecords.suffixes or not looks_like_json:
+        return DelimitedRecords(text)
     if file.suffix in (".jsonl", ".ndjson") or (len(top) == 2 and is_json(top[0])):
-        return JsonLines(text)
+        return JsonLineRecords(text)
     if "".join(top).startswith("["):
-        return JsonList(text)
+        return JsonListRecords(text)
     raise InputError(f"{file.name} is not a list with one item for each example. {WAY_OUT}")
 
 
@@ -69,7 +73,7 @@ def check_suffixes(targets: Sequence[Path], records: Records, file: File) -> Non
     """Refuse a name that promises another format, or compression."""
     usual = file.suffix if file.suffix in records.suffixes else records.suffixes[0]
     for path in targets:
-        if path.suffix.lower() not in (*records.suffixes, *_UNTELLING):
+        if path.suffix.lower() not in (*records.suffixes, *_NEUTRAL_SUFFIXES):
             raise InputError(
                 f"Cannot write {path}: the parts keep the format of {file.name}, uncompressed. "
                 f"End the name in {usual}."

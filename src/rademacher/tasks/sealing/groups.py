@@ -8,7 +8,7 @@ from scipy import sparse
 
 from rademacher.core.arrays import Array, BoolArray, IntArray, plain_tensors
 from rademacher.core.errors import InputError, counted, nearest, quote
-from rademacher.io.records.base import EMPTY, Fingerprints
+from rademacher.io.records.fingerprints import EMPTY, Fingerprints
 from rademacher.tables import cells
 from rademacher.tables.identifiers import names_example_ids
 
