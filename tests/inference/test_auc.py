@@ -14,7 +14,7 @@ from rademacher.core.budget import Budget
 from rademacher.inequalities.gaffke import gaffke_upper
 from rademacher.inequalities.quorum import quorum_upper
 from rademacher.inference.metrics import auc, metric_of
-from rademacher.inference.metrics.blockings import block_sizes, half_wins, shuffles
+from rademacher.inference.metrics.auc import block_sizes, half_wins, shuffles
 from rademacher.inference.metrics.row_order import _drift, _runs, _sorted
 
 FIRST, SECOND, NONE = np.array([0]), np.array([1]), np.array([], dtype=int)

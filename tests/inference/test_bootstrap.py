@@ -14,7 +14,7 @@ from rademacher.core.budget import Budget
 from rademacher.core.options import UNBOUNDED
 from rademacher.core.progress import watching
 from rademacher.inference.metrics import metric_of
-from rademacher.inference.metrics.resampling import Contrast
+from rademacher.inference.metrics.bootstrap import Contrast
 
 FIRST, SECOND, NONE = np.array([0]), np.array([1]), np.array([], dtype=int)
 BOTH = ("low", "high")

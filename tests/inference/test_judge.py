@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 import rademacher as rd
@@ -99,20 +98,6 @@ def test_scores_off_the_grid_round_outward():
     human = np.where(np.arange(200_000) < 100_000, 0.3, np.nan)[:, None]
     low, high = judged(human, np.full_like(human, 0.7)).limits(FIRST, BOTH, Budget(0.4), "").value
     assert 0.299 < low.item() < 0.3 < high.item() < 0.301
-
-
-def test_parts_equal_the_whole(tmp_path, monkeypatch):
-    human, judge = sample(np.random.default_rng(4), 700, (slice(200), slice(150, 350)))
-    table = long_table(human, 0.1 + 0.8 * judge)
-    whole = rd.select(table, baseline="b", **LONG)
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
-    for index, rows in enumerate([slice(1), slice(1, 601), slice(601, None)]):
-        pl.from_pandas(table[rows]).write_parquet(tmp_path / f"part-{index}.parquet")
-    scores = rd.read(tmp_path, **LONG)
-    assert not isinstance(scores, rd.Scores)
-    parts = rd.select(scores, baseline="b")
-    figures = [(r.best.bound, r.gains[0].low, r.proxy_bias.high) for r in (whole, parts)]
-    assert figures[0] == pytest.approx(figures[1])
 
 
 def test_a_candidate_without_labels_is_named():

@@ -3,7 +3,6 @@
 import itertools
 
 import numpy as np
-import polars as pl
 import pytest
 from scipy import stats
 from sklearn import datasets, metrics
@@ -230,32 +229,6 @@ def test_a_coarse_grid_only_widens(monkeypatch):
     for (low, high), each in zip(fine, (limits, gains), strict=True):
         wide_low, wide_high = each(metric_of(scores, seed=0))
         assert wide_low < low < high < wide_high
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"label": "y", "metric": "f1", "exclude": ["c", "w"]},
-        {"label": "y", "metric": "f2", "cluster": "c", "largest": 9, "exclude": ["w"]},
-        {"label": "y", "cluster": "c", "largest": 9, "exclude": ["w"]},
-        {"per": "w", "largest": 3, "exclude": ["c", "y"], "rows": "examples"},
-    ],
-    ids=["f1", "clustered f2", "clustered accuracy", "per"],
-)
-def test_parts_equal_the_whole(tmp_path, monkeypatch, options):
-    rng = np.random.default_rng(4)
-    extra = {"c": rng.permutation(1000) // 7, "w": rng.uniform(0, 3, 1000)}
-    frame = pl.DataFrame(labelled(COUNTS) | extra).sample(fraction=1, shuffle=True, seed=0)
-    whole = rd.select(frame, baseline="b", **options)
-    for index, part in enumerate((frame[:1], frame[1:400], frame[400:])):
-        part.write_parquet(tmp_path / f"part-{index}.parquet")
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
-    streamed = rd.read(tmp_path, **options)
-    assert not isinstance(streamed, rd.Scores)
-    parts = rd.select(streamed, baseline="b")
-    for a, b in zip(whole.candidates + whole.gains, parts.candidates + parts.gains, strict=True):
-        assert (a.estimate, a.low, a.high) == pytest.approx((b.estimate, b.low, b.high), abs=1e-9)
-    assert parts.contenders == whole.contenders
 
 
 def test_two_infinite_ratios_have_no_gain():

@@ -206,18 +206,6 @@ def test_scores_that_name_an_empty_stratum_are_refused():
         rd.select(replace(scores, measure=measure))
 
 
-@pytest.mark.parametrize("binary", [True, False])
-def test_parts_equal_the_whole(tmp_path, monkeypatch, binary):
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
-    frame = table(binary).sort("subject")
-    for index, part in enumerate([frame[:1], frame[1:70], frame[70:]]):
-        part.write_parquet(tmp_path / f"part-{index}.parquet")
-    streamed = rd.read(tmp_path, strata="subject")
-    assert not isinstance(streamed, rd.Scores)
-    whole = rd.select(frame, strata="subject", baseline="a")
-    assert figures(rd.select(streamed, baseline="a")) == pytest.approx(figures(whole), abs=1e-9)
-
-
 def test_sizes_that_gaps_made_random_are_no_weights():
     table = {"subject": list("aabb") * 5, "model": [1, 0, 1, None] * 5}
     with pytest.raises(rd.InputError, match="sizes random"):

@@ -34,7 +34,7 @@ def in_parts(monkeypatch):
 
 
 def summed(scores):
-    return scores.sum_blocks(lambda block, _: block.sum(axis=0))
+    return scores.sum_blocks(lambda block: block.values.sum(axis=0))
 
 
 def counting(monkeypatch, owner, name):

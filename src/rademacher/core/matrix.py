@@ -8,6 +8,7 @@ import mmap
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -47,10 +48,59 @@ def zeros(shape: Sequence[int], dtype: DTypeLike) -> Array:
         raise InputError(f"Cannot write in {folder}: {error.strerror}. {way_out}") from None
 
 
+@dataclass(frozen=True, eq=False)
+class _Mixed:
+    """A view of two matrices of one shape, which takes the marked columns from the second."""
+
+    first: Array
+    second: Array
+    is_second: BoolArray
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.first.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.result_type(self.first, self.second)
+
+    @property
+    def nbytes(self) -> int:
+        return self.first.nbytes + self.second.nbytes
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, key: slice | tuple[slice, int]) -> Any:
+        """Return a run of rows, or one column of them, without a copy."""
+        if isinstance(key, tuple):
+            return (self.second if self.is_second[key[1]] else self.first)[key]
+        return _Mixed(self.first[key], self.second[key], self.is_second)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        return np.asarray(np.where(self.is_second, self.second, self.first), dtype)
+
+
+def mixed(first: Any, second: Any, is_second: BoolArray) -> Any:
+    """Return a lazy matrix with the marked columns of `second`, and the others of `first`."""
+    if cluster.is_dask(first):
+        return np.where(is_second, second, first)
+    if isinstance(first, _Mixed):
+        first, is_second = first.first, is_second | first.is_second
+    return _Mixed(first, second, is_second)
+
+
+def is_lazy(matrix: object) -> bool:
+    """Whether a matrix is computed on demand, so that `np.asarray` would load all of it."""
+    return cluster.is_dask(matrix) or isinstance(matrix, _Mixed)
+
+
 def release(*arrays: Array) -> None:
     """Let go of the pages of any mapped arrays, which would otherwise count as memory in use."""
     for array in arrays:
         owner: Any = array
+        if isinstance(owner, _Mixed):
+            release(owner.first, owner.second)
         while isinstance(owner, np.ndarray) and not isinstance(owner, np.memmap):
             owner = owner.base
         # A caller's own np.memmap may be private, and would lose its changes.
@@ -65,10 +115,13 @@ def slabs(*arrays: Array) -> Iterator[slice]:
         release(*arrays)
 
 
-def map_slabs(function: Callable[..., _Value], *arrays: Any) -> Iterator[_Value]:
+def map_slabs(
+    function: Callable[..., _Value], *arrays: Any, share: float = 1.0
+) -> Iterator[_Value]:
     """Yield `function(first_row, *rows of each array)` for each slab, in order.
 
-    The function may run on another thread or machine, and twice, so it must be pure.
+    The function may run on another thread or machine, and twice, so it must be pure. If it reads
+    only a `share` of the columns, slabs are that much taller.
     """
     if cluster.is_dask(arrays[0]):
         jobs: Sequence[Any] = cluster.row_chunks(arrays)
@@ -80,7 +133,7 @@ def map_slabs(function: Callable[..., _Value], *arrays: Any) -> Iterator[_Value]
             release(*arrays)
             return result
 
-        jobs = _runs(arrays)
+        jobs = _runs(arrays, share)
         results = in_order(of_slab, jobs)
     for _ in tracked(jobs, "Summing"):
         yield next(results)
@@ -108,7 +161,7 @@ def kept_rows(matrix: Any, is_kept: BoolArray) -> Any:
     return result
 
 
-def _runs(arrays: Sequence[Array]) -> list[slice]:
+def _runs(arrays: Sequence[Array], share: float = 1.0) -> list[slice]:
     row_bytes = sum(each.nbytes // max(len(each), 1) for each in arrays)
-    step = max(SLAB_BYTES // max(row_bytes, 1), 1)
+    step = max(int(SLAB_BYTES / max(share * row_bytes, 1)), 1)
     return [slice(start, start + step) for start in range(0, len(arrays[0]), step)]

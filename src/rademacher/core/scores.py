@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass, field, replace
 from functools import cached_property, partial, reduce
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from rademacher.core import checks, cluster, matrix
-from rademacher.core.arrays import Array, BoolArray, numeric_array
+from rademacher.core import checks, matrix
+from rademacher.core.arrays import Array, BoolArray, FloatArray, numeric_array
 from rademacher.core.errors import InputError, counted, outside_range, quote
 from rademacher.core.measure import Measure, Role
 from rademacher.core.options import DEFAULT_BOUNDS, Better, Bounds
@@ -44,6 +44,59 @@ class Provenance:
     """Candidates that a judge scored, and that were then left out."""
 
 
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Consecutive rows of a `Scores`, as `sum_blocks` gives them to a statistic."""
+
+    start: int
+    """The number of the first row."""
+    _values: Array
+    best_case: Array
+    """The values, had gaps been given the best score."""
+    companions: Mapping[Role, Array]
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    @property
+    def candidates(self) -> range:
+        """The numbers of the columns."""
+        return range(self._values.shape[1])
+
+    @property
+    def values(self) -> Array:
+        """Every candidate's scores, in the type in which they are stored."""
+        return np.asarray(self._values)
+
+    def scores_of(self, candidate: int) -> Array:
+        """Return one candidate's scores as they are stored, without reading the others'."""
+        return self._values[:, candidate]
+
+    def column(self, candidate: int, role: Role | None = None) -> FloatArray:
+        """Return a candidate's scores as floats, or its companion, which all may share."""
+        table = self._values if role is None else self.companions[role]
+        return np.asarray(table[:, candidate if table.shape[1] > 1 else 0], dtype=np.float64)
+
+
+def _sum_slab(
+    statistic: Callable[[Block], Any],
+    height: int,
+    roles: Sequence[Role],
+    first_row: int,
+    *slabs: Array,
+) -> Any:
+    """Add up a statistic over slabs of the values, of the companions, and of any best case."""
+
+    def of_block(start: int) -> Any:
+        values, *others = (slab[start : start + height] for slab in slabs)
+        best_case = others.pop() if len(others) > len(roles) else values
+        companions = dict(zip(roles, others, strict=True))
+        return statistic(Block(first_row + start, values, best_case, companions))
+
+    rows, columns = slabs[0].shape
+    return reduce(operator.add, in_order(of_block, range(0, rows, height), cells=rows * columns))
+
+
 def equals(values: Array, number: float) -> BoolArray:
     """Compare exactly, without widening small integers to floats."""
     whole = values.dtype.kind in "biu" and number == int(number) and abs(number) < 2**53
@@ -54,7 +107,7 @@ def equals(values: Array, number: float) -> BoolArray:
 
 def _first_outside(bounds: Bounds, start: int, values: Array) -> tuple[int, int, float] | None:
     """Return the row, the column and the value of the first cell that is not in the range."""
-    low, high = bounds
+    (low, high), values = bounds, np.asarray(values)
     if low <= float(values.min()) and float(values.max()) <= high:
         return None
     wide = values.astype(np.float64)
@@ -62,8 +115,16 @@ def _first_outside(bounds: Bounds, start: int, values: Array) -> tuple[int, int,
     return start + row, column, wide[row, column]
 
 
+def _is_at_ends(bounds: Bounds, _start: int, values: Array) -> bool:
+    """Whether every value is at one end of the range."""
+    low, high = bounds
+    # Real scores nearly always show themselves in the first rows.
+    parts = map(np.asarray, (values[:_FIRST_ROWS], values))
+    return all((equals(each, low) | equals(each, high)).all() for each in parts)
+
+
 def _kept(data: Any, borrow: bool) -> Array:
-    if borrow and cluster.is_dask(data):
+    if borrow and matrix.is_lazy(data):
         return data
     values = numeric_array(data, "scores", ndim=2)
     if not borrow:
@@ -125,8 +186,6 @@ class Scores:
     """What was declared about the scores, and what was only assumed."""
     borrow: InitVar[bool] = False
 
-    shared_errors: ClassVar[None] = None
-
     def __post_init__(self, borrow: bool) -> None:
         values = _kept(self.values, borrow)
         if self.best_case is not None:
@@ -175,44 +234,47 @@ class Scores:
         low, high = self.bounds
         if self.values.dtype.kind in "biu" and high - low == 1 and low == int(low):
             return True
+        return all(matrix.map_slabs(partial(_is_at_ends, self.bounds), self.values))
 
-        def has_others(block: Array, _start: int) -> Array:
-            return np.array(not (equals(block, low) | equals(block, high)).all())
-
-        # Real scores nearly always show themselves in the first rows.
-        return not (
-            has_others(np.asarray(self.values[:_FIRST_ROWS]), 0) or self.sum_blocks(has_others)
-        )
-
-    def favouring(self, name: str, *others: str) -> "Scores":
-        """Return the scores with these candidates' gaps at the best score."""
+    def with_gaps_at_best(self, name: str, *others: str) -> "Scores":
+        """Return the scores with these candidates' gaps at the best score. Nothing is copied."""
         if self.best_case is None:
             return self
-        favoured = {name, *others}
-        values = np.where([each in favoured for each in self.names], self.best_case, self.values)
+        named = {name, *others}
+        is_named = np.array([each in named for each in self.names])
+        values = matrix.mixed(self.values, self.best_case, is_named)
         return replace(self, values=values, borrow=True)
 
-    def sum_blocks(self, statistic: Callable[[Array, int], Array], *, columns: int = 0) -> Array:
-        """Add up `statistic(block, first_row)` over blocks of rows, so that memory stays small.
+    def loaded(self) -> "Scores":
+        """Return the scores as NumPy arrays in this process, for work that needs all the rows."""
+        if not any(map(matrix.is_lazy, (self.values, self.best_case, *self.companions.values()))):
+            return self
+        return replace(
+            self,
+            values=np.asarray(self.values),
+            best_case=None if self.best_case is None else np.asarray(self.best_case),
+            companions={role: np.asarray(each) for role, each in self.companions.items()},
+            borrow=True,
+        )
 
-        `columns` is how many values a row the statistic works on, if not one per candidate.
-        The blocks of a large table are shared among threads, and added in their order.
+    def sum_blocks(
+        self, statistic: Callable[[Block], _Sum], *, columns: int = 0, reads: int = 0
+    ) -> _Sum:
+        """Add up, with + and in order, a statistic of each block of rows. Memory stays small.
+
+        The statistic may run on another thread or machine, and twice. So it must be pure, and must
+        not refer to the `Scores`, which would be sent along. It works on `columns` values of a row
+        at once, and `reads` so many candidates in all. Both default to every candidate, and only
+        set the height of a block.
         """
-        rows = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (columns or len(self.names)))
-
-        def of_slab(first: int, slab: Array) -> Array:
-            totals = in_order(
-                lambda start: statistic(slab[start : start + rows], first + start),
-                range(0, len(slab), rows),
-                cells=slab.size,
-            )
-            return reduce(operator.add, totals)
-
-        return reduce(operator.add, matrix.map_slabs(of_slab, self.values))
-
-    def sum_parts(self, statistic: Callable[["Scores"], _Sum]) -> _Sum:
-        """Add up, with +, a statistic of each part's `values` and `companions`. Memory is one."""
-        return statistic(self)
+        count = len(self.names)
+        height = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (columns or count))
+        arrays = [self.values, *self.companions.values()]
+        if self.best_case is not None:
+            arrays.append(self.best_case)
+        of_slab = partial(_sum_slab, statistic, height, tuple(self.companions))
+        share = min(reads or count, count) / count
+        return reduce(operator.add, matrix.map_slabs(of_slab, *arrays, share=share))
 
     def __repr__(self) -> str:
         low, high = self.bounds

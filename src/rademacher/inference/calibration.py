@@ -6,8 +6,9 @@ import numpy as np
 from scipy import special
 
 from rademacher.complexity.randomness import Stream, row_uniforms
-from rademacher.core.arrays import Array, FloatArray
+from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget
+from rademacher.core.scores import Block
 from rademacher.inference.metrics.mean import Mean
 
 _DRAWS = 999
@@ -21,14 +22,14 @@ def calibrated_budgets(mean: Mean, budget: Budget, *, seed: int) -> tuple[Budget
     Gaussians undercover when errors are rare.
     """
     scores = mean.scores
-    count = len(scores.names)
+    count, units, means = len(scores.names), mean.units, mean.means
 
     def normals(stream: Stream, start: int, rows: int) -> FloatArray:
         return special.ndtri(row_uniforms(seed, stream, start=start, rows=rows, width=_DRAWS))
 
-    def sums_and_squares(block: Array, start: int) -> FloatArray:
-        centred = mean.units.losses(block) - mean.means
-        multipliers = normals(Stream.MULTIPLIERS, start, len(block))
+    def sums_and_squares(block: Block) -> FloatArray:
+        centred = units.losses(block.values) - means
+        multipliers = normals(Stream.MULTIPLIERS, block.start, len(block))
         return np.vstack([multipliers.T @ centred, (centred**2).sum(axis=0)])
 
     total = scores.sum_blocks(sums_and_squares, columns=max(count, _DRAWS))

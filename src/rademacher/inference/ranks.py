@@ -12,8 +12,8 @@ from rademacher.core.errors import InputError
 from rademacher.core.scores import Scores
 from rademacher.inequalities.binomial import sign_test
 from rademacher.inequalities.mean_bounds import EXACT
-from rademacher.inference.metrics.base import Metric
-from rademacher.inference.metrics.mean import Mean, favoured
+from rademacher.inference.metrics.base import Metric, with_gaps_at_best
+from rademacher.inference.metrics.mean import Mean
 
 MOST_BY_SIGN_TESTS = 1000
 MOST_BY_LIMITS = 200
@@ -118,17 +118,17 @@ class _Duels:
 def _allowing_for_gaps(table: _Duels, measure: Callable[[Scores], Metric]) -> Iterator[_Duels]:
     """Group the tests so that a loser's gaps have the best score, and a winner's the worst."""
     metric, scores = table.metric, table.metric.scores
-    hopeful = favoured(metric, measure, *scores.names)
-    if hopeful is metric:
+    optimistic = with_gaps_at_best(metric, measure, *scores.names)
+    if optimistic is metric:
         yield table
         return
     has_gaps = np.ones(len(scores.names), dtype=bool)
     if isinstance(metric, Mean):  # Any gap moves a mean, but it need not move another metric.
-        has_gaps = hopeful.estimates != metric.estimates
+        has_gaps = optimistic.estimates != metric.estimates
     if not has_gaps.all():
         yield _Duels(metric, np.flatnonzero(~has_gaps))
     for k in np.flatnonzero(has_gaps).tolist():
-        yield _Duels(favoured(metric, measure, scores.names[k]), np.array([k]))
+        yield _Duels(with_gaps_at_best(metric, measure, scores.names[k]), np.array([k]))
 
 
 def _transitive(beats: BoolArray) -> BoolArray:

@@ -58,22 +58,28 @@ def could_be_best(metric: Metric, budget: Budget, *, tried: int) -> tuple[BoolAr
 
 
 def bound_gains(
-    metric: Metric, hopeful: Metric, columns: IntArray, baseline: int, budget: Budget, *, tried: int
+    metric: Metric,
+    optimistic: Metric,
+    columns: IntArray,
+    baseline: int,
+    budget: Budget,
+    *,
+    tried: int,
 ) -> Certificate[FloatArray]:
     """Bound each column's true gain over a baseline that was fixed beforehand, all at once.
 
     Gaps are filled against the columns in `metric`, which gives the estimate and the lower limit,
-    and in their favour in `hopeful`, which gives the upper limit. Row by row the two enclose the
+    and in their favour in `optimistic`, which gives the upper limit. Row by row the two enclose the
     real difference, so the limits hold whatever the gaps hide. Without gaps they are one object.
     """
     each, rivals = budget.each(tried - 1, "candidates"), np.full(len(columns), baseline)
     event = "any true gain is outside its interval"
-    if hopeful is metric:
+    if optimistic is metric:
         (low, high), *spends = metric.gain_limits(columns, rivals, BOTH_SIDES, each, event)
     else:
         below, above = each.split(1, 1)
         (low,), first = metric.gain_limits(columns, rivals, ("low",), below, event)
-        (high,), second = hopeful.gain_limits(columns, rivals, ("high",), above, event)
+        (high,), second = optimistic.gain_limits(columns, rivals, ("high",), above, event)
         spends = [first, second]
     own, base = metric.estimates[columns], metric.estimates[baseline]
     # Two ratios may both be infinite.

@@ -14,6 +14,7 @@ import numpy as np
 from rademacher.core import checks
 from rademacher.core.arrays import Array, IntArray, finite_array
 from rademacher.core.errors import InputError, listing, quote
+from rademacher.core.measure import Needs
 from rademacher.core.options import Better
 from rademacher.core.scores import Scores
 from rademacher.io.read import read_scores
@@ -31,7 +32,7 @@ from rademacher.tables.classes import Classes
 from rademacher.tables.column import Column
 from rademacher.tables.frames import as_column
 from rademacher.tables.identifiers import require_labels
-from rademacher.tables.measures import Needs, asked_measure, metric_name, needs_of
+from rademacher.tables.measures import asked_measure, metric_name, needs_of
 from rademacher.tables.options import ReadOptions, is_array
 
 MetricChoice = str | Callable[..., float]

@@ -1,38 +1,13 @@
-"""Which metrics there are, what each needs of a table, and which options go together."""
+"""The metric and design that the options ask for, and which options go together."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from rademacher.core import checks
 from rademacher.core.errors import InputError, nearest, quote
-from rademacher.core.measure import Holds, Measure
-from rademacher.core.options import UNBOUNDED, Better, Bounds, Weights
+from rademacher.core.measure import METRICS, Measure, Needs, spec_of
+from rademacher.core.options import Weights
 from rademacher.tables.options import ReadOptions
 
-
-class Needs(NamedTuple):
-    """What a metric makes of predictions. `truth` is what the labels must be."""
-
-    holds: Holds
-    truth: str = "two classes"
-    better: Better = "higher"
-    bounds: Bounds = (0.0, 1.0)
-
-
-_DECISIONS = Needs("correctness")
-LABEL_METRICS = {
-    "accuracy": Needs("correctness", "any labels"),
-    "balanced-accuracy": Needs("correctness", "classes"),
-    **dict.fromkeys(["precision", "recall", "specificity", "f1", "f2", "f0.5"], _DECISIONS),
-    "auc": Needs("scores", bounds=UNBOUNDED),
-    "brier": Needs("losses", better="lower"),
-    "average-precision": Needs("scores", bounds=UNBOUNDED),
-    "macro-f1": Needs("classes", "classes", bounds=UNBOUNDED),
-    "mcc": Needs("classes", "classes", bounds=UNBOUNDED),
-    "log-loss": Needs("losses", better="lower", bounds=UNBOUNDED),
-    "mae": Needs("losses", "numbers", "lower", UNBOUNDED),
-    "rmse": Needs("losses", "numbers", "lower", UNBOUNDED),
-}
-_FUNCTION = Needs("scores", "anything", bounds=UNBOUNDED)
 _OTHER_NAMES = {"roc-auc": "auc", "auroc": "auc", "acc": "accuracy", "f1-macro": "macro-f1"}
 
 _UNPROVED_PAIRS = {
@@ -50,22 +25,22 @@ _UNPROVED_PAIRS = {
 
 
 def metric_name(metric: object) -> str:
-    """Return the name of a metric of labels and predictions, as `LABEL_METRICS` spells it."""
+    """Return the name of a metric of labels and predictions, as `METRICS` spells it."""
     if callable(metric):
         return "function"
     name = "accuracy" if metric is None else str(metric).strip().casefold().replace("_", "-")
     name = _OTHER_NAMES.get(name, name)
-    if name not in LABEL_METRICS:
+    if name not in METRICS:
         raise InputError(
             f"There is no metric {quote(metric)} of labels and predictions. The nearest are "
-            f"{nearest(name, LABEL_METRICS)}."
+            f"{nearest(name, METRICS)}."
         )
     return name
 
 
 def needs_of(metric: str) -> Needs:
     """Return what a metric of that name needs."""
-    return LABEL_METRICS.get(metric, _FUNCTION)
+    return spec_of(metric).needs
 
 
 def declared_by_metric(options: ReadOptions) -> dict[str, Any]:
@@ -82,7 +57,7 @@ def declared_by_metric(options: ReadOptions) -> dict[str, Any]:
 
 def asked_measure(options: ReadOptions) -> Measure:
     """Return what the options ask for, before a table is read. Refuse what has no proof."""
-    _refuse_strays(options)
+    _refuse_unused(options)
     for pair, way_out in _UNPROVED_PAIRS.items():
         if all(getattr(options, name) not in (None, ()) for name in pair):
             raise InputError(f"No bound is proved for {' with '.join(pair)}. {way_out}.")
@@ -108,7 +83,7 @@ def asked_measure(options: ReadOptions) -> Measure:
     return measure
 
 
-def _refuse_strays(options: ReadOptions) -> None:
+def _refuse_unused(options: ReadOptions) -> None:
     if options.label is None:
         checks.unused("without label", positive=options.positive)
     elif needs_of(name := metric_name(options.metric)).truth != "two classes":
@@ -126,7 +101,7 @@ def _refuse_strays(options: ReadOptions) -> None:
 
 
 def _refuse_designs(options: ReadOptions, name: str) -> None:
-    is_ratio = needs_of(name) == _DECISIONS
+    is_ratio = spec_of(name).terms is not None
     if options.strata is not None:
         raise InputError(
             f"No bound is proved for {name} with strata. Leave out strata if the rows are one "

@@ -12,7 +12,7 @@ import polars as pl
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.measure import Measure, Role
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Block, Scores
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
 from rademacher.tables.classes import UNKNOWN, Classes, number
@@ -67,7 +67,7 @@ def refuse_emptied(scores: Scores) -> None:
     elif measure.metric == "balanced-accuracy":
         needed["label"] = [f"the class {quote(name)}" for name in measure.classes]
     for role, names in needed.items() if scores.dropped else ():
-        kept = scores.sum_parts(partial(_rows_of_each, role, len(names)))
+        kept = scores.sum_blocks(partial(_rows_of_each, role, len(names)), columns=1, reads=1)
         if not kept.all():
             raise InputError(
                 f"Every example of {names[int(kept.argmin())]} has a gap, so dropping gaps "
@@ -75,8 +75,8 @@ def refuse_emptied(scores: Scores) -> None:
             )
 
 
-def _rows_of_each(role: Role, count: int, part: Scores) -> IntArray:
-    return np.bincount(np.rint(part.companions[role][:, 0]).astype(np.int64), minlength=count)
+def _rows_of_each(role: Role, count: int, block: Block) -> IntArray:
+    return np.bincount(np.rint(block.companions[role][:, 0]).astype(np.int64), minlength=count)
 
 
 def _with_contents(inputs: Sequence[ScoreTable], asked: Measure) -> tuple[Measure, str]:

@@ -50,7 +50,7 @@ def test_logs_give_what_a_table_gives(tmp_path, options, missing):
     assert (ours.filled, ours.dropped) == (theirs.filled, theirs.dropped) != (0, 0)
     assert ours.grouped_by == theirs.grouped_by
     assert ours.values == pytest.approx(theirs.values)
-    assert ours.favouring("b").values == pytest.approx(theirs.favouring("b").values)
+    assert ours.with_gaps_at_best("b").values == pytest.approx(theirs.with_gaps_at_best("b").values)
     assert ours.companions.keys() == theirs.companions.keys()
     for role, companion in ours.companions.items():
         assert companion.tolist() == theirs.companions[role].tolist()

@@ -8,16 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from rademacher.complexity.randomness import Stream, counter_stream
 from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.budget import Budget, Limit
-from rademacher.core.errors import InputError, counted, listing, quote
-from rademacher.core.measure import Measure
+from rademacher.core.errors import counted, listing, quote
 from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.quorum import quorum_upper
 from rademacher.inference.design import Design
-from rademacher.inference.metrics.base import Metric, Sides
-from rademacher.inference.metrics.blockings import BLOCKINGS, block_sizes, half_wins
+from rademacher.inference.metrics.base import Metric, Sides, Unmeasurable
 from rademacher.inference.metrics.row_order import order_p_value
 
 _BUILT_IN_SEED = 0x524F43
@@ -27,16 +26,19 @@ _MOST_CELLS_AT_ONCE = 2**25
 # The 64-bit integers that floats cannot all tell apart.
 _INEXACT_INTEGERS = 2.0**53, 2.0**64
 _AUC, _GAIN = Units((0.0, 1.0), "higher"), Units((-1.0, 1.0), "higher")
+BLOCKINGS = 90
+# Ranks that fill the last, short round of a deal. They win no pair for the positive class.
+_NO_POSITIVE, _NO_NEGATIVE = -1, np.iinfo(np.int32).max
 
 
-class Layout(NamedTuple):
+class Blocking(NamedTuple):
     """How many blocks a blocking has, and how many blockings must agree on a limit."""
 
     blocks: int
     quorum: int
 
 
-def layout_for(positives: int, negatives: int, *, paired: bool) -> Layout:
+def layout_for(positives: int, negatives: int, *, paired: bool) -> Blocking:
     """Choose from the class sizes alone, so that the choice costs nothing.
 
     Small blocks leave pairs unused. Large ones are few, and the bound allows for one unseen block
@@ -46,9 +48,9 @@ def layout_for(positives: int, negatives: int, *, paired: bool) -> Layout:
     rarer, pairs = min(positives, negatives), positives * negatives
     size = rarer / (2 * (pairs * (positives + negatives)) ** 0.25)
     if not paired:
-        return Layout(rarer // max(1, round(size)), BLOCKINGS // 3)
+        return Blocking(rarer // max(1, round(size)), BLOCKINGS // 3)
     blocks = rarer // max(1, round(0.8 * size))
-    return Layout(blocks, min(max(round(1.5 * pairs / blocks**2), 6), BLOCKINGS // 3))
+    return Blocking(blocks, min(max(round(1.5 * pairs / blocks**2), 6), BLOCKINGS // 3))
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +86,7 @@ class Auc(Metric):
         self._negatives = scores.n - self._positives
         if not (self._positives and self._negatives):
             absent = "negative" if self._positives else "positive"
-            raise InputError(f"ROC AUC needs both classes, and no row is {absent}. Add some.")
+            raise Unmeasurable(f"ROC AUC needs both classes, and no row is {absent}", "Add some")
         self._ranks = np.empty(scores.values.shape, dtype=np.int32, order="F")
         for k, column in enumerate(scores.values.T):
             _refuse_merged(scores.names[k], column)
@@ -100,11 +102,7 @@ class Auc(Metric):
 
     @classmethod
     def of(cls, scores: Scores, seed: int) -> "Auc":
-        return cls(scores, seed)
-
-    @staticmethod
-    def serves(measure: Measure) -> bool:
-        return measure.metric == "auc"
+        return cls(scores.loaded(), seed)
 
     @property
     def design(self) -> Design:
@@ -215,7 +213,54 @@ def _refuse_merged(name: str, scores: Array) -> None:
     sizes = np.abs(scores, dtype=np.float64)
     large = scores[(sizes >= least) & (sizes <= most)]
     if len(np.unique(large)) < len(large):
-        raise InputError(
+        raise Unmeasurable(
             f"{quote(name)} has tied scores beyond {least:.0e}, where different whole numbers are "
-            "read as equal. Replace its scores by their ranks, which leaves its AUC the same."
+            "read as equal",
+            "Replace its scores by their ranks, which leaves its AUC the same",
         )
+
+
+def shuffles(positives: int, negatives: int, seed: int) -> Iterator[tuple[IntArray, IntArray]]:
+    """Yield an order of each class for every blocking. They depend on nothing but the arguments."""
+    # The jump parts these from a hold-out split with the same seed. NumPy has frozen RandomState.
+    generator = np.random.RandomState(counter_stream(seed, Stream.SPLIT).jumped())
+    for _ in range(BLOCKINGS):
+        yield generator.permutation(positives), generator.permutation(negatives)
+
+
+def block_sizes(rows: int, blocks: int) -> IntArray:
+    """Return how many of a class's rows each block is dealt."""
+    return rows // blocks + (np.arange(blocks) < rows % blocks)
+
+
+def half_wins(positives: Array, negatives: Array, blocks: int, seed: int) -> Array:
+    """Count 2 for each pair in a block whose positive ranks higher, and 1 for each tie.
+
+    Each class is an int32 table of ranks, one column per candidate. The result is indexed by
+    candidate, blocking and block.
+    """
+    wins = np.empty((positives.shape[1], BLOCKINGS, blocks), dtype=np.int32)
+    for blocking, orders in enumerate(shuffles(len(positives), len(negatives), seed)):
+        above = _dealt(positives, orders[0], blocks, _NO_POSITIVE)
+        below = _dealt(negatives, orders[1], blocks, _NO_NEGATIVE)
+        # Loop over the rounds of the rarer class, which are few.
+        rounds = (
+            ((each, below) for each in above)
+            if len(above) <= len(below)
+            else ((above, each) for each in below)
+        )
+        total = np.zeros(above.shape[1:], dtype=np.int32)
+        for high, low in rounds:
+            halves = (high > low).view(np.int8) + (high >= low).view(np.int8)
+            total += halves.sum(axis=0, dtype=np.int32)
+        wins[:, blocking] = total.T
+    return wins
+
+
+def _dealt(ranks: Array, order: IntArray, blocks: int, filler: int) -> Array:
+    """Deal rows round-robin. The result is indexed by round, block and candidate."""
+    rounds = -(-len(order) // blocks)
+    table = np.empty((rounds * blocks, ranks.shape[1]), dtype=np.int32)
+    np.take(ranks, order, axis=0, out=table[: len(order)], mode="clip")
+    table[len(order) :] = filler
+    return table.reshape(rounds, blocks, -1)

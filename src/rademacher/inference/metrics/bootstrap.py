@@ -1,11 +1,14 @@
 """Any metric, approximately: the Bayesian bootstrap with one harmful pseudo-row.
 
-Nothing here is proved, and every spend says so. docs/guides/bootstrap.md has its miss rates.
+Nothing here is proved, and every spend says so. Each limit is Gaffke's with a part of its
+hypotheses dropped: the metric need not be a mean, or the range is read off the sample.
+docs/guides/bootstrap.md has the miss rates.
 """
 
 import math
 from abc import abstractmethod
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,38 +16,31 @@ import numpy as np
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.budget import Budget, Limit, Spend
 from rademacher.core.errors import InputError, counted
-from rademacher.core.measure import Measure
+from rademacher.core.measure import spec_of
 from rademacher.core.options import Bounds
 from rademacher.core.progress import tracked
 from rademacher.core.scores import Scores
 from rademacher.core.units import Units
+from rademacher.inequalities.gaffke import gaffke_upper
 from rademacher.inference.design import Design
-from rademacher.inference.metrics import weighted_labels
-from rademacher.inference.metrics.base import Metric, Sides
-from rademacher.inference.metrics.confusion import ConfusionRatio
-from rademacher.inference.metrics.ratio import Ratio
-from rademacher.inference.metrics.resampling import (
-    Contrast,
-    are_too_few,
-    fewest_draws,
-    mean_limits,
-    no_limits,
-)
+from rademacher.inference.metrics import class_named, proved_class
+from rademacher.inference.metrics.base import Metric, Sides, Unmeasurable
+from rademacher.inference.metrics.ratio_of_means import RatioOfMeans
 from rademacher.inference.metrics.stratified import Stratified
-from rademacher.inference.metrics.weighted import EVERY_NUMBER, Weighted, known_range
-from rademacher.inference.metrics.weighted_function import OwnFunction
+from rademacher.inference.metrics.weighted import (
+    EVERY_NUMBER,
+    MOST_WEIGHTS_AT_ONCE,
+    Weighted,
+    known_range,
+)
 from rademacher.inference.metrics.weighted_means import Quotient, StrataMean
 
-_LOSSES = ("log-loss", "mae", "rmse")
-_OF_LABELS: dict[str, type[Weighted]] = {
-    **dict.fromkeys(weighted_labels.DECISION_TERMS, weighted_labels.Decisions),
-    "balanced-accuracy": StrataMean,
-    "macro-f1": weighted_labels.MacroF1,
-    "mcc": weighted_labels.Matthews,
-    "average-precision": weighted_labels.AveragePrecision,
-    "auc": weighted_labels.RocAuc,
-}
 _MOST_MINUTES = 10
+_SEED = 0
+_DRAWS_IN_THE_TAIL = 50
+# Where draws are nearly free, more of them take the seed's luck out of a limit.
+_MOST_SPARE_DRAWS, _SPARE_NANOSECONDS = 20_000, 3e6
+_OUTWARD = {"low": -1.0, "high": 1.0}
 
 
 class Bootstrap(Metric):
@@ -55,25 +51,23 @@ class Bootstrap(Metric):
         "Rare, extreme rows that were not drawn make it miss more often than stated.",
     )
 
-    @staticmethod
-    def serves(measure: Measure) -> bool:
-        return measure.proxy is None and not measure.has_only_accuracies
-
     @classmethod
     def of(cls, scores: Scores, seed: int) -> Metric:
         """Return the bootstrap of a sample. Its draws have a seed of their own, so runs repeat."""
         measure = scores.measure
-        if not cls.serves(measure):
+        if measure.proxy is not None or measure.has_only_accuracies:
             given = "count" if measure.proxy is None else "proxy"
             raise InputError(
                 f"The bootstrap does not serve {given}. Leave out method, for a proved bound."
             )
-        if measure.is_plain_mean or measure.metric in _LOSSES:
-            return RowMean(scores)
-        if measure.function is not None:
-            return Resampled(OwnFunction(scores, measure.function))
-        by_design = Quotient if measure.strata is None else StrataMean
-        return Resampled(_OF_LABELS.get(measure.metric, by_design)(scores))
+        scores, spec = scores.loaded(), spec_of(measure.metric)
+        if spec.weighted is not None:
+            return Resampled(class_named(spec.weighted)(scores))
+        if measure.strata is not None:
+            return Resampled(StrataMean(scores))
+        if measure.per is not None or measure.cluster is not None:
+            return Resampled(Quotient(scores))
+        return RowMean(scores)
 
     def limits(
         self, columns: IntArray, sides: Sides, budget: Budget, event: str
@@ -112,7 +106,7 @@ class RowMean(Bootstrap):
 
     @property
     def units(self) -> Units:
-        widest = (0.0, math.inf) if self.scores.measure.metric in _LOSSES else EVERY_NUMBER
+        widest = (0.0, math.inf) if self.scores.measure.holds == "losses" else EVERY_NUMBER
         return Units(self._range or widest, self.scores.better)
 
     @cached_property
@@ -155,8 +149,8 @@ class Resampled(Bootstrap):
     @cached_property
     def _proved(self) -> Metric | None:
         """The proved metric of the same strata, clusters or ratio, whose words these share."""
-        kinds = (Stratified, Ratio, ConfusionRatio)
-        return next((kind(self.scores) for kind in kinds if kind.serves(self.scores.measure)), None)
+        kind = proved_class(self.scores.measure)
+        return kind(self.scores) if kind and issubclass(kind, Stratified | RatioOfMeans) else None
 
     @property
     def design(self) -> Design:
@@ -196,12 +190,12 @@ class Resampled(Bootstrap):
         """Judge the whole selection by its two-sided draws, so that its first limit refuses."""
         draws = fewest_draws(level * len(sides) / 2)
         if (minutes := draws * self._cost / 60e9) > _MOST_MINUTES:
-            raise InputError(
+            raise Unmeasurable(
                 f"The bootstrap would need {draws:,} draws for "
                 f"{counted(len(self.ranking), 'candidate')} on {counted(self.n, 'row')}: about "
-                f"{minutes:,.0f} minutes, and the limit is {_MOST_MINUTES}. Raise delta, use fewer "
-                "candidates or a random subset of the rows, or leave out method and use a metric "
-                "with a proved bound, such as f1 or auc."
+                f"{minutes:,.0f} minutes, and the limit is {_MOST_MINUTES}",
+                "Raise delta, use fewer candidates or a random subset of the rows, or leave out "
+                "method and use a metric with a proved bound, such as f1 or auc",
             )
 
 
@@ -211,3 +205,108 @@ def _ends(values: FloatArray) -> Bounds:
 
 def _by_side(found: list[FloatArray], sides: Sides, bounds: Bounds) -> FloatArray:
     return np.clip(np.reshape(found, (-1, len(sides))).T, *bounds)
+
+
+def fewest_draws(level: float) -> int:
+    """Return how many draws a quantile at this level needs."""
+    return math.ceil(_DRAWS_IN_THE_TAIL / level)
+
+
+def no_limits(sides: Sides) -> FloatArray:
+    """Return limits that say nothing."""
+    return np.array([_OUTWARD[side] * math.inf for side in sides])
+
+
+def are_too_few(n: int, level: float) -> bool:
+    """Whether n rows, even of a symmetric law, too often all lie on one side of its mean.
+
+    A limit that stays within the observed rows then cannot keep its level.
+    """
+    return 0.5**n > level
+
+
+def mean_limits(values: FloatArray, ends: Bounds, sides: Sides, level: float) -> FloatArray:
+    """Return limits for a mean, with a pseudo-row at each of `ends`. This needs no draws."""
+    low, high = ends
+    if low == high:
+        return no_limits(sides)
+    seen, counts = np.unique(values, return_counts=True)
+    heights, weights = np.clip((seen - low) / (high - low), 0, 1), counts.astype(np.float64)
+    return np.array(
+        [
+            low + (high - low) * gaffke_upper(heights, weights, delta=level)
+            if side == "high"
+            else high - (high - low) * gaffke_upper(1 - heights, weights, delta=level)
+            for side in sides
+        ]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """One candidate's metric, or the signed sum of two, on the distinct rows of their tables."""
+
+    metric: Weighted
+    signs: Sequence[int]
+    tables: Sequence[FloatArray]
+    counts: FloatArray
+
+    @classmethod
+    def of(cls, metric: Weighted, columns: Sequence[int], signs: Sequence[int]) -> "Contrast":
+        """Merge equal rows: the sum of their exponential weights is one gamma weight."""
+        rows = np.hstack([metric.table(column) for column in columns])
+        rows = rows[np.lexsort(rows.T)]
+        is_new = (rows[1:] != rows[:-1]).any(axis=1) | (not metric.merges_rows)
+        starts = np.flatnonzero(np.append(True, is_new))
+        counts = np.diff(starts, append=len(rows)).astype(np.float64)
+        return cls(metric, signs, np.hsplit(rows[starts], len(columns)), counts)
+
+    @property
+    def cost(self) -> float:
+        """About how many nanoseconds one draw takes, for one side."""
+        return sum(map(self.metric.cost, self.tables))
+
+    def limits(self, sides: Sides, level: float) -> FloatArray:
+        """Return each side's quantile, under that side's most harmful pseudo-row."""
+        if self.metric.sees_only_the_sample and are_too_few(self.metric.scores.n, level):
+            return no_limits(sides)
+        outward = np.array([_OUTWARD[side] for side in sides])
+        statistics = [
+            list(map(self.metric.statistic, tables)) for tables in self._with_pseudo_rows(outward)
+        ]
+        shapes = np.append(self.metric.shapes(self.tables[0], self.counts), 1.0)[:, None]
+        spare = min(_MOST_SPARE_DRAWS, int(_SPARE_NANOSECONDS / self.cost))
+        draws = max(fewest_draws(level), spare)
+        # A chunk is small in memory, and short enough for progress to move.
+        step = max(min(MOST_WEIGHTS_AT_ONCE // len(shapes), int(2e7 / self.cost)), 1)
+        kept = int(level * (draws + 1))
+
+        generator = np.random.default_rng(_SEED)
+        tails, least = np.empty((len(sides), 0)), np.full(len(sides), math.inf)
+        for start in tracked(range(0, draws, step), "Resampling"):
+            weights = generator.standard_gamma(shapes, (len(shapes), min(step, draws - start)))
+            values = np.array([np.dot(self.signs, [f(weights) for f in fs]) for fs in statistics])
+            values *= outward[:, None]
+            least = np.minimum(least, values.min(axis=1))
+            tails = np.sort(np.hstack([tails, values]), axis=1)[:, -kept:]
+        # Where no weights move the metric, the sample says nothing of its spread.
+        is_flat = np.isclose(least, tails[:, -1], rtol=1e-12, atol=0)
+        return np.where(is_flat, no_limits(sides), outward * tails[:, 0])
+
+    def _with_pseudo_rows(self, outward: FloatArray) -> list[list[FloatArray]]:
+        """Return the tables for each direction, with the row that moves the contrast furthest."""
+        offers = self.metric.pseudo_rows(self.tables)
+        effects = []
+        for sign, table, offer in zip(self.signs, self.tables, offers, strict=True):
+            values = self.metric.with_each(table, self.counts, offer.reshape(-1, table.shape[1]))
+            effects.append(sign * values.reshape(offer.shape[:2]))
+        found = []
+        for direction in outward:
+            # Given the example, each candidate's answer can be chosen alone.
+            example = np.sum([(direction * each).max(axis=1) for each in effects], axis=0).argmax()
+            rows = (
+                offer[example, (direction * each[example]).argmax()]
+                for offer, each in zip(offers, effects, strict=True)
+            )
+            found.append([np.vstack(pair) for pair in zip(self.tables, rows, strict=True)])
+        return found

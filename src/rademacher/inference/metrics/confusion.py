@@ -1,15 +1,14 @@
 """Precision, recall, specificity and F-beta: ratios of the counts in a confusion matrix."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import listing
-from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores
+from rademacher.core.measure import spec_of
+from rademacher.core.scores import Block, Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.binomial import clopper_pearson_upper, complement
 from rademacher.inference.metrics.base import Sides
@@ -19,18 +18,11 @@ from rademacher.inference.metrics.ratio_of_means import (
     RatioOfMeans,
     Terms,
     centred,
-    column_of,
 )
 
-# The numerator and denominator of a row, by 2 x label + correctness: FP, TN, FN, TP.
-_TERMS = {
-    "precision": ((0, 1), (0, 0), (0, 0), (1, 1)),
-    "recall": ((0, 0), (0, 0), (0, 1), (1, 1)),
-    "specificity": ((0, 1), (1, 1), (0, 0), (0, 0)),
-    "f1": ((0, 1), (0, 0), (0, 1), (2, 2)),
-    "f2": ((0, 1), (0, 0), (0, 4), (5, 5)),
-    "f0.5": ((0, 4), (0, 0), (0, 1), (5, 5)),
-}
+# Outcomes are numbered as in `MetricSpec.terms`: TP, FN, FP, TN. This is each row's outcome, by
+# 2 x label + correctness.
+_OUTCOME = np.array([2, 3, 1, 0])
 _BINOMIAL = ("precision", "recall", "specificity", "f1")
 _WITHIN_ONE_CLASS = ("recall", "specificity")
 _PREVALENCE = (
@@ -46,14 +38,10 @@ class ConfusionRatio(RatioOfMeans):
     def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         self.name, self.is_clustered = scores.measure.metric, scores.measure.cluster is not None
-        self.table = np.array(_TERMS[self.name], dtype=np.float64)
+        self.table = terms_of(self.name)
         if self.name not in _WITHIN_ONE_CLASS:
             self.assumptions = (_PREVALENCE,)
         self.notes = self._notes()
-
-    @staticmethod
-    def serves(measure: Measure) -> bool:
-        return measure.metric in _TERMS
 
     @property
     def units(self) -> Units:
@@ -69,10 +57,11 @@ class ConfusionRatio(RatioOfMeans):
 
     @cached_property
     def confusion(self) -> FloatArray:
-        """Each candidate's counts of FP, TN, FN and TP."""
+        """Each candidate's counts of TP, FN, FP and TN."""
         if self.is_clustered:
-            return self._sum_parts(_cluster_confusion)
-        return np.array(self._counts([(k,) for k in range(len(self.scores.names))]), dtype=float)
+            return self.scores.sum_blocks(_total_outcomes, columns=1)
+        counts = self._counts([(k,) for k in range(len(self.scores.names))])
+        return counts[:, np.argsort(_OUTCOME)].astype(np.float64)
 
     @cached_property
     def totals(self) -> FloatArray:
@@ -102,34 +91,29 @@ class ConfusionRatio(RatioOfMeans):
             found.append(2 * limit / (1 + limit) * (1 + outward) if self.name == "f1" else limit)
         return np.array(found)
 
-    def summarise(self, wanted: list[Columns]) -> Iterable[Any]:
+    def cells(self, wanted: list[Columns]) -> Iterator[Cells]:
         """Independent rows are of four kinds, or eight for a pair, so they need no grid."""
-        if self.is_clustered:
-            return super().summarise(wanted)
-        pairs = [each for each in wanted if len(each) > 1]
-        counts = dict(zip(pairs, self._counts(pairs), strict=True)) if pairs else {}
-        return [counts.get(each, self.confusion[each[0]].astype(np.int64)) for each in wanted]
-
-    def cells(self, summary: Any, columns: Columns, centres: FloatArray) -> Cells:
-        if self.is_clustered:
-            return super().cells(summary, columns, centres)
-        rows = centred(self._kinds_of_row(len(columns)), centres)[summary > 0]
-        return rows, rows, summary[summary > 0]
-
-    @property
-    def most_cells(self) -> int:
-        return super().most_cells if self.is_clustered else 8
+        if self.is_clustered or not wanted:
+            yield from super().cells(wanted)
+            return
+        if len(wanted[0]) == 1:
+            counted = self.confusion[np.ravel(wanted)][:, _OUTCOME].astype(np.int64)
+        else:
+            counted = self._counts(wanted)
+        for columns, counts in zip(wanted, counted, strict=True):
+            rows = centred(self._kinds_of_row(len(columns)), self._centres(columns))[counts > 0]
+            yield rows, rows, counts[counts > 0]
 
     def _counts(self, wanted: Sequence[Columns]) -> IntArray:
-        return self._sum_parts(partial(_count_kinds, wanted))
+        return self.scores.sum_blocks(partial(_count_kinds, wanted), columns=1)
 
     def _kinds_of_row(self, candidates: int) -> FloatArray:
         """Return the terms of each label and correctness, in the order of `_count_kinds`."""
         label, *right = np.indices((2,) * (1 + candidates)).reshape(1 + candidates, -1)
-        return np.hstack([self.table[2 * label + each] for each in right])
+        return np.hstack([self.table[_OUTCOME[2 * label + each]] for each in right])
 
     def _notes(self) -> tuple[str, ...]:
-        silent = np.flatnonzero(self.confusion[:, 0] + self.confusion[:, 3] == 0).tolist()
+        silent = np.flatnonzero(self.confusion[:, 0] + self.confusion[:, 2] == 0).tolist()
         if not silent:
             return ()
         note = f"No row is predicted positive by {listing([self.scores.names[k] for k in silent])}."
@@ -138,30 +122,37 @@ class ConfusionRatio(RatioOfMeans):
         return (f"{note} Check the threshold, and which class is positive.",)
 
 
-def _count_kinds(wanted: Sequence[Columns], part: Scores) -> IntArray:
+def _count_kinds(wanted: Sequence[Columns], block: Block) -> IntArray:
     """Count rows by the binary number whose digits are the label and each one's correctness."""
-    label, counts = part.companions["label"][:, 0].astype(np.uint8), []
+    label, counts = block.companions["label"][:, 0].astype(np.uint8), []
     for columns in wanted:
         kinds = label
         for column in columns:
-            kinds = 2 * kinds + (part.values[:, column] == 1)
+            kinds = 2 * kinds + (block.scores_of(column) == 1)
         counts.append(np.bincount(kinds, minlength=2 ** (1 + len(columns))))
     return np.array(counts)
 
 
-def _by_cluster(part: Scores, column: int) -> FloatArray:
-    """Recover each cluster's counts of FP, TN, FN and TP from its averages."""
-    size = column_of(part.companions["size"], column)
-    right, positive, hits = (
-        np.rint(size * column_of(means, column))
-        for means in (part.values, part.companions["label"], part.companions["true_positive"])
-    )
-    return np.column_stack([size - positive - right + hits, right - hits, positive - hits, hits])
+def terms_of(metric: str) -> FloatArray:
+    """Return what each outcome (row) adds to the metric's numerator and to its denominator."""
+    return np.array(spec_of(metric).terms, dtype=np.float64).T
 
 
-def _cluster_confusion(part: Scores) -> FloatArray:
-    return np.array([_by_cluster(part, k).sum(axis=0) for k in range(part.values.shape[1])])
+def outcomes(block: Block, column: int) -> FloatArray:
+    """Return each row's counts of TP, FN, FP and TN. A cluster's come from its averages."""
+    right, positive = block.column(column), block.column(column, "label")
+    size: FloatArray | float
+    if "size" in block.companions:
+        size, hits = block.column(column, "size"), block.column(column, "true_positive")
+        right, positive, hits = (np.rint(size * means) for means in (right, positive, hits))
+    else:
+        size, hits = 1.0, right * positive
+    return np.column_stack([hits, positive - hits, size - positive - right + hits, right - hits])
 
 
-def _cluster_terms(table: FloatArray, part: Scores, column: int) -> FloatArray:
-    return _by_cluster(part, column) @ table
+def _total_outcomes(block: Block) -> FloatArray:
+    return np.array([outcomes(block, k).sum(axis=0) for k in block.candidates])
+
+
+def _cluster_terms(table: FloatArray, block: Block, column: int) -> FloatArray:
+    return outcomes(block, column) @ table

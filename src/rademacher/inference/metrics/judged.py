@@ -4,7 +4,7 @@ docs/proofs/judge.md has the statements and proofs.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -14,15 +14,13 @@ from scipy import special
 
 from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Certificate, Limit
-from rademacher.core.errors import InputError, counted, listing, quote
-from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores
+from rademacher.core.errors import counted, listing, quote
+from rademacher.core.scores import Block, Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.strata import StratumSample, stratified_lower
 from rademacher.inequalities.tally import count_on_grid, grid_steps
 from rademacher.inference.design import Design
-from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Side, Sides
-from rademacher.inference.metrics.summaries import Summaries
+from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Side, Sides, Unmeasurable, batches
 
 # The judge's weight is a whole number of twentieths, so 0/1 scores fall exactly on the grid.
 _UNIT = 20
@@ -30,11 +28,7 @@ _TRUST, _PAIRED_TRUST = 13, 8
 # With fewer labels than these, the judge widens the range by more than it cuts the variance.
 _FEWEST_LABELS, _FEWEST_PAIRED_LABELS = 30, 150
 _FEWEST_UNLABELLED = 100
-_MOST_SLOTS_AT_ONCE = 2**22
-# For a sample in parts, where a pass is dear.
-_MOST_SLOTS_IN_PARTS = 2**24
-# Up to this many candidates in parts, the first pass also counts the labels that each two share.
-_MOST_PAIRED = 1024
+_MOST_SLOTS_AT_ONCE = 2**21
 _BINS = 32
 FALSE_ALARM = 1e-6
 """The chance that rows which were labelled at random are refused."""
@@ -48,7 +42,7 @@ class Labelled(Design):
     most: int
 
     def describe(self, n: int) -> str:
-        some = f"{self.fewest:,} to " * (self.fewest < self.most) + f"{self.most:,}"
+        some = f"{self.fewest:,} to {self.most:,}" if self.fewest < self.most else f"{self.most:,}"
         return f"{counted(n, self.unit)} ({some} scored by people)"
 
 
@@ -99,15 +93,10 @@ class Judged(Metric):
 
     def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
-        count = len(scores.names)
-        with_pairs = self.is_in_parts and count <= _MOST_PAIRED
-        survey = scores.sum_parts(partial(_survey, with_pairs))
-        self._sums, binned, shared = np.split(survey, [3, 3 + 2 * _BINS])
-        binned = binned.reshape(2, _BINS, count)
-        self._shared = shared.astype(np.int64) if with_pairs else None
-        self._steps = 2 * grid_steps(scores.n)
-        slots = _MOST_SLOTS_IN_PARTS if self.is_in_parts else _MOST_SLOTS_AT_ONCE
-        self._summaries: Summaries[_Term, IntArray] = Summaries(slots // (2 * self._steps))
+        # Losses, where lower is better, are the scores rescaled to [0, 1].
+        self._scale = Units(scores.bounds, "lower")
+        survey = scores.sum_blocks(partial(_survey, self._scale), columns=1)
+        self._sums, binned = survey[:3], survey[3:].reshape(2, _BINS, len(scores.names))
         self.labelled = binned[0].sum(axis=0).astype(np.int64)
         _require_labels(scores, self.labelled)
         _require_random_labels(scores, *binned)
@@ -118,10 +107,6 @@ class Judged(Metric):
                 f"{_FEWEST_LABELS} rows that people scored, and as many that they did not "
                 f"({_FEWEST_UNLABELLED} or more).",
             )
-
-    @staticmethod
-    def serves(measure: Measure) -> bool:
-        return measure.proxy is not None and measure.is_row_average
 
     @property
     def design(self) -> Design:
@@ -139,17 +124,16 @@ class Judged(Metric):
     def estimates(self) -> FloatArray:
         human, judge, rest = self._sums
         shift = rest / np.maximum(self.n - self.labelled, 1) - judge / self.labelled
-        heights = human / self.labelled + self.trusts / _UNIT * shift
-        return np.clip(self.scores.bounds[0] + self.units.span * heights, *self.scores.bounds)
+        rescaled = human / self.labelled + self.trusts / _UNIT * shift
+        return np.clip(self.scores.bounds[0] + self.units.span * rescaled, *self.scores.bounds)
 
     def limits(
         self, columns: IntArray, sides: Sides, budget: Budget, event: str
     ) -> Limit[FloatArray]:
-        self._expect_selection()
         spend = budget.each(len(sides), "sides").spend(event, _name(self.trusts[columns]))
         plans = [_alone(k, int(self.trusts[k])) for k in columns.tolist()]
-        heights = np.clip(self._bound(plans, sides, spend.chance), 0.0, 1.0)
-        ends = Units(self.scores.bounds, "lower").interval(heights, heights)
+        rescaled = np.clip(self._bound(plans, sides, spend.chance), 0.0, 1.0)
+        ends = self._scale.interval(rescaled, rescaled)
         found = np.array([ends[side == "high"][row] for row, side in enumerate(sides)])
         return Limit(_enclosing(found, sides, self.estimates[columns]), spend)
 
@@ -173,20 +157,8 @@ class Judged(Metric):
         ledger = each.ledger("the judge's bias", spend)
         return Certificate(estimate=estimate, low=low, high=high, n=self.n, ledger=ledger)
 
-    def _expect_limits(self) -> None:
-        for k, w in enumerate(self.trusts.tolist()):
-            self._summaries.expect([*_alone(k, w), _bias(k)])
-
-    def expect_gains(self, columns: IntArray, rivals: IntArray) -> None:
-        if self._shared is not None:
-            plans = self._pair_plans(*(columns, rivals)[:: self.units.sign])
-            self._summaries.expect(term for plan in plans for term in plan)
-
     def _pair_plans(self, first: IntArray, second: IntArray) -> list[list[_Term]]:
-        if self._shared is None:
-            shared = self._sum_parts(partial(_count_shared, first, second))
-        else:
-            shared = self._shared[first, second]
+        shared = self.scores.sum_blocks(partial(_count_shared, first, second))
         return list(map(self._pair_plan, first.tolist(), second.tolist(), shared.tolist()))
 
     def _pair_plan(self, a: int, b: int, shared: int) -> list[_Term]:
@@ -211,7 +183,7 @@ class Judged(Metric):
     ) -> FloatArray:
         """Bound the sum of each plan's means, for scores rescaled to [0, 1]."""
         found = []
-        tallies = self._summaries.of([term for plan in plans for term in plan], self._summarise)
+        tallies = self._tallies([term for plan in plans for term in plan])
         for plan in plans:
             counted_terms = [(term, next(tallies)) for term in plan]
             for side in sides:
@@ -220,8 +192,12 @@ class Judged(Metric):
                 found.append(limit if side == "low" else -limit)
         return np.reshape(found, (len(plans), len(sides))).T
 
-    def _summarise(self, terms: list[_Term]) -> IntArray:
-        return self._sum_parts(partial(_tally, terms, self._steps))
+    def _tallies(self, terms: list[_Term]) -> Iterator[IntArray]:
+        steps = 2 * grid_steps(self.n)
+        for batch in batches(terms, _MOST_SLOTS_AT_ONCE // (2 * steps)):
+            statistic = partial(_tally, batch, self._scale, steps)
+            reads = len({k for term in batch for k in term.pair})
+            yield from self.scores.sum_blocks(statistic, columns=1, reads=reads)
 
 
 def _bias(k: int) -> _Term:
@@ -243,47 +219,37 @@ def _enclosing(limits: FloatArray, sides: Sides, estimates: FloatArray) -> Float
     return np.array([outer[side](row, estimates) for side, row in zip(sides, limits, strict=True)])
 
 
-def _heights(values: Array, part: Scores) -> FloatArray:
-    return Units(part.bounds, "lower").losses(values)
+def _has_label(block: Block, columns: int | IntArray) -> BoolArray:
+    return ~np.isnan(block.companions["human"][:, columns])
 
 
-def _has_label(part: Scores, columns: int | IntArray) -> BoolArray:
-    return ~np.isnan(part.companions["human"][:, columns])
-
-
-def _survey(with_pairs: bool, part: Scores) -> FloatArray:
-    """Sum people's scores, and the judge's on labelled and other rows; then bin the last two.
-
-    `with_pairs` adds a row for each candidate: how many labels it shares with each other one.
-    """
+def _survey(scale: Units, block: Block) -> FloatArray:
+    """Sum people's scores, and the judge's on labelled and other rows; then bin the last two."""
     found = []
-    for k in range(len(part.names)):
-        judge, known = _heights(part.values[:, k], part), _has_label(part, k)
-        human = _heights(part.companions["human"][known, k], part)
+    for k in block.candidates:
+        judge, known = scale.losses(block.scores_of(k)), _has_label(block, k)
+        human = scale.losses(block.companions["human"][known, k])
         bins = np.minimum(judge * _BINS, _BINS - 1).astype(np.int64) + _BINS * ~known
         sums = human.sum(), judge[known].sum(), judge[~known].sum()
         found.append(np.append(sums, np.bincount(bins, minlength=2 * _BINS)))
-    if not with_pairs:
-        return np.array(found).T
-    labels = _has_label(part, np.arange(len(part.names)))
-    ones = labels[labels.any(axis=1)].astype(np.float64)
-    return np.vstack([np.array(found).T, ones.T @ ones])
+    return np.array(found).T
 
 
-def _count_shared(first: IntArray, second: IntArray, part: Scores) -> IntArray:
-    return (_has_label(part, first) & _has_label(part, second)).sum(axis=0)
+def _count_shared(first: IntArray, second: IntArray, block: Block) -> IntArray:
+    return (_has_label(block, first) & _has_label(block, second)).sum(axis=0)
 
 
-def _tally(terms: Sequence[_Term], steps: int, part: Scores) -> IntArray:
+def _tally(terms: Sequence[_Term], scale: Units, steps: int, block: Block) -> IntArray:
     tallies = []
     for term in terms:
-        patterns = _has_label(part, term.pair[0]) + 2 * _has_label(part, term.pair[1])
+        patterns = _has_label(block, term.pair[0]) + 2 * _has_label(block, term.pair[1])
         rows = np.flatnonzero(np.isin(patterns, term.patterns))
         total = np.full(len(rows), float(-term.low))
-        for weights, table in ((term.human, part.companions["human"]), (term.judge, part.values)):
-            for weight, k in zip(weights, term.pair, strict=True):
-                if weight:
-                    total += weight * _heights(table[rows, k], part)
+        columns = [block.companions["human"][:, k] for k in term.pair]
+        columns += [block.scores_of(k) for k in term.pair]
+        for weight, column in zip((*term.human, *term.judge), columns, strict=True):
+            if weight:
+                total += weight * scale.losses(column[rows])
         tallies.append(count_on_grid(np.clip(total, 0, term.span)[:, None] / term.reach, steps)[0])
     return np.array(tallies)
 
@@ -300,11 +266,11 @@ def _stratum(term: _Term, tally: IntArray, side: Side) -> StratumSample:
 
 def _require_labels(scores: Scores, labelled: IntArray) -> None:
     if bare := [quote(scores.names[k]) for k in np.flatnonzero(labelled == 0).tolist()]:
-        raise InputError(
-            f"People scored no row of {listing(bare)}, so the judge's errors there are unknown. "
-            "Have people score some rows chosen at random, or exclude the candidate, which "
-            "is still paid for, since a shortlist is a pick too. To bound the judge's own score, "
-            "give its column as score and leave out proxy."
+        raise Unmeasurable(
+            f"People scored no row of {listing(bare)}, so the judge's errors there are unknown",
+            "Have people score some rows chosen at random, or exclude the candidate, which is "
+            "still paid for, since a shortlist is a pick too. To bound the judge's own score, "
+            "give its column as score and leave out proxy",
         )
 
 
@@ -322,9 +288,9 @@ def _require_random_labels(scores: Scores, labelled: FloatArray, rest: FloatArra
     if nats.max() > math.log(2 * nats.size / FALSE_ALARM):
         cut, k = np.unravel_index(nats.argmax(), nats.shape)
         low, high = scores.bounds
-        raise InputError(
+        raise Unmeasurable(
             f"The rows of {quote(scores.names[k])} that people scored were not chosen at random: "
             f"the judge gives less than {low + (high - low) * (cut + 1) / _BINS:.3g} to "
-            f"{shares[0, cut, k]:.0%} of them and to {shares[1, cut, k]:.0%} of the rest. Have "
-            "people score rows chosen at random, and empty their other scores."
+            f"{shares[0, cut, k]:.0%} of them and to {shares[1, cut, k]:.0%} of the rest",
+            "Have people score rows chosen at random, and empty their other scores",
         )

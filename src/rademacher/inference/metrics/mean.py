@@ -1,23 +1,21 @@
 """The mean of bounded scores. Rows are i.i.d.; docs/proofs/bounds.md has the proofs."""
 
 import copy
-from collections.abc import Callable, Iterator
-from functools import cached_property
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import special
 
-from rademacher.core.arrays import BoolArray, FloatArray, IntArray
+from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Limit
-from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Block, Scores, equals
 from rademacher.core.units import Units
 from rademacher.inequalities.binomial import sign_test
 from rademacher.inequalities.mean_bounds import EXACT, MeanBound
-from rademacher.inequalities.tally import Tally
-from rademacher.inference.metrics.base import Metric, Sides
-from rademacher.inference.metrics.mean_pass import ALONE, Series
-from rademacher.inference.metrics.mean_summaries import Summaries
+from rademacher.inequalities.tally import Tally, grid_steps, slots_on_grid
+from rademacher.inference.metrics.base import Metric, Sides, batches
 
 # Running fewer tests only keeps more candidates, so these limits cost no validity.
 _MOST_RIVALS = 256
@@ -25,6 +23,16 @@ _SIGN_TESTS_EACH = 4
 # A pair is tested if its z-score is this share of what a normal test would need. The most skewed
 # pair, whose every difference is a win by the full range, needs 0.85.
 _PROMISING = 0.7
+_MOST_SLOTS_AT_ONCE = 2**20
+# From this many scores, the compiled tally saves more time than loading numba takes.
+_FEWEST_COMPILED = 2**26
+# Few enough that temporaries stay in cache, as do neighbouring columns of a table stored by rows.
+_ROWS_AT_ONCE = 2**14
+_WORDS_AT_ONCE = 1023
+"""Words of 64 bits, whose ones can be counted in 16 bits."""
+
+_Series = tuple[int, int | None]
+"""A column and the rival with which its losses are paired, or None for its own losses."""
 
 
 class Mean(Metric):
@@ -32,13 +40,6 @@ class Mean(Metric):
 
     def __init__(self, scores: Scores, bound: MeanBound = EXACT) -> None:
         self.scores, self.bound = scores, bound
-        self._summaries = Summaries(scores)
-        # Which of the summaries' columns is each candidate's: see `favouring`.
-        self._columns = np.arange(len(scores.names))
-
-    @staticmethod
-    def serves(measure: Measure) -> bool:
-        return measure.is_plain_mean
 
     def by(self, bound: MeanBound) -> "Mean":
         """Return the same means under another bound, without reading the scores again."""
@@ -46,45 +47,29 @@ class Mean(Metric):
         other.bound = bound
         return other
 
-    def favouring(self, name: str, *others: str) -> "Mean":
-        """Return the means with these candidates' gaps at the best score, from the same passes."""
-        scores = self.scores.favouring(name, *others)
-        if scores is self.scores:
-            return self
-        other, names = Mean(scores, self.bound), {name, *others}
-        if scores.is_binary == self.scores.is_binary:
-            count, is_favoured = len(scores.names), [each in names for each in scores.names]
-            other._summaries = self._summaries
-            other._columns = np.where(is_favoured, count + np.arange(count), self._columns)
-        return other
-
-    def expect_gains(self, columns: IntArray, rivals: IntArray) -> None:
-        """Say that `gain_limits` will be asked for these pairs, so that it needs no pass."""
-        self._summaries.expect(self._pairs(columns, rivals))
-
     @property
     def units(self) -> Units:
         """The map from scores to losses and back."""
         return Units(self.scores.bounds, self.scores.better)
 
     @cached_property
-    def _heights(self) -> FloatArray:
-        """Mean scores above the low end."""
+    def _excesses(self) -> FloatArray:
+        """Each mean minus the lower bound."""
         n = self.scores.n
         if self.scores.is_binary:
             at_top = n - self.errors if self.scores.better == "higher" else self.errors
             return self.units.span * (at_top / n)
-        return self._summaries.totals(self._columns) / n
+        return self.scores.sum_blocks(partial(_total_excess, self.scores.bounds[0])) / n
 
     @cached_property
     def estimates(self) -> FloatArray:
         """Each candidate's mean score, in the user's units."""
-        return np.clip(self.scores.bounds[0] + self._heights, *self.scores.bounds)
+        return np.clip(self.scores.bounds[0] + self._excesses, *self.scores.bounds)
 
     @cached_property
     def means(self) -> FloatArray:
         """Each candidate's mean loss."""
-        return Units((0.0, self.units.span), self.scores.better).losses(self._heights)
+        return Units((0.0, self.units.span), self.scores.better).losses(self._excesses)
 
     @cached_property
     def ranking(self) -> IntArray:
@@ -95,7 +80,9 @@ class Mean(Metric):
     def errors(self) -> IntArray:
         """How often each candidate has the worst score, where scores are 0/1."""
         assert self.scores.is_binary
-        return self._summaries.totals(self._columns).astype(np.int64)
+        if len(self.scores.names) <= _MOST_RIVALS:
+            return self._all_products[-1]
+        return self._products(np.empty(0, dtype=np.int64))[-1]
 
     def limits(
         self, columns: IntArray, sides: Sides, budget: Budget, event: str
@@ -107,7 +94,7 @@ class Mean(Metric):
     ) -> Limit[FloatArray]:
         # A paired loss of 0 is the greatest gain, and one of 1 the greatest loss.
         gains = Units((-self.units.span, self.units.span), "higher")
-        tallies = self._summaries.tallies(self._pairs(columns, rivals))
+        tallies = self._paired_tallies(columns, rivals)
         return _limits(self._paired_bound, tallies, gains, sides, budget, event)
 
     @property
@@ -134,20 +121,15 @@ class Mean(Metric):
         spend = budget.spend(event, self._paired_bound.name)
         everyone = np.arange(len(self.means))
         needed = _PROMISING * max(-special.ndtri(spend.chance), 0.0)
-        rounds = []
+        beaten = np.zeros(len(everyone), dtype=bool)
         for place, untried in ((strongest[0], True), (np.zeros_like(everyone), strongest[0] != 0)):
             lead, distance = leads[place, everyone], distances[place, everyone]
             deviation = np.sqrt(np.maximum(distance - lead**2 / self.scores.n, 0.0))
             worth_testing = untried & (lead > needed * deviation)
-            self.expect_gains(everyone[worth_testing], rivals[place[worth_testing]])
-            rounds.append((rivals[place], worth_testing))
-
-        beaten = np.zeros(len(everyone), dtype=bool)
-        for against, worth_testing in rounds:
             columns = np.flatnonzero(worth_testing & ~beaten)
             if len(columns):
                 (most,), spend = self.gain_limits(
-                    columns, against[columns], ("high",), budget, event
+                    columns, rivals[place[columns]], ("high",), budget, event
                 )
                 beaten[columns] = most < 0
         return Limit(beaten, spend)
@@ -158,30 +140,49 @@ class Mean(Metric):
             return iter([Tally.of_errors(self.means[columns] * self.scores.n, self.scores.n)])
         if self.scores.is_binary:
             return iter([Tally.of_errors(self.errors[columns], self.scores.n)])
-        return self._summaries.tallies([(k, ALONE) for k in self._columns[columns].tolist()])
+        return self._grid_tallies([(k, None) for k in columns.tolist()])
 
-    def _pairs(self, columns: IntArray, rivals: IntArray) -> list[Series]:
-        own, other = self._columns[columns].tolist(), self._columns[rivals].tolist()
-        return list(zip(own, other, strict=True))
+    def _paired_tallies(self, columns: IntArray, rivals: IntArray) -> Iterator[Tally]:
+        """Tally (1 + each column's loss - its rival's) / 2, whose mean is 1/2 for an equal pair."""
+        if not self.scores.is_binary:
+            return self._grid_tallies(list(zip(columns.tolist(), rivals.tolist(), strict=True)))
+        # Paired 0/1 losses are 0, 1/2 or 1, and the rows on which two differ give their counts.
+        distinct, places = np.unique(rivals, return_inverse=True)
+        differing = self.squared_distances(distinct)[places, columns].astype(np.int64)
+        lost = (differing + self.errors[columns] - self.errors[rivals]) // 2
+        none = np.zeros_like(lost)
+        counts = np.column_stack([differing - lost, none, self.n - differing, none, lost])
+        return iter([Tally(counts)])
+
+    def _grid_tallies(self, wanted: Sequence[_Series]) -> Iterator[Tally]:
+        steps, is_large = grid_steps(self.n), self.n * len(self.scores.names) >= _FEWEST_COMPILED
+        for batch in batches(wanted, _MOST_SLOTS_AT_ONCE // (2 * steps + 1)):
+            statistic = partial(_count_losses, batch, self.units, steps, is_large)
+            reads = len({k for series in batch for k in series} - {None})
+            yield Tally(self.scores.sum_blocks(statistic, columns=1, reads=reads))
 
     def squared_distances(self, rivals: IntArray) -> FloatArray:
         """Sum the squared differences in loss between each rival (row) and every column."""
-        # Shared summaries hold the products of only the table that they were made for.
-        is_favoured = self._columns.max() >= len(self._columns)
-        return (Summaries(self.scores) if is_favoured else self._summaries).squared_distances(
-            rivals
-        )
+        if len(self.scores.names) <= _MOST_RIVALS:
+            cross, squares = self._all_products[rivals], self._all_products[-1]
+        else:
+            cross, (squares,) = np.split(self._products(rivals), [-1])
+        return np.maximum(squares[rivals, None] + squares - 2 * cross, 0.0)
 
+    @cached_property
+    def _all_products(self) -> Array:
+        return self._products(None)
 
-def favoured(metric: Metric, measure: Callable[[Scores], Metric], *names: str) -> Metric:
-    """Return the metric with these candidates' gaps at the best score, or itself if it has none.
+    def _products(self, rivals: IntArray | None) -> Array:
+        """Sum the products of losses: a row for each rival, and a last row of squares.
 
-    `measure` gives the same metric of other scores. A mean needs no further pass for it.
-    """
-    if isinstance(metric, Mean):
-        return metric.favouring(*names)
-    filled = metric.scores.favouring(*names)
-    return metric if filled is metric.scores else measure(filled)
+        None makes every column a rival, which takes half the work by symmetry.
+        """
+        if not self.scores.is_binary:
+            return self.scores.sum_blocks(partial(_loss_products, self.units, rivals))
+        words = math.ceil(len(self.scores.names) / 64)
+        statistic = partial(_shared_errors, self.units.worst, rivals)
+        return self.scores.sum_blocks(statistic, columns=words)
 
 
 def _limits(
@@ -201,3 +202,71 @@ def _limits(
             found.append(units.interval(losses, losses)[side == "high"])
     rows = [np.concatenate(found[row :: len(sides)]) for row in range(len(sides))]
     return Limit(np.array(rows), spend)
+
+
+def _total_excess(low: float, block: Block) -> FloatArray:
+    # Taking off the lower bound first keeps a large offset harmless.
+    excess = np.subtract(block.values, low, dtype=np.float64) if low else block.values
+    return excess.sum(axis=0, dtype=np.float64)
+
+
+def _loss_products(units: Units, rivals: IntArray | None, block: Block) -> FloatArray:
+    losses = units.losses(block.values)
+    if rivals is None:
+        products = losses.T @ losses
+        return np.vstack([products, np.diag(products)])
+    return np.vstack([losses[:, rivals].T @ losses, np.einsum("ij,ij->j", losses, losses)])
+
+
+def _shared_errors(worst: float, rivals: IntArray | None, block: Block) -> IntArray:
+    """Return `_loss_products` for 0/1 losses, by counting the bits that two columns share."""
+    values, count = block.values, len(block.candidates)
+    shared = np.zeros((count if rivals is None else len(rivals), count), np.int64)
+    errors = np.zeros(count, np.int64)
+    for start in range(0, len(values), 64 * _WORDS_AT_ONCE):
+        is_error = equals(values[start : start + 64 * _WORDS_AT_ONCE], worst)
+        words = np.zeros((count, math.ceil(len(is_error) / 64)), np.uint64)
+        words.view(np.uint8)[:, : math.ceil(len(is_error) / 8)] = np.packbits(is_error.T, axis=1)
+        errors += np.bitwise_count(words).sum(axis=1, dtype=np.uint16)
+        for row, rival in enumerate(block.candidates if rivals is None else rivals):
+            first = row if rivals is None else 0
+            both = words[rival] & words[first:]
+            shared[row, first:] += np.bitwise_count(both).sum(axis=1, dtype=np.uint16)
+    if rivals is None:
+        shared += np.triu(shared, 1).T
+    return np.vstack([shared, errors])
+
+
+def _count_losses(
+    wanted: Sequence[_Series], units: Units, steps: int, is_compiled: bool, block: Block
+) -> IntArray:
+    """Return a row of `count_on_grid` for each series."""
+    counts = np.zeros((len(wanted), 2 * steps + 1), np.int64)
+    add = _add_compiled if is_compiled else _add_plainly
+    for start in range(0, len(block), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        for row, (column, rival) in zip(counts, wanted, strict=True):
+            other = None if rival is None else block.scores_of(rival)[rows]
+            add(row, units, block.scores_of(column)[rows], other)
+    return counts
+
+
+def _add_plainly(counts: IntArray, units: Units, own: Array, rival: Array | None) -> None:
+    losses = units.losses(own)
+    if rival is not None:
+        losses = (1 + (losses - units.losses(rival))) / 2
+    np.add.at(counts, slots_on_grid(losses, len(counts) // 2), 1)
+
+
+def _add_compiled(counts: IntArray, units: Units, own: Array, rival: Array | None) -> None:
+    from rademacher._kernels.tallies import add_counts
+
+    def uniform(values: Array) -> FloatArray:
+        """Give every input one type, so that the kernel is compiled once."""
+        view = np.ascontiguousarray(values, dtype=np.float64).view()
+        view.flags.writeable = False
+        return view
+
+    own, best = uniform(own), units.bounds[units.better == "higher"]
+    other = own if rival is None else uniform(rival)
+    add_counts(counts, own, other, rival is not None, float(best), -units.sign * float(units.span))

@@ -7,11 +7,11 @@ from functools import cached_property, partial
 import numpy as np
 
 from rademacher.core.arrays import FloatArray
-from rademacher.core.errors import InputError, listing, quote
-from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores
+from rademacher.core.errors import listing, quote
+from rademacher.core.scores import Block, Scores
 from rademacher.core.units import Units
-from rademacher.inference.metrics.ratio_of_means import RatioOfMeans, Terms, column_of, total_terms
+from rademacher.inference.metrics.base import Unmeasurable
+from rademacher.inference.metrics.ratio_of_means import RatioOfMeans, Terms
 
 # Products of a ratio and a denominator must not overflow.
 _LARGEST_RATIO = 1e150
@@ -27,9 +27,10 @@ class Ratio(RatioOfMeans):
             return
         above, below = np.abs(self.totals.T)
         if (tiny := (below > 0) & (above / _LARGEST_RATIO > below)).any():
-            raise InputError(
+            raise Unmeasurable(
                 f"The total of {quote(self.per)} is {below[tiny][0]:g}, which is too near 0 to "
-                "divide by. Give it in smaller units."
+                "divide by",
+                "Give it in smaller units",
             )
         self.assumptions = (
             f"In the whole population, {quote(self.per)} lies between 0 and {self.largest:g}.",
@@ -39,11 +40,6 @@ class Ratio(RatioOfMeans):
                 f"{quote(self.per)} is 0 on every row for {listing(self.lacking)}. With no ratio "
                 "to measure, the estimate is the bad end of the range.",
             )
-
-    @staticmethod
-    def serves(measure: Measure) -> bool:
-        is_clustered_mean = measure.cluster is not None and measure.is_row_average
-        return measure.metric == "ratio" or is_clustered_mean
 
     @property
     def words(self) -> str | None:
@@ -73,14 +69,6 @@ class Ratio(RatioOfMeans):
         return partial(_cluster_terms, self.offset) if self.per is None else _terms
 
     @cached_property
-    def _survey(self) -> FloatArray:
-        return self._sum_parts(partial(_survey, self.terms))
-
-    @cached_property
-    def totals(self) -> FloatArray:
-        return self._survey[:-1]
-
-    @cached_property
     def corners(self) -> FloatArray:
         own: list[tuple[float, float]]
         if self.per is None:
@@ -88,20 +76,14 @@ class Ratio(RatioOfMeans):
         else:
             own = [(x, y) for x in self.scores.bounds for y in (0.0, self.largest)]
         pairs = np.array([(*a, *b) for a, b in itertools.product(own, own)], dtype=np.float64)
-        is_shared = self.per is None or not self._survey[-1].any()
+        is_shared = self.per is None or self.scores.companions["per"].shape[1] == 1
         return pairs[pairs[:, 1] == pairs[:, 3]] if is_shared else pairs
 
 
-def _terms(part: Scores, column: int) -> FloatArray:
-    return np.column_stack([column_of(t, column) for t in (part.values, part.companions["per"])])
+def _terms(block: Block, column: int) -> FloatArray:
+    return np.column_stack([block.column(column), block.column(column, "per")])
 
 
-def _cluster_terms(low: float, part: Scores, column: int) -> FloatArray:
-    size = column_of(part.companions["size"], column)
-    return np.column_stack([(column_of(part.values, column) - low) * size, size])
-
-
-def _survey(terms: Terms, part: Scores) -> FloatArray:
-    """Return the totals, and below them whether each candidate has denominators of its own."""
-    has_own = "per" in part.companions and part.companions["per"].shape[1] > 1
-    return np.vstack([total_terms(terms, part), [has_own, has_own]])
+def _cluster_terms(low: float, block: Block, column: int) -> FloatArray:
+    size = block.column(column, "size")
+    return np.column_stack([(block.column(column) - low) * size, size])

@@ -1,34 +1,30 @@
 """What every ratio of two means shares. Rows are i.i.d.; docs/proofs/ratios.md has the proofs."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
 from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Limit
 from rademacher.core.errors import counted
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Block
 from rademacher.inequalities import ratios
 from rademacher.inequalities.ratios import Residuals, residual
-from rademacher.inequalities.row_tally import MOST_CELLS, RowTally
+from rademacher.inequalities.row_tally import RowTally
 from rademacher.inference.design import Design
-from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Sides
-from rademacher.inference.metrics.summaries import Summaries
+from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Sides, batches
 
-Terms = Callable[[Scores, int], FloatArray]
-"""A pure function of a part and a column, that gives each row's numerator and denominator."""
+Terms = Callable[[Block, int], FloatArray]
+"""A pure function of a block and a column, that gives each row's numerator and denominator."""
 Columns = tuple[int, ...]
 """One candidate, or two for the first's ratio less the second's."""
 Cells = tuple[FloatArray, FloatArray, IntArray]
 """The `low`, `high` and `counts` of `Residuals`."""
 
-_TALLIES_AT_ONCE = 32
-# For a sample in parts, where a pass is dear. A cell takes 24 to 40 bytes.
-_CELLS_AT_ONCE = 96 * MOST_CELLS
+_TALLIES_AT_ONCE = 8
 _SINGLE = "Gaffke, for a ratio"
 _PAIRED = "Gaffke, for two ratios, with a tenth for their single limits"
 
@@ -87,7 +83,7 @@ class RatioOfMeans(Metric):
     @cached_property
     def totals(self) -> FloatArray:
         """Each candidate's sum of numerators, and of denominators."""
-        return self._sum_parts(partial(total_terms, self.terms))
+        return self.scores.sum_blocks(partial(_total_terms, self.terms), columns=1)
 
     @cached_property
     def estimates(self) -> FloatArray:
@@ -124,7 +120,6 @@ class RatioOfMeans(Metric):
     def limits(
         self, columns: IntArray, sides: Sides, budget: Budget, event: str
     ) -> Limit[FloatArray]:
-        self._expect_selection()
         spend = budget.each(len(sides), "sides").spend(event, self.inequality)
         found = self.ratio_limits(columns, sides, spend.chance)
         if self.offset:
@@ -142,7 +137,6 @@ class RatioOfMeans(Metric):
         elif self._shares_denominator:
             found = [_limits(rows, sides, level) for rows in self._residuals(pairs)]
         else:
-            self._summaries.expect(pairs)
             single, floor = self._intervals(pairs, level), ratios.difference_floor
             found = [
                 [
@@ -172,34 +166,13 @@ class RatioOfMeans(Metric):
             ]
         return Limit(beaten, spend)
 
-    def summarise(self, wanted: list[Columns]) -> Iterable[Any]:
-        """Return what `cells` needs for each one, in one pass."""
-        centres = list(map(self._centres, wanted))
-        return self._sum_parts(partial(_tallies, self.terms, wanted, centres))
-
-    def cells(self, summary: Any, columns: Columns, centres: FloatArray) -> Cells:
-        """Return the cells of one summary."""
-        return (*summary.ends(), summary.counts)
-
-    @property
-    def most_cells(self) -> int:
-        """The most cells that one summary can have."""
-        return min(self.n, MOST_CELLS)
-
-    @cached_property
-    def _summaries(self) -> Summaries[Columns, Any]:
-        room = _CELLS_AT_ONCE // self.most_cells if self.is_in_parts else _TALLIES_AT_ONCE
-        return Summaries(room)
-
-    def _expect_limits(self) -> None:
-        self._summaries.expect((k,) for k in range(len(self.scores.names)))
-
-    def expect_gains(self, columns: IntArray, rivals: IntArray) -> None:
-        self._summaries.expect(self._pairs(columns, rivals))
-
-    def _expect_beaten(self, leader: int, others: IntArray) -> None:
-        trailing = np.flatnonzero(self.estimates != self.estimates[leader])
-        self.expect_gains(np.full(len(trailing), leader), trailing)
+    def cells(self, wanted: list[Columns]) -> Iterator[Cells]:
+        """Yield the tallied residuals of each candidate or pair."""
+        for batch in batches(wanted, _TALLIES_AT_ONCE):
+            statistic = partial(_tallies, self.terms, batch, list(map(self._centres, batch)))
+            reads = len({k for columns in batch for k in columns})
+            for tally in self.scores.sum_blocks(statistic, columns=1, reads=reads):
+                yield (*tally.ends(), tally.counts)
 
     @cached_property
     def _shares_denominator(self) -> bool:
@@ -223,10 +196,10 @@ class RatioOfMeans(Metric):
         return dict(zip(columns.tolist(), zip(lows, highs, strict=True), strict=True))
 
     def _residuals(self, wanted: list[Columns]) -> Iterator[Residuals]:
-        for each, summary in zip(wanted, self._summaries.of(wanted, self.summarise), strict=True):
+        for each, cells in zip(wanted, self.cells(wanted), strict=True):
             own = self._centres(each)
             corners = centred(self.corners[:, : 2 * len(each)], own)
-            yield Residuals(own, *self.cells(summary, each, own), corners)
+            yield Residuals(own, *cells, corners)
 
     def _centres(self, columns: Columns) -> FloatArray:
         """Return one centre for each denominator, rounded to hide the order of summation."""
@@ -244,21 +217,15 @@ def centred(terms: FloatArray, centres: FloatArray) -> FloatArray:
     return residual(terms, centres)
 
 
-def column_of(table: Array, column: int) -> FloatArray:
-    """Return a candidate's column of the values or of a companion, which all may share."""
-    return table[:, column if table.shape[1] > 1 else 0].astype(np.float64)
-
-
-def total_terms(terms: Terms, part: Scores) -> FloatArray:
-    """Return each candidate's sum of numerators, and of denominators, on one part."""
-    columns = range(part.values.shape[1])
-    return np.array([[each.sum() for each in terms(part, k).T] for k in columns])
+def _total_terms(terms: Terms, block: Block) -> FloatArray:
+    """Return each candidate's sum of numerators, and of denominators, on one block."""
+    return np.array([[each.sum() for each in terms(block, k).T] for k in block.candidates])
 
 
 def _tallies(
-    terms: Terms, wanted: Sequence[Columns], centres: Sequence[FloatArray], part: Scores
+    terms: Terms, wanted: Sequence[Columns], centres: Sequence[FloatArray], block: Block
 ) -> Array:
-    rows = (np.hstack([terms(part, k) for k in columns]) for columns in wanted)
+    rows = (np.hstack([terms(block, k) for k in columns]) for columns in wanted)
     return np.array([RowTally.of(each) for each in map(centred, rows, centres)], dtype=object)
 
 

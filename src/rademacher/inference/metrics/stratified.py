@@ -3,31 +3,23 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from rademacher.core.arrays import Array, FloatArray, IntArray
+from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.budget import Budget, Certificate, Limit
-from rademacher.core.errors import InputError, listing, quote
+from rademacher.core.errors import listing, quote
 from rademacher.core.measure import Measure, Role
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Block
 from rademacher.core.units import Units
 from rademacher.inequalities.strata import StrataTally, bets, count_by_stratum
 from rademacher.inequalities.tally import grid_steps
 from rademacher.inference.design import Design, design_of
-from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Sides
-from rademacher.inference.metrics.summaries import Summaries
+from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Sides, Unmeasurable, batches
 
 ALL_STRATA = "intervals for all strata"
 _MOST_ENTRIES_AT_ONCE = 2**22
-# For a sample in parts, where a pass is dear.
-_MOST_ENTRIES_IN_PARTS = 2**24
-
-_Losses = tuple[int, int]
-"""A column and its rival, or `_ALONE` for the column's own losses."""
-_ALONE = -1
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +46,6 @@ class Strata(Design):
 
 class Stratified(Metric):
     """A macro or pooled average over strata, or balanced accuracy, whose strata are the classes."""
-
-    @staticmethod
-    def serves(measure: Measure) -> bool:
-        return _is_balanced(measure) or (measure.is_row_average and measure.strata is not None)
 
     @property
     def units(self) -> Units:
@@ -111,27 +99,28 @@ class Stratified(Metric):
         measure = self.scores.measure
         return measure.classes if _is_balanced(measure) else measure.stratum_names
 
-    def _sum(self, statistic: Callable[[Array, IntArray], Any], columns: int = 0) -> Any:
-        """Add up `statistic(block, each row's stratum)` over the whole sample."""
-        role: Role = "label" if _is_balanced(self.scores.measure) else "stratum"
-        return self._sum_parts(partial(_sum_part, role, statistic, columns))
+    @property
+    def _role(self) -> Role:
+        """The companion that gives each row's stratum."""
+        return "label" if _is_balanced(self.scores.measure) else "stratum"
 
     @cached_property
     def _totals(self) -> FloatArray:
         """For each stratum: its size, then each candidate's sum of scores above the low end."""
-        totals = self._sum(
-            partial(_sizes_and_heights, len(self.stratum_names), self.units.bounds[0])
+        totals = self.scores.sum_blocks(
+            partial(_sizes_and_totals, self._role, len(self.stratum_names), self.units.bounds[0])
         )
         empty = [quote(self.stratum_names[s]) for s in np.flatnonzero(totals[:, 0] == 0)]
         if empty:
-            raise InputError(
+            raise Unmeasurable(
                 f"No rows are left in the {self.design.noun} {listing(empty)}, so the average "
-                "would be of something else. Set missing to 'worst', or leave it out with where."
+                "would be of something else",
+                "Set missing to 'worst', or leave it out with where",
             )
         if self.scores.measure.weights == "rows" and self.scores.dropped:
-            raise InputError(
-                "Dropping rows makes the strata's sizes random, so they cannot be the weights. "
-                "Set missing to 'worst', or weights to 'equal'."
+            raise Unmeasurable(
+                "Dropping rows makes the strata's sizes random, so they cannot be the weights",
+                "Set missing to 'worst', or weights to 'equal'",
             )
         return totals
 
@@ -153,19 +142,18 @@ class Stratified(Metric):
 
     @cached_property
     def estimates(self) -> FloatArray:
-        heights = self._totals[:, 1:]
+        excess = self._totals[:, 1:]
         # Sorting makes candidates with the same means, in whichever strata, tie exactly.
         if self.scores.measure.weights == "equal":
-            return self._scores(np.sort(heights / self.sizes[:, None], axis=0).mean(axis=0))
-        return self._scores(heights.sum(axis=0) / self.n)
+            return self._scores(np.sort(excess / self.sizes[:, None], axis=0).mean(axis=0))
+        return self._scores(excess.sum(axis=0) / self.n)
 
-    def _scores(self, heights: FloatArray) -> FloatArray:
-        return np.clip(self.scores.bounds[0] + heights, *self.scores.bounds)
+    def _scores(self, excess: FloatArray) -> FloatArray:
+        return np.clip(self.scores.bounds[0] + excess, *self.scores.bounds)
 
     def limits(
         self, columns: IntArray, sides: Sides, budget: Budget, event: str
     ) -> Limit[FloatArray]:
-        self._expect_selection()
         return self._average_limits(columns, None, sides, budget, event)
 
     def gain_limits(
@@ -235,31 +223,14 @@ class Stratified(Metric):
 
     def _tallies(self, columns: IntArray, rivals: IntArray | None) -> Iterator[StrataTally]:
         """Tally each column's losses, or its paired losses, reading as many at once as fit."""
-        return self._summaries.of(_keys(columns, rivals), self._summarise)
-
-    def _summarise(self, wanted: list[_Losses]) -> Iterator[StrataTally]:
-        strata, (columns, rivals) = len(self.sizes), np.array(wanted).T
-        statistic = partial(_counts, columns, rivals, self.units, strata, grid_steps(self.n))
-        counted = self._sum(statistic, len(wanted))
-        for start in range(0, len(wanted) * strata, strata):
-            yield StrataTally.of(counted[start : start + strata])
-
-    @cached_property
-    def _summaries(self) -> Summaries[_Losses, StrataTally]:
-        slots = 3 if self.scores.is_binary else 2 * grid_steps(self.n) + 1
-        entries = _MOST_ENTRIES_IN_PARTS if self.is_in_parts else _MOST_ENTRIES_AT_ONCE
-        return Summaries(entries // int(np.minimum(self.sizes, slots).sum()))
-
-    def _expect_limits(self) -> None:
-        self._summaries.expect(_keys(np.arange(len(self.scores.names)), None))
-
-    def expect_gains(self, columns: IntArray, rivals: IntArray) -> None:
-        self._summaries.expect(_keys(columns, rivals))
-
-
-def _keys(columns: IntArray, rivals: IntArray | None) -> list[_Losses]:
-    others = [_ALONE] * len(columns) if rivals is None else rivals.tolist()
-    return list(zip(columns.tolist(), others, strict=True))
+        strata, steps = len(self.sizes), grid_steps(self.n)
+        entries = int(np.minimum(self.sizes, 3 if self.scores.is_binary else 2 * steps + 1).sum())
+        for batch in batches(range(len(columns)), _MOST_ENTRIES_AT_ONCE // entries):
+            pairs = columns[batch], None if rivals is None else rivals[batch]
+            statistic = partial(_counts, self._role, strata, *pairs, self.units, steps)
+            counted = self.scores.sum_blocks(statistic, columns=len(batch))
+            for start in range(0, len(batch) * strata, strata):
+                yield StrataTally.of(counted[start : start + strata])
 
 
 def _of_column(measure: Measure) -> str:
@@ -271,34 +242,25 @@ def _is_balanced(measure: Measure) -> bool:
     return measure.metric == "balanced-accuracy"
 
 
-def _sum_part(
-    role: Role, statistic: Callable[[Array, IntArray], Any], columns: int, part: Scores
-) -> Any:
-    stratum = part.companions[role][:, 0]
-
-    def of_block(block: Array, start: int) -> Any:
-        return statistic(block, stratum[start : start + len(block)].astype(np.int64))
-
-    return part.sum_blocks(of_block, columns=columns)
-
-
-def _sizes_and_heights(strata: int, low: float, block: Array, stratum: IntArray) -> FloatArray:
+def _sizes_and_totals(role: Role, strata: int, low: float, block: Block) -> FloatArray:
     ones, rows = np.ones(len(block)), np.arange(len(block))
+    stratum = block.companions[role][:, 0].astype(np.int64)
     members = sparse.csr_array((ones, (stratum, rows)), shape=(strata, len(block)))
     # Taking the low end off first keeps a large offset harmless.
-    return members @ np.column_stack([ones, np.subtract(block, low, dtype=np.float64)])
+    return members @ np.column_stack([ones, np.subtract(block.values, low, dtype=np.float64)])
 
 
 def _counts(
-    columns: IntArray,
-    rivals: IntArray,
-    units: Units,
+    role: Role,
     strata: int,
+    columns: IntArray,
+    rivals: IntArray | None,
+    units: Units,
     steps: int,
-    block: Array,
-    stratum: IntArray,
+    block: Block,
 ) -> sparse.csr_array:
-    losses = units.losses(block[:, columns])
-    if (paired := rivals != _ALONE).any():
-        losses[:, paired] = (1 + (losses[:, paired] - units.losses(block[:, rivals[paired]]))) / 2
+    values, stratum = block.values, block.companions[role][:, 0].astype(np.int64)
+    losses = units.losses(values[:, columns])
+    if rivals is not None:
+        losses = (1 + (losses - units.losses(values[:, rivals]))) / 2
     return count_by_stratum(losses, stratum, strata, steps)

@@ -9,7 +9,6 @@ import numpy as np
 from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Limit
 from rademacher.core.errors import counted
-from rademacher.core.measure import Measure
 from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.binomial import clopper_pearson_upper, complement
@@ -53,10 +52,6 @@ class Unpaired(Metric):
         self.fewest, self.most = fewest, most
         """The least and greatest number of good outcomes that each figure may stand for."""
         self.notes = self._notes()
-
-    @staticmethod
-    def serves(measure: Measure) -> bool:
-        return measure.has_only_accuracies
 
     @property
     def n(self) -> int:

@@ -116,7 +116,7 @@ def observed(tables: Sequence[FloatArray]) -> list[FloatArray]:
     return [table[:, None, :] for table in tables]
 
 
-def telling_classes(labels: Array) -> FloatArray:
+def rarest_and_commonest(labels: Array) -> FloatArray:
     """Return the classes; of very many, the rarest and commonest, which move a metric most."""
     classes, counts = np.unique(labels, return_counts=True)
     return classes[both_ends(counts, _CLASSES_AT_EACH_END)].astype(np.float64)

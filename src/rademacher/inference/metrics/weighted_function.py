@@ -1,13 +1,14 @@
 """A user's own metric, `f(y_true, y_pred, sample_weight=)`, under the bootstrap's weights."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray
-from rademacher.core.errors import InputError, quote
+from rademacher.core.errors import quote
 from rademacher.core.scores import Scores
+from rademacher.inference.metrics.base import Unmeasurable
 from rademacher.inference.metrics.weighted import (
     EVERY_NUMBER,
     Statistic,
@@ -16,7 +17,7 @@ from rademacher.inference.metrics.weighted import (
     crossed,
     fields,
     observed,
-    telling_classes,
+    rarest_and_commonest,
 )
 
 # More distinct whole numbers than this are amounts, unless the predictions are among them.
@@ -30,8 +31,10 @@ class OwnFunction(Weighted):
 
     bounds = EVERY_NUMBER
 
-    def __init__(self, scores: Scores, function: Callable[..., float]) -> None:
+    def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
+        function = scores.measure.function
+        assert function is not None
         self._function, self._name = function, quote(getattr(function, "__name__", "function"))
         self._labels, self._names = scores.companions["label"][:, 0], scores.measure.classes
         self._has_whole_labels = _are_whole(self._labels)
@@ -51,9 +54,9 @@ class OwnFunction(Weighted):
 
     def statistic(self, table: FloatArray) -> Statistic:
         labels, predictions = table.T
-        are_named = self.scores.measure.holds == "classes"
+        predicted_names = self._names if self.scores.measure.holds == "classes" else ()
         y_true = _decoded(labels, self._names, self._has_whole_labels)
-        y_pred = _decoded(predictions, self._names * are_named, self._has_whole_predictions)
+        y_pred = _decoded(predictions, predicted_names, self._has_whole_predictions)
         # A constant total keeps the weights' own noise out of a metric that is a sum.
         return lambda weights: np.array(
             [self._call(y_true, y_pred, each * (self.scores.n / each.sum())) for each in weights.T]
@@ -63,9 +66,9 @@ class OwnFunction(Weighted):
         if self.sees_only_the_sample:
             errors = [table[:, 1] - table[:, 0] for table in tables]
             keys = [tables[0][:, 0], *errors, np.abs(errors[0]) - np.abs(errors[-1])]
-            telling = np.unique(np.concatenate([both_ends(k, _ROWS_AT_EACH_END) for k in keys]))
-            return observed([table[telling] for table in tables])
-        classes = telling_classes(self._labels)
+            extreme = np.unique(np.concatenate([both_ends(k, _ROWS_AT_EACH_END) for k in keys]))
+            return observed([table[extreme] for table in tables])
+        classes = rarest_and_commonest(self._labels)
         if self._predicts_classes:
             return [crossed(classes, classes)] * len(tables)
         return [crossed(classes, [table[:, 1].min(), table[:, 1].max()]) for table in tables]
@@ -98,9 +101,9 @@ class OwnFunction(Weighted):
                 return
             unweighted.append(light)
         if not math.isclose(min(unweighted), max(unweighted)):
-            raise InputError(
-                f"The metric {self._name} ignores sample_weight, which the bootstrap works by. "
-                "Make it count each row as often as its weight says."
+            raise Unmeasurable(
+                f"The metric {self._name} ignores sample_weight, which the bootstrap works by",
+                "Make it count each row as often as its weight says",
             )
 
     def _call(self, y_true: Array, y_pred: Array, weights: FloatArray) -> float:
@@ -108,16 +111,16 @@ class OwnFunction(Weighted):
             # Copies, as the function may change what it is given.
             value = self._function(y_true.copy(), y_pred.copy(), sample_weight=weights)
         except Exception as error:
-            raise InputError(
-                f"The metric {self._name} raised {type(error).__name__}: {str(error).rstrip('.')}. "
+            raise Unmeasurable(
+                f"The metric {self._name} raised {type(error).__name__}: {str(error).rstrip('.')}",
                 f"It must work as {_SIGNATURE} on arrays; fix other arguments with "
-                "functools.partial."
+                "functools.partial",
             ) from error
         number = np.asarray(value)
         if number.size != 1 or number.dtype.kind not in "biuf" or not np.isfinite(number).all():
-            raise InputError(
-                f"The metric {self._name} returned {quote(value)}. Make it return one finite "
-                "number for any positive weights."
+            raise Unmeasurable(
+                f"The metric {self._name} returned {quote(value)}",
+                "Make it return one finite number for any positive weights",
             )
         return float(number.item())
 

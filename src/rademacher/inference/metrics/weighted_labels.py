@@ -6,39 +6,27 @@ import numpy as np
 from scipy import sparse
 
 from rademacher.core.arrays import FloatArray
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Block, Scores
+from rademacher.inference.metrics.confusion import outcomes, terms_of
 from rademacher.inference.metrics.weighted import (
     Summed,
     crossed,
     fields,
+    rarest_and_commonest,
     scattered,
     share,
-    telling_classes,
 )
-
-# What a true positive, a false negative, a false positive and a true negative add to the
-# numerator and to the denominator.
-DECISION_TERMS = {
-    "precision": [[1, 0, 0, 0], [1, 0, 1, 0]],
-    "recall": [[1, 0, 0, 0], [1, 1, 0, 0]],
-    "specificity": [[0, 0, 0, 1], [0, 0, 1, 1]],
-    **{f"f{b}": [[1 + b * b, 0, 0, 0], [1 + b * b, b * b, 1, 0]] for b in (1, 2, 0.5)},
-}
 
 
 class Decisions(Summed):
     """Precision, recall, specificity or F-beta. A row counts the four outcomes of a decision."""
 
     def table(self, column: int) -> FloatArray:
-        companions = self.scores.companions
-        label, right = companions["label"][:, 0], self.scores.values[:, column]
-        hits = companions["true_positive"][:, column] if "size" in companions else label * right
-        shares = fields(hits, label - hits, 1 - label - right + hits, right - hits)
-        # Averages over a cluster leave rounding errors, which would make a 0 look like a count.
-        return np.round(shares * companions.get("size", 1.0), 9)
+        values = self.scores.values
+        return outcomes(Block(0, values, values, self.scores.companions), column)
 
     def terms(self, table: FloatArray) -> sparse.csc_array:
-        return sparse.csc_array(np.array(DECISION_TERMS[self.scores.measure.metric]) @ table.T)
+        return sparse.csc_array((table @ terms_of(self.scores.measure.metric)).T)
 
     def of_sums(self, sums: FloatArray) -> FloatArray:
         return share(sums[0], sums[1])
@@ -66,7 +54,7 @@ class Classes(Summed):
         return scattered(slots, fields(ones, ones, label == said), 3 * count)
 
     def pseudo_rows(self, tables: Sequence[FloatArray]) -> list[FloatArray]:
-        classes = telling_classes(self._labels)
+        classes = rarest_and_commonest(self._labels)
         return [crossed(classes, classes)] * len(tables)
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from rademacher.core.arrays import FloatArray
-from rademacher.core.errors import InputError, listing, quote
+from rademacher.core.errors import listing, quote
 from rademacher.core.scores import Scores
+from rademacher.inference.metrics.base import Unmeasurable
 from rademacher.inference.metrics.weighted import (
     EVERY_NUMBER,
     Summed,
@@ -36,9 +37,10 @@ class Quotient(Summed):
             scores.companions["per" if is_ratio else "size"], scores.values.shape
         )
         if empty := list(compress(scores.names, self._sizes.sum(axis=0) == 0)):
-            raise InputError(
+            raise Unmeasurable(
                 f"{quote(scores.measure.per)} is 0 on every row for {listing(empty)}, so there is "
-                "no ratio to resample. Leave those candidates out."
+                "no ratio to resample",
+                "Leave those candidates out",
             )
 
     def table(self, column: int) -> FloatArray:
@@ -75,10 +77,10 @@ class StrataMean(Summed):
         # The one pseudo-row can stand for the unseen spread of one stratum only.
         if not self._sizes.all() or np.count_nonzero(self._sizes == 1) > 1:
             small = list(map(quote, compress(names, self._sizes < 2)))
-            raise InputError(
-                f"The bootstrap needs two rows of each {'stratum' if measure.strata else 'class'}, "
-                f"and {listing(small)} have fewer. Merge them, or leave out method for a proved "
-                "bound."
+            raise Unmeasurable(
+                "The bootstrap needs two rows of each "
+                f"{'stratum' if measure.strata else 'class'}, and {listing(small)} have fewer",
+                "Merge them, or leave out method for a proved bound",
             )
         shares = self._sizes if measure.weights == "rows" else np.ones(len(names))
         self._shares = shares / shares.sum()

@@ -1,7 +1,7 @@
 """Blocks of scores, joined in memory if they are few, and otherwise added up part by part."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,9 +13,8 @@ from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError
 from rademacher.core.scores import Scores, equals
 from rademacher.core.units import Units
-from rademacher.tables.parts.base import LOCAL, Parts, changed
+from rademacher.tables.parts.base import LOCAL, Parts
 from rademacher.tables.parts.kept import Kept
-from rademacher.tables.parts.threads import stop_if_abandoned
 from rademacher.tables.repeats import Keys
 
 # Up to this many candidates, the first pass also counts the errors that each pair shares.
@@ -145,27 +144,3 @@ def _shared_errors(values: Array, worst: float) -> IntArray:
         for k, row in enumerate(bits):
             shared[k, k:] += np.bitwise_count(row & bits[k:]).sum(axis=1, dtype=np.uint16)
     return shared + np.triu(shared, 1).T
-
-
-def _of_part(statistic: Callable[[Scores], Any], source: str, part: Scores, size: int) -> Any:
-    if part.n != size:
-        raise changed(source)
-    return statistic(part)
-
-
-def _sum_part(
-    statistic: Callable[[Array, int], Array],
-    columns: int,
-    source: str,
-    part: Scores,
-    size: int,
-    start: int,
-) -> Array:
-    if part.n != size:
-        raise changed(source)
-
-    def of_block(block: Array, first: int) -> Array:
-        stop_if_abandoned()
-        return statistic(block, start + first)
-
-    return part.sum_blocks(of_block, columns=columns)

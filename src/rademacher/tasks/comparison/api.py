@@ -16,8 +16,8 @@ from rademacher.core.options import DEFAULT_DELTA, Better, CompareMethod
 from rademacher.core.result import ONE_LOOK
 from rademacher.inference import gate
 from rademacher.inference.metrics import metric_of
-from rademacher.inference.metrics.base import Metric
-from rademacher.inference.metrics.mean import Mean, favoured
+from rademacher.inference.metrics.base import Metric, with_gaps_at_best
+from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.inference.union import assumptions_of
 from rademacher.io.pairs import read_pair
@@ -25,7 +25,7 @@ from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, as_names, takes
 from rademacher.tables.parts.cluster import joining
 from rademacher.tables.sides import Asked
-from rademacher.tasks.comparison.changes import Tally, changes_of, counted_words
+from rademacher.tasks.comparison.changes import ChangeCounts, changes_of, counted_words
 from rademacher.tasks.comparison.latency import compare_quantiles
 from rademacher.tasks.comparison.result import Changes, Comparison, Difference
 from rademacher.tasks.comparison.worse import with_worse
@@ -141,14 +141,14 @@ def compare(
         _check_margin(margin, metric)
         changes = changes_of(metric, pair.new, pair.old)
         # Filling a gap of the old run with the worst score would flatter the new, and vice versa.
-        cautious, hopeful = (favoured(metric, measure, names[k]) for k in (pair.old, pair.new))
-        for each in (cautious, hopeful):
-            each.expect_gains(np.array([pair.new]), np.array([pair.old]))
+        cautious, optimistic = (
+            with_gaps_at_best(metric, measure, names[k]) for k in (pair.old, pair.new)
+        )
         low, below = gate.gain_limit(cautious, pair.new, pair.old, "low", budget)
         # With `by`, either the whole or a slice can prove a regression, so the two share delta.
         slices_decide = bool(searched) and not overall
         for_whole, for_slices = budget.split(1, 1) if slices_decide else (budget, budget)
-        high, above = gate.gain_limit(hopeful, pair.new, pair.old, "high", for_whole)
+        high, above = gate.gain_limit(optimistic, pair.new, pair.old, "high", for_whole)
         before, after = (float(metric.estimates[k]) for k in (pair.old, pair.new))
         # Adding zero turns -0.0 into 0.0.
         gain = Difference(_gain(before, after, metric.units.better), low + 0.0, high + 0.0)
@@ -184,9 +184,9 @@ def compare(
             notes=table.notes + metric.notes + (_GAPS_NOTE,) * bool(table.filled),
             ledger=(below, above),
             _row=metric.design.unit,
-            **({} if changes is None else _changes(metric, changes())),
+            **({} if changes is None else _changes(metric, changes)),
         )
-        return with_worse(result, pair, hopeful, measure, for_slices, decides=slices_decide)
+        return with_worse(result, pair, optimistic, measure, for_slices, decides=slices_decide)
 
 
 def _check_margin(margin: float, metric: Metric) -> None:
@@ -205,16 +205,16 @@ def _gain(before: float, after: float, better: Better) -> float:
     return after - before if better == "higher" else before - after
 
 
-def _changes(metric: Metric, found: Tally) -> dict[str, Any]:
+def _changes(metric: Metric, found: ChangeCounts) -> dict[str, Any]:
     fixed, broken = found.fixed, found.broken
-    ids = Changes(tuple(map(str, fixed.ids)), tuple(map(str, broken.ids)))
+    ids = Changes(fixed.ids(metric.scores), broken.ids(metric.scores))
     return {
         "fixed": fixed.count,
         "broken": broken.count,
         "changes": ids,
         "_among": f"{found.counted:,} {counted_words(metric.scores.measure, metric.design.unit)}",
         "_is_graded": not metric.scores.is_binary and metric.scores.measure.holds != "classes",
-        "_has_ids": not any(isinstance(id, int) for id in broken.ids[:1]),
+        "_has_ids": metric.scores.ids is not None or not broken.count,
     }
 
 

@@ -1,14 +1,13 @@
 """The examples on which the new run did better or worse."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from rademacher.core.arrays import Array, BoolArray, FloatArray
+from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Block, Scores
 from rademacher.inference.metrics.base import Metric
 
 MOST_IDS = 100_000
@@ -18,47 +17,45 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Changed:
-    """How many examples changed one way, and the first `MOST_IDS`. A number is a row, from 0."""
+    """How many examples changed one way, and the rows of the first `MOST_IDS`."""
 
     count: int
-    ids: tuple[str | int, ...]
+    rows: IntArray
 
-    def then(self, later: "Changed", first_row: int) -> "Changed":
-        """Return these and the changes of a later part."""
-        room = later.ids[: MOST_IDS - len(self.ids)]
-        moved = tuple(id + first_row if isinstance(id, int) else id for id in room)
-        return Changed(self.count + later.count, self.ids + moved)
+    def __add__(self, later: "Changed") -> "Changed":
+        return Changed(self.count + later.count, np.append(self.rows, later.rows)[:MOST_IDS])
+
+    def ids(self, scores: Scores) -> tuple[str, ...]:
+        """Name the listed rows by their ids, or else by their numbers from 0."""
+        if scores.ids is None:
+            return tuple(map(str, self.rows.tolist()))
+        return tuple(str(scores.ids[row]).replace("\0", "/") for row in self.rows.tolist())
 
 
 @dataclass(frozen=True)
-class Tally:
-    """What changed among the `counted` rows that bear on the metric, of `rows` in all."""
+class ChangeCounts:
+    """What changed among the `counted` rows that bear on the metric."""
 
     fixed: Changed
     broken: Changed
     counted: int
-    rows: int
 
-    def __add__(self, later: "Tally") -> "Tally":
-        return Tally(
-            self.fixed.then(later.fixed, self.rows),
-            self.broken.then(later.broken, self.rows),
-            self.counted + later.counted,
-            self.rows + later.rows,
+    def __add__(self, later: "ChangeCounts") -> "ChangeCounts":
+        return ChangeCounts(
+            self.fixed + later.fixed, self.broken + later.broken, self.counted + later.counted
         )
 
 
-def changes_of(metric: Metric, new: int, old: int) -> Callable[[], Tally] | None:
-    """Return a way to get what was fixed and broken, which the metric's next pass counts.
-
-    It is None if one example has no score of its own.
-    """
+def changes_of(metric: Metric, new: int, old: int) -> ChangeCounts | None:
+    """Count what was fixed and broken. None if one example has no score of its own."""
     measure = metric.scores.measure
     has_raw_predictions = measure.label is not None and measure.holds == "scores"
     if has_raw_predictions or measure.has_only_accuracies:
         return None
     sign = 1 if measure.holds in ("classes", "correctness") else metric.units.sign
-    return metric.along(partial(_tally, measure, sign, new, old))
+    # The user's own function stays here, as it may not be possible to send it to a cluster.
+    statistic = partial(_count, replace(measure, function=None), sign, new, old)
+    return metric.scores.sum_blocks(statistic, columns=2, reads=2)
 
 
 def counted_words(measure: Measure, unit: str) -> str:
@@ -71,55 +68,48 @@ def counted_words(measure: Measure, unit: str) -> str:
     return f"{unit}s with a {kind}" if measure.cluster else f"{kind} {unit}s"
 
 
-def _tally(measure: Measure, sign: int, new: int, old: int, part: Scores) -> Tally:
-    # A change counts only if it stands whatever a gap hides, so the other run gets the benefit.
-    counted = _counted(measure, part, new, old)
+def _count(measure: Measure, sign: int, new: int, old: int, block: Block) -> ChangeCounts:
+    counted = _counted(measure, block, new, old)
     fixed, broken = (
-        _changed(part, counted & _beats(measure, sign, part.favouring(part.names[b]), a, b))
-        for a, b in ((new, old), (old, new))
+        block.start + np.flatnonzero(counted & _beats(measure, sign, block, one, rival))
+        for one, rival in ((new, old), (old, new))
     )
-    return Tally(fixed, broken, int(counted.sum()), part.n)
+    return ChangeCounts(
+        Changed(len(fixed), fixed[:MOST_IDS]),
+        Changed(len(broken), broken[:MOST_IDS]),
+        int(counted.sum()),
+    )
 
 
-def _counted(measure: Measure, part: Scores, new: int, old: int) -> BoolArray:
-    counted: BoolArray = np.ones(part.n, dtype=bool)
-    if "human" in part.companions:
-        counted = ~np.isnan(_column(part.companions["human"], new))
-        counted &= ~np.isnan(_column(part.companions["human"], old))
-    elif measure.metric in ("recall", "specificity"):
-        positives = _column(part.companions["label"], new)
-        counted = positives > 0 if measure.metric == "recall" else positives < 1
-    return counted
+def _counted(measure: Measure, block: Block, new: int, old: int) -> BoolArray:
+    """Mark the rows that bear on the metric."""
+    if "human" in block.companions:
+        return ~np.isnan(block.column(new, "human")) & ~np.isnan(block.column(old, "human"))
+    if measure.metric in ("recall", "specificity"):
+        positives = block.column(new, "label")
+        return positives > 0 if measure.metric == "recall" else positives < 1
+    return np.ones(len(block), dtype=bool)
 
 
-def _beats(measure: Measure, sign: int, part: Scores, one: int, rival: int) -> BoolArray:
-    own, other = (_own_scores(measure, part, column) for column in (one, rival))
-    if "per" in part.companions:
-        below, other_below = (_column(part.companions["per"], column) for column in (one, rival))
+def _beats(measure: Measure, sign: int, block: Block, one: int, rival: int) -> BoolArray:
+    """Mark the rows on which one run is better than its rival, whatever a gap hides."""
+    own = _row_scores(measure, block, one, block.column(one))
+    other = _row_scores(measure, block, rival, block.best_case[:, rival].astype(np.float64))
+    if "per" in block.companions:
+        below, other_below = block.column(one, "per"), block.column(rival, "per")
         # Cross-multiplying compares the rates even where one denominator is zero.
         differ = below != other_below
         own, other = own * np.where(differ, other_below, 1), other * np.where(differ, below, 1)
     return (sign * own > sign * other) & ~np.isclose(own, other, rtol=_ROUNDING, atol=0)
 
 
-def _own_scores(measure: Measure, part: Scores, column: int) -> FloatArray:
-    values = _column(part.companions.get("human", part.values), column)
+def _row_scores(measure: Measure, block: Block, column: int, values: FloatArray) -> FloatArray:
+    """Return what each row adds to a run's metric, given that run's `values`."""
+    if "human" in block.companions:
+        return block.column(column, "human")
     if measure.holds == "classes":
-        return np.asarray(values == _column(part.companions["label"], column), dtype=np.float64)
-    if "true_positive" in part.companions and measure.metric in ("recall", "specificity"):
-        hits = _column(part.companions["true_positive"], column)
+        return np.asarray(values == block.column(column, "label"), dtype=np.float64)
+    if "true_positive" in block.companions and measure.metric in ("recall", "specificity"):
+        hits = block.column(column, "true_positive")
         return hits if measure.metric == "recall" else values - hits
     return values
-
-
-def _column(table: Array, column: int) -> FloatArray:
-    """Return a candidate's column of a table that may have one for all."""
-    return np.asarray(table[:, column if table.shape[1] > 1 else 0], dtype=np.float64)
-
-
-def _changed(part: Scores, marked: BoolArray) -> Changed:
-    rows = np.flatnonzero(marked)
-    listed = rows[:MOST_IDS].tolist()
-    if part.ids is not None:
-        listed = [str(part.ids[row]).replace("\0", "/") for row in listed]
-    return Changed(len(rows), tuple(listed))

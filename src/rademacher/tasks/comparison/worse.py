@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,10 +13,9 @@ from rademacher.core.budget import Budget, Spend
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.measure import Measure
 from rademacher.core.scores import Scores
-from rademacher.inference.metrics.base import Metric
-from rademacher.inference.metrics.confusion import ConfusionRatio
-from rademacher.inference.metrics.ratio import Ratio
-from rademacher.inference.metrics.stratified import Stratified
+from rademacher.inference.metrics import proved_class
+from rademacher.inference.metrics.base import Metric, Unmeasurable
+from rademacher.inference.metrics.ratio_of_means import RatioOfMeans
 from rademacher.io.pairs import Pair
 from rademacher.tasks.comparison.result import Comparison, WorseSlice
 from rademacher.tasks.comparison.slicing import (
@@ -25,6 +26,9 @@ from rademacher.tasks.comparison.slicing import (
     level_name,
     rows_by_code,
 )
+
+if TYPE_CHECKING:
+    from rademacher.inference.metrics.stratified import Stratified
 
 MOST_SLICES = 1000
 MOST_RESAMPLED_SLICES = 100
@@ -44,7 +48,7 @@ _STRATA_NOTE = (
 def with_worse(
     result: Comparison,
     pair: Pair,
-    hopeful: Metric,
+    optimistic: Metric,
     measure: Callable[[Scores], Metric],
     budget: Budget,
     *,
@@ -53,11 +57,11 @@ def with_worse(
     """Add the strata, and the slices of `pair.by`, whose true gain is provably below zero.
 
     Except with the chance in `budget`, every listed gain is at most its `high`, if the rows meet
-    the metric's own hypotheses and the columns were named before the scores were seen. `hopeful`
+    the metric's own hypotheses and the columns were named before the scores were seen. `optimistic`
     has any gaps filled in the new run's favour, and `measure` builds the same metric of other rows.
     If the search `decides`, a slice of `pair.by` that is worse than the margin is a regression.
     """
-    strata = hopeful.scores.measure.strata
+    strata = optimistic.scores.measure.strata
     columns = {name: column for name, column in pair.by.items() if name != strata}
     if not (count := len(columns) + (strata is not None)):
         return result
@@ -65,7 +69,7 @@ def with_worse(
     # column gets an equal share, which it divides alone.
     budget = replace(budget, guarantee=result.guarantee)
     share = budget.split(*[1] * count)[0]
-    search = _Search(pair, hopeful, measure, result.ledger[-1].spends[0].inequality)
+    search = _Search(pair, optimistic, measure, result.ledger[-1].spends[0].inequality)
     families = []
     for name, column in columns.items():
         own, too_small = families_of(name, column, share)
@@ -81,8 +85,10 @@ def with_worse(
 
     worse = tuple(sorted(search.found, key=lambda each: (each.high, each.name)))
     notes = search.notes + search.undefined_notes()
-    notes += [_STRATA_NOTE] * bool(strata is not None and families)
-    notes += [_GAPS_NOTE] * bool(worse and result.filled)
+    if strata is not None and families:
+        notes.append(_STRATA_NOTE)
+    if worse and result.filled:
+        notes.append(_GAPS_NOTE)
     ledgers = result.ledger
     if decides:
         below, above = ledgers
@@ -122,19 +128,23 @@ class _Search:
     """Slices that have no limit, each with the reason."""
     seed: int | None = None
 
+    @cached_property
+    def _loaded(self) -> Scores:
+        return self.whole.scores.loaded()
+
     def through(self, family: SliceFamily) -> None:
         """Bound the gain in each slice that looks worse. All of them are paid for."""
         event, used = _event(family.column), set()
         new, old = np.array([self.pair.new]), np.array([self.pair.old])
         for name, rows in family.slices:
             try:
-                metric = self.measure(_take(self.whole.scores, rows))
+                metric = self.measure(_take(self._loaded, rows))
                 estimate = _gain(metric, self.pair)
                 if not estimate < 0:
                     continue
                 limit, spend = metric.gain_limits(new, old, ("high",), family.each, event)
-            except InputError as error:
-                self.undefined[name] = str(error).split(". ")[0].removesuffix(".")
+            except Unmeasurable as error:
+                self.undefined[name] = error.reason
                 continue
             used.add(spend.inequality)
             self.seed = self.seed if metric.seed is None else metric.seed
@@ -143,6 +153,9 @@ class _Search:
 
     def through_strata(self, column: str, budget: Budget, most: int) -> None:
         """Bound the gain in each stratum that is large enough."""
+        # This loads parts of SciPy that a comparison without strata should not wait for.
+        from rademacher.inference.metrics.stratified import Stratified
+
         strata = self.whole if isinstance(self.whole, Stratified) else Stratified(self.whole.scores)
         kept = np.flatnonzero(large_enough(strata.sizes, budget.delta))
         self.note_small(column, len(strata.sizes) - len(kept))
@@ -151,9 +164,9 @@ class _Search:
         names = [level_name(column, strata.stratum_names[s]) for s in kept.tolist()]
         each = budget.each(len(kept), "strata")
         if strata is self.whole:
-            self._in_one_pass(strata, kept, names, each.spend(_event(column), "Gaffke"))
+            self._from_tallies(strata, kept, names, each.spend(_event(column), "Gaffke"))
         elif len(kept) <= most:
-            members = rows_by_code(strata.scores.companions["stratum"][:, 0], kept)
+            members = rows_by_code(self._loaded.companions["stratum"][:, 0], kept)
             self.through(SliceFamily(column, list(map(Slice, names, members)), each))
         else:
             self.notes.append(
@@ -161,10 +174,10 @@ class _Search:
                 f"the bootstrap's limit is {most:,}. Leave out method to search them."
             )
 
-    def _in_one_pass(
-        self, strata: Stratified, kept: IntArray, names: list[str], spend: Spend
+    def _from_tallies(
+        self, strata: "Stratified", kept: IntArray, names: list[str], spend: Spend
     ) -> None:
-        """Bound strata without loading the rows, which may be in parts."""
+        """Bound strata from the metric's own tallies, without loading the rows."""
         # The metric divides by every stratum, but only the limits of those kept are read.
         undivided = Budget(math.nextafter(spend.level * len(strata.sizes), 0.0))
         new, old = self.pair.new, self.pair.old
@@ -203,11 +216,12 @@ def _event(column: str) -> str:
 
 def _refuse_too_many(families: list[SliceFamily], most: int) -> None:
     if (total := sum(len(family.slices) for family in families)) > most:
+        method = " with the bootstrap" if most == MOST_RESAMPLED_SLICES else ""
         largest = max(families, key=lambda family: len(family.slices))
         raise InputError(
             f"by makes {total:,} slices to search, {len(largest.slices):,} of them from "
             f"{quote(largest.column)}, and the limit is {most:,}"
-            f"{' with the bootstrap' * (most == MOST_RESAMPLED_SLICES)}. Merge that column's "
+            f"{method}. Merge that column's "
             "labels into broader ones, or leave it out of by."
         )
 
@@ -238,11 +252,11 @@ def _gain(metric: Metric, pair: Pair) -> float:
     """Return the observed gain. Refuse a metric whose value there is only a convention."""
     scores, name = metric.scores, metric.words or "the ratio"
     if scores.measure.metric in _NEED_TWO_CLASSES and not np.ptp(scores.companions["label"] * 1.0):
-        raise InputError(f"With one class only, {name} is undefined.")
-    for kind in (ConfusionRatio, Ratio):
-        lacking = kind(scores).lacking if kind.serves(scores.measure) else []
+        raise Unmeasurable(f"With one class only, {name} is undefined")
+    if (kind := proved_class(scores.measure)) and issubclass(kind, RatioOfMeans):
+        lacking = kind(scores).lacking
         for run in (scores.names[pair.old], scores.names[pair.new]):
             if run in lacking:
-                raise InputError(f"For {quote(run)}, {name} has a denominator of 0.")
+                raise Unmeasurable(f"For {quote(run)}, {name} has a denominator of 0")
     before, after = (float(metric.estimates[k]) for k in (pair.old, pair.new))
     return metric.units.sign * (after - before)

@@ -54,11 +54,11 @@ def plan_gate(
     require_declared(table, pair.names, is_gate=False, needs_range=False)
     measure = partial(metric_of, seed=resolve_seed(rng), approximate=method == "bootstrap")
     # The gate's lower limit fills gaps in the old run's favour.
-    metric = measure(table.favouring(names[pair.old]) if table.filled else table)
+    metric = measure(table.with_gaps_at_best(names[pair.old]) if table.filled else table)
     _check_pilot(metric, margin)
     distance = margin
     if table.filled:
-        hopeful = measure(table.favouring(names[pair.new]))
+        hopeful = measure(table.with_gaps_at_best(names[pair.new]))
         distance -= _cost_of_gaps(metric, hopeful, pair, margin)
 
     budget = Budget(delta, guarantee="approximate")

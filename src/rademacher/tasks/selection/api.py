@@ -22,14 +22,12 @@ from rademacher.io.read import read_scores
 from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, takes
 from rademacher.tables.parts.cluster import joining
-from rademacher.tasks.selection.baseline import Baseline, with_gains
-from rademacher.tasks.selection.details import with_details
+from rademacher.tasks.selection.additions import Baseline, with_details, with_gains, with_ranks
 from rademacher.tasks.selection.methods import RANDOMISED, Methods, measured
-from rademacher.tasks.selection.ranks import with_ranks
 from rademacher.tasks.selection.result import Best, Candidate, Selection
 
-# One to check the scores, one for each candidate's summaries, and one for the pairs'.
-_PASSES = 3
+# About how many long loops share the progress bar: reading, the means, their limits, and pairs.
+_LOOPS = 4
 
 
 @takes(METRIC_OPTIONS)
@@ -121,7 +119,7 @@ def select(
             f"tried cannot be used with the {method} method, which needs every candidate's "
             "scores. Use exact, betting or hoeffding."
         )
-    with joining(scheduler), one_job(_PASSES):
+    with joining(scheduler), one_job(_LOOPS):
         reading, needs_range = ReadOptions(**options), method != "bootstrap"
         table = read_scores(scores, reading, needs_range=needs_range)
         require_declared(

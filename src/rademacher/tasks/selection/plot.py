@@ -49,7 +49,7 @@ def _candidates(result: Selection, ax: Axes) -> None:
         ranks = ax.secondary_yaxis("right")
         ranks.set_yticks(range(len(shown)), [rank_range(each) for each in shown])
         differs = any(each.rank_low == 1 and each.name not in contenders for each in shown)
-        aside = "\n(by stricter tests)" * differs
+        aside = "\n(by stricter tests)" if differs else ""
         ranks.set_ylabel(f"True rank among {result.tried:,}{aside}")
         ranks.tick_params(length=0)
         ranks.spines["right"].set_visible(False)

@@ -51,7 +51,8 @@ def given(result: Selection, value: float) -> str:
 
 def basis(result: Selection) -> str:
     """Write the confidence, and whether it is approximate."""
-    return "approximately " * (result.guarantee == "approximate") + confidence(result.delta)
+    level = confidence(result.delta)
+    return f"approximately {level}" if result.guarantee == "approximate" else level
 
 
 def row_of_pick(result: Selection) -> Candidate:
@@ -63,7 +64,8 @@ def _on_score(result: Selection, gate: Requirement) -> Verdict:
     best, row, wanted = result.best, row_of_pick(result), given(result, gate.value)
     scale = Scale.of_scores(abs(best.estimate - best.bound), result.bounds)
     subject = f"The true {result.quantity or result.score or 'score'} of {best.name}"
-    subject += ", the best on this sample," * (len(result.candidates) > 1)
+    if len(result.candidates) > 1:
+        subject += ", the best on this sample,"
     floor, ceiling = ("at least", Scale.down), ("at most", Scale.up)
     if result.better == "higher":
         promise, hope, is_short = (floor, best.bound), (ceiling, row.high), row.high < gate.value
@@ -74,7 +76,7 @@ def _on_score(result: Selection, gate: Requirement) -> Verdict:
     if gate.met or is_short:
         word, verb = ("PASS", "meets") if gate.met else ("FAIL", "misses")
         claim = f"is {side} {figure}, which {verb} the required {wanted} ({basis(result)})."
-        gaps = " Gaps count as the worst score." * (word == "FAIL" and bool(result.filled))
+        gaps = " Gaps count as the worst score." if word == "FAIL" and result.filled else ""
         return Verdict(word, f"{subject} {claim}{gaps}")
     known = f"only {side} {figure} is" if math.isfinite(value) else "nothing is"
     return Verdict(
@@ -100,7 +102,7 @@ def _on_gains(result: Selection, gate: Requirement) -> Verdict:
         return Verdict("PASS", f"{subject} {claim}")
     alike = len(short) or sum(each.low < gate.value for each in result.gains)
     state = "proved to miss it" if short else "not certified"
-    tally = f" Gains {state}: {alike:,} of {count:,}." * (count > 1)
+    tally = f" Gains {state}: {alike:,} of {count:,}." if count > 1 else ""
     if short:
         claim = f"is at most {high}, which misses the required {wanted} ({basis(result)})."
         return Verdict("REGRESSION" if gate.value <= 0 else "FAIL", f"{subject} {claim}{tally}")
@@ -108,12 +110,12 @@ def _on_gains(result: Selection, gate: Requirement) -> Verdict:
     return Verdict(
         "INCONCLUSIVE",
         f"{subject} may or may not meet the required {wanted}: its interval is {low} to {high} "
-        f"({basis(result)}).{tally} {_remedy(result)}{advice * (result.tried == 2)}",
+        f"({basis(result)}).{tally} {_remedy(result)}{advice if result.tried == 2 else ''}",
     )
 
 
 def _remedy(result: Selection) -> str:
-    gaps = ", or scores for the gaps," * bool(result.filled)
+    gaps = ", or scores for the gaps," if result.filled else ""
     return f"More {design_of(result.grouped_by).unit}s{gaps} could decide."
 
 

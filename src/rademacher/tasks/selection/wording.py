@@ -1,4 +1,7 @@
-"""A selection put into words and tables."""
+"""A selection put into words and tables.
+
+Where two true statements of one report seem to disagree, a caption says why.
+"""
 
 import math
 from typing import Any
@@ -9,9 +12,8 @@ from rademacher.core.view import Sheet, View, plain
 from rademacher.inference.design import design_of
 from rademacher.inference.pilot import FEWEST_PILOT_ROWS
 from rademacher.report.phrases import about, difference, figure_for_rows, interval_cells
-from rademacher.tasks.selection.differences import about_the_gains, about_the_table
 from rademacher.tasks.selection.result import Candidate, ExamplesNeeded, Selection
-from rademacher.tasks.selection.verdict import basis, gates_of, status, verdict_of
+from rademacher.tasks.selection.verdict import basis, gates_of, row_of_pick, status, verdict_of
 
 _RIVALS_NAMED = 4
 
@@ -86,7 +88,7 @@ def _promise(result: Selection, bound: float, scale: Scale) -> str:
 
 
 def _answer(result: Selection, scale: Scale) -> list[tuple[str, str]]:
-    allowing = f", allowing for the pick among {result.tried:,}" * (result.tried > 1)
+    allowing = f", allowing for the pick among {result.tried:,}" if result.tried > 1 else ""
     promise = _promise(result, result.best.bound, scale) + _metric(result)
     if result.guarantee == "approximate":
         promise += ", approximate"
@@ -114,7 +116,7 @@ def _answer(result: Selection, scale: Scale) -> list[tuple[str, str]]:
         rest = len(result.gains) - better - worse
         tally = f"{better:,} better, {worse:,} worse, {rest:,} whose interval includes 0"
         lines.append(("Against baseline", f"{result.baseline}: {tally}"))
-        lines += [("", reason) for reason in about_the_gains(result)]
+        lines += [("", reason) for reason in _about_the_gains(result)]
     return lines
 
 
@@ -175,14 +177,14 @@ def _candidates(result: Selection, scale: Scale) -> Sheet:
     if has_ranks:
         caption.append(f"True ranks among {result.tried:,}, for all at once; 1 is best.")
     return Sheet(
-        caption=" ".join(caption + about_the_table(result, scale)),
-        header=("", "Candidate", "Estimate", "Low", "High", *["Rank"] * has_ranks),
+        caption=" ".join(caption + _about_the_table(result, scale)),
+        header=("", "Candidate", "Estimate", "Low", "High", *(["Rank"] if has_ranks else [])),
         rows=[
             (
                 "*" if each.name in contenders else "",
                 each.name,
                 *interval_cells(each, scale),
-                *[rank_range(each)] * has_ranks,
+                *([rank_range(each)] if has_ranks else []),
             )
             for each in result.candidates
         ],
@@ -200,3 +202,75 @@ def _comparison(result: Selection, scale: Scale) -> Sheet:
         ],
         text_columns=3,
     )
+
+
+def _about_the_table(result: Selection, scale: Scale) -> list[str]:
+    """Reconcile the table of candidates with the promise, the contenders and the gate."""
+    pick, contenders = row_of_pick(result), set(result.contenders)
+    rivals = [each for each in result.candidates if each is not pick]
+    meeting = {each.name for each in rivals if each.low <= pick.high and pick.low <= each.high}
+    reasons = _about_the_promise(result, scale)
+    if meeting - contenders:
+        reasons.append(
+            "A candidate can be ruled out though its interval overlaps the best's: a direct test "
+            "of their difference is sharper."
+        )
+    if contenders - meeting - {pick.name}:
+        reasons.append(
+            "A * can stand beside an interval clear of the best's: stars come only from direct "
+            "tests of differences, which did not decide."
+        )
+    if any(each.rank_low == 1 and each.name not in contenders for each in rivals):
+        gaps = ", and for whatever the gaps hide" if result.filled else ""
+        reasons.append(
+            f"A rank can start at 1 without a *: ranks allow for every pair{gaps}, so they need "
+            "more evidence."
+        )
+    return reasons
+
+
+def _about_the_promise(result: Selection, scale: Scale) -> list[str]:
+    is_higher, pick = result.better == "higher", row_of_pick(result)
+    column, write, sign = ("Low", scale.down, 1) if is_higher else ("High", scale.up, -1)
+    promised, listed = write(result.best.bound), write(getattr(pick, column.lower()))
+    reasons = []
+    if promised != listed:
+        why = "uses only the held-out rows" if result.method == "split" else "needs only one side"
+        reasons.append(
+            f"The promise of {promised} {why}, so it differs from the {column} of {listed}."
+        )
+    gate = result.require
+    if gate is not None and not gate.met:
+        ends = (getattr(each, column.lower()) for each in result.candidates)
+        if any(sign * end >= sign * gate.value for end in ends):
+            reasons.append(f"The requirement is judged on the promise, not on any {column} here.")
+    return reasons
+
+
+def _about_the_gains(result: Selection) -> list[str]:
+    """Reconcile the tally of gains with the contenders and the gate."""
+    contenders, reasons = set(result.contenders), []
+    undecided = {gain.name for gain in result.gains if gain.low <= 0 <= gain.high}
+    is_out = result.baseline not in contenders and result.best.name in undecided
+    if is_out or (result.baseline == result.best.name and undecided - contenders):
+        who = result.baseline if is_out else "A candidate"
+        gaps = " and allows for whatever the gaps hide" if result.filled else ""
+        against = " against any rival" if len(result.candidates) > 2 else ""
+        test = f"a one-sided test{against}"
+        reasons.append(
+            f"{who} is ruled out as best by {test}. An interval of a gain is two-sided{gaps}, so "
+            "it needs more evidence and can still include 0."
+        )
+    beaten = {gain.name for gain in result.gains if gain.high < 0}
+    beaten |= {str(result.baseline) for gain in result.gains if gain.low > 0}
+    if beaten & contenders:
+        reasons.append(
+            "One that loses here is still listed as possibly best: that list comes from separate "
+            "tests, against the leading rivals only."
+        )
+    gate = result.require_gain
+    if gate is not None and gate.met and any(gain.high < 0 for gain in result.gains):
+        reasons.append("Worse, but by no more than the requirement allows.")
+    if gate is not None and not gate.met and all(gain.low > 0 for gain in result.gains):
+        reasons.append("Better, but not shown to be by as much as is required.")
+    return reasons
