@@ -1,9 +1,14 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import stats
 from simulation import covers
 
-from rademacher.inequalities.concentration import hoeffding, mcdiarmid
+import rademacher as rd
+from rademacher.inequalities.concentration import hoeffding
+
+mcdiarmid = partial(rd.mcdiarmid, sides=1)
 
 
 @pytest.mark.parametrize("n", [8, 30, 500])

@@ -5,9 +5,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from growth_limit import error_limit
 from scipy import stats
 
-from rademacher.inequalities.hypergeometric import error_limit, largest_gap, limit_at
+from rademacher.inequalities.hypergeometric import largest_gap, limit_at
 
 
 def thresholds(m):

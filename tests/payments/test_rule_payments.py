@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pytest
+from growth_limit import error_limit
 from scipy import stats
 
 import rademacher as rd
 from rademacher.complexity.randomness import Stream, row_uniforms
 from rademacher.core.budget import Budget
-from rademacher.inequalities.hypergeometric import error_limit
 from rademacher.tasks.rules.methods import compression_limit
 
 N = 200

@@ -124,7 +124,7 @@ class Experiment(Report):
         )
 
     def _sheets(self) -> list[Sheet]:
-        """A wide table prints as the columns of each panel of curves. Its files have them all."""
+        """Return the table to print: if it is wide, one for the columns of each panel of curves."""
         tables = {"What was measured.": list(self.rows[0])}
         curves = [panel for panel in self._panels if isinstance(panel, Curves)]
         if curves and len(self.rows[0]) > _MOST_COLUMNS:

@@ -5,11 +5,18 @@ from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator
 
 from rademacher.core.errors import InputError
 from rademacher.experiments.figures import Bars, Curves, Diagram, Panel, Row, Scatter, column
-from rademacher.report.figure import ACCENT, MAIN, MUTED, SERIES, legend_below, name_rows
+from rademacher.report.figure import (
+    ACCENT,
+    MAIN,
+    MUTED,
+    SERIES,
+    legend_below,
+    name_rows,
+    plain_log_ticks,
+)
 
 
 def draw_panels(title: str, panels: Sequence[Panel], rows: Sequence[Row], ax: Axes) -> None:
@@ -51,14 +58,11 @@ def _curves(panel: Curves, rows: Sequence[Row], ax: Axes) -> None:
         label = "Bounds above this are vacuous"
         ax.axhline(panel.vacuous_above, color=MUTED, linewidth=1, label=label, zorder=1)
     ax.set(xlabel=panel.x_label, ylabel=panel.y_label, xscale=panel.x_axis, yscale=panel.y_axis)
-    # Logarithmic ticks are mathematical text by default, which the style turns off.
     for axis, scale in ((ax.xaxis, panel.x_axis), (ax.yaxis, panel.y_axis)):
         if scale == "log":
-            axis.set_major_formatter("{x:,g}")
             low, high = axis.get_view_interval()
-            if high < 30 * low:  # Too short a range for powers of ten to label it.
-                axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-            axis.set_minor_formatter("")
+            # Powers of ten alone would not label a short range.
+            plain_log_ticks(axis, (1, 2, 5) if high < 30 * low else (1,))
     if panel.y_axis == "linear":
         ax.set_ylim(bottom=0)
     ax.grid()

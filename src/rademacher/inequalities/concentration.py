@@ -1,9 +1,6 @@
-"""Deviations of a sum, or of a stable function, from its expectation. All are one-sided."""
+"""Deviations of a mean, or of the largest of many, from its expectation. All are one-sided."""
 
 import math
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 
 def hoeffding(n: int, *, delta: float, span: float) -> float:
@@ -13,15 +10,6 @@ def hoeffding(n: int, *, delta: float, span: float) -> float:
     Hoeffding (1963), Theorem 2.
     """
     return span * math.sqrt(-math.log(delta) / (2 * n))
-
-
-def mcdiarmid(changes: ArrayLike, *, delta: float) -> float:
-    """Return t with P(g > E g + t) <= delta.
-
-    The inputs of g are independent, and replacing input i moves g by at most `changes[i]`.
-    McDiarmid (1989), Lemma 1.2.
-    """
-    return math.hypot(*np.ravel(changes)) * math.sqrt(-math.log(delta) / 2)
 
 
 def self_bounded(observed: float, n: int, *, delta: float, step: float) -> float:

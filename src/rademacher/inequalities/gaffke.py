@@ -205,7 +205,7 @@ def _rough_root(
 
 
 def _saddlepoint(sample: Shortfalls, tilt: float) -> _Saddlepoint:
-    """Choosing the tilt first gives the room and its saddlepoint in closed form."""
+    """Return the saddlepoint at a tilt. Choosing the tilt first gives the room in closed form."""
     at_mean = 1 / (1 + tilt * sample.mean)
     sample.cover(tilt * at_mean)
     series, first, second = (

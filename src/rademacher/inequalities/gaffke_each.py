@@ -84,7 +84,7 @@ def gaffke_upper_all(samples: Iterable[tuple[FloatArray, FloatArray]], level: fl
 
 @functools.lru_cache(maxsize=4096)
 def _remembered_upper(entries: tuple[tuple[float, float], ...], level: float) -> float:
-    """The two sides of a gain share one box, and small samples often have equal counts."""
+    """Return `gaffke_upper` of (value, count) pairs, cached as small samples often recur."""
     values, counts = np.array(entries).T
     return gaffke_upper(values, counts, delta=level)
 

@@ -7,14 +7,12 @@ own, and docs/proofs/growth.md proves it.
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import gammaln
 
-_Counts = NDArray[np.int64]
-_Floats = NDArray[np.floating[Any]]
+from rademacher.core.arrays import FloatArray, IntArray
+from rademacher.inequalities.roots import first_integer
 
 GHOSTS_PER_ROW = 16
 """Fixed for good: a ghost sample sized to suit the errors that were seen would void the proof."""
@@ -30,20 +28,11 @@ _ROUNDING = 16 * float(np.finfo(float).eps)
 
 
 def union_nats(n: int, log_patterns: Callable[[int], float]) -> float:
-    """Return ln 2 P(n + m): what the patterns on the sample and its ghost cost."""
-    return math.log(2) + log_patterns((1 + GHOSTS_PER_ROW) * n)
+    """Return ln 2 P(n + m): what the patterns on the sample and its ghost cost.
 
-
-def error_limit(
-    errors: int, n: int, log_patterns: Callable[[int], float], *, level: float
-) -> float:
-    """Bound the true error of every rule that makes `errors` mistakes on n rows.
-
-    `log_patterns(m)` bounds the log of the number of patterns on any m examples. The limits for
-    every number of errors and every rule hold together, except with probability `level`. In a
-    ledger, that is one spend at `level` which pays `union_nats`.
+    `log_patterns(m)` bounds the log of the number of patterns on any m examples.
     """
-    return limit_at(errors, n, nats=union_nats(n, log_patterns) - math.log(level))
+    return math.log(2) + log_patterns((1 + GHOSTS_PER_ROW) * n)
 
 
 def limit_at(errors: int, n: int, *, nats: float) -> float:
@@ -51,6 +40,10 @@ def limit_at(errors: int, n: int, *, nats: float) -> float:
 
     K is the least total for which n draws without replacement from n + m items, K of them errors,
     show at most `errors` with probability at most exp(-nats).
+
+    With `nats` = `union_nats` + ln(1 / level), this bounds the true error of every rule that makes
+    `errors` mistakes on n rows. The limits for every number of errors and every rule hold
+    together, except with probability `level`.
     """
     if not 0 <= errors <= n:
         raise ValueError(f"There cannot be {errors} errors on {n} rows.")
@@ -68,7 +61,7 @@ def largest_gap(n: int, *, nats: float) -> float:
     m, is_exact = GHOSTS_PER_ROW * n, n <= _EXACT_ROWS
     terms = _terms(n) if is_exact else 0
 
-    def widest(errors: _Counts) -> int:
+    def widest(errors: IntArray) -> int:
         """Gaps are whole multiples of 1 / m, which keeps the search free of rounding."""
         return int((_least_ghost_errors(errors, n, nats, terms) - GHOSTS_PER_ROW * errors).max())
 
@@ -96,21 +89,17 @@ def _serfling_gap(n: int, nats: float) -> float:
 
 
 def _terms(n: int) -> int:
-    """Six standard deviations of the count hold all of the tail that matters."""
+    """Return how many terms of the tail to add exactly: six standard deviations of the count."""
     return min(n, 16 + 3 * math.isqrt(n), _MOST_TERMS)
 
 
-def _least_ghost_errors(errors: _Counts, n: int, nats: float, terms: int) -> _Counts:
+def _least_ghost_errors(errors: IntArray, n: int, nats: float, terms: int) -> IntArray:
     """Bisect for K - k. It is m if no total is rare enough, as no error rate exceeds 1."""
     likely, rare = np.zeros_like(errors), np.full_like(errors, GHOSTS_PER_ROW * n)
-    while (rare - likely > 1).any():
-        middle = (likely + rare + 1) // 2
-        is_rare = _log_tail(errors, middle, n, terms) <= -nats
-        likely, rare = np.where(is_rare, likely, middle), np.where(is_rare, middle, rare)
-    return rare
+    return first_integer(lambda ghosts: _log_tail(errors, ghosts, n, terms) <= -nats, likely, rare)
 
 
-def _log_tail(errors: _Counts, ghost_errors: _Counts, n: int, terms: int) -> _Floats:
+def _log_tail(errors: IntArray, ghost_errors: IntArray, n: int, terms: int) -> FloatArray:
     """Bound the log of the chance that at most `errors` of all the errors fall in the sample.
 
     The law is log-concave, so after `terms` exact terms a geometric series bounds the rest.
@@ -132,6 +121,6 @@ def _log_tail(errors: _Counts, ghost_errors: _Counts, n: int, terms: int) -> _Fl
     return np.where(is_below_mode, log_mass + np.log(total) + rounding, 0.0)
 
 
-def _log_choose(total: int, chosen: _Floats) -> _Floats:
-    logs: _Floats = gammaln(total + 1.0) - gammaln(chosen + 1) - gammaln(total - chosen + 1)
+def _log_choose(total: int, chosen: FloatArray) -> FloatArray:
+    logs: FloatArray = gammaln(total + 1.0) - gammaln(chosen + 1) - gammaln(total - chosen + 1)
     return logs

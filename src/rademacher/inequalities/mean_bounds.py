@@ -6,11 +6,11 @@ docs/proofs/bounds.md states them.
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
-from rademacher.core.arrays import Array, FloatArray
+from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Limit
 from rademacher.inequalities.binomial import clopper_pearson_upper, complement
 from rademacher.inequalities.concentration import hoeffding
@@ -61,7 +61,7 @@ class MeanBound:
     reads_only_the_mean: bool = False
 
     def name_for(self, *, binary: bool) -> str:
-        """Return the name that the ledger gives it."""
+        """Return the bound's name in the ledger."""
         return (binary and self.binary_name) or self.name
 
     def upper(self, tally: Tally, budget: Budget, event: str) -> Limit[FloatArray]:
@@ -82,6 +82,15 @@ def _exact(tally: Tally, level: float) -> FloatArray:
     return clopper_pearson_upper(counts[:, 1], counts.sum(axis=1), delta=level)
 
 
+def _betting(tally: Tally, level: float) -> FloatArray:
+    @cache
+    def limit(packed_values: bytes, packed_counts: bytes) -> float:
+        values, counts = np.frombuffer(packed_values), np.frombuffer(packed_counts)
+        return betting_upper(values, counts, delta=level) if len(values) else 1.0
+
+    return np.array([limit(values.tobytes(), counts.tobytes()) for values, counts in _seen(tally)])
+
+
 def _hoeffding(tally: Tally, level: float) -> FloatArray:
     grid, counts = tally.rounded_up()
     n = counts.sum(axis=1)
@@ -96,21 +105,9 @@ def _seen(tally: Tally) -> Iterator[tuple[FloatArray, FloatArray]]:
         yield grid[seen], row[seen].astype(np.float64)
 
 
-def _each(bound: Callable[..., float], tally: Tally, level: float) -> FloatArray:
-    grid, counts = tally.rounded_up()
-
-    @cache
-    def limit(packed_row: bytes) -> float:
-        row: Array = np.frombuffer(packed_row, dtype=counts.dtype)
-        seen = np.flatnonzero(row)
-        return bound(grid[seen], row[seen].astype(np.float64), delta=level) if len(seen) else 1.0
-
-    return np.array([limit(row.tobytes()) for row in counts])
-
-
 EXACT = MeanBound("Gaffke", _exact, binary_name="Clopper-Pearson")
 MEAN_BOUNDS = {
     "exact": EXACT,
-    "betting": MeanBound("order-free betting", partial(_each, betting_upper)),
+    "betting": MeanBound("order-free betting", _betting),
     "hoeffding": MeanBound("Hoeffding", _hoeffding, reads_only_the_mean=True),
 }

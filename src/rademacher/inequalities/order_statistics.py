@@ -105,7 +105,7 @@ def is_exact_width(n: int, delta: float) -> bool:
 
 @lru_cache(maxsize=256)
 def kolmogorov_width(n: int, delta: float) -> float:
-    """Return the same as `dkw_width`, from the exact law of Kolmogorov's statistic."""
+    """Return a width with `dkw_width`'s guarantee, from the exact law of Kolmogorov's statistic."""
     if not is_exact_width(n, delta):
         return dkw_width(n, delta)
     ranks = np.arange(1, n + 1)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rademacher.core.arrays import BoolArray, FloatArray
+from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 
 _MOST_STEPS = 200
 
@@ -48,6 +48,20 @@ def safe_root(
     return safe
 
 
+def first_integer(
+    holds: Callable[[IntArray], BoolArray], low: IntArray, high: IntArray
+) -> IntArray:
+    """Return, for each entry, the least integer in (low, high] at which `holds` is true, else high.
+
+    `holds` is false and then true as its argument grows.
+    """
+    while (high - low > 1).any():
+        middle = low + (high - low + 1) // 2
+        passed = holds(np.asarray(middle))
+        low, high = np.where(passed, low, middle), np.where(passed, middle, high)
+    return np.asarray(high)
+
+
 def first_float(holds: Callable[[FloatArray], BoolArray], start: FloatArray) -> FloatArray:
     """Return, for each entry, the least float in (start, 1] at which `holds` is true, else 1.
 
@@ -56,8 +70,4 @@ def first_float(holds: Callable[[FloatArray], BoolArray], start: FloatArray) -> 
     """
     below = np.array(start, dtype=np.float64).view(np.int64)
     above = np.ones(below.shape).view(np.int64)
-    while (above - below > 1).any():
-        middle = below + (above - below + 1) // 2
-        passed = holds(np.asarray(middle).view(np.float64))
-        above, below = np.where(passed, middle, above), np.where(passed, below, middle)
-    return np.asarray(above).view(np.float64)
+    return first_integer(lambda bits: holds(bits.view(np.float64)), below, above).view(np.float64)

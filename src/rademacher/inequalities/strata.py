@@ -176,7 +176,7 @@ def _tilted_lower(sample: _ScaledStrata, level: float) -> float:
 
 
 def _normal_lower(sample: _ScaledStrata, level: float) -> float:
-    """The usual approximate limit. It only caps ours, which is valid under any cap."""
+    """Return the normal approximation's limit. It only caps ours, which is valid under any cap."""
     means = sample.totals(sample.values) / sample.sizes
     squares = sample.totals((sample.values - means[sample.stratum]) ** 2)
     variances = np.where(sample.sizes > 1, squares / np.maximum(sample.sizes - 1, 1), 0.25)
@@ -281,7 +281,7 @@ class StrataTally:
         return gaffke_upper_each(self.rounded_up, self.counts.astype(np.float64), self.edges, level)
 
     def average_upper(self, weights: FloatArray, level: float, *, paired: bool) -> float:
-        """Return a ceiling on the average of those means, under weights that sum to 1."""
+        """Return a ceiling on the average of the strata's means, under weights that sum to 1."""
         merits = 1 - self.rounded_up
         strata = [
             StratumSample(merits[start:stop], self.counts[start:stop], 0.0, 1.0, weight)

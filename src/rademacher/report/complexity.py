@@ -41,7 +41,7 @@ def view_of(estimate: ComplexityReport) -> View:
 
 
 def draw(estimate: ComplexityReport, ax: Any) -> None:
-    """Draw a bar for each of its figures."""
+    """Draw a bar for each figure of a complexity."""
     match estimate:
         case Exact():
             draw_complexity(ax, estimate.n, {"exact": estimate.value})

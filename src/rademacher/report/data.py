@@ -26,7 +26,7 @@ def as_csv(records: Sequence[dict[str, Any]]) -> str:
 
 
 def csv_header(records: Sequence[dict[str, Any]]) -> bytes:
-    """Return the first line of that table's file."""
+    """Return the first line of the CSV file of these records."""
     return as_csv(records[:1]).encode(errors="backslashreplace").splitlines(keepends=True)[0]
 
 

@@ -9,8 +9,10 @@ from typing import Any
 import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+from matplotlib.ticker import LogLocator, NullFormatter
 from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
 
 from rademacher.core.formatting import Scale, printable
@@ -104,7 +106,7 @@ def name_rows(ax: Axes, names: Sequence[str]) -> None:
 def legend_below(
     ax: Axes, handles: Sequence[Artist] | None = None, labels: Sequence[str] | None = None
 ) -> Legend:
-    """Put a legend under the x axis, clear of the data. By default it has all that is labelled."""
+    """Put a legend under the x axis, clear of the data. By default it lists every label."""
     if handles is None:
         handles, found = ax.get_legend_handles_labels()
         labels = found if labels is None else labels
@@ -138,6 +140,24 @@ def interval_row(
     """Draw an interval and its estimate."""
     ax.plot([low, high], [row, row], color=color, linewidth=2, solid_capstyle="butt")
     ax.plot(estimate, row, "o", color=color, markersize=5)
+
+
+def interval_within(
+    ax: Axes, row: float, interval: Sequence[float], edges: tuple[float, float], color: str
+) -> None:
+    """Draw a (low, estimate, high) interval. An unbounded end stops at its edge, in an arrow."""
+    low, estimate, high = interval
+    left, right = max(low, edges[0]), min(high, edges[1])
+    interval_row(ax, row, left, estimate, right, color)
+    ax.plot(left, row, "<" if math.isinf(low) else "|", color=color)
+    ax.plot(right, row, ">" if math.isinf(high) else "|", color=color)
+
+
+def plain_log_ticks(axis: Axis, multiples: Sequence[int]) -> None:
+    """Label these multiples of each power of ten in plain numbers, as STYLE has no mathtext."""
+    axis.set_major_locator(LogLocator(subs=multiples))
+    axis.set_major_formatter("{x:,.10g}")
+    axis.set_minor_formatter(NullFormatter())
 
 
 def bars(ax: Axes, figures: Mapping[str, float]) -> None:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from rademacher.core.budget import Spend
 from rademacher.core.formatting import printable
-from rademacher.core.view import Reportable, Sheet, View
+from rademacher.core.view import Reportable, Sheet
 from rademacher.report.figure import as_image, as_narrow_svg
 from rademacher.report.origin import FROM_PYTHON, Origin
 
@@ -23,7 +23,7 @@ def as_page(result: Reportable, origin: Origin = FROM_PYTHON) -> str:
 
 
 def as_fragment(result: Reportable) -> str:
-    """Return the same for a notebook, with no script and shorter tables."""
+    """Return a result for a notebook, with no script and shorter tables."""
     return _render(
         "fragment.html", result, sortable=False, most_rows=_NOTEBOOK_ROWS, narrow="", origin=()
     )
@@ -40,17 +40,12 @@ def _render(template: str, result: Reportable, **options: object) -> str:
     view = result.view()
     return environment.get_template(template).render(
         view=view,
-        sentence=view.sentence or _first_answer(view),
+        sentence=view.sentence or ": ".join(view.answer[0]),
         plot=base64.b64encode(as_image(result, "svg")).decode(),
         notes=getattr(result, "notes", ()),
         ledger=_ledger(result),
         **options,
     )
-
-
-def _first_answer(view: View) -> str:
-    label, text = view.answer[0]
-    return f"{label}: {text}"
 
 
 def _argument(spend: Spend) -> str:

@@ -14,7 +14,7 @@ Show = Callable[[Sequence[str]], None]
 
 @contextmanager
 def live_lines() -> Iterator[Show | None]:
-    """Yield a function that replaces the lines, or None if nobody watches. They go at the end."""
+    """Yield a function that shows lines until the block ends, or None if nobody watches."""
     if _is_notebook():
         with _in_notebook() as show:
             yield show

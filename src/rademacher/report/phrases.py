@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
-from rademacher.core.formatting import Scale
+from rademacher.core.formatting import Scale, confidence
 from rademacher.core.options import Bounds
 
 MOST_PLOT_ROWS = 40
@@ -15,6 +15,12 @@ _MOST_EXTRA_DECIMALS = 4
 def about(count: int) -> str:
     """Write an approximate count to two significant digits."""
     return f"{round(count, 2 - len(str(count))):,}"
+
+
+def stated_confidence(result: Any) -> str:
+    """Write a result's confidence, and say so if it is only approximate."""
+    level = confidence(result.delta)
+    return f"approximately {level}" if result.guarantee == "approximate" else level
 
 
 def difference(value: float, bounds: Bounds) -> str:
@@ -46,32 +52,34 @@ def interval_cells(item: Any, scale: Scale) -> tuple[str, str, str]:
 
 @dataclass(frozen=True)
 class Wording:
-    """Writes values, and their differences in points where they are percentages."""
+    """Writes a gain against a margin, for every gate on two runs. Percentages differ in points."""
 
     scale: Scale
     own_unit: str | None = None
 
     @property
     def unit(self) -> str:
-        """What follows a difference."""
+        """The unit that is written after a difference, with its leading space."""
         return " points" if self.scale.percent else f" {self.own_unit}" if self.own_unit else ""
 
-    def telling(self, low: float, high: float, margin: float) -> "Wording":
+    def precise_enough(self, low: float, high: float, margin: float) -> "Wording":
         """Add decimals while rounding outward would carry a limit over the margin."""
         scale = self.scale
         for _ in range(_MOST_EXTRA_DECIMALS):
-            if not _blurs(scale, low, high, margin):
+            if not _rounds_past_margin(scale, low, high, margin):
                 break
             scale = replace(scale, decimals=scale.decimals + 1)
         return replace(self, scale=scale)
 
-    def signed(self, written: str) -> str:
-        """Return a figure that `scale` wrote as a difference, with its sign."""
-        number = written.removesuffix("%")
-        return number if number[0] in "-u" or not number.strip("0.") else f"+{number}"
+    def gain(self, estimate: float, low: float, high: float) -> str:
+        """Write a gain and its limits, as in "+1.2 points: at least -0.3, and at most +2.7"."""
+        scale = self.scale
+        least = "no lower limit" if math.isinf(low) else f"at least {_signed(scale.down(low))}"
+        most = "no upper limit" if math.isinf(high) else f"at most {_signed(scale.up(high))}"
+        return f"{_signed(scale.near(estimate))}{self.unit}: {least}, and {most}"
 
     def amount(self, written: str) -> str:
-        """Return such a figure as an amount, with its unit."""
+        """Return a figure that `scale` wrote as the size of a difference, with its unit."""
         return written.removesuffix("%") + self.unit
 
     def given(self, value: float) -> str:
@@ -100,8 +108,17 @@ class Wording:
             return f"the margin is {self.given(margin)}"
         return "it must be better" + (f" by {self.given(-margin)}" if margin else "")
 
+    def margin_label(self, margin: float) -> str:
+        """Name the margin's line in a plot."""
+        return f"{'margin' if margin >= 0 else 'gain required'}: {self.given(abs(margin))}"
 
-def _blurs(scale: Scale, low: float, high: float, margin: float) -> bool:
+
+def _signed(written: str) -> str:
+    number = written.removesuffix("%")
+    return number if number[0] in "-u" or not number.strip("0.") else f"+{number}"
+
+
+def _rounds_past_margin(scale: Scale, low: float, high: float, margin: float) -> bool:
     steps = 10.0**scale.decimals * (100 if scale.percent else 1)
     line = round(-margin * steps, 6)
     if low >= -margin:

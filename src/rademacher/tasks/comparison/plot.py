@@ -4,16 +4,16 @@ import math
 
 from matplotlib.axes import Axes
 
-from rademacher.core.formatting import confidence
 from rademacher.report.figure import (
     ACCENT,
     MAIN,
     MUTED,
-    interval_row,
+    interval_within,
     label,
     legend_below,
     name_rows,
 )
+from rademacher.report.phrases import stated_confidence
 from rademacher.tasks.comparison.result import Comparison, wording_of
 
 _MOST_SLICES = 10
@@ -32,7 +32,7 @@ def gain_against_margin(result: Comparison, ax: Axes) -> None:
     line = -factor * result.margin
     left, right = _edges([0.0, line, *(value for row in rows for value in row)])
 
-    passing = f"pass: the {'top ' * bool(slices)}bar is all here"
+    passing = f"pass: the {'top ' if slices else ''}bar is all here"
     ax.axvspan(line, right, color=MAIN, alpha=0.1, linewidth=0, label=passing)
     ax.axvspan(
         left,
@@ -43,18 +43,13 @@ def gain_against_margin(result: Comparison, ax: Axes) -> None:
         linewidth=0,
         label="regression: it is all here",
     )
-    wanted = "margin" if result.margin >= 0 else "gain required"
-    wanted += f": {words.given(abs(result.margin))}"
+    wanted = words.margin_label(result.margin)
     ax.axvline(line, color=ACCENT, linestyle="--", linewidth=1.2, label=wanted, zorder=1.9)
     ax.axvline(0, color=MUTED, linewidth=1, label="no change", zorder=1.8)
 
     inset = (right - left) / 50
-    for row, (low, estimate, high) in enumerate(rows):
-        color = "0.25" if row else MAIN
-        low_end, high_end = max(low, left + inset), min(high, right - inset)
-        interval_row(ax, row, low_end, estimate, high_end, color)
-        for limit, end, arrow in ((low, low_end, "<"), (high, high_end, ">")):
-            ax.plot(end, row, arrow if math.isinf(limit) else "|", color=color, markersize=7)
+    for row, interval in enumerate(rows):
+        interval_within(ax, row, interval, (left + inset, right - inset), "0.25" if row else MAIN)
     name_rows(ax, ["overall", *(f"{each.name} (n = {each.n:,})" for each in slices)])
     ax.grid(visible=False)
     ax.set_xlim(left, right)
@@ -74,8 +69,7 @@ def _edges(values: list[float]) -> tuple[float, float]:
 
 
 def _title(result: Comparison) -> str:
-    basis = "approximately " * (result.guarantee == "approximate") + confidence(result.delta)
-    parts = [f"{result.verdict.upper()}: each limit at {basis}"]
+    parts = [f"{result.verdict.upper()}: each limit at {stated_confidence(result)}"]
     if len(result.worse) > _MOST_SLICES:
         parts.append(f"{_MOST_SLICES} of {len(result.worse):,} worse slices")
     if result.worse or math.isinf(result.gain.high - result.gain.low):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from rademacher.core.errors import listing
-from rademacher.core.formatting import Scale, confidence
+from rademacher.core.formatting import Scale
 from rademacher.core.options import Better, Bounds
 from rademacher.core.result import Guaranteed, Requirement
 from rademacher.core.view import LOW_FIGURE, Sheet, Verdict, View, plain, scalar_fields
 from rademacher.inference.gate import INCONCLUSIVE, Outcome
-from rademacher.report.phrases import Wording, about
+from rademacher.report.phrases import Wording, about, stated_confidence
 
 _IDS_NAMED = 3
 
@@ -167,10 +167,10 @@ def wording_of(result: Comparison) -> Wording:
     widths = [abs(value) for value in (gain.high - gain.low, result.margin)]
     width = min((each for each in widths if 0 < each < math.inf), default=0.0)
     scale = Scale.showing(width, percent=result.bounds == (0.0, 1.0) or result.unit == "%")
-    words = Wording(scale, result.unit).telling(gain.low, gain.high, result.margin)
+    words = Wording(scale, result.unit).precise_enough(gain.low, gain.high, result.margin)
     if result._failing is None:
         return words
-    return words.telling(-math.inf, result._failing.high, result.margin)
+    return words.precise_enough(-math.inf, result._failing.high, result.margin)
 
 
 def _title(result: Comparison) -> str:
@@ -204,23 +204,18 @@ def _worse_clause(result: Comparison) -> str:
     if not result.worse:
         return ""
     link = "It is" if result.verdict == "regression" else "But it is"
-    more = f" and {len(result.worse) - 1:,} more" * (len(result.worse) > 1)
+    more = f" and {len(result.worse) - 1:,} more" if len(result.worse) > 1 else ""
     return f". {link} provably worse in {result.worse[0].name}{more}"
 
 
 def _answer(result: Comparison, words: Wording) -> list[tuple[str, str]]:
     scale, gain = words.scale, result.gain
-    low, high = words.signed(scale.down(gain.low)), words.signed(scale.up(gain.high))
-    estimate = words.signed(scale.near(gain.estimate)) + words.unit
     unit = "" if scale.percent else words.unit
     old, new = (scale.near(value) + unit for value in (result.old_estimate, result.new_estimate))
-    basis = "approximately " * (result.guarantee == "approximate") + confidence(result.delta)
-    least = "no lower limit" if math.isinf(gain.low) else f"at least {low}"
-    most = "no upper limit" if math.isinf(gain.high) else f"at most {high}"
-    gaps = ", with gaps at the worst score" * bool(result.filled)
+    gaps = ", with gaps at the worst score" if result.filled else ""
     lines = [
-        ("Gain", f"{estimate}: {least}, and {most}"),
-        ("", f"{basis} each; positive is better"),
+        ("Gain", words.gain(gain.estimate, gain.low, gain.high)),
+        ("", f"{stated_confidence(result)} each; positive is better"),
         ("Observed", f"{result.old} {old}, {result.new} {new}{gaps}"),
     ]
     if result.changes is not None:
@@ -240,10 +235,11 @@ def _changed(result: Comparison, broken: tuple[str, ...]) -> list[tuple[str, str
     up, down = ("better", "worse") if result._is_graded else ("fixed", "broken")
     tally = f"{result.fixed:,} {up}, {result.broken:,} {down}"
     among = result._among or f"{result.n:,} {result._row}s"
-    lines = [("Changed", f"{tally}, of {among}" + ", gaps aside" * bool(result.filled))]
+    gaps = ", gaps aside" if result.filled else ""
+    lines = [("Changed", f"{tally}, of {among}{gaps}")]
     if broken:
         rest = (result.broken or 0) - _IDS_NAMED
-        named = listing(broken[:_IDS_NAMED]) + f" and {rest:,} more" * (rest > 0)
+        named = listing(broken[:_IDS_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
         places = "" if result._has_ids else " (positions, from 0)"
         lines.append((down.capitalize(), named + places))
     return lines

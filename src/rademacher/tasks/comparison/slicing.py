@@ -33,7 +33,7 @@ class Slice(NamedTuple):
 
 @dataclass(frozen=True)
 class SliceFamily:
-    """Slices that divide a share of delta equally. `each` is the budget of one."""
+    """Slices that divide a share of delta equally. `each` is one slice's budget."""
 
     column: str
     slices: Sequence[Slice]
@@ -41,7 +41,7 @@ class SliceFamily:
 
 
 def large_enough(sizes: IntArray, delta: float) -> BoolArray:
-    """Mark the largest slices, as many as could each show a loss when they divide delta.
+    """Mark the slices that have enough rows to show a loss, if all so marked share delta.
 
     An equal model loses on all of n rows with a chance of up to 2**-n, so no valid limit at a lower
     level can call n rows worse.

@@ -47,7 +47,7 @@ class RankLimits:
 
 
 def rank_limits(n: int, method: BandMethod, budget: Budget, event: str) -> RankLimits:
-    """Return limits that all hold, but for the budget's chance."""
+    """Return limits at the ranks of n values, which all hold except with the budget's chance."""
     spend = budget.spend(event, "")
     if method == "tails":
         ranks, level = uniform_order.band_ranks(n), uniform_order.equal_local_level(n, spend.chance)

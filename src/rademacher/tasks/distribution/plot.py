@@ -12,7 +12,7 @@ from rademacher.report.figure import (
     ACCENT,
     MUTED,
     SERIES,
-    interval_row,
+    interval_within,
     label,
     legend_below,
     name_rows,
@@ -42,14 +42,11 @@ def distribution_plot(result: Distribution, ax: Axes) -> None:
 def _marks(result: Distribution, ax: Axes) -> list[Line2D]:
     """Mark each quantile and its limits, and drop a line from its ceiling to the axis."""
     ends = [point.value for band in result.bands for point in (band.points[0], band.points[-1])]
-    left, right = _reach(result, min(ends), max(ends))
+    edges = _edges(result, min(ends), max(ends))
     colors = {band.group: color for band, color in zip(result.bands, SERIES, strict=False)}
     for each in result.quantiles:
         color = ACCENT if result.by is None else colors[each.group]
-        low, high = max(each.low, left), min(each.high, right)
-        interval_row(ax, each.q, low, each.estimate, high, color)
-        ax.plot(low, each.q, "<" if math.isinf(each.low) else "|", color=color)
-        ax.plot(high, each.q, ">" if math.isinf(each.high) else "|", color=color)
+        interval_within(ax, each.q, (each.low, each.estimate, each.high), edges, color)
         if math.isfinite(each.high):
             ax.plot([each.high] * 2, [0, each.q], ":", color=color, linewidth=1)
     key = ACCENT if result.by is None else MUTED
@@ -67,7 +64,7 @@ def _marks(result: Distribution, ax: Axes) -> list[Line2D]:
     return keys
 
 
-def _reach(result: Distribution, left: float, right: float) -> tuple[float, float]:
+def _edges(result: Distribution, left: float, right: float) -> tuple[float, float]:
     """Return where unbounded limits end: past the requirement, lest they seem to meet it."""
     if result.require is not None:
         left, right = min(left, result.require.value), max(right, result.require.value)
@@ -97,15 +94,11 @@ def _quantile_rows(result: Distribution, ax: Axes) -> None:
     levels = list(dict.fromkeys(each.q for each in result.quantiles))[: len(SERIES)]
     shown = [each for each in result.quantiles if each.group in groups and each.q in levels]
     ends = np.array([(each.low, each.estimate, each.high) for each in shown])
-    left, right = _reach(result, ends[np.isfinite(ends)].min(), ends[np.isfinite(ends)].max())
+    edges = _edges(result, ends[np.isfinite(ends)].min(), ends[np.isfinite(ends)].max())
     for each in shown:
         place = levels.index(each.q)
         row = groups.index(each.group) + 0.6 * ((place + 0.5) / len(levels) - 0.5)
-        low, high = max(each.low, left), min(each.high, right)
-        interval_row(ax, row, low, each.estimate, high, SERIES[place])
-        for end, unbounded, arrow in ((low, each.low < left, "<"), (high, each.high > right, ">")):
-            if unbounded:
-                ax.plot(end, row, arrow, color=SERIES[place], markersize=4)
+        interval_within(ax, row, (each.low, each.estimate, each.high), edges, SERIES[place])
     name_rows(ax, [str(group) for group in groups])
     keys = [
         Line2D([], [], color=color, marker="o", label=percentile(q))

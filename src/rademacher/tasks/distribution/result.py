@@ -183,8 +183,8 @@ class Distribution(Guaranteed):
         if self.unit is not None:
             records = [record | {"unit": self.unit} for record in records]
         sheets = [] if self.by is None else [_groups(self, q, scale) for q in levels]
-        view = View(f"{title}, {self.method} method", answer, sheets, self.small_print(), records)
-        view = replace(view, verdict=_verdict(self, scale))
+        title, verdict = f"{title}, {self.method} method", _verdict(self, scale)
+        view = View(title, answer, sheets, self.small_print(), records, verdict=verdict)
         in_rows = len(self.bands) > MOST_BANDS_DRAWN
         return replace(view, figure_size=figure_for_rows(len(self.bands))) if in_rows else view
 
@@ -234,7 +234,7 @@ def _groups(result: Distribution, q: float, scale: Scale) -> Sheet:
 
 
 def _verdict(result: Distribution, scale: Scale) -> Verdict | None:
-    """Name the quantile that decides. All limits hold at once, so any of them may be picked."""
+    """Return a gate's headline. All limits hold at once, so it may name the deciding quantile."""
     if result.require is None:
         return None
     limit, unit = result.require.value, result.unit or ""

@@ -1,5 +1,6 @@
 """The examples that put every estimate within epsilon of the truth, known before any are drawn."""
 
+import bisect
 import math
 from collections.abc import Callable
 from functools import cache, partial
@@ -26,6 +27,7 @@ ACCURACY = "accuracy of all estimates"
 def plan_accuracy(
     epsilon: float, candidates: int, method: PlanMethod, delta: float, bounds: Bounds
 ) -> AccuracyPlan:
+    """Plan for a finite number of candidates, by inverting the bound of `method`."""
     span = bounds[1] - bounds[0]
     epsilon = checks.inside(epsilon, "epsilon", (0.0, span))
     budget = Budget(delta)
@@ -55,6 +57,7 @@ def plan_accuracy(
 def plan_class(
     epsilon: float, name: ClassName, shape: dict[str, Any], method: ClassPlanMethod, delta: float
 ) -> AccuracyPlan:
+    """Plan for every function of a named class, from its worst case over samples."""
     # The classes compile kernels, which other plans should not wait for.
     from rademacher.complexity.growth import growth_deviation
     from rademacher.complexity.named import worst_case
@@ -127,11 +130,7 @@ def fewest_examples(suffices: Callable[[int], bool]) -> int:
         enough *= 2
         if enough > LARGEST_PLAN:
             raise InputError(f"That needs over {LARGEST_PLAN:.0e} examples. Raise epsilon.")
-    too_few = enough // 2
-    while enough - too_few > 1:
-        middle = (enough + too_few) // 2
-        too_few, enough = (too_few, middle) if suffices(middle) else (middle, enough)
-    return enough
+    return bisect.bisect_left(range(enough), True, lo=enough // 2 + 1, key=suffices)
 
 
 def curve_around(n: int, margin: Callable[[int], float]) -> tuple[CurvePoint, ...]:

@@ -58,8 +58,8 @@ def plan_gate(
     _check_pilot(metric, margin)
     distance = margin
     if table.filled:
-        hopeful = measure(table.with_gaps_at_best(names[pair.new]))
-        distance -= _cost_of_gaps(metric, hopeful, pair, margin)
+        optimistic = measure(table.with_gaps_at_best(names[pair.new]))
+        distance -= _cost_of_gaps(metric, optimistic, pair, margin)
 
     budget = Budget(delta, guarantee="approximate")
     if isinstance(metric, Mean):
@@ -91,7 +91,7 @@ def plan_gate(
         guarantee="approximate",
         seed=metric.seed,
         assumptions=(*assumptions_of(metric), _LIKE_THE_PILOT),
-        notes=table.notes + metric.notes + _doubts(metric, pair, distance, power, delta),
+        notes=table.notes + metric.notes + _caveats(metric, pair, distance, power, delta),
         ledger=(budget.ledger("a pass is right", spend),),
         _row=metric.design.unit,
     )
@@ -123,10 +123,10 @@ def _check_pilot(metric: Metric, margin: float) -> None:
         )
 
 
-def _cost_of_gaps(cautious: Metric, hopeful: Metric, pair: Pair, margin: float) -> float:
+def _cost_of_gaps(pessimistic: Metric, optimistic: Metric, pair: Pair, margin: float) -> float:
     """Return how much worse gaps make an equal model look, which more examples do not mend."""
     least, most = (
-        each.estimates[pair.new] - each.estimates[pair.old] for each in (cautious, hopeful)
+        each.estimates[pair.new] - each.estimates[pair.old] for each in (pessimistic, optimistic)
     )
     cost = abs(float(most - least)) / 2
     if not cost < margin:
@@ -154,7 +154,7 @@ def _variance(mean: Mean, pair: Pair) -> float:
 
 
 def _by_scaling(metric: Metric, pair: Pair, budget: Budget) -> gate.Narrowing:
-    """Read the narrowing off the limits that the gate itself gives on the pilot."""
+    """Estimate how limits narrow with examples, from those that the gate gives on the pilot."""
     low, _ = gate.gain_limit(metric, pair.new, pair.old, "low", budget)
     high, _ = gate.gain_limit(metric, pair.new, pair.old, "high", budget)
     alike, span = gate.width_if_alike(metric, pair.old, budget), metric.units.span
@@ -169,7 +169,7 @@ def _by_scaling(metric: Metric, pair: Pair, budget: Budget) -> gate.Narrowing:
     return gate.Narrowing.of_width(metric.n, width, budget.delta, alike)
 
 
-def _doubts(
+def _caveats(
     metric: Metric, pair: Pair, distance: float, power: float, delta: float
 ) -> tuple[str, ...]:
     """Say how far off the plan could be, where the pilot shows little of how the runs differ."""

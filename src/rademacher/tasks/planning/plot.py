@@ -1,10 +1,9 @@
 """What each sample size would give."""
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, NullFormatter
 
 from rademacher.core.formatting import confidence
-from rademacher.report.figure import ACCENT, MAIN
+from rademacher.report.figure import ACCENT, MAIN, plain_log_ticks
 from rademacher.report.phrases import about, percent
 from rademacher.tasks.planning.result import AccuracyPlan, GapPlan, GatePlan
 
@@ -18,7 +17,8 @@ def margin_curve(plan: AccuracyPlan | GapPlan, ax: Axes) -> None:
     ax.plot([point.n for point in plan.curve], [point.margin for point in plan.curve], color=MAIN)
     ax.plot(plan.n, target, "o", color=ACCENT)
     ax.axhline(target, color=ACCENT, linestyle="--", linewidth=1)
-    _sizes_across(ax)
+    ax.set_xscale("log")
+    plain_log_ticks(ax.xaxis, (1, 3))
     ax.set(xlabel="Examples", ylabel=quantity, ylim=(0, None))
     ax.set_title(f"{size} examples reach {target:g}, at {confidence(plan.delta)}")
     ax.grid()
@@ -31,17 +31,10 @@ def passing_curve(plan: GatePlan, ax: Axes) -> None:
     ax.axhline(100 * plan.power, color=ACCENT, linestyle="--", linewidth=1)
     ax.plot(plan.n, 100 * plan.power, "o", color=ACCENT, label="Plan")
     ax.plot(plan.pilot_n, 100 * plan.pilot_power, "s", color=MAIN, label="Pilot")
-    _sizes_across(ax)
+    ax.set_xscale("log")
+    plain_log_ticks(ax.xaxis, (1, 3))
     ax.set(xlabel=plan._rows, ylabel="An equal model passes (%)", ylim=(-3, 103))
     size = f"About {about(plan.n)} {plan._rows.lower()}"
     ax.set_title(f"{size} let an equal model pass {percent(plan.power)} of the time")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     ax.grid()
-
-
-def _sizes_across(ax: Axes) -> None:
-    """Use a log axis with plain numbers, as figures do not typeset mathematics."""
-    ax.set_xscale("log")
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
-    ax.xaxis.set_major_formatter(lambda size, _: f"{size:,.7g}")
-    ax.xaxis.set_minor_formatter(NullFormatter())

@@ -9,20 +9,12 @@ from typing import Any
 from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.arrays import IntArray
-from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds, Scope
 from rademacher.report.live import live_lines
 from rademacher.tables.options import SCORE_OPTIONS, takes
 from rademacher.tasks.racing.batch import race_table
-from rademacher.tasks.racing.result import (
-    RaceResult,
-    cells,
-    has_begun,
-    headline,
-    still_in,
-    tally,
-    wording_of,
-)
+from rademacher.tasks.racing.result import RaceResult, status_lines
 from rademacher.tasks.racing.session import Race
 
 _Scorer = Callable[[Any, IntArray], Any]
@@ -205,13 +197,3 @@ def showing_race(result: Callable[[], RaceResult]) -> Iterator[Callable[[], None
 
         refresh()
         yield refresh
-
-
-def status_lines(result: RaceResult) -> list[str]:
-    """Return a few lines on a race that is under way."""
-    most = min(cells(result), result.budget or cells(result))
-    spent = f"Racing: {result.evaluations:,} of at most {most:,} evaluations"
-    claim = [headline(result, wording_of(result)).removeprefix("Unfinished: ")] * has_begun(result)
-    if result.margin is not None:
-        return [spent, *claim]
-    return [f"{spent}; {tally(result)}", *claim, f"Still in: {listing(still_in(result))}"]

@@ -5,11 +5,19 @@ import textwrap
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import PercentFormatter
 
 from rademacher.core.formatting import confidence, printable
 from rademacher.inference.design import design_of
-from rademacher.report.figure import ACCENT, MAIN, MUTED, SERIES, label, legend_below
+from rademacher.report.figure import (
+    ACCENT,
+    MAIN,
+    MUTED,
+    SERIES,
+    label,
+    legend_below,
+    plain_log_ticks,
+)
 from rademacher.report.phrases import Wording
 from rademacher.tasks.racing.result import (
     RaceResult,
@@ -53,9 +61,7 @@ def running_means(result: RaceResult, ax: Axes) -> None:
     # Most candidates stop early, and rounds grow by a tenth.
     if course.ends[-1] >= 10 * course.ends[0]:
         ax.set_xscale("log")
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if course.ends[-1] < 5000 else (1,)))
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-        ax.xaxis.set_minor_formatter(NullFormatter())
+        plain_log_ticks(ax.xaxis, (1, 3) if course.ends[-1] < 5000 else (1,))
         ax.set_xlabel(ax.get_xlabel() + " (log scale)")
     if words.scale.percent:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -79,8 +85,7 @@ def running_gain(result: RaceResult, ax: Axes) -> None:
     ax.plot(course.ends, gain, color=MAIN, label="gain so far")
     ax.plot([course.ends[-1]] * 2, [low[-1], high[-1]], color=MAIN, marker="_", linewidth=2)
     ax.plot(course.ends[-1], gain[-1], "o", color=MAIN, markersize=5)
-    wanted = f"{'margin' if margin >= 0 else 'gain required'}: {words.given(abs(margin))}"
-    ax.axhline(line, color=ACCENT, linestyle="--", linewidth=1.2, label=wanted)
+    ax.axhline(line, color=ACCENT, linestyle="--", linewidth=1.2, label=words.margin_label(margin))
     ax.axhline(0, color=MUTED, linewidth=1, label="no change", zorder=1)
 
     # The first limits span the whole range, and would flatten the end, where the gate decides.
@@ -89,7 +94,7 @@ def running_gain(result: RaceResult, ax: Axes) -> None:
     room = (top - bottom) / 10 or 1.0
     ax.set_ylim(bottom - room, top + room)
     ax.set_xlim(left=0)
-    ax.set_ylabel(f"Gain{', in points' * words.scale.percent} (up is better)")
+    ax.set_ylabel(f"Gain{', in points' if words.scale.percent else ''} (up is better)")
     legend_below(ax)
 
 
@@ -109,7 +114,7 @@ def _frame(result: RaceResult, words: Wording, ax: Axes) -> bool:
 
 
 def _keys(candidates: tuple[Runner, ...]) -> list[Line2D]:
-    """Return a key for each status, and who or how many have it. The title names the leader."""
+    """Return a legend entry for each status, with its candidates. The title names the leader."""
     keys = []
     for status, (color, marker, text) in _MARKS.items():
         names = [each.name for each in candidates if each.status == status]

@@ -14,7 +14,7 @@ from rademacher.tasks.racing.terms import Order, Rules
 
 
 class Progress:
-    """The rules see a score only when they ask for it, so one known early changes nothing."""
+    """How far a race has come. The referee sees a score only once it asks, however early known."""
 
     def __init__(self, rules: Rules, order: Order) -> None:
         self.rules, self.order = rules, order
@@ -31,7 +31,7 @@ class Progress:
 
     @property
     def used(self) -> IntArray:
-        """How many rows of each candidate the rules have seen."""
+        """How many rows of each candidate the referee has seen."""
         return self.order.starts[self.track.rows]
 
     @property
@@ -48,7 +48,7 @@ class Progress:
             )
 
     def advance(self, scores: FloatArray, budget: int | None) -> None:
-        """Go on through K by n scores in the user's units, with NaN where none is known."""
+        """Play the rounds that are scored: K by n scores in the user's units, NaN if unknown."""
         while self.wanted and (budget is None or self.cost <= budget):
             runs = list(self._runs(np.fromiter(self.wanted, np.int64)))
             blocks = [scores[who[:, None], self.order.rows_of(*run)] for who, run in runs]
@@ -74,7 +74,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Course:
-    """A copy of what the rules have seen, which later scores do not change."""
+    """How a race went, round by round, for its plot. Later scores do not change this copy."""
 
     rules: Rules
     bets: Bets
@@ -83,7 +83,7 @@ class Course:
     means: FloatArray
     """By candidate and round, in the user's units. NaN once a candidate has stopped."""
     pair: FloatArray | None
-    """A gate's scores, as its track has them."""
+    """A gate's two rows of scores, scaled to [0, 1] and in the race's order."""
 
     @classmethod
     def of(cls, progress: Progress) -> "Course":
@@ -98,7 +98,7 @@ class Course:
         return cls(rules, track.bets, ends, means, pair)
 
     def gain_limits(self) -> FloatArray:
-        """Return a gate's low and high limits after each round, by running it again."""
+        """Return a gate's low and high limits after each round, by replaying its scores."""
         assert self.pair is not None
         span, track = self.rules.units.span, Track(2, self.bets)
         duel = Duel(track, (self.rules.margin or 0.0) / span, Budget(self.rules.delta))

@@ -20,7 +20,7 @@ from rademacher.inference.gate import Outcome, outcome_of
 
 FIRST_ROUND = 10
 TIE = 1e-12
-"""Means this close are equal. Scaling scores to [0, 1] and averaging groups can part true ties."""
+"""Means this close are equal. Scaling scores to [0, 1] and averaging groups can break true ties."""
 INEQUALITY = "Ville's inequality, on bets"
 OLD, NEW = 0, 1
 
@@ -31,7 +31,7 @@ def round_end(start: int, n: int) -> int:
 
 
 def snapped(gaps: FloatArray, mark: float) -> FloatArray:
-    """Return differences of means, with those that only rounding parts from `mark` set to it."""
+    """Return differences of means, with any that is within rounding of `mark` set to `mark`."""
     return np.where(np.abs(gaps - mark) <= TIE, mark, gaps)
 
 
@@ -112,7 +112,7 @@ class Contest:
         self.dropped: BoolArray = np.zeros(count, dtype=bool)
         self.paused: BoolArray = np.zeros(count, dtype=bool)
         self.rounds: dict[int, Round] = {}
-        """By first row."""
+        """The rounds so far, by their first row."""
         zeros = partial(np.zeros, (count, len(track.bets.stakes)))
         # By leader and margin: log factors on the rounds that it led, and on all rows so far.
         self._chases: dict[tuple[int, float], FloatArray] = defaultdict(zeros)
@@ -148,7 +148,7 @@ class Contest:
                 return
 
     def regret(self) -> float:
-        """Return how much better than the leader any candidate that is still in could be."""
+        """Return how much better than the leader any candidate that is not dropped could be."""
         regret = 0.0
         # The largest is likely to come first, which spares bisecting for the others.
         ranked = np.lexsort((-self.track.totals, self.track.rows, self.paused))
@@ -224,7 +224,7 @@ class Contest:
         return self._mixed(who, self._chases[key][who], pair[who])
 
     def _is_rejected(self, k: int, margin: float) -> bool:
-        """Test one candidate at any margin, from its first row."""
+        """Whether bets from the first row on reject that k is the best, and `margin` ahead."""
         who, rows = np.array([k]), self.track.rows[k]
         bet = partial(self.track.pair_factors, self.leader, who, margin)
         chase = pair = np.zeros((1, len(self.track.bets.stakes)))
@@ -236,7 +236,7 @@ class Contest:
         return bool(self._mixed(who, chase, pair)[0] >= self.spend.total_nats)
 
     def _mixed(self, who: IntArray, chase: FloatArray, pair: FloatArray) -> FloatArray:
-        """Put half the stake on whoever led each round, and share half among the fixed rivals."""
+        """Return log wealth: half is staked on each round's leader, and half on fixed rivals."""
         for (leader, margin), earlier in self._chases.items():
             if leader != self.leader and margin == 0:
                 chase = chase + earlier[who]

@@ -178,7 +178,7 @@ class RaceResult(Guaranteed):
 
     def view(self) -> View:
         """Lead with the pick or the verdict; then what it cost, and who is still in."""
-        return view_of(self)
+        return _view_of(self)
 
     def draw(self, ax: Any) -> None:
         from rademacher.tasks.racing import plot
@@ -193,10 +193,10 @@ def wording_of(result: RaceResult) -> Wording:
     words = Wording(Scale.of_scores(min(wanted, (high - low) / 100), result.bounds))
     if result.gain is None or result.margin is None:
         return words
-    return words.telling(result.gain.low, result.gain.high, result.margin)
+    return words.precise_enough(result.gain.low, result.gain.high, result.margin)
 
 
-def view_of(result: RaceResult) -> View:
+def _view_of(result: RaceResult) -> View:
     """Return the view of a race for the best, or of a gate."""
     words = wording_of(result)
     rows = design_of(result.grouped_by).describe(result.n)
@@ -237,16 +237,31 @@ def headline(result: RaceResult, words: Wording, shorten: Callable[[str], str] =
     """Return the answer as one sentence, with its scope."""
     if not has_begun(result):
         return _not_begun(result)
+    claim = _claim(result, words, shorten)
+    return claim if result.finished or result.gain is not None else f"Unfinished: {claim}"
+
+
+def _claim(result: RaceResult, words: Wording, shorten: Callable[[str], str]) -> str:
     if result.gain is not None:
         old, new = map(shorten, result._course.rules.names)
         claim = words.claim(result.verdict, result.gain.low, result.gain.high)
         wanted = words.wanted(result.margin or 0.0)
         return f"{new} {claim} {old} ({result.score or 'mean score'}) {_scope(result)}; {wanted}"
     name, near = shorten(result.best.name), f"{_nearness(result, words)} {_scope(result)}"
-    return f"{name} is {near}" if result.finished else f"Unfinished: {name} leads, {near}"
+    return f"{name} is {near}" if result.finished else f"{name} leads, {near}"
 
 
-def tally(result: RaceResult) -> str:
+def status_lines(result: RaceResult) -> list[str]:
+    """Return a few lines on a race that is under way."""
+    words, most = wording_of(result), min(_cells(result), result.budget or _cells(result))
+    spent = f"Racing: {result.evaluations:,} of at most {most:,} evaluations"
+    claim = [_claim(result, words, str)] if has_begun(result) else []
+    if result.margin is not None:
+        return [spent, *claim]
+    return [f"{spent}; {_tally(result)}", *claim, f"Still in: {listing(_still_in(result))}"]
+
+
+def _tally(result: RaceResult) -> str:
     """Count the candidates that are still in, paused and dropped."""
     counts = Counter[str](
         "in" if each.status == "leader" else each.status for each in result.candidates
@@ -254,12 +269,12 @@ def tally(result: RaceResult) -> str:
     return ", ".join(f"{counts[key]:,} {text}" for key, text in _STATUSES.items() if counts[key])
 
 
-def still_in(result: RaceResult) -> list[str]:
+def _still_in(result: RaceResult) -> list[str]:
     """Return the names of the candidates that are being scored, the leader first."""
     return [each.name for each in result.candidates if each.status in ("leader", "in")]
 
 
-def cells(result: RaceResult) -> int:
+def _cells(result: RaceResult) -> int:
     """Return how many evaluations the full table takes."""
     return result._course.rules.n * len(result.candidates)
 
@@ -299,25 +314,23 @@ def _answer(result: RaceResult, words: Wording) -> list[tuple[str, str]]:
     ]
     if not result.finished:
         lines.append(("Wanted", _wanted(result, words)))
-        lines.append(("Still in", listing(still_in(result), most=_NAMED)))
+        lines.append(("Still in", listing(_still_in(result), most=_NAMED)))
     return lines
 
 
 def _wanted(result: RaceResult, words: Wording) -> str:
     goal = f"within {words.given(result.epsilon)}" if result.epsilon else "the very best"
-    return f"{goal}: cannot tell" + " yet" * (result.stopped != "rows")
+    return f"{goal}: cannot tell" + ("" if result.stopped == "rows" else " yet")
 
 
 def _gain(result: RaceResult, gain: RunningGain, words: Wording) -> list[tuple[str, str]]:
     if gain.estimate is None:
         return []
     scale = words.scale
-    low, high = words.signed(scale.down(gain.low)), words.signed(scale.up(gain.high))
-    estimate = words.signed(scale.near(gain.estimate)) + words.unit
     means = {each.name: each.estimate or 0.0 for each in result.candidates}
     both = ", ".join(f"{name} {scale.near(means[name])}" for name in result._course.rules.names)
     return [
-        ("Gain", f"{estimate}: at least {low}, and at most {high}"),
+        ("Gain", words.gain(gain.estimate, gain.low, gain.high)),
         ("", f"{confidence(result.delta)} each, whenever the race stops; positive is better"),
         ("Observed", f"{both}, on {counted(result.candidates[0].evaluations, 'example')}"),
     ]
@@ -325,9 +338,9 @@ def _gain(result: RaceResult, gain: RunningGain, words: Wording) -> list[tuple[s
 
 def _ending(result: RaceResult) -> list[tuple[str, str]]:
     """Say what was spent and, if the race is unfinished, why and what would help."""
-    used = f"{result.evaluations:,} of {cells(result):,}"
+    used = f"{result.evaluations:,} of {_cells(result):,}"
     if result.finished:
-        whole = cells(result)
+        whole = _cells(result)
         return [("Evaluations", f"{used}: {100 * (whole - result.evaluations) // whole}% saved")]
     looser = "a larger epsilon" if result.margin is None else "a wider margin"
     if result.stopped == "waiting":

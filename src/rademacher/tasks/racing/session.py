@@ -109,7 +109,7 @@ class Race:
         seed = seed_of_order(rng, scope)
         file = None if state is None else StateFile(state)
         if file is not None:
-            _require_lasting(rules.names)
+            _refuse_addresses(rules.names)
         if file is not None and (saved := file.load()):
             saved.terms.require_same(rules, groups, None if rng is None else seed, file.name)
             self._resume(saved, budget, file)
@@ -185,7 +185,7 @@ class Race:
 
     @classmethod
     def _open(cls, state: str | os.PathLike[str], budget: int | None = None) -> Self | None:
-        """Resume on the file's own `_terms`, if it exists. A budget of None keeps the file's."""
+        """Resume the race in a state file, if there is one. A budget of None keeps the file's."""
         file = StateFile(state)
         if (saved := file.load()) is None:
             return None
@@ -207,13 +207,13 @@ class Race:
 
     def _begin(self, terms: Terms, budget: int | None, file: StateFile | None) -> None:
         shape = len(terms.rules.names), terms.rules.n
-        self._hold(Saved(terms, budget, np.full(shape, np.nan)), file)
+        self._set_up(Saved(terms, budget, np.full(shape, np.nan)), file)
         self._advanced().require_first_round(budget)
         if file is not None:
             file.create(terms, self._budget)
 
     def _resume(self, saved: Saved, budget: int | None, file: StateFile) -> None:
-        self._hold(saved._replace(budget=budget), file)
+        self._set_up(saved._replace(budget=budget), file)
         if self._budget == saved.budget:
             return
         if self._budget is not None and (saved.budget is None or self._budget < saved.budget):
@@ -224,7 +224,7 @@ class Race:
             )
         file.add({}, self._budget)
 
-    def _hold(self, saved: Saved, file: StateFile | None) -> None:
+    def _set_up(self, saved: Saved, file: StateFile | None) -> None:
         self._terms, self._rules, self._scores = saved.terms, saved.terms.rules, saved.scores
         self._budget = None if saved.budget is None else checks.count(saved.budget, "budget")
         self._file = file
@@ -246,18 +246,18 @@ class Race:
         return k
 
     def _record(self, cells: ScoresByCandidate) -> None:
-        news, all_rows = {}, {}
+        added, all_rows = {}, {}
         for k, (rows, scores) in cells.items():
             name = self._rules.names[k]
             rows = all_rows[k] = told.checked_rows(rows, name, self._rules.n)
             scores = told.checked_scores(scores, name, rows, self._rules.bounds)
             require_range(self._rules.better, self._is_range_declared or not (scores % 1).any())
-            if (is_new := told.unknown(self._scores[k], name, rows, scores)).any():
-                news[k] = rows[is_new], scores[is_new]
+            if (is_new := told.not_recorded(self._scores[k], name, rows, scores)).any():
+                added[k] = rows[is_new], scores[is_new]
         # The disk comes first, so that a batch whose write fails is still asked for.
-        if news and self._file is not None:
-            self._file.add(news, self._budget)
-        for k, (rows, scores) in news.items():
+        if added and self._file is not None:
+            self._file.add(added, self._budget)
+        for k, (rows, scores) in added.items():
             self._scores[k, rows] = scores
         for k, rows in all_rows.items():
             self._is_told[k, rows] = True
@@ -321,7 +321,7 @@ def _group_codes(group: Any, n: int) -> IntArray:
     return codes
 
 
-def _require_lasting(names: tuple[str, ...]) -> None:
+def _refuse_addresses(names: tuple[str, ...]) -> None:
     if name := next(filter(_ADDRESS.search, names), None):
         raise InputError(
             f"The name {quote(name)} holds a memory address, so another run could not resume the "

@@ -27,7 +27,7 @@ def standings(
     grouped_by: str | None = None,
     notes: tuple[str, ...] = (),
 ) -> RaceResult:
-    """Return what holds now. `evaluations` counts every score that was paid for."""
+    """Return a race's result so far. `evaluations` counts every score that was paid for."""
     rules, track, referee = progress.rules, progress.track, progress.referee
     chance, leader = Budget(rules.delta), referee.leader
     each = chance.each(len(rules.names), "candidates")

@@ -38,7 +38,7 @@ class Saved(NamedTuple):
 
 
 class _Text(NamedTuple):
-    """The file up to its last run, and the checksum so far, so a write encodes only what is new."""
+    """The file up to its last score, and a running checksum, so a write encodes only the rest."""
 
     content: bytes
     digest: "hashlib._Hash"
@@ -71,7 +71,7 @@ class _Text(NamedTuple):
 
 
 class StateFile:
-    """`load` or `create` it, and then `add` each batch."""
+    """A race's state file. Call `load` or `create`, and then `add` for each batch."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._file = DurableFile(path)
@@ -86,12 +86,11 @@ class StateFile:
         document = self._recognised(content)
         try:
             text = _Text.of(document).extended(document["scores"])
-            if text.checksum(document["budget"]) != document["checksum"]:
-                raise self._damaged("its content does not match its checksum")
-        except (KeyError, TypeError, ValueError) as error:
-            if isinstance(error, InputError):
-                raise
+            is_intact = text.checksum(document["budget"]) == document["checksum"]
+        except (KeyError, TypeError, ValueError):
             raise self._damaged("a field is missing or of the wrong kind") from None
+        if not is_intact:
+            raise self._damaged("its content does not match its checksum")
         try:
             saved = _decoded(document)
         except (IndexError, OverflowError, TypeError, ValueError) as error:
@@ -123,7 +122,7 @@ class StateFile:
         self._text = text
 
     def _runs(self, k: int, rows: IntArray, scores: FloatArray) -> Iterator[list[Any]]:
-        """Split scores into stretches of the order. A batch that was asked for is one stretch."""
+        """Yield [candidate, first place, scores] for each run of places in the race's order."""
         by_place = np.argsort(self._places[rows])
         places, values = self._places[rows][by_place], scores[by_place].tolist()
         edges = np.flatnonzero(np.diff(places, prepend=-2) != 1).tolist()
@@ -165,7 +164,7 @@ def _encoded(value: Any) -> bytes:
 
 
 def _decoded(document: dict[str, Any]) -> Saved:
-    """Check even a file whose checksum is right, as another program may have written it."""
+    """Return the stored race, checked despite its checksum: another program may have written it."""
     rules = Rules.checked(**{name: document[name] for name in _RULES})
     rows = np.array(document["order"], dtype=np.int64)
     if not np.array_equal(np.sort(rows), np.arange(rules.n)):

@@ -20,7 +20,7 @@ MOST_CELLS = 50_000_000
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """A race for the best within `epsilon`, or else a gate at `margin`. None of it may change."""
+    """A race's fixed options: for the best within `epsilon`, or else for a gate at `margin`."""
 
     names: tuple[str, ...]
     n: int
@@ -105,7 +105,10 @@ def seed_of_order(rng: Rng, scope: Scope) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Order:
-    """Independent units: rows or whole groups. Unit i is `rows[starts[i]:starts[i+1]]`."""
+    """The one random order in which every candidate meets the examples.
+
+    Its units are independent: rows, or whole groups. Unit i is `rows[starts[i]:starts[i+1]]`.
+    """
 
     rows: IntArray
     starts: IntArray

@@ -61,8 +61,8 @@ def checked_scores(scores: Any, name: str, rows: IntArray, bounds: Bounds) -> Fl
     return values
 
 
-def unknown(known: FloatArray, name: str, rows: IntArray, scores: FloatArray) -> Array:
-    """Mark the scores that are news. `known` is the candidate's own, and none may change."""
+def not_recorded(known: FloatArray, name: str, rows: IntArray, scores: FloatArray) -> Array:
+    """Mark the scores that are not yet in `known`, the candidate's record. Refuse a changed one."""
     before = known[rows]
     is_new = np.isnan(before)
     if len(changed := np.flatnonzero(~is_new & (before != scores))):

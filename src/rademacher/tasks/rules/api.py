@@ -154,7 +154,7 @@ def _certify(
         delta=budget.delta,
         method=method,
         guarantee="proved",
-        assumptions=(INDEPENDENT.assumption, _FIXED, pick.account),
+        assumptions=(INDEPENDENT.assumption, _FIXED, pick.explanation),
         ledger=(budget.ledger("the rule's true error", pick.limit.spend),),
         seed=seed if method in ("prior", "split") else None,
         notes=notes,

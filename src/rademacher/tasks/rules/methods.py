@@ -45,7 +45,7 @@ class LabelledPoints:
         return self.family.search(grid or CutGrid.at(points, self.names), points, weights)
 
     def rule(self, found: Optimum) -> Rule:
-        """Put what a search found in the user's labels."""
+        """Return a search's best rule, with the user's labels."""
         negative, positive, _ = self.labels
         inside, outside = (positive, negative) if found.positive else (negative, positive)
         return Rule(found.regions, inside, outside)
@@ -65,14 +65,14 @@ class LabelledPoints:
 
 
 class Pick(NamedTuple):
-    """A rule, its limit, the rows behind each, and a sentence that says so."""
+    """A rule and its limit, how many rows each was found on, and a sentence that explains how."""
 
     rule: Rule
     limit: Limit[float]
     picked_on: int
     certified_on: int
     certified_errors: int
-    account: str
+    explanation: str
 
 
 def by_compression(sample: LabelledPoints, budget: Budget) -> Pick:
@@ -83,8 +83,8 @@ def by_compression(sample: LabelledPoints, budget: Budget) -> Pick:
     ties = [int((sample.points[:, cut.column] == cut.cut).sum()) for cut in found.cuts]
     shapes = sample.family.shapes
     limit = compression_limit(errors, n, shapes=shapes, ties=ties, budget=budget)
-    account = "The bound is for the cuts exactly as written. Rounding one makes another rule."
-    return Pick(rule, limit, n, max(n - len(ties), 0), errors, account)
+    explanation = "The bound is for the cuts exactly as written. Rounding one makes another rule."
+    return Pick(rule, limit, n, max(n - len(ties), 0), errors, explanation)
 
 
 def by_prior(sample: LabelledPoints, seed: int, budget: Budget) -> Pick:
@@ -98,12 +98,12 @@ def by_prior(sample: LabelledPoints, seed: int, budget: Budget) -> Pick:
     score = int(sample.labels.is_positive[marked].sum()) - int(mistakes[marked].sum())
     errors, rows = int(mistakes[~marked].sum()), int((~marked).sum())
     limit = prior_limit(errors, rows, aside=aside, score=score, budget=budget)
-    account = (
+    explanation = (
         f"A random 20% ({counted(len(marked) - rows, 'row')}) gave the cuts and a prior. The rule "
         f"was picked on all rows, and the bound counts its {counted(errors, 'error')} on the other "
         f"{rows:,}. It is for the cuts exactly as written."
     )
-    return Pick(rule, limit, len(marked), rows, errors, account)
+    return Pick(rule, limit, len(marked), rows, errors, explanation)
 
 
 def by_split(sample: LabelledPoints, seed: int, budget: Budget) -> Pick:
@@ -111,12 +111,12 @@ def by_split(sample: LabelledPoints, seed: int, budget: Budget) -> Pick:
     marked = sample.fifth(seed)
     rule = sample.rule(_best(sample.search(rows=marked)))
     errors, rows = int(sample.mistakes(rule)[~marked].sum()), int((~marked).sum())
-    account = (
+    explanation = (
         f"The rule was picked on a random 20% ({counted(len(marked) - rows, 'row')}), and the "
         f"bound counts its {counted(errors, 'error')} on the other {rows:,}."
     )
     limit = binomial_limit(errors, rows, budget)
-    return Pick(rule, limit, len(marked) - rows, rows, errors, account)
+    return Pick(rule, limit, len(marked) - rows, rows, errors, explanation)
 
 
 def by_growth(sample: LabelledPoints, log_patterns: Callable[[int], float], budget: Budget) -> Pick:
@@ -127,8 +127,8 @@ def by_growth(sample: LabelledPoints, log_patterns: Callable[[int], float], budg
     share = share.paying(union_nats(n, log_patterns), "the class's patterns")
     spend = share.spend(EVENT, "hypergeometric tail")
     limit = Limit(limit_at(errors, n, nats=spend.total_nats), spend)
-    account = "The bound holds for every rule of the class with this many errors on the sample."
-    return Pick(rule, limit, n, n, errors, account)
+    explanation = "The bound holds for every rule of the class with this many errors on the sample."
+    return Pick(rule, limit, n, n, errors, explanation)
 
 
 def _best(search: RuleSearch, *, also: float = 0.0) -> Optimum:

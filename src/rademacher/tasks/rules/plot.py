@@ -47,7 +47,7 @@ def draw(result: BestRule, ax: Axes) -> None:
 
 
 def _line(result: BestRule, ax: Axes, points: FloatArray, inside: BoolArray) -> None:
-    """One feature across, and a row of points for each label."""
+    """Draw one feature across, and a row of points for each label."""
     rule = result.structure
     column = rule.columns[0] if rule.columns else 0
     _scatter(ax, points[:, column], inside + _jitter(len(points), 0.3), inside)
@@ -62,7 +62,7 @@ def _line(result: BestRule, ax: Axes, points: FloatArray, inside: BoolArray) -> 
 
 
 def _plane(result: BestRule, ax: Axes, points: FloatArray, inside: BoolArray) -> None:
-    """The two features that the rule reads."""
+    """Draw the plane of the two features that the rule reads."""
     rule = result.structure
     across, up = rule.columns
     _scatter(ax, points[:, across], points[:, up], inside)
@@ -80,7 +80,7 @@ def _plane(result: BestRule, ax: Axes, points: FloatArray, inside: BoolArray) ->
 
 
 def _lanes(result: BestRule, ax: Axes, points: FloatArray, inside: BoolArray) -> None:
-    """A lane for each deciding feature, with the rows that meet its region's other conditions."""
+    """Draw a lane for each feature, with the rows that meet its region's other conditions."""
     regions = result.structure.regions
     # A tree's root only sends each row to one lane or the other.
     deciding = [region if len(regions) == 1 else region[-1:] for region in regions]

@@ -24,10 +24,10 @@ class CutCondition:
     relation: Relation
     """How the feature must compare with the cut: "<=", ">" or ">="."""
     cut: float
-    """The value that it is compared with."""
+    """The value that the feature is compared with."""
 
     def holds(self, points: FloatArray) -> BoolArray:
-        """Say which rows meet it."""
+        """Say which rows meet the condition."""
         return _COMPARE[self.relation](points[:, self.column], np.float64(self.cut))
 
     def __str__(self) -> str:
@@ -46,7 +46,7 @@ class Rule:
     """
 
     regions: tuple[Region, ...]
-    """Each is a tuple of conditions."""
+    """The regions, each a tuple of conditions."""
     inside: Label
     """The label in any region."""
     outside: Label
@@ -59,7 +59,7 @@ class Rule:
 
     @property
     def columns(self) -> tuple[int, ...]:
-        """The features that it reads, in order of first use."""
+        """The features that the rule reads, in order of first use."""
         return tuple(dict.fromkeys(condition.column for condition in self.conditions))
 
     def covers(self, points: FloatArray) -> BoolArray:

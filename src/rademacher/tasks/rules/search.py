@@ -21,7 +21,7 @@ from rademacher.classes.trees import Trees
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError
 from rademacher.core.progress import tracked
-from rademacher.tasks.rules.rule import CutCondition, Region, Relation
+from rademacher.tasks.rules.rule import CutCondition, Region, Relation, Rule
 
 # A call from Python costs about as much as this many updates of a tree's node.
 _CALL_STEPS = 1000
@@ -54,7 +54,7 @@ class CutGrid:
 
 
 class Optimum(NamedTuple):
-    """A rule's regions, whether they get the positive label, and one condition for each cut."""
+    """A search's best rule: its regions, whether they get the positive label, and its cuts."""
 
     regions: tuple[Region, ...]
     positive: bool
@@ -78,11 +78,11 @@ class RuleSearch(ABC):
 
     @abstractmethod
     def steps(self) -> float:
-        """Estimate the work of either, in updates of a tree's node."""
+        """Estimate the work of `best` or `log_sum`, in updates of a tree's node."""
 
 
 class StumpSearch(RuleSearch):
-    """The two constants, and either side of each cut."""
+    """A search of stumps: the two constants, and either side of each cut."""
 
     def best(self) -> Optimum:
         return self._best_stump(self.weights)[1]
@@ -114,7 +114,7 @@ class StumpSearch(RuleSearch):
 
 
 class TreeSearch(StumpSearch):
-    """The two constants, and each cut with a stump or a constant on either side of it."""
+    """A search of trees: the two constants, and each cut with a stump or leaf on either side."""
 
     def best(self) -> Optimum:
         score, found = self._best_stump(self.weights)
@@ -168,7 +168,7 @@ class TreeSearch(StumpSearch):
 
 
 class BoxSearch(RuleSearch):
-    """A run of bins in each of one or two features, with either label inside."""
+    """A search of boxes: a run of bins in one or two features, with either label inside."""
 
     def __init__(self, grid: CutGrid, points: FloatArray, weights: FloatArray) -> None:
         super().__init__(grid, points, weights)
@@ -252,9 +252,7 @@ class RuleFamily:
                 return found
             cut = CutCondition(0, names[0], "<=" if found.regions else ">", float(points.max()))
             return Optimum(((cut,),), True, (cut,))
-        covered = np.ones(len(points), dtype=bool)
-        for condition in found.cuts:
-            covered &= condition.holds(points)
+        covered = Rule((found.cuts,), True, False).covers(points)
         cuts: list[CutCondition] = []
         for column, values in enumerate(points[covered].T):
             cuts.append(CutCondition(column, names[column], ">=", float(values.min())))

@@ -38,7 +38,7 @@ _WEIGHT_SAFETY = 1 - 1e-9
 
 
 class BinCondition(NamedTuple):
-    """Met by the rows in bins `start` to `stop`, the latter excluded."""
+    """A condition on one column, met by the rows in bins `start` to `stop` - 1."""
 
     relation: Relation
     value: str | float | None
@@ -49,7 +49,7 @@ class BinCondition(NamedTuple):
 
     @property
     def is_level(self) -> bool:
-        """Whether all rows that meet this have one value in the column."""
+        """Whether all rows that meet the condition have one value in the column."""
         return self.relation in ("=", "missing")
 
 
@@ -71,7 +71,7 @@ class Binned:
 
 
 def of_labels(codes: IntArray, labels: Sequence[str], *, fewest: int, pool: float = 1.0) -> Binned:
-    """Offer each label with at least `fewest` rows. The empty label is the missing value."""
+    """Bin labels, with a condition for each that has `fewest` rows. An empty label is missing."""
     common = np.flatnonzero(np.bincount(codes) >= fewest).tolist()
     common.sort(key=labels.__getitem__)
     bin_of = np.full(len(labels), len(common), np.min_scalar_type(len(common) + 1))
@@ -84,7 +84,7 @@ def of_labels(codes: IntArray, labels: Sequence[str], *, fewest: int, pool: floa
 
 
 def of_numbers(values: FloatArray, words_in: Callable[[BoolArray], str]) -> Binned:
-    """Offer cuts from both ends, the common values, and the missing value (NaN).
+    """Bin numbers, with conditions for cuts from both ends, common values and NaN (missing).
 
     `words_in` gives the words, such as "yes", that some rows have for 0 or 1.
     """
@@ -200,7 +200,7 @@ class ColumnSet:
 
     @property
     def cells(self) -> int:
-        """The size of the largest array that the block needs."""
+        """The size of the largest array that these slices need."""
         return math.prod(max(column.bins, len(column.conditions)) for column in self.columns)
 
     def histograms(
@@ -249,7 +249,7 @@ class ColumnSet:
 
 
 def blocks(columns: Sequence[Binned], depth: int) -> list[ColumnSet]:
-    """Divide a weight of 1 equally among the depths, then among each one's sets of columns."""
+    """Return every set of up to `depth` columns. The sizes share a weight of 1 equally."""
     return [
         ColumnSet(
             chosen, tuple(columns[j] for j in chosen), 1 / depth / math.comb(len(columns), size)

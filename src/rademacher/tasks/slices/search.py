@@ -110,7 +110,7 @@ class CertifiedSlice(NamedTuple):
 
 @dataclass
 class _Shortlist:
-    """The slices of one block that passed the screen and have not been dealt with."""
+    """The slices of one set of columns that passed the screen and have not been dealt with."""
 
     block: ColumnSet
     index: IntArray
@@ -265,7 +265,7 @@ class SliceSearch:
         return CertifiedSlice(shortlist.block.rule(index), rows, least, most)
 
     def _fold(self, shortlist: _Shortlist, rows: IntArray, gain: FloatArray) -> None:
-        """Drop the slices that stand out only through rows already reported."""
+        """Drop the slices that stand out only because of rows that are already reported."""
         block, moments = shortlist.block, shortlist.moments
         shortlist.explained += block.sums(block.histograms([gain], rows)[0])[shortlist.index]
         explained = shortlist.explained / moments.size

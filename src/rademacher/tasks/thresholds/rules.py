@@ -12,6 +12,7 @@ import numpy as np
 from rademacher.core.arrays import Array, BoolArray, IntArray
 from rademacher.core.budget import Budget, Ledger, Spend
 from rademacher.inequalities.binomial import at_least, least_unlikely_count
+from rademacher.inequalities.roots import first_integer
 
 # Where each walk starts, as a share of the rows, and its parts of delta. A walk works best when
 # it starts near half the share that can be flagged, so together they serve rare positives too.
@@ -90,18 +91,19 @@ def fewest_flagged(target: float, level: float) -> int:
 
 
 def _walk_ranks(start: int, n: int, target: float, level: float) -> IntArray:
-    """Stop only where a test first tolerates one more mistake, as it is likeliest to pass there.
+    """Return the ranks that a walk tests: those where a test first tolerates one more mistake.
 
-    Later stops are a third of a standard deviation apart: finer steps would only stop on noise.
+    A test is likeliest to pass there. Later ranks are a third of a standard deviation apart, as
+    finer steps would only stop on noise.
     """
     first, last = (max(rows - least_unlikely_count(rows, target, level), 0) for rows in (start, n))
     roots = np.arange(math.sqrt(first), math.sqrt(last) + _ROOT_STEP, _ROOT_STEP)
     mistakes = np.unique(np.rint(roots**2).astype(np.int64))
-    too_few, enough = mistakes, np.maximum(mistakes, n)
-    while (enough - too_few > 1).any():
-        middle = (too_few + enough) // 2
-        passes = at_least(middle - mistakes, middle, target) <= level
-        too_few, enough = np.where(passes, too_few, middle), np.where(passes, middle, enough)
+    enough = first_integer(
+        lambda rows: at_least(rows - mistakes, rows, target) <= level,
+        mistakes,
+        np.maximum(mistakes, n),
+    )
     return enough[enough < n]
 
 
