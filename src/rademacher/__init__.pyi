@@ -1,21 +1,21 @@
 # The public names. `as` tells type checkers that a name is exported.
 
-from .classes.algebra import Hull as Hull
 from .classes.balls import KernelBall as KernelBall
 from .classes.balls import L1Ball as L1Ball
 from .classes.balls import L2Ball as L2Ball
 from .classes.base import FunctionClass as FunctionClass
 from .classes.contraction import Lipschitz as Lipschitz
 from .classes.finite import Finite as Finite
-from .classes.halfspaces import Halfspaces as Halfspaces
+from .classes.inclusions import Hull as Hull
+from .classes.inclusions import Subset as Subset
 from .classes.lipschitz_ball import LipschitzBall as LipschitzBall
 from .classes.networks import L1Network as L1Network
 from .classes.ordered import Intervals as Intervals
+from .classes.ordered import Stumps as Stumps
 from .classes.ordered import Thresholds as Thresholds
-from .classes.rectangles import Rectangles as Rectangles
-from .classes.stumps import Stumps as Stumps
-from .classes.subset import Subset as Subset
-from .classes.trees import Trees as Trees
+from .classes.shapes import Halfspaces as Halfspaces
+from .classes.shapes import Rectangles as Rectangles
+from .classes.shapes import Trees as Trees
 from .complexity.covers import Covering as Covering
 from .complexity.covers import covering as covering
 from .complexity.estimators import exact as exact

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import rademacher as rd
-from rademacher.classes import base, formulas
-from rademacher.classes.foreign import as_builtin
+from rademacher.classes import formulas
+from rademacher.classes.base import as_builtin
 from rademacher.complexity.rules import known_bounds
 
 RNG = np.random.default_rng(0)
@@ -47,7 +47,7 @@ LISTED = [
 
 @pytest.mark.parametrize(("family", "table"), LISTED)
 def test_weighted_suprema_match_brute_force_in_any_blocks(family, table, monkeypatch):
-    monkeypatch.setattr(base, "_BLOCK_CELLS", 20)
+    monkeypatch.setattr("rademacher.classes.family._BLOCK_CELLS", 20)
     weights = np.random.default_rng(1).normal(size=(30, 9))
     assert family.maximise_weighted(weights) == pytest.approx((weights @ table).max(axis=1))
 

@@ -6,8 +6,7 @@ import pytest
 from scipy import integrate, stats
 
 import rademacher as rd
-from rademacher.complexity.covers import expected_maxima
-from rademacher.complexity.listing import listed
+from rademacher.complexity.covers import expected_maxima, listed
 
 TIED = np.array([[2, 0], [0, 1], [2, 1], [1, 3], [5, 0], [3, 2], [4, 2]])
 

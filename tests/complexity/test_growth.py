@@ -10,7 +10,7 @@ from scipy import stats
 from simulation import covers
 
 import rademacher as rd
-from rademacher.complexity.shattering import table_vc_dimension
+from rademacher.complexity.growth import table_vc_dimension
 
 X = np.random.default_rng(0).random((200, 3))
 

@@ -8,7 +8,7 @@ from scipy import optimize
 from simulation import covers
 
 import rademacher as rd
-from rademacher.complexity.local_bounds import StarHull
+from rademacher.complexity.local import StarHull
 from rademacher.complexity.signs import random_signs
 
 SIGNS = np.array(list(itertools.product((-1.0, 1.0), repeat=8)))

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rademacher.classes import formulas
-from rademacher.classes.base import Builtin, Envelope, Sampler, by_blocks, norm, products
+from rademacher.classes.base import Builtin
 from rademacher.classes.blocks import Blocks, MatrixClass
+from rademacher.classes.family import Envelope, Sampler, by_blocks, norm, products
 from rademacher.classes.signs import Signs, SignSource
 from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray, finite_array

@@ -1,22 +1,28 @@
-"""What a function class is, and the operators that combine classes."""
+"""Function classes, and the sums, multiples and unions that their operators make.
+
+Those are function classes too, so they share this file. complexity/rules.py says what each does to
+complexity.
+"""
 
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, reduce
+from numbers import Real
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rademacher.classes import formulas
+from rademacher.classes.family import Envelope, Family, norm
+from rademacher.classes.foreign import Foreign
 from rademacher.classes.signs import Signs
 from rademacher.core import checks
-from rademacher.core.arrays import Array, FloatArray
+from rademacher.core.arrays import Array, FloatArray, finite_array
 from rademacher.core.errors import InputError
-from rademacher.core.estimates import Bounded, at_most
+from rademacher.core.estimates import Bounded, exactly
 from rademacher.core.options import Bounds
 
-_BLOCK_CELLS = 2**21
+_DEEPEST_NESTING = 100
 
 
 class FunctionClass:
@@ -60,16 +66,17 @@ class FunctionClass:
     __array_ufunc__ = None
 
     def __add__(self, other: "FunctionClass | ArrayLike") -> "FunctionClass":
-        from rademacher.classes import algebra
-
-        return algebra.add(self, other)
+        if is_class(other):
+            return Sum(self, cast(FunctionClass, other))
+        if isinstance(other, Real):
+            return Sum(self, Single.constant(checks.number(other, "A shift"), self.n))
+        # The function's range on other examples is unknown, so the sum has no declared range.
+        return Sum(self, Single(finite_array(other, "A shift", ndim=1)))
 
     __radd__ = __add__
 
     def __mul__(self, factor: float) -> "FunctionClass":
-        from rademacher.classes import algebra
-
-        return algebra.Scaled(self, factor)
+        return Scaled(self, factor)
 
     __rmul__ = __mul__
 
@@ -83,237 +90,237 @@ class FunctionClass:
         return -self + other
 
     def __or__(self, other: "FunctionClass") -> "FunctionClass":
-        from rademacher.classes import algebra
-
-        return algebra.Union(self, other)
+        return Union(self, other)
 
 
-@dataclass(frozen=True, eq=False)
-class Envelope:
-    """A class's least and greatest values on each example. The true ones are within `slack`."""
-
-    low: FloatArray
-    high: FloatArray
-    slack: float = 0.0
-
-    @property
-    def centre(self) -> FloatArray:
-        """The middle of each example's range."""
-        return self.low / 2 + self.high / 2
-
-    @property
-    def radii(self) -> FloatArray:
-        """How far any function can be from the centre, on each example."""
-        return self.high / 2 - self.low / 2 + self.slack
-
-    def squares_from(self, origin: float) -> float:
-        """Bound any function's sum of (f - origin)^2 over the examples."""
-        return float(np.sum((np.abs(self.centre - origin) + self.radii) ** 2))
-
-    def require_within(self, bounds: Bounds, label: str, *, first_row: int = 0) -> None:
-        """Refuse a declared range that the sample already contradicts."""
-        low, high = bounds
-        rounding = 1e-12 * (high - low)
-        outside = (self.low < low - rounding) | (self.high > high + rounding)
-        if outside.any():
-            row = int(outside.argmax())
-            raise InputError(
-                f"On row {first_row + row}, {label} takes values from {self.low[row]:g} to "
-                f"{self.high[row]:g}, outside the declared range, {low:g} to {high:g}. "
-                "Declare bounds that hold for every possible example."
-            )
+class Builtin(Family, FunctionClass):
+    """A class that the engine handles directly, and that combines with others."""
 
 
-@dataclass(frozen=True, eq=False)
-class Sampler:
-    """Draws whose expectation, plus `allowance`, is at least n times the complexity.
-
-    Flipping sign i moves a draw by at most 2 r_i, and `reach` is the Euclidean norm of r.
-    `draw` takes `Signs`, or for a class on a matrix any `SignSource`.
-    """
-
-    draw: Callable[[Any], FloatArray]
-    reach: float
-    allowance: float = 0.0
+class _Adapted(Foreign, Builtin):
+    """A caller's own class, which can then be combined like any other."""
 
 
-class Builtin(FunctionClass, ABC):
-    """The form in which the engine handles every class. Signs stay packed."""
+def as_builtin(function_class: object, bounds: Bounds | None = None) -> Builtin:
+    """Return any function class in the engine's form. `bounds` serve one that declares none."""
+    if isinstance(function_class, Builtin):
+        return function_class
+    if not is_class(function_class):
+        raise TypeError(
+            f"A {type(function_class).__name__} is not a function class, which has n and a "
+            "suprema or search method. For a matrix of values, use Finite(values)."
+        )
+    return _Adapted(function_class, bounds)
 
-    label: str
-    symmetric = False
-    """Whether the class is known to hold -f whenever it holds f."""
 
-    vc_dimension: int | None = None
-    """For a class with two values: a bound on its VC dimension, on any examples at all."""
+def is_class(value: object) -> bool:
+    """Whether `value` has what a function class needs."""
+    return hasattr(value, "n") and (hasattr(value, "suprema") or hasattr(value, "search"))
 
-    assumptions: tuple[str, ...] = ()
-    """What a user has claimed of the class, on which its count rests. Each is a sentence."""
 
-    def declare(self, bounds: Bounds | None) -> None:
-        """Set the declared range, once the envelope can be computed."""
-        if bounds is not None:
-            self.bounds = checks.bounds(bounds)
-            self.require_within(self.bounds)
+class Single(Builtin):
+    """One function, given by its value on each example."""
 
-    def require_within(self, bounds: Bounds) -> None:
-        """Refuse a range that the sample already contradicts."""
-        self.envelope().require_within(bounds, self.label)
+    label = "1 function"
 
-    @abstractmethod
+    def __init__(self, values: Array) -> None:
+        self._values, self.n = values.astype(np.float64), len(values)
+
+    @classmethod
+    def constant(cls, value: float, n: int) -> "Single":
+        """Return the function that has this value on any example."""
+        function = cls(np.full(n, value))
+        function.bounds, function.vc_dimension = (value, value), 0
+        return function
+
     def envelope(self) -> Envelope:
-        """Return the least and the greatest value on each example."""
+        return Envelope(self._values, self._values)
 
-    @property
-    def obstacle(self) -> "Builtin | None":
-        """The smallest part of this class whose true suprema cannot be computed."""
-        return None
+    def table(self) -> Array:
+        return self._values[:, None]
 
-    @abstractmethod
     def maximise(self, signs: Signs) -> FloatArray:
-        """Return each draw's best signed sum: the true maximum, unless there is an obstacle."""
-
-    def maximise_weighted(self, weights: FloatArray) -> FloatArray:
-        """Return the true maximum of sum_i weight_i f(z_i), for each row of real weights."""
-        if (table := self.table()) is None:
-            raise InputError(
-                f"The suprema of {self.label} are known only for signs, and not for real weights."
-            )
-        return largest_products(weights, table)
-
-    def log_patterns(self, m: int) -> float | None:
-        """Bound the log of how many patterns the class makes on any m examples, if that is known.
-
-        It is a fact about the class, for one with two values, and never read off this sample.
-        """
-        table = self.table()
-        if table is None or not self.is_two_valued():
-            return None
-        return min(math.log(table.shape[1]), m * math.log(2))
-
-    def table(self) -> Array | None:
-        """Return every function's values, one column each, if they can be listed."""
-        return None
-
-    @property
-    def is_table(self) -> bool:
-        """Whether there is a `table`. Asking loads none."""
-        return self.table() is not None
-
-    def is_two_valued(self) -> bool:
-        """Whether every value is known to be at one end of the declared range."""
-        table = self.table()
-        return table is not None and takes_only(table, self.bounds)
-
-    def hull_point(self) -> Array | None:
-        """Return a short vector in the class's convex hull, if one is known."""
-        if self.symmetric:
-            return np.zeros(self.n)
-        if (table := self.table()) is None:
-            return None
-        values = table.astype(np.float64, copy=False)
-        shortest = np.hypot.reduce(values, axis=0, initial=0.0).argmin()
-        return min(values.mean(axis=1), values[:, shortest], key=norm)
+        return signs.dot(self._values)
 
     def closed_form(self) -> Bounded:
-        """Return the best value or bound that needs no signs."""
-        return self.half_range()
+        return exactly(0.0, self.n, "a single function")
 
-    def other_bounds(self) -> tuple[Bounded, ...]:
-        """Return simpler bounds than `closed_form`, which are worth showing beside it."""
+
+class Combination(Builtin):
+    """A class built from parts, all on the same sample."""
+
+    def __init__(self, *parts: FunctionClass) -> None:
+        self.parts = tuple(map(as_builtin, parts))
+        self.n = self.parts[0].n
+        for part in self.parts:
+            if part.n != self.n:
+                raise InputError(
+                    f"Classes can be combined only on the same sample, but {self.parts[0].label} "
+                    f"has {self.n:,} examples and {part.label} has {part.n:,}."
+                )
+        self.depth: int = 1 + max(getattr(part, "depth", 0) for part in self.parts)
+        if self.depth > _DEEPEST_NESTING:
+            raise InputError(f"Classes can be nested at most {_DEEPEST_NESTING} deep.")
+        claims = (claim for part in self.parts for claim in part.assumptions)
+        self.assumptions = tuple(dict.fromkeys(claims))
+
+    @cached_property
+    def vc_dimension(self) -> int | None:  # type: ignore[override]
+        """The least that the parts with these same patterns give."""
+        known = (part.vc_dimension for part in self._counted_by())
+        return min((each for each in known if each is not None), default=None)
+
+    def log_patterns(self, m: int) -> float | None:
+        known = (part.log_patterns(m) for part in self._counted_by())
+        return min((each for each in known if each is not None), default=None)
+
+    def is_two_valued(self) -> bool:
+        return bool(self._counted_by())
+
+    def _counted_by(self) -> tuple[Builtin, ...]:
+        """Return two-valued classes, each with all of this one's patterns, if it has two values."""
         return ()
 
-    def count_bound(self) -> Bounded | None:
-        """R <= (high - low) sqrt(ln P(n) / 2n): Massart's lemma on a two-valued class's count."""
-        if self.bounds is None or (log_count := self.log_patterns(self.n)) is None:
-            return None
-        value = (self.bounds[1] - self.bounds[0]) * math.sqrt(log_count / (2 * self.n))
-        source = "claimed growth function" if self.assumptions else "growth function"
-        return at_most(value, self.n, f"Massart's lemma on the {source} of {self.label}")
+    def require_suprema(self) -> None:
+        # The part that is in the way knows best what to do about it.
+        if (obstacle := self.obstacle) is not None and obstacle is not self:
+            obstacle.require_suprema()
+        super().require_suprema()
 
-    def half_range(self) -> Bounded:
-        """Bound the complexity by that of all functions inside the envelope."""
-        rule = f"{self.label}: no more than all functions with its ranges"
-        return at_most(self._mean_radius(), self.n, rule)
+    @property
+    def obstacle(self) -> Family | None:
+        return next(filter(None, (part.obstacle for part in self.parts)), None)
 
-    def _mean_radius(self) -> float:
-        return float(self.envelope().radii.mean())
+    def _ranges(self) -> Array | None:
+        """Return the parts' declared ranges, one row each, if all have one."""
+        ranges = [part.bounds for part in self.parts]
+        return None if None in ranges else np.array(ranges)
 
-    def sampler(self) -> Sampler:
-        """Centre the suprema: that keeps their expectation and leaves the least noise."""
-        envelope = self.envelope()
-        centre = envelope.centre
-        return Sampler(lambda signs: self.maximise(signs) - signs.dot(centre), norm(envelope.radii))
 
-    def mean_square_from(self, origin: float) -> float:
-        """Bound the largest sample mean of (f - origin)^2."""
-        return self.envelope().squares_from(origin) / self.n
+def only_at(part: Builtin, ends: Bounds | None) -> bool:
+    """Whether all of a part's values are among these two."""
+    return set(part.bounds or ()) <= set(ends or ()) and part.is_two_valued()
 
-    def largest_gaps(self, truth: Any) -> tuple[float, float]:
-        """Return how far a true mean can be above its sample mean, and how far below."""
-        raise InputError(
-            f"The largest gap cannot be computed for {self.label}. It can for Finite, Thresholds, "
-            "Intervals, L1Ball and L2Ball."
+
+class Algebraic(Combination):
+    """A sum, union, multiple or hull, which is symmetric if all of its parts are."""
+
+    def __init__(self, *parts: FunctionClass) -> None:
+        super().__init__(*parts)
+        self.symmetric = all(part.symmetric for part in self.parts)
+
+    def hull_point(self) -> Array | None:
+        points = (part.hull_point() for part in self.parts)
+        return min((point for point in points if point is not None), key=norm, default=None)
+
+
+def _flattened(kind: type[Combination], classes: tuple[FunctionClass, ...]) -> list[FunctionClass]:
+    return [part for each in classes for part in (each.parts if isinstance(each, kind) else [each])]
+
+
+class Sum(Algebraic):
+    """Every sum of one function from each part."""
+
+    label = "a sum of classes"
+
+    def __init__(self, *parts: FunctionClass) -> None:
+        super().__init__(*_flattened(Sum, parts))
+        if (ranges := self._ranges()) is not None:
+            self.bounds = float(ranges[:, 0].sum()), float(ranges[:, 1].sum())
+
+    def envelope(self) -> Envelope:
+        return reduce(
+            lambda a, b: Envelope(a.low + b.low, a.high + b.high, a.slack + b.slack),
+            (part.envelope() for part in self.parts),
         )
 
-    def suprema(self, signs: ArrayLike) -> FloatArray:
-        """Return the maximum of sum_i sign_i f(z_i), for each row of signs."""
-        self.require_suprema()
-        return self.maximise(Signs.pack(np.atleast_2d(signs), self.n))
+    def maximise(self, signs: Signs) -> FloatArray:
+        return np.sum([part.maximise(signs) for part in self.parts], axis=0)
 
-    def require_suprema(self) -> None:
-        """Refuse a class whose maxima are unknown."""
-        if self.obstacle is not None:
-            raise InputError(
-                f"The true suprema of {self.obstacle.label} cannot be computed. Use upper_bound() "
-                "or certify() for a guarantee, or lower_estimate() for a search."
-            )
+    def maximise_weighted(self, weights: FloatArray) -> FloatArray:
+        return np.sum([part.maximise_weighted(weights) for part in self.parts], axis=0)
 
-    def __repr__(self) -> str:
-        return f"<{self.label}, on {self.n:,} examples>"
+    def _counted_by(self) -> tuple[Builtin, ...]:
+        """A shift by constants keeps the patterns. Any other sum can take more values."""
+        moving = [part for part in self.parts if not part.bounds or len(set(part.bounds)) > 1]
+        # A vast shift can round the two values to one.
+        apart = len(set(self.bounds or ())) == 2
+        return (moving[0],) if apart and len(moving) == 1 and moving[0].is_two_valued() else ()
 
-
-def by_blocks(
-    maximise: Callable[[FloatArray], Array], weights: FloatArray, width: int
-) -> FloatArray:
-    """Maximise a few rows of weights at a time, so that `width` values for each stay small."""
-    step = max(1, _BLOCK_CELLS // width)
-    blocks = (weights[at : at + step] for at in range(0, len(weights), step))
-    return np.concatenate([maximise(np.asarray(block, np.float64)) for block in blocks])
+    def hull_point(self) -> Array | None:
+        points = [point for part in self.parts if (point := part.hull_point()) is not None]
+        return np.sum(points, axis=0) if len(points) == len(self.parts) else None
 
 
-def products(weights: FloatArray, matrix: Array) -> FloatArray:
-    """Return weights @ matrix, widening the matrix to float64 a block of rows at a time."""
-    step = max(1, _BLOCK_CELLS // matrix.shape[1])
-    total = np.zeros((len(weights), matrix.shape[1]))
-    for at in range(0, len(matrix), step):
-        total += weights[:, at : at + step] @ np.asarray(matrix[at : at + step], np.float64)
-    return total
+class Union(Algebraic):
+    """The functions of all the parts."""
+
+    label = "a union of classes"
+
+    def __init__(self, *parts: FunctionClass) -> None:
+        super().__init__(*_flattened(Union, parts))
+        if (ranges := self._ranges()) is not None:
+            self.bounds = float(ranges.min()), float(ranges.max())
+
+    def envelope(self) -> Envelope:
+        return reduce(
+            lambda a, b: Envelope(
+                np.minimum(a.low, b.low), np.maximum(a.high, b.high), max(a.slack, b.slack)
+            ),
+            (part.envelope() for part in self.parts),
+        )
+
+    def maximise(self, signs: Signs) -> FloatArray:
+        return np.max([part.maximise(signs) for part in self.parts], axis=0)
+
+    def maximise_weighted(self, weights: FloatArray) -> FloatArray:
+        return np.max([part.maximise_weighted(weights) for part in self.parts], axis=0)
+
+    def is_two_valued(self) -> bool:
+        return all(only_at(part, self.bounds) for part in self.parts)
+
+    def log_patterns(self, m: int) -> float | None:
+        """The parts' counts add."""
+        if not self.is_two_valued():
+            return None
+        logs = [each for part in self.parts if (each := part.log_patterns(m)) is not None]
+        if len(logs) < len(self.parts):
+            return None
+        return min(float(np.logaddexp.reduce(logs)), m * math.log(2))
+
+    @cached_property
+    def vc_dimension(self) -> int | None:  # type: ignore[override]
+        """The most examples on which Sauer's bounds, or better counts, add up to every pattern."""
+        if not self.is_two_valued() or any(part.vc_dimension is None for part in self.parts):
+            return None
+        return formulas.largest_shattered(lambda m: self.log_patterns(m) or 0.0)
 
 
-def largest_products(weights: FloatArray, table: Array) -> FloatArray:
-    """Return each row's largest product with a column of the table, in bounded memory."""
-    return by_blocks(lambda few: products(few, table).max(axis=1), weights, table.shape[1])
+class Scaled(Algebraic):
+    """Every function of a class, times one number."""
 
+    def __init__(self, function_class: FunctionClass, factor: float) -> None:
+        super().__init__(function_class)
+        self.factor = checks.number(factor, "A class's factor")
+        self.label = f"{self.factor:g} times {self.parts[0].label}"
+        if (ranges := self._ranges()) is not None:
+            self.bounds = float((self.factor * ranges).min()), float((self.factor * ranges).max())
 
-def takes_only(table: Array, ends: Bounds | None) -> bool:
-    """Whether every value of the table is one of the two ends."""
-    step = max(1, _BLOCK_CELLS // table.shape[1])
-    blocks = (table[at : at + step] for at in range(0, len(table), step))
-    return ends is not None and all(np.isin(block, ends).all() for block in blocks)
+    def envelope(self) -> Envelope:
+        inner = self.parts[0].envelope()
+        low, high = np.sort([self.factor * inner.low, self.factor * inner.high], axis=0)
+        return Envelope(low, high, abs(self.factor) * inner.slack)
 
+    def maximise(self, signs: Signs) -> FloatArray:
+        return abs(self.factor) * self.parts[0].maximise(signs if self.factor >= 0 else -signs)
 
-def names_of(data: Any) -> tuple[str, ...] | None:
-    """Return a frame's column names or a Series' name, as text, if it has any."""
-    columns = getattr(data, "column_names", getattr(data, "columns", None))
-    # A Series offers its index labels as attributes, so its shape is what tells it from a frame.
-    if columns is not None and len(data.shape) == 2:
-        return tuple(map(str, columns))
-    name = getattr(data, "name", None)
-    return None if name is None or name == "" else (str(name),)
+    def maximise_weighted(self, weights: FloatArray) -> FloatArray:
+        turned = weights if self.factor >= 0 else -weights
+        return abs(self.factor) * self.parts[0].maximise_weighted(turned)
 
+    def _counted_by(self) -> tuple[Builtin, ...]:
+        return self.parts if self.factor and self.parts[0].is_two_valued() else ()
 
-def norm(vector: FloatArray) -> float:
-    """Return the Euclidean norm, rescaled first so that squares cannot underflow to zero."""
-    largest = float(np.abs(vector).max())
-    return largest * float(np.linalg.norm(vector / largest)) if largest else 0.0
+    def hull_point(self) -> Array | None:
+        point = super().hull_point()
+        return None if point is None else self.factor * point

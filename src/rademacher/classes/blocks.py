@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from rademacher.classes.base import Builtin, Envelope, norm
+from rademacher.classes.base import Builtin
+from rademacher.classes.family import Envelope, norm
 from rademacher.core.arrays import Array, FloatArray, finite_array, numeric_array
 from rademacher.core.cluster import is_dask
 from rademacher.core.errors import InputError, counted

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rademacher.classes.base import Builtin, Envelope, FunctionClass, takes_only
-from rademacher.classes.combinators import Combination
+from rademacher.classes.base import Builtin, Combination, FunctionClass
+from rademacher.classes.family import Envelope, Family, takes_only
 from rademacher.classes.finite import Finite
 from rademacher.classes.signs import Signs
 from rademacher.core import checks
@@ -101,7 +101,7 @@ class Lipschitz(Combination):
         return Envelope(outputs.min(1), outputs.max(1), self.constant * (unseen + inner.slack))
 
     @property
-    def obstacle(self) -> Builtin | None:
+    def obstacle(self) -> Family | None:
         return self if self._mapped is None else None
 
     def envelope(self) -> Envelope:

@@ -14,8 +14,8 @@ from rademacher._kernels.compiling import over_draws
 from rademacher._kernels.popcount import count_shared_bits, pack_columns
 from rademacher._kernels.rounding import round_to_grid
 from rademacher.classes import formulas
-from rademacher.classes.base import Envelope, Sampler, takes_only
 from rademacher.classes.blocks import Blocks, MatrixClass, RowBlock
+from rademacher.classes.family import Envelope, Sampler, takes_only
 from rademacher.classes.signs import Signs, SignSource, words_for
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import counted

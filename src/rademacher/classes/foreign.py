@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rademacher.classes import formulas
-from rademacher.classes.base import Builtin, Envelope, by_blocks
+from rademacher.classes.family import Family, by_blocks
 from rademacher.classes.signs import Signs, words_for
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, finite_array
@@ -22,24 +22,7 @@ _CHECK_DRAWS = 64
 _CHECK_SEARCHES = 8
 
 
-def as_builtin(function_class: object, bounds: Bounds | None = None) -> Builtin:
-    """Return any function class in the engine's form. `bounds` serve one that declares none."""
-    if isinstance(function_class, Builtin):
-        return function_class
-    if not is_class(function_class):
-        raise TypeError(
-            f"A {type(function_class).__name__} is not a function class, which has n and a "
-            "suprema or search method. For a matrix of values, use Finite(values)."
-        )
-    return Foreign(function_class, bounds)
-
-
-def is_class(value: object) -> bool:
-    """Whether `value` has what a function class needs."""
-    return hasattr(value, "n") and (hasattr(value, "suprema") or hasattr(value, "search"))
-
-
-class Foreign(Builtin):
+class Foreign(Family):
     """An object with `n`, `bounds`, and `suprema` or `search`. `FunctionClass` lists the rest."""
 
     def __init__(self, source: Any, bounds: Bounds | None) -> None:
@@ -116,13 +99,8 @@ class Foreign(Builtin):
         return self.count_bound() or self.half_range()
 
     @property
-    def obstacle(self) -> Builtin | None:
+    def obstacle(self) -> Family | None:
         return None if hasattr(self._source, "suprema") else self
-
-    def envelope(self) -> Envelope:
-        if self.bounds is None:
-            raise InputError(f"{self.label} declares no range. Set its bounds to (low, high).")
-        return Envelope(np.full(self.n, self.bounds[0]), np.full(self.n, self.bounds[1]))
 
     def maximise(self, signs: Signs) -> FloatArray:
         parts = signs.few_at_a_time(self.n)

@@ -1,4 +1,7 @@
-"""Complexities that depend on the sample only through its size and its norms."""
+"""Complexities, and logs of counts of patterns, that depend on a sample's size and norms alone.
+
+docs/proofs/classes.md proves the counts, which hold on any m points.
+"""
 
 import math
 from collections.abc import Callable
@@ -6,11 +9,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy import special
 
+from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
 
 # Past this, the sum for intervals has millions of terms.
 LARGEST_INTERVALS_N = 10**9
 _MOST_SAUER_TERMS = 10**6
+_LOG_2 = math.log(2)
+# A tree this deep can fit any labels on more examples than a machine holds.
+_DEEPEST_TREE = 40
 
 
 def constants(n: int) -> float:
@@ -107,3 +114,34 @@ def largest_shattered(log_patterns: Callable[[int], float]) -> int:
         middle = (low + high) // 2
         low, high = (low, middle) if too_few(middle) else (middle, high)
     return low
+
+
+def log_boxes(m: int, dimension: int) -> float:
+    """Upright boxes have VC dimension 2d, so Sauer's lemma applies."""
+    return log_sauer(m, 2 * dimension)
+
+
+def log_halfspaces(m: int, dimension: int) -> float:
+    """Affine halfspaces make at most 2 sum_{i <= d} C(m - 1, i) patterns."""
+    return _LOG_2 + log_sauer(m - 1, dimension) if m else 0.0
+
+
+def log_trees(m: int, dimension: int, depth: int) -> float:
+    """With c = d(m - 1) cuts, T_1 = 2 + 2c and T_k = 2 + c T_(k-1)^2, and never above 2^m."""
+    if m <= 1:
+        return m * _LOG_2
+    cuts = dimension * (m - 1)
+    count = math.log(2 + 2 * cuts)
+    for _ in range(depth - 1):
+        count = float(np.logaddexp(_LOG_2, math.log(cuts) + 2 * count))
+    return min(count, m * _LOG_2)
+
+
+def tree_depth(depth: object) -> int:
+    """Require a number of levels of cuts."""
+    return checks.count(depth, "depth", most=_DEEPEST_TREE)
+
+
+def massart_of_count(n: int, log_patterns: float) -> float:
+    """Bound the complexity of so many patterns of -1 and 1. Massart (2000), Lemma 5.2."""
+    return min(math.sqrt(2 * log_patterns / n), 1.0)

@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike
 from rademacher._kernels.compiling import over_draws
 from rademacher._kernels.sweeps import best_lipschitz
 from rademacher.classes import formulas
-from rademacher.classes.base import Builtin, Envelope, by_blocks
+from rademacher.classes.base import Builtin
+from rademacher.classes.family import Family, by_blocks
 from rademacher.classes.signs import Signs
 from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray, finite_array
@@ -61,21 +62,20 @@ class LipschitzBall(Builtin):
         self._space = (
             _Line(finite_array(z, "z", ndim=1), self.constant)
             if distances is None
-            else _Metric(finite_array(distances, "distances", ndim=2), self.constant)
+            else _MetricSpace(finite_array(distances, "distances", ndim=2), self.constant)
         )
         self.n = self._space.n
         self.bounds = (0.0, 1.0)
         self.label = f"{self.constant:g}-Lipschitz functions on {self._space.name}"
 
-    def envelope(self) -> Envelope:
-        return Envelope(np.zeros(self.n), np.ones(self.n))
-
     def hull_point(self) -> Array:
         return np.zeros(self.n)
 
     @property
-    def obstacle(self) -> Builtin | None:
-        return self if isinstance(self._space, _Metric) and self.n > MOST_METRIC_POINTS else None
+    def obstacle(self) -> Family | None:
+        return (
+            self if isinstance(self._space, _MetricSpace) and self.n > MOST_METRIC_POINTS else None
+        )
 
     def require_suprema(self) -> None:
         if self.obstacle is not None:
@@ -93,7 +93,7 @@ class LipschitzBall(Builtin):
         return np.concatenate([self._space.for_signs(few.dense(0, self.n)) for few in parts])
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
-        if isinstance(self._space, _Metric) and self.n > MOST_WEIGHTED_METRIC_POINTS:
+        if isinstance(self._space, _MetricSpace) and self.n > MOST_WEIGHTED_METRIC_POINTS:
             raise self._too_large(MOST_WEIGHTED_METRIC_POINTS, "For real weights, the suprema")
         return by_blocks(self._space.for_weights, weights, self.n)
 
@@ -137,7 +137,7 @@ class _Line:
         return min(found)
 
 
-class _Metric:
+class _MetricSpace:
     """How far a function can move between each two points."""
 
     name = "a metric space"

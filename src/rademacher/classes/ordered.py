@@ -1,26 +1,108 @@
-"""Classes that see only the order of one variable: thresholds and intervals."""
+"""Classes that see only the order of each feature: thresholds, intervals and stumps."""
 
 import math
 from collections.abc import Callable
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rademacher._kernels.compiling import over_draws
+from rademacher._kernels.sweeps import best_runs
+from rademacher._kernels.walks import byte_table, reorder_bits, walk_extremes
 from rademacher.classes import formulas
-from rademacher.classes.base import Builtin, Envelope, Sampler, by_blocks, names_of
-from rademacher.classes.ordering import Ordering
+from rademacher.classes.base import Builtin
+from rademacher.classes.family import Family, Sampler, by_blocks
 from rademacher.classes.signs import Signs
 from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray, finite_array
-from rademacher.core.errors import InputError
+from rademacher.core.errors import InputError, counted
 from rademacher.core.estimates import Bounded, at_most, exactly
+from rademacher.core.options import Bounds
+from rademacher.core.progress import tracked
 
 # One draw for a union of intervals takes n times count steps.
 _MOST_STEPS = 10**8
 
 
-class _Indicators(Builtin):
+class _Walk(NamedTuple):
+    """Extremes of the running sum of signs, taken in order of value, for each draw."""
+
+    highest: Array
+    lowest: Array
+    rise: Array
+
+
+class Ordering:
+    """One column in sorted order. A cut can fall only where the value changes."""
+
+    def __init__(self, values: Array) -> None:
+        self._values = values
+        self.sorted = np.sort(values)
+        self.ends_a_tie = np.append(self.sorted[1:] != self.sorted[:-1], True)
+        self.distinct = int(self.ends_a_tie.sum())
+        self._stops = np.packbits(self.ends_a_tie, bitorder="little")
+
+    @cached_property
+    def _order(self) -> Array:
+        return np.argsort(self._values)
+
+    def walk(self, signs: Signs, *, presorted: bool = False) -> _Walk:
+        packed = signs.words.view(np.uint8)
+        if not presorted:
+            packed = over_draws(reorder_bits, packed, self._order)
+        return _Walk(*over_draws(walk_extremes, packed, self._stops, byte_table()).T)
+
+    def sums_at_cuts(self, weights: FloatArray) -> FloatArray:
+        """Return each row's running sum wherever a tie ends. The last is its total."""
+        return np.cumsum(weights[:, self._order], axis=1)[:, self.ends_a_tie]
+
+    def best_runs(self, weights: FloatArray, count: int) -> FloatArray:
+        """Return each row's best total over a union of `count` intervals."""
+        rows = np.ascontiguousarray(weights)
+        return over_draws(best_runs, rows, self._order, self.ends_a_tie, count)
+
+
+class PointRules(Builtin):
+    """A class with two values, on points with one row each. `given` is what they were read from."""
+
+    bounds: Bounds
+
+    def __init__(self, given: Any, points: Array) -> None:
+        self.points, (self.n, self.dimension) = points, points.shape
+        self.feature_names, self.index = _names_of(given), getattr(given, "index", None)
+
+    def is_two_valued(self) -> bool:
+        return True
+
+    def hull_point(self) -> Array:
+        return np.zeros(self.n)
+
+    @cached_property
+    def _orderings(self) -> list[Ordering]:
+        return [Ordering(column) for column in self.points.T]
+
+    def _best_stumps(self, weights: FloatArray) -> FloatArray:
+        """Return the maxima of -1 and 1 on the two sides of a cut in any one feature."""
+        best = np.zeros(len(weights))
+        for ordering in self._orderings:
+            below = ordering.sums_at_cuts(weights)
+            best = np.maximum(best, np.abs(2 * below - below[:, -1:]).max(axis=1))
+        return best
+
+
+def _names_of(data: Any) -> tuple[str, ...] | None:
+    """Return a frame's column names or a Series' name, as text, if it has any."""
+    columns = getattr(data, "column_names", getattr(data, "columns", None))
+    # A Series offers its index labels as attributes, so its shape is what tells it from a frame.
+    if columns is not None and len(data.shape) == 2:
+        return tuple(map(str, columns))
+    name = getattr(data, "name", None)
+    return None if name is None or name == "" else (str(name),)
+
+
+class _Indicators(PointRules):
     """Indicators of sets of one real variable. The empty set is one of them."""
 
     vc_dimension: int
@@ -28,25 +110,13 @@ class _Indicators(Builtin):
     _formula: Callable[[int], float]
 
     def __init__(self, z: ArrayLike) -> None:
-        values = finite_array(z, "z", ndim=1)
-        self.n = len(values)
-        self.points, self.feature_names = values[:, None], names_of(z)
-        self.index = getattr(z, "index", None)
+        super().__init__(z, finite_array(z, "z", ndim=1)[:, None])
         self.bounds = (0.0, 1.0)
-        self._ordering = Ordering(values)
-
-    def envelope(self) -> Envelope:
-        return Envelope(np.zeros(self.n), np.ones(self.n))
-
-    def is_two_valued(self) -> bool:
-        return True
+        (self._ordering,) = self._orderings
 
     def log_patterns(self, m: int) -> float:
         """Sauer's bound is attained: m + 1 for thresholds, and two cuts for each interval."""
         return formulas.log_sauer(m, self.vc_dimension)
-
-    def hull_point(self) -> Array:
-        return np.zeros(self.n)
 
     def maximise(self, signs: Signs) -> FloatArray:
         return getattr(self._ordering.walk(signs), self._extreme).astype(np.float64)
@@ -150,7 +220,7 @@ class Intervals(_Indicators):
             self.label = f"unions of {self.count:,} intervals"
 
     @property
-    def obstacle(self) -> Builtin | None:
+    def obstacle(self) -> Family | None:
         return (
             self if self._runs > 1 and self._runs * self._ordering.distinct > _MOST_STEPS else None
         )
@@ -198,3 +268,53 @@ class Intervals(_Indicators):
             return float(rises[0]), float(rises[1])
         above, below = gaps - np.minimum.accumulate(gaps), np.maximum.accumulate(gaps) - gaps
         return float(above.max()), float(below.max())
+
+
+class Stumps(PointRules):
+    """Rules that give +1 on one side of a cut in one feature and -1 on the other, either way
+    round. The two constants are among them.
+
+    Parameters
+    ----------
+    X : array of shape (n, d)
+        One row for each example.
+
+    Attributes
+    ----------
+    points : array of shape (n, d)
+        The values, in the precision that they came in.
+    feature_names : tuple of str, or None
+        The columns' names, if `X` is a frame.
+
+    Examples
+    --------
+    >>> rd.Stumps([[1, 5], [2, 3], [3, 4]]).suprema([1, -1, 1]).tolist()
+    [3.0]
+    """
+
+    symmetric = True
+
+    def __init__(self, X: ArrayLike) -> None:
+        super().__init__(X, finite_array(X, "X", ndim=2))
+        self.bounds = (-1.0, 1.0)
+        self.label = f"stumps on {counted(self.dimension, 'feature')}"
+        self.vc_dimension = formulas.largest_shattered(self.log_patterns)
+
+    def log_patterns(self, m: int) -> float:
+        """The two constants, and both ways round for each of a feature's m - 1 cuts."""
+        return min(math.log(2 + 2 * self.dimension * max(m - 1, 0)), m * math.log(2))
+
+    def maximise(self, signs: Signs) -> FloatArray:
+        totals, best = signs.totals(), np.zeros(len(signs))
+        for ordering in tracked(self._orderings, "Scanning"):
+            walk = ordering.walk(signs)
+            best = np.max([best, 2 * walk.highest - totals, totals - 2 * walk.lowest], axis=0)
+        return best
+
+    def maximise_weighted(self, weights: FloatArray) -> FloatArray:
+        return by_blocks(self._best_stumps, weights, self.n)
+
+    def closed_form(self) -> Bounded:
+        count = 2 + 2 * sum(ordering.distinct - 1 for ordering in self._orderings)
+        value = formulas.massart(self.n, count=count, radius=math.sqrt(self.n))
+        return at_most(value, self.n, f"Massart's lemma: {self.label} make {count:,} patterns")

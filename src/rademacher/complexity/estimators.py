@@ -1,17 +1,17 @@
 """Ways to learn a class's Rademacher complexity, E sup_f (1/n) sum_i sign_i f(z_i)."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from rademacher.classes.algebra import Sum
-from rademacher.classes.base import Builtin, FunctionClass, norm
+from rademacher.classes.base import Builtin, Combination, FunctionClass, Sum, as_builtin
 from rademacher.classes.blocks import MatrixClass
-from rademacher.classes.foreign import as_builtin
+from rademacher.classes.family import norm
+from rademacher.classes.inclusions import Subset
 from rademacher.classes.shapes import Shapes
 from rademacher.classes.signs import SignSource
-from rademacher.complexity import effort, rules
+from rademacher.complexity import rules
 from rademacher.complexity.randomness import Rng, resolve_seed
 from rademacher.complexity.signs import all_signs, normal_batches, sign_batches, sign_sources
 from rademacher.core import checks
@@ -70,7 +70,7 @@ def exact(function_class: FunctionClass) -> Exact:
             f"There is no exact formula for {family.label}, and trying all signs is limited to "
             f"{LARGEST_ENUMERATION} examples, not {family.n:,}. Use monte_carlo() or upper_bound()."
         )
-    effort.require_draws(family, 2**family.n)
+    _require_draws(family, 2**family.n)
     if isinstance(family, Sum):
         # Term by term, so that a large shift cannot swamp the rest in rounding.
         return exactly(sum(exact(part).value for part in family.parts), family.n, family.label)
@@ -114,7 +114,7 @@ def monte_carlo(
     family = as_builtin(function_class)
     family.require_suprema()
     draws = checks.count(draws, "draws", most=MOST_DRAWS)
-    effort.require_draws(family, draws)
+    _require_draws(family, draws)
     if noise == "gaussian":
         return _gaussian(family, draws, resolve_seed(rng))
     seed, n, sampler = resolve_seed(rng), family.n, family.sampler()
@@ -191,7 +191,7 @@ def lower_estimate(
     """
     family = as_builtin(function_class)
     draws = checks.count(draws, "draws", most=MOST_DRAWS)
-    effort.require_draws(family, draws)
+    _require_draws(family, draws)
     seed, n = resolve_seed(rng), family.n
     found = _total(family.maximise, sign_batches(seed, n=n, draws=draws)) / (n * draws)
     return LowerEstimate(found, draws, n, seed)
@@ -200,7 +200,7 @@ def lower_estimate(
 def best_evidence(family: Builtin, *, draws: int | None, rng: Rng) -> Evidence:
     """Return the tightest thing known that a theorem accepts. Asking for draws forces them.
 
-    The route is settled before any sign is drawn, which is what the theorems allow.
+    The route is chosen before any sign is drawn, which is what the theorems allow.
     """
     if draws is None:
         if family.obstacle is None and family.n <= _CHEAP_ENUMERATION:
@@ -214,7 +214,7 @@ def best_evidence(family: Builtin, *, draws: int | None, rng: Rng) -> Evidence:
     if not above.classes:
         return _closed_form(family)
     sampled = above.classes[0] if len(above.classes) == 1 else Sum(*above.classes)
-    draws = effort.draws_unasked(sampled, DEFAULT_DRAWS) if draws is None else draws
+    draws = _draws_unasked(sampled, DEFAULT_DRAWS) if draws is None else draws
     estimate = monte_carlo(sampled, draws=draws, rng=rng)
     return replace(estimate, allowance=estimate.allowance + above.constant)
 
@@ -230,3 +230,24 @@ def _exact_formula(family: Builtin) -> Exact | None:
 def _total(per_draw: Callable[[_Batch], FloatArray], batches: Iterable[_Batch]) -> float:
     # An exactly rounded sum does not depend on how the draws were batched.
     return math.fsum(value for batch in batches for value in per_draw(batch).tolist())
+
+
+def _draws_unasked(family: Builtin, usual: int) -> int:
+    """Return the usual number of draws, or fewer if those would be slow."""
+    return min([usual, *(max(part.draws_unasked, 1) for part in _swept(family))])
+
+
+def _require_draws(family: Builtin, draws: int) -> None:
+    """Refuse at once a number of draws that would take too long."""
+    for part in _swept(family):
+        part.require_draws(draws)
+
+
+def _swept(family: Builtin) -> Iterator[Shapes]:
+    """Yield the parts whose suprema are found by a slow sweep."""
+    if isinstance(family, Shapes):
+        yield family
+    elif isinstance(family, Combination):
+        # A subset's draws never search the class around it.
+        for part in family.parts[:1] if isinstance(family, Subset) else family.parts:
+            yield from _swept(part)

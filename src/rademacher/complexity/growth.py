@@ -12,10 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from rademacher.classes.base import Builtin, FunctionClass
-from rademacher.classes.foreign import as_builtin
-from rademacher.complexity.shattering import table_vc_dimension
+from rademacher.classes.base import Builtin, FunctionClass, as_builtin
 from rademacher.core import checks
+from rademacher.core.arrays import Array
 from rademacher.core.budget import Budget, Ledger, Spend
 from rademacher.core.errors import InputError, counted
 from rademacher.core.result import Result
@@ -26,6 +25,9 @@ LogPatterns = Callable[[int], float]
 
 _UNION = "the patterns on the sample and its ghost, twice over"
 _LARGEST_SHOWN = math.log(1e12)
+# The search gives up after this many operations on 64-bit words, which is about a second.
+_MOST_WORK = 2 * 10**8
+_WORK_PER_CALL = 2_000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -80,7 +82,7 @@ class Growth(Result):
             f"Class: {self.function_class}",
             [("VC dimension", self._dimension()), ("Patterns", patterns)],
             [Sheet("Wherever the examples lie.", ("Examples", "Patterns, at most"), rows)],
-            [*self.assumptions, *[caveat] * self.is_table],
+            [*self.assumptions, caveat] if self.is_table else self.assumptions,
             records,
         )
 
@@ -204,3 +206,43 @@ def _written(log_count: float) -> str:
         return f"{math.ceil(10 ** (1 + fraction)) / 10}e{power:.0f}"
     # The count is whole, so only the error of the logarithm is forgiven.
     return f"{math.floor(math.exp(log_count) * (1 + 1e-13)):,}"
+
+
+def table_vc_dimension(is_high: Array, *, most_work: int = _MOST_WORK) -> tuple[int, int]:
+    """Return the most rows found that the columns shatter, and the most that there can be.
+
+    The two are equal unless the search ran out of work. It goes depth first over sets of rows,
+    and holds the columns that agree on those rows as one bitset, a cell.
+    """
+    packed = np.packbits(is_high, axis=0)
+    distinct = list({column.tobytes(): index for index, column in enumerate(packed.T)}.values())
+    columns = is_high[:, distinct]
+    # A row and its complement split the columns alike.
+    rows = np.unique(_bitsets(columns ^ columns[:, :1]), axis=0)
+    ceiling = min(len(distinct).bit_length() - 1, len(rows))
+    record = work = 0
+
+    def extend(cells: Array, candidates: Array, depth: int) -> None:
+        nonlocal record, work
+        record = max(record, depth)
+        # To beat the record, both halves of each cell must have columns for the rows to come.
+        least = 2 ** (record - depth)
+        for cell in cells:
+            work += candidates.size + _WORK_PER_CALL
+            inside = np.bitwise_count(candidates & cell).sum(axis=1)
+            size = int(np.bitwise_count(cell).sum())
+            candidates = candidates[(inside >= least) & (size - inside >= least)]
+            if not len(candidates):
+                return
+        for index, row in enumerate(candidates):
+            if record == ceiling or work > most_work or depth + len(candidates) - index <= record:
+                return
+            extend(np.concatenate([cells & row, cells & ~row]), candidates[index + 1 :], depth + 1)
+
+    extend(_bitsets(np.ones((1, len(distinct)), dtype=bool)), rows, 0)
+    return record, ceiling if work > most_work else record
+
+
+def _bitsets(rows: Array) -> Array:
+    padded = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 64)))
+    return np.ascontiguousarray(np.packbits(padded, axis=1)).view(np.uint64)

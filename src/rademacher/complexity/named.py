@@ -4,16 +4,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from rademacher.classes import counts, formulas
+from rademacher.classes import formulas
 from rademacher.classes.balls import KernelBall, L1Ball, L2Ball
 from rademacher.classes.base import Builtin
 from rademacher.classes.finite import Finite
-from rademacher.classes.halfspaces import Halfspaces
 from rademacher.classes.lipschitz_ball import LipschitzBall
-from rademacher.classes.ordered import Intervals, Thresholds
-from rademacher.classes.rectangles import Rectangles
-from rademacher.classes.stumps import Stumps
-from rademacher.classes.trees import Trees
+from rademacher.classes.ordered import Intervals, Stumps, Thresholds
+from rademacher.classes.shapes import Halfspaces, Rectangles, Trees
 from rademacher.core import checks
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, listing, quote
@@ -122,11 +119,11 @@ def worst_case(
         return WorstCase((-reach, reach), lambda n: reach * _signs(n, 2 * features))
     checks.unused(unneeded, radius=radius, input_norm=input_norm)
     if name == "rectangles":
-        return _counted((0.0, 1.0), lambda m: counts.boxes(m, features))
+        return _counted((0.0, 1.0), lambda m: formulas.log_boxes(m, features))
     if name == "halfspaces":
-        return _counted((-1.0, 1.0), lambda m: counts.halfspaces(m, features))
-    levels = 1 if name == "stumps" else counts.tree_depth(2 if depth is None else depth)
-    return _counted((-1.0, 1.0), lambda m: counts.trees(m, features, levels))
+        return _counted((-1.0, 1.0), lambda m: formulas.log_halfspaces(m, features))
+    levels = 1 if name == "stumps" else formulas.tree_depth(2 if depth is None else depth)
+    return _counted((-1.0, 1.0), lambda m: formulas.log_trees(m, features, levels))
 
 
 def _on_a_line(name: ClassName, count: int) -> WorstCase:
@@ -138,7 +135,9 @@ def _on_a_line(name: ClassName, count: int) -> WorstCase:
 
 def _counted(bounds: Bounds, log_patterns: Callable[[int], float]) -> WorstCase:
     half = (bounds[1] - bounds[0]) / 2
-    return WorstCase(bounds, lambda n: half * counts.massart(n, log_patterns(n)), log_patterns)
+    return WorstCase(
+        bounds, lambda n: half * formulas.massart_of_count(n, log_patterns(n)), log_patterns
+    )
 
 
 def _signs(n: int, count: int) -> float:

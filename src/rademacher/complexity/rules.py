@@ -7,14 +7,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rademacher.classes.algebra import Hull, Scaled, Sum, Union
-from rademacher.classes.base import Builtin, norm
+from rademacher.classes.base import Builtin, Scaled, Sum, Union
 from rademacher.classes.contraction import Lipschitz
+from rademacher.classes.family import norm
+from rademacher.classes.inclusions import Hull, Subset
 from rademacher.classes.networks import L1Network, LayerBound
-from rademacher.classes.subset import Subset
 from rademacher.core.estimates import Bounded, Exact, Step, UpperBound, at_most
 
-_Route = tuple[str, list[LayerBound]]
+_NetworkBound = tuple[str, list[LayerBound]]
 _PRODUCT = "the product of twice each radius (Daskalakis's Theorem 7, corrected)"
 
 
@@ -103,7 +103,7 @@ def _network(network: L1Network) -> UpperBound:
     return _by_route(network, base, _network_route(network, base.value))
 
 
-def _by_route(network: L1Network, base: Bounded, route: _Route) -> UpperBound:
+def _by_route(network: L1Network, base: Bounded, route: _NetworkBound) -> UpperBound:
     name, layers = route
     steps = [Step(layer.rule, layer.given(base.value)) for layer in reversed(layers)]
     value = steps[0].value
@@ -112,14 +112,14 @@ def _by_route(network: L1Network, base: Bounded, route: _Route) -> UpperBound:
     return UpperBound(value, network.n, Step(f"{network.label}: {name}", value, tuple(steps)))
 
 
-def _network_routes(network: L1Network) -> list[_Route]:
+def _network_routes(network: L1Network) -> list[_NetworkBound]:
     return [
         ("contraction, layer by layer", network.recursion()),
         ("the root-of-depth bound", network.root_depth()),
     ]
 
 
-def _network_route(network: L1Network, base: float) -> _Route:
+def _network_route(network: L1Network, base: float) -> _NetworkBound:
     """Return the smaller bound. Both always hold, so the choice is free."""
     return min(_network_routes(network), key=lambda route: route[1][-1].given(base))
 

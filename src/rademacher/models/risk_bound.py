@@ -3,8 +3,7 @@
 import math
 from functools import partial
 
-from rademacher.classes.base import Builtin, FunctionClass
-from rademacher.classes.foreign import as_builtin
+from rademacher.classes.base import Builtin, FunctionClass, as_builtin
 from rademacher.complexity.deviation import OneSided, contracted, excess_risk, sharp_deviation
 from rademacher.complexity.estimators import best_evidence, upper_bound
 from rademacher.complexity.growth import has_count, require_count, rule_limit

@@ -9,8 +9,7 @@ import math
 from typing import Literal
 
 from rademacher.classes.base import Builtin
-from rademacher.classes.ordered import Intervals, Thresholds
-from rademacher.classes.stumps import Stumps
+from rademacher.classes.ordered import Intervals, Stumps, Thresholds
 from rademacher.complexity.deviation import sharp_tail, variance_deviation
 from rademacher.complexity.estimators import DEFAULT_DRAWS
 from rademacher.complexity.growth import LogPatterns, growth_deviation, require_count

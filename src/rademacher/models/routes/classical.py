@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from rademacher.classes.balls import L1Ball, L2Ball
-from rademacher.classes.base import norm
-from rademacher.classes.stumps import Stumps
+from rademacher.classes.family import norm
+from rademacher.classes.ordered import Stumps
 from rademacher.complexity.estimators import upper_bound
 from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Certificate

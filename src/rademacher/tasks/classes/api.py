@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rademacher.classes.base import Builtin, FunctionClass
-from rademacher.classes.foreign import as_builtin, is_class
+from rademacher.classes.base import Builtin, FunctionClass, as_builtin, is_class
 from rademacher.complexity.deviation import (
     population_ceiling,
     population_deviation,
@@ -28,7 +27,7 @@ from rademacher.core.estimates import Evidence, Exact, MonteCarlo, Step, expecte
 from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassName, Form
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tables.parts.cluster import joining
-from rademacher.tasks.classes.result import ClassCertificate, Kind, PopulationComplexity
+from rademacher.tasks.classes.result import ClassCertificate, ComplexityKind, PopulationComplexity
 from rademacher.tasks.classes.simulated import simulate_population
 from rademacher.tasks.classes.subject import assumptions_of, declared_range, subject_of
 
@@ -138,7 +137,10 @@ def certify(
     found, value = _summary(evidence)
     closed = upper_bound(family)
     assumptions = assumptions_of(bounds, design) + family.assumptions
-    assumptions += (_SUPPLIED,) * (supplied is not None) + (_TWO_VALUES,) * (method == "growth")
+    if supplied is not None:
+        assumptions += (_SUPPLIED,)
+    if method == "growth":
+        assumptions += (_TWO_VALUES,)
     return ClassCertificate(
         function_class=family.label,
         kind=found,
@@ -341,8 +343,8 @@ def representativeness(function_class: FunctionClass, truth: Any, *, sides: int 
     return above if checks.count(sides, "sides", most=2) == 1 else max(above, below)
 
 
-def _summary(evidence: Evidence | float) -> tuple[Kind, float]:
+def _summary(evidence: Evidence | float) -> tuple[ComplexityKind, float]:
     if isinstance(evidence, float | int):
         return "population", evidence
-    kinds: dict[type, Kind] = {Exact: "exact", MonteCarlo: "monte_carlo"}
+    kinds: dict[type, ComplexityKind] = {Exact: "exact", MonteCarlo: "monte_carlo"}
     return kinds.get(type(evidence), "upper_bound"), expected_value(evidence)

@@ -12,7 +12,7 @@ from rademacher.core.options import Bounds
 from rademacher.core.result import Guaranteed
 from rademacher.core.view import View
 
-Kind = Literal["exact", "upper_bound", "monte_carlo", "population"]
+ComplexityKind = Literal["exact", "upper_bound", "monte_carlo", "population"]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -52,7 +52,7 @@ class ClassCertificate(Guaranteed):
     """
 
     function_class: str
-    kind: Kind
+    kind: ComplexityKind
     value: float
     draws: int | None
     upper_bound: float

@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from rademacher.classes.base import FunctionClass
-from rademacher.classes.foreign import as_builtin
+from rademacher.classes.base import FunctionClass, as_builtin
 from rademacher.complexity.deviation import (
     simulation_error,
 )

@@ -4,8 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from rademacher.classes.base import Builtin
-from rademacher.classes.foreign import as_builtin, is_class
+from rademacher.classes.base import Builtin, as_builtin, is_class
 from rademacher.core import checks
 from rademacher.core.errors import InputError, counted
 from rademacher.core.options import Bounds
@@ -27,7 +26,7 @@ def subject_of(
     from rademacher.tasks.classes import from_tables
 
     if are_scores:
-        reason = "with Scores, whose columns and range are settled"
+        reason = "with Scores, whose columns and range are fixed"
         checks.unused(reason, **reading, bounds=bounds, scheduler=scheduler)
         notes = given.notes + _notes_on_gaps(given.filled, given.dropped)
         return from_tables.of_scores(given), given.bounds, design_of(given.grouped_by), notes
@@ -38,7 +37,7 @@ def subject_of(
 def _notes_on_gaps(filled: int, dropped: int) -> tuple[str, ...]:
     worst = f"{counted(filled, 'empty cell')} got the worst score, as gaps do in the true means."
     left_out = f"With {counted(dropped, 'example')} dropped, true means are over those with no gap."
-    return (worst,) * bool(filled) + (left_out,) * bool(dropped)
+    return tuple(note for note, count in ((worst, filled), (left_out, dropped)) if count)
 
 
 def declared_range(family: Builtin, bounds: Bounds | None) -> Bounds:

@@ -14,10 +14,8 @@ import numpy as np
 from scipy.special import logsumexp
 
 from rademacher._kernels.rule_sweeps import sweep
-from rademacher.classes.ordered import Intervals, Thresholds
-from rademacher.classes.rectangles import Rectangles
-from rademacher.classes.stumps import Stumps
-from rademacher.classes.trees import Trees
+from rademacher.classes.ordered import Intervals, Stumps, Thresholds
+from rademacher.classes.shapes import Rectangles, Trees
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError
 from rademacher.core.progress import tracked
