@@ -7,8 +7,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, minmax_scale, scale
 
 import rademacher as rd
+from rademacher.models.fitted.ask import Predictor
 from rademacher.models.fitted.observed import observe
-from rademacher.models.guards.batches import is_stock, require_row_wise
+from rademacher.models.fitted.walk import is_stock
+from rademacher.models.guards.batches import require_row_wise
 
 X = np.random.default_rng(0).normal(size=(600, 4))
 Y = (X[:, 0] > 0).astype(int)
@@ -32,7 +34,7 @@ def test_a_step_that_reads_the_batch_is_refused(function, container):
 @pytest.mark.parametrize("level", [0.5, 0.98])
 def test_labels_from_a_quantile_of_the_batch_are_refused(level):
     with pytest.raises(rd.InputError, match="depend on the batch"):
-        require_row_wise("top", Rule(lambda X: X[:, 0] > np.quantile(X[:, 0], level)), X)
+        require_row_wise(Predictor(Rule(lambda X: X[:, 0] > np.quantile(X[:, 0], level)), "top"), X)
 
 
 @pytest.mark.parametrize(("function", "honest"), [(scale, False), (np.tanh, True)])

@@ -27,8 +27,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.tree import DecisionTreeClassifier
 
 import rademacher as rd
-from rademacher.models.loading import load_model
-from rademacher.models.trusted import TRUSTED
+from rademacher.models.loading import TRUSTED, load_model
 
 X = np.random.default_rng(0).normal(size=(60, 3))
 Y = (X[:, 0] > 0).astype(int)

@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from tasks_with_truth import coin_flips, two_gaussians
 
 import rademacher as rd
-from rademacher.models.routes.refit import require_no_familiarity
+from rademacher.models.routes.twin import require_no_familiarity
 
 
 def by_twin(model, X, y, fresh, refit=None):

@@ -121,6 +121,13 @@ def test_logits_softmax_and_labels_need_no_option(model):
     assert holdout(model, metric="accuracy").empirical == pytest.approx(1 - ERROR)
 
 
+def test_evaluate_takes_a_module_as_a_classifier_unless_a_loss_is_asked_for():
+    scores = rd.evaluate({"logit": linear(2.0), "softmax": SOFTMAX}, X, Y)
+    assert scores.values.mean(axis=0) == pytest.approx([1 - ERROR] * 2)
+    errors = rd.evaluate({"line": linear(2.0)}, X, X[:, 0], bounds=(0, 9))
+    assert errors.values[:, 0] == pytest.approx(np.abs(X[:, 0]))
+
+
 def test_a_logit_states_its_cut_and_a_classifier_has_none():
     assert holdout(linear(2.0)).threshold == 0
     assert holdout(LogisticRegression().fit(FRESH, FRESH[:, 0] > 0)).threshold is None

@@ -25,10 +25,10 @@ from rademacher.io.model_inputs import is_logs, model_inputs
 from rademacher.io.read import is_path
 from rademacher.models.advice import repeated_rows
 from rademacher.models.fitted.observed import observe
-from rademacher.models.fitted.training import Options, Training, refuse_in_place_steps
+from rademacher.models.fitted.training import RouteOptions, Training, refuse_in_place_steps
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.holdout import Question, certify_holdout
-from rademacher.models.networks.certify import is_network
+from rademacher.models.networks.trace import is_network
 from rademacher.models.result import ModelCertificate
 from rademacher.models.risk_result import as_accuracy, loss_certificate, stating_cut
 from rademacher.models.routes import cell, classical, coded, occam, oob, shift, twin
@@ -142,7 +142,7 @@ def certify_model(
         search that a split fits is free, and does not count. A split needs it for an estimator
         that is already fitted, as a search's `best_estimator_` is.
     unlabelled, refit, grid, weight_steps, input_norm : optional
-        Options of single routes for training rows, which docs/guides/routes.md describes.
+        RouteOptions of single routes for training rows, which docs/guides/routes.md describes.
     rng : int or numpy.random.Generator, optional
         A seed for the split, or any other random step. By default, a built-in one.
     id, where, decimal, filter : optional
@@ -258,10 +258,8 @@ def _certify_training(
     observed = observe(model, X, y, loss=loss, bounds=question.bounds, threshold=question.threshold)
     require = None if require is None else checks.inside(require, "require", (0, observed.ceiling))
     notes = require_no_copies(X, observed.targets, allow_repeats=question.allow_repeats)
-    budget, options = (
-        Budget(question.delta),
-        Options(**given, tried=question.tried, seed=question.seed),
-    )
+    budget = Budget(question.delta)
+    options = RouteOptions(**given, tried=question.tried, seed=question.seed)
     fit = Training.of(model, X, observed, options)
     proofs, refusals = _run_routes(fit, _routes_for(fit, method, given), budget)
     result = replace(

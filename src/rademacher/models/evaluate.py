@@ -11,9 +11,9 @@ from rademacher.core.arrays import Array, finite_array
 from rademacher.core.errors import InputError, quote
 from rademacher.core.options import Better, Bounds, Weights
 from rademacher.core.scores import Scores
-from rademacher.models.fitted.decisions import Cut, classify, require_threshold_used
-from rademacher.models.fitted.predictions import check_labels, checked_targets, predict
-from rademacher.models.guards.batches import require_row_wise
+from rademacher.models.fitted.answers import Cut, classify, numbers
+from rademacher.models.fitted.ask import Predictor
+from rademacher.models.fitted.rows import checked_targets
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.freshness import require_unseen
 from rademacher.models.scoring import (
@@ -47,8 +47,8 @@ def evaluate(
 ) -> Scores:
     """Score fitted models on each held-out example.
 
-    Without `metric`, a classifier (a model with `classes_`) scores 1 where it is right and 0
-    elsewhere, and a regressor gets its `loss`. Rows that a model remembers are refused.
+    Without `metric`, a classifier (a model with `classes_`, or a PyTorch module) scores 1 where it
+    is right and 0 elsewhere, and a regressor gets its `loss`. Remembered rows are refused.
 
     Parameters
     ----------
@@ -136,25 +136,22 @@ def _plain_scores(
     threshold: float | None,
 ) -> tuple[Scores, dict[str, Cut]]:
     """Return classifiers' correctness with each threshold that was applied, or regressors' loss."""
-    classifiers = [name for name, model in models.items() if hasattr(model, "classes_")]
-    if threshold is None and len(classifiers) < len(models):
-        predictions = {k: predict(k, model, X, len(targets)) for k, model in models.items()}
-        if not classifiers:
-            for name, model in models.items():
-                require_row_wise(name, model, X)
+    predictors = [Predictor(model, name) for name, model in models.items()]
+    # A module's outputs are scores of classes, unless a regressor's loss is asked for.
+    is_loss = loss is not None or bounds is not None
+    regressors = [p for p in predictors if p.classes is None and (is_loss or not p.is_module)]
+    if regressors and threshold is None:
+        predictions = {each.name: numbers(each, X) for each in regressors}
+        if len(regressors) == len(predictors):
             return _losses(predictions, targets, loss, bounds), {}
-        other = next(name for name in models if name not in classifiers)
+        first, other = next(p.name for p in predictors if p not in regressors), regressors[0].name
         raise InputError(
-            f"{quote(classifiers[0])} is a classifier and {quote(other)} is not, as it has no "
+            f"{quote(first)} is a classifier and {quote(other)} is not, as it has no "
             "classes_. Their scores cannot be compared; evaluate each kind on its own. If "
             f"{quote(other)} gives probabilities, cut them, as with threshold=0.5."
         )
     checks.unused("with classifiers, which score 0 or 1", loss=loss, bounds=bounds)
-    decided = {k: classify(k, model, X, targets, threshold) for k, model in models.items()}
-    require_threshold_used(threshold, list(decided.values()))
-    for name, each in decided.items():
-        require_row_wise(name, models[name], X)
-        check_labels(name, each.classes, targets)
+    decided = classify(predictors, X, targets, threshold)
     correct = [each.labels == targets for each in decided.values()]
     cuts = {name: each.cut for name, each in decided.items() if each.cut}
     return Scores(np.column_stack(correct), list(models)), cuts
@@ -174,9 +171,8 @@ def _losses(
     if low != 0:
         raise InputError(f"bounds is the range of the loss, not of y: start it at 0, not {low:g}.")
     truth = finite_array(targets, "y", ndim=1).astype(np.float64)
-    predicted = [finite_array(p, f"{quote(k)}.predict(X)", ndim=1) for k, p in predictions.items()]
     with np.errstate(over="ignore"):
-        errors = np.abs(np.column_stack(predicted) - truth[:, None])
+        errors = np.abs(np.column_stack(list(predictions.values())) - truth[:, None])
         losses = errors**2 if loss == "squared" else errors
     note = (
         f"Scores are {loss} errors capped at {high:g}; "

@@ -14,12 +14,12 @@ from rademacher.inference.union import bound_best
 from rademacher.models.advice import advise_on_metric
 from rademacher.models.bounds.holdout import holdout_bound
 from rademacher.models.fitted.observed import observe
-from rademacher.models.fitted.predictions import checked_targets
+from rademacher.models.fitted.rows import checked_targets
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.freshness import require_unseen
 from rademacher.models.result import ModelCertificate, RouteFigure
 from rademacher.models.risk_result import loss_certificate, stating_cut
-from rademacher.models.scoring import Design, MetricChoice, Scoring, with_design
+from rademacher.models.scoring import DesignOptions, MetricChoice, Scoring, with_design
 
 _UNSEEN = "These rows played no part in fitting or tuning the model."
 _WAY_OUT = (
@@ -47,7 +47,7 @@ class Question:
 
 
 def certify_holdout(
-    model: Any, X: Any, y: Any, question: Question, design: Design, *, is_fresh: bool = False
+    model: Any, X: Any, y: Any, question: Question, design: DesignOptions, *, is_fresh: bool = False
 ) -> ModelCertificate:
     """Bound the model's true loss or metric on its bad side.
 
@@ -77,7 +77,7 @@ def _require_fresh(model: Any, X: Any, targets: Any, question: Question) -> tupl
 
 
 def _by_loss(
-    model: Any, X: Any, y: Any, question: Question, design: Design, *, is_fresh: bool
+    model: Any, X: Any, y: Any, question: Question, design: DesignOptions, *, is_fresh: bool
 ) -> ModelCertificate:
     observed = observe(
         model, X, y, loss=question.loss, bounds=question.bounds, threshold=question.threshold

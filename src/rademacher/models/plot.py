@@ -30,7 +30,7 @@ def route_bars(result: ModelCertificate, ax: Axes) -> None:
         # A line may pass behind a figure.
         text.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 1})
     if result.quantity is None:
-        ax.set_xlabel(f"Mean {'clipped ' * (result.bounds is not None)}{result.loss} loss")
+        ax.set_xlabel(f"Mean {'' if result.bounds is None else 'clipped '}{result.loss} loss")
     else:
         ax.set_xlabel(f"{label(result.quantity)} ({result.better} is better)")
     ax.set_title(f"{label(result.model)}, n = {result.n:,}, {result.basis}")

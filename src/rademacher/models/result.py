@@ -141,7 +141,8 @@ class ModelCertificate(Guaranteed):
     @property
     def basis(self) -> str:
         """The confidence, in words."""
-        return "approximately " * (self.guarantee == "approximate") + confidence(self.delta)
+        level = confidence(self.delta)
+        return f"approximately {level}" if self.guarantee == "approximate" else level
 
     def view(self) -> View:
         """Say how bad the model can truly be, and by which argument."""
@@ -203,13 +204,13 @@ class ModelCertificate(Guaranteed):
         if not self.require.met:
             claim = "may be as high as" if is_ceiling else "may be as low as"
         sentence = f"the true {quantity} of {self.model} {claim} {bound(self.bound)}{whose}"
-        sentence += " (approximate)" * (self.guarantee == "approximate")
+        sentence += " (approximate)" if self.guarantee == "approximate" else ""
         sentence += f"; it must be {side} {percent(wanted) if scale.percent else f'{wanted:g}'}"
         if self.require.met:
             return Verdict("PASS", sentence)
         is_missed = self.empirical > wanted if is_ceiling else self.empirical < wanted
         seen = f", which even these rows miss, at {scale.near(self.empirical)}"
-        return Verdict("INCONCLUSIVE", sentence + seen * is_missed)
+        return Verdict("INCONCLUSIVE", sentence + seen if is_missed else sentence)
 
     def draw(self, ax: Any) -> None:
         from rademacher.models.plot import route_bars

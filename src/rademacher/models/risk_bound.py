@@ -2,23 +2,38 @@
 
 import math
 from functools import partial
+from typing import Literal
 
 from rademacher.classes.base import Builtin, FunctionClass, as_builtin
-from rademacher.complexity.deviation import OneSided, contracted, excess_risk, sharp_deviation
-from rademacher.complexity.estimators import best_evidence, upper_bound
-from rademacher.complexity.growth import has_count, require_count, rule_limit
+from rademacher.classes.ordered import Intervals, Stumps, Thresholds
+from rademacher.complexity.deviation import (
+    OneSided,
+    contracted,
+    excess_risk,
+    sharp_deviation,
+    sharp_tail,
+    variance_deviation,
+)
+from rademacher.complexity.estimators import DEFAULT_DRAWS, best_evidence, upper_bound
+from rademacher.complexity.growth import (
+    LogPatterns,
+    growth_deviation,
+    has_count,
+    require_count,
+    rule_limit,
+)
 from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
-from rademacher.core.budget import Budget
+from rademacher.core.budget import Budget, Ledger
 from rademacher.core.errors import InputError
-from rademacher.core.estimates import MonteCarlo, expected_value
+from rademacher.core.estimates import Evidence, MonteCarlo, expected_value
 from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassLoss, RealLoss, RiskMethod
 from rademacher.inference.design import INDEPENDENT
-from rademacher.models import zero_one
 from rademacher.models.bounds.risk import ClippedLoss
 from rademacher.models.result import RiskBound
 
 _METHODS = {"better": "growth or contraction"}
+_Theorem = Literal["growth", "contraction", "better"]
 
 
 def risk_bound(
@@ -92,9 +107,9 @@ def risk_bound(
         scope = f"The class was fixed beforehand. Predictions are clipped to {low:g} to {high:g}"
         scope += ", where every target lies." if loss in ("squared", "absolute") else "."
 
-    route = _route(family, loss, method, errors, draws, delta)
+    route = _choose_theorem(family, loss, method, errors, draws, delta)
     # Growth needs no signs, so a caller who asked for it does not wait for any.
-    is_weighed = method is None and errors is None and zero_one.is_quick_to_draw(family)
+    is_weighed = method is None and errors is None and _is_quick_to_draw(family)
     if route == "growth" and draws is None and not is_weighed:
         evidence = contracted(upper_bound(family), factor)
     else:
@@ -102,9 +117,9 @@ def risk_bound(
 
     theorem: OneSided = partial(sharp_deviation, evidence, span=span, sides=1)
     if route == "growth":
-        theorem = partial(zero_one.by_growth, require_count(family), family.n)
+        theorem = partial(_by_growth, require_count(family), family.n)
     elif route == "better":
-        theorem = partial(zero_one.by_the_better, require_count(family), evidence)
+        theorem = partial(_by_the_better, require_count(family), evidence)
     deviation, ledger = theorem("deviation of every predictor", Budget(delta))
     excess, excess_ledger = excess_risk(theorem, family.n, Budget(delta), span=span)
 
@@ -132,15 +147,15 @@ def risk_bound(
     )
 
 
-def _route(
+def _choose_theorem(
     family: Builtin,
     loss: ClassLoss,
     method: RiskMethod | None,
     errors: int | None,
     draws: int | None,
     delta: float,
-) -> zero_one.Route:
-    """Settle the theorem from what was asked, before anything is read off the sample."""
+) -> _Theorem:
+    """Choose the theorem from what was asked, before anything is read off the sample."""
     if method is not None and checks.choice(method, "method", RiskMethod) == "growth":
         if loss != "zero-one":
             raise InputError(
@@ -150,9 +165,9 @@ def _route(
         return "growth"
     if method == "contraction" or loss != "zero-one" or not has_count(family):
         return "contraction"
-    if errors is not None or not zero_one.is_quick_to_draw(family):
+    if errors is not None or not _is_quick_to_draw(family):
         return "growth"
-    return zero_one.default_route(family, delta) if draws is None else "contraction"
+    return _default_theorem(family, delta) if draws is None else "contraction"
 
 
 def declared_loss(loss: RealLoss, bounds: Bounds | None) -> ClippedLoss:
@@ -182,3 +197,54 @@ def _margin_factor(margin: float | None, classes: int | None) -> float:
         raise InputError("The margin loss needs a margin, fixed before the sample is seen.")
     count = 2 if classes is None else checks.count(classes, "classes", least=2)
     return (1 if count == 2 else 2 * count) / checks.positive(margin, "margin")
+
+
+def _is_quick_to_draw(family: Builtin) -> bool:
+    """Whether a draw of signs costs one pass over the data, so contraction is worth weighing."""
+    if isinstance(family, Intervals):
+        return family.count == 1
+    return isinstance(family, Thresholds | Stumps) or family.is_table
+
+
+def _default_theorem(family: Builtin, delta: float) -> _Theorem:
+    """Return a theorem that is as tight as contraction, whatever the sample turns out to be.
+
+    Growth is usually tighter. But contraction sees ties and redundant features, which a count
+    cannot, and taking the better of two bounds is not free. So the choice reads the class, n and
+    delta, and never the sample. docs/proofs/growth.md shows that it does not lose to contraction.
+    """
+    n, count = family.n, require_count(family)
+    tail = sharp_tail(n, delta=delta, span=1.0)
+    # Both constants alone make twice the complexity E|sum of signs| / n, which is more than this.
+    # A table's can be zero, and its estimate five standard errors less.
+    has_constants = not family.is_table
+    least = 1 / math.sqrt(2 * n) if has_constants else -5 / math.sqrt(DEFAULT_DRAWS * n)
+    if _by_growth(count, n, "", Budget(delta))[0] <= tail + least:
+        return "growth"
+
+    # Growth at half of delta wins from this complexity up. Below it, the other half must.
+    half = Budget(delta / 2)
+    gap = _by_growth(count, n, "", half)[0]
+    widest = 0.501 / math.sqrt(n)  # The scale of a draw, with room for a table's rounding.
+    crossing = MonteCarlo(max(gap - tail, 0.0) / 2, DEFAULT_DRAWS, widest, n, seed=0)
+    return "better" if _by_variance(crossing, "", half)[0] <= gap else "contraction"
+
+
+def _by_growth(count: LogPatterns, n: int, statement: str, budget: Budget) -> tuple[float, Ledger]:
+    """Bound every true error's excess over its sample error, by the count alone."""
+    return growth_deviation(count, n, statement, budget, span=1.0, sides=1)
+
+
+def _by_the_better(
+    count: LogPatterns, losses: Evidence, statement: str, budget: Budget
+) -> tuple[float, Ledger]:
+    """Return the smaller of the two bounds, each at half of the budget."""
+    first, second = budget.split(1, 1)
+    gap, counted = _by_growth(count, losses.n, statement, first)
+    deviation, drawn = _by_variance(losses, statement, second)
+    return min(gap, deviation), budget.ledger(statement, *counted.spends, *drawn.spends)
+
+
+def _by_variance(losses: Evidence, statement: str, budget: Budget) -> tuple[float, Ledger]:
+    """Where the complexity is small, this form has enough to spare to pay for the choice."""
+    return variance_deviation(losses, statement, budget, span=1.0, sides=1, mean_square=1.0)

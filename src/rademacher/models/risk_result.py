@@ -8,7 +8,7 @@ from rademacher.core.budget import Budget, Certificate
 from rademacher.core.result import Requirement
 from rademacher.models.advice import advise
 from rademacher.models.bounds.risk import RISK
-from rademacher.models.fitted.decisions import Cut
+from rademacher.models.fitted.answers import Cut
 from rademacher.models.fitted.observed import Observed
 from rademacher.models.result import ModelCertificate, RouteFigure
 
@@ -58,7 +58,9 @@ def as_accuracy(result: ModelCertificate, require: float | None) -> ModelCertifi
     """Restate a ceiling on the error rate as a floor under the accuracy."""
     assert result.baseline is not None
     bound = _floor(result.bound)
-    has_figures = len(result.advice) > 1
+    advice = result.advice
+    if len(advice) > 1:  # Only the advice on a weak bound has figures.
+        advice += ("Those figures are error rates, or 1 - accuracy.",)
     return replace(
         result,
         loss=None,
@@ -69,7 +71,7 @@ def as_accuracy(result: ModelCertificate, require: float | None) -> ModelCertifi
         empirical=1 - result.empirical,
         baseline=1 - result.baseline,
         routes=tuple(replace(route, bound=_floor(route.bound)) for route in result.routes),
-        advice=result.advice + ("Those figures are error rates, or 1 - accuracy.",) * has_figures,
+        advice=advice,
         require=None if require is None else Requirement(require, bound >= require),
     )
 

@@ -18,15 +18,17 @@ from rademacher.core.measure import Needs
 from rademacher.core.options import Better
 from rademacher.core.scores import Scores
 from rademacher.io.read import read_scores
-from rademacher.models.fitted import answers
-from rademacher.models.fitted.decisions import (
+from rademacher.models.fitted.answers import (
     Cut,
+    ScoreScale,
+    class_scores,
+    classes_of,
     classify,
-    is_bare_network,
-    require_threshold_used,
+    numbers,
+    quantities,
 )
-from rademacher.models.fitted.predictions import check_labels, check_order, predict
-from rademacher.models.guards.batches import require_row_wise
+from rademacher.models.fitted.ask import Predictor
+from rademacher.models.fitted.rows import check_labels, check_order
 from rademacher.tables.cells import spell
 from rademacher.tables.classes import Classes
 from rademacher.tables.column import Column
@@ -36,7 +38,7 @@ from rademacher.tables.measures import asked_measure, metric_name, needs_of
 from rademacher.tables.options import ReadOptions, is_array
 
 MetricChoice = str | Callable[..., float]
-Design = Mapping[str, Any]
+DesignOptions = Mapping[str, Any]
 """Those of strata, weights, group, cluster and largest that were given."""
 ROW_OPTIONS = ("strata", "group", "cluster")
 """The options of a design that have a value for each row."""
@@ -46,7 +48,7 @@ _NEUTRAL = "predicted_by_"
 _MOST_CONSTANTS = 16
 
 
-def design_of_rows(X: Any, **options: Any) -> Design:
+def design_of_rows(X: Any, **options: Any) -> DesignOptions:
     """Return the design options that were given."""
     for name in ROW_OPTIONS:
         if options.get(name) is not None and not is_array(options[name]):
@@ -63,7 +65,7 @@ def design_of_rows(X: Any, **options: Any) -> Design:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def with_design(scores: Scores, design: Design) -> Scores:
+def with_design(scores: Scores, design: DesignOptions) -> Scores:
     """Return plain scores, arranged by strata, groups or clusters."""
     if not design:
         return scores
@@ -80,7 +82,7 @@ class Scoring:
     targets: Array
     positive: object
     better: Better | None
-    design: Design
+    design: DesignOptions
     threshold: float | None = None
 
     def __post_init__(self) -> None:
@@ -141,58 +143,42 @@ class Scoring:
     @cached_property
     def _truth(self) -> Array:
         if self._takes_numbers:
-            numbers = self.targets.tolist() if self.targets.dtype == object else self.targets
-            return finite_array(numbers, "y", ndim=1).astype(np.float64)
+            return finite_array(self.targets, "y", ndim=1).astype(np.float64)
         if self._needs.truth == "two classes":
             return (self.targets == self._positive).astype(np.int64)
         return _codes(self.targets, self._labels)
 
     def of_models(self, models: Mapping[str, Any], X: Any) -> tuple[Scores, dict[str, Cut]]:
         """Run each model on the rows. Return the scores, and each threshold that was applied."""
-        decided = {
-            name: classify(name, model, X, self.targets, self.threshold)
-            for name, model in models.items()
-            if self._classifies(name, model, X)
-        }
-        require_threshold_used(self.threshold, list(decided.values()))
-        for name in decided:
-            require_row_wise(name, models[name], X)
+        predictors = [Predictor(model, name) for name, model in models.items()]
+        classifiers = [each for each in predictors if self._asks_for_classes(each, X)]
+        decided = classify(classifiers, X, self.targets, self.threshold)
         cuts = {name: each.cut for name, each in decided.items() if each.cut}
-        predicted = {name: each.labels for name, each in decided.items()}
-        classes = {k: None if v.classes is None else v.classes.tolist() for k, v in decided.items()}
-        if not (self._takes_numbers or decided):
-            classes = {k: answers.classes_of(k, m, X, self.targets) for k, m in models.items()}
-        for name, own in classes.items():
-            if own is not None:
-                check_labels(name, np.array(own, dtype=object), self.targets)
         if self._takes_numbers:
+            ask = numbers if self.name == "function" else quantities
             found = {
-                k: _numbers(k, predicted[k] if k in predicted else self._quantities(k, model, X))
-                for k, model in models.items()
+                each.name: decided[each.name].labels.astype(np.float64)
+                if each.name in decided
+                else ask(each, X)
+                for each in predictors
             }
             return self._scores(found, ()), cuts
-        known = [label for own in classes.values() for label in own or ()]
+        classes = [decided[p.name].classes if decided else self._classes(p, X) for p in predictors]
+        known = [label for own in classes if own is not None for label in own.tolist()]
         labels = list(dict.fromkeys([*self._labels, *known]))
         if decided:
-            found = {name: self._coded(name, own, labels) for name, own in predicted.items()}
+            found = {name: self._coded(name, each.labels, labels) for name, each in decided.items()}
         else:
-            found = {k: self._class_scores(k, m, X, classes[k]) for k, m in models.items()}
+            found = {each.name: self._class_scores(each, X) for each in predictors}
         scores = self._scores(found, labels)
         return replace(scores, notes=scores.notes + self._notes(labels), borrow=True), cuts
 
-    def _classifies(self, name: str, model: Any, X: Any) -> bool:
+    def _asks_for_classes(self, predictor: Predictor, X: Any) -> bool:
         """A function of numbers gets what predict returns, or a module's classes if y has them."""
         if not (self._takes_decisions and self._takes_numbers) or self.threshold is not None:
             return self._takes_decisions
-        classes = answers.classes_of(name, model, X, self.targets) if is_bare_network(model) else ()
-        return set(self.targets.tolist()) <= set(classes or ())
-
-    def _quantities(self, name: str, model: Any, X: Any) -> Array:
-        if self.name != "function" or is_bare_network(model):
-            return answers.quantities(name, model, X)
-        predicted = predict(name, model, X, len(self.targets))
-        require_row_wise(name, model, X)
-        return predicted
+        classes = classes_of(predictor, X, self.targets) if predictor.is_module else None
+        return classes is not None and set(self.targets.tolist()) <= set(classes.tolist())
 
     def of_constants(self) -> Scores | None:
         """Score the best constant predictions, unless beating them would mean nothing."""
@@ -204,17 +190,21 @@ class Scoring:
         found = {str(j): np.full(len(self.targets), each) for j, each in enumerate(constants)}
         return self._scores(found, () if self._takes_numbers else self._labels)
 
-    def _class_scores(self, name: str, model: Any, X: Any, classes: list[Any] | None) -> Array:
-        if classes is None:
+    def _classes(self, predictor: Predictor, X: Any) -> Array:
+        """Return the classes that a model's scores are for."""
+        if (classes := classes_of(predictor, X, self.targets)) is None:
             raise InputError(
-                f"{quote(name)} has no classes_, so none of its scores is known to be for "
-                f"{quote(self._positive)}. The metric {self.name} takes a fitted classifier."
+                f"{quote(predictor.name)} has no classes_, so none of its scores is known to be "
+                f"for {quote(self._positive)}. The metric {self.name} takes a fitted classifier."
             )
-        place, count = classes.index(self._positive), len(classes)
-        chances = self._needs.holds == "losses"
-        return answers.class_scores(
-            name, model, X, place=place, classes=count, probabilities=chances
-        )
+        check_labels(predictor.name, classes, self.targets)
+        return classes
+
+    def _class_scores(self, predictor: Predictor, X: Any) -> Array:
+        classes = self._classes(predictor, X).tolist()
+        scale: ScoreScale = "probabilities" if self._needs.holds == "losses" else "ranks"
+        place = classes.index(self._positive)
+        return class_scores(predictor, X, scale, place=place, classes=len(classes))
 
     def _coded(self, name: str, predicted: Array, labels: list[Any]) -> Array:
         codes = _codes(predicted, labels)
@@ -279,11 +269,6 @@ def refuse_strays(metric: object, *, loss: object, bounds: object, **only_with: 
 def _codes(values: Array, labels: Sequence[Any]) -> IntArray:
     places = {label: place for place, label in enumerate(labels)}
     return np.array([places.get(value, -1) for value in values.tolist()])
-
-
-def _numbers(name: str, predicted: Array) -> Array:
-    numbers = predicted.tolist() if predicted.dtype == object else predicted
-    return finite_array(numbers, f"The prediction of {quote(name)}", ndim=1).astype(np.float64)
 
 
 def _read(columns: Mapping[str, Array], **options: Any) -> Scores:

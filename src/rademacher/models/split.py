@@ -1,7 +1,7 @@
 """Fit a fresh copy of an estimator on some rows, and certify it on the rest."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,18 @@ from scipy import sparse
 from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.scores import Scores
+from rademacher.inference.sealing import split_rows
 from rademacher.models.fitted.observed import regression_targets
-from rademacher.models.fitted.predictions import checked_targets
-from rademacher.models.fitted.rows import take_rows
-from rademacher.models.guards.clones import fresh_clone, require_untuned, settings_of
+from rademacher.models.fitted.rows import checked_targets, take_rows
+from rademacher.models.fitted.walk import settings_of
+from rademacher.models.guards.clones import fresh_clone, require_untuned
 from rademacher.models.guards.copies import require_no_copies_across
 from rademacher.models.holdout import Question, certify_holdout
-from rademacher.models.partition import Partition
 from rademacher.models.result import ModelCertificate
-from rademacher.models.scoring import ROW_OPTIONS, Design, Scoring, with_design
+from rademacher.models.scoring import ROW_OPTIONS, DesignOptions, Scoring, with_design
+from rademacher.tables.column import Coded
 from rademacher.tables.frames import as_column
-from rademacher.tables.identifiers import require_labels
+from rademacher.tables.identifiers import complete_labels, require_labels
 from rademacher.tables.measures import metric_name, needs_of
 
 DEFAULT_SHARE = 0.8
@@ -33,8 +34,43 @@ _ASSUMPTIONS = (
 _UNSEEDED = "The seed fixes the split. To repeat a random fit too, set its random_state."
 
 
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Two sets of rows. `units` numbers each row's group or cluster, if rows are related."""
+
+    fitted: IntArray
+    held: IntArray
+    units: IntArray | None
+
+    @classmethod
+    def of(cls, n: int, design: DesignOptions, share: float, seed: int) -> "Partition":
+        """Split as `seal` does. Each stratum is split on its own, so that none is left out."""
+        related = _coded(design, "cluster", n) or _coded(design, "group", n)
+        units = None if related is None else related.codes
+        whole = np.arange(n) if units is None else units
+        if (strata := _coded(design, "strata", n)) is None:
+            return cls(*split_rows(whole, share, seed), units)
+        if len(np.unique(whole * len(strata.levels) + strata.codes)) > len(np.unique(whole)):
+            raise InputError(
+                "A group has rows in several strata, so the strata are not independent. Give each "
+                "group one stratum, or leave out strata."
+            )
+        ends = np.cumsum(np.bincount(strata.codes))[:-1]
+        members = np.split(np.argsort(strata.codes, kind="stable"), ends)
+        seeds = np.random.SeedSequence(seed).generate_state(len(members), np.uint64).tolist()
+        is_held = np.zeros(n, bool)
+        for name, rows, own_seed in zip(strata.levels, members, seeds, strict=True):
+            if len(np.unique(whole[rows])) < 2:
+                raise InputError(
+                    f"The stratum {quote(name)} has one {'row' if units is None else 'group'}, "
+                    "which cannot be split. Merge it with another."
+                )
+            is_held[rows[split_rows(whole[rows], share, own_seed)[1]]] = True
+        return cls(np.flatnonzero(~is_held), np.flatnonzero(is_held), units)
+
+
 def certify_split(
-    estimator: Any, X: Any, y: Any, question: Question, design: Design, share: float
+    estimator: Any, X: Any, y: Any, question: Question, design: DesignOptions, share: float
 ) -> ModelCertificate:
     """Fit a clone on a random `share` of the independent units, and bound it on the others.
 
@@ -97,7 +133,7 @@ def columns_of(
 
 
 def _refuse_before_fitting(
-    model: Any, X: Any, targets: Array, question: Question, design: Design
+    model: Any, X: Any, targets: Array, question: Question, design: DesignOptions
 ) -> None:
     """A search may take hours, so what is wrong with the question is said first."""
     if question.metric is not None:
@@ -170,7 +206,7 @@ def _values(column: Any, rows: IntArray) -> Array:
     return np.asarray(column)[rows]
 
 
-def _assumptions(model: Any, question: Question, design: Design) -> tuple[str, ...]:
+def _assumptions(model: Any, question: Question, design: DesignOptions) -> tuple[str, ...]:
     lines = list(_ASSUMPTIONS)
     if question.tried > 1:
         lines.insert(
@@ -181,3 +217,15 @@ def _assumptions(model: Any, question: Question, design: Design) -> tuple[str, .
     if any(name == "random_state" and value is None for name, value in settings_of(model)):
         lines.append(_UNSEEDED)
     return tuple(lines)
+
+
+def _coded(design: DesignOptions, option: str, n: int) -> Coded | None:
+    if option not in design:
+        return None
+    column = as_column(design[option], option)
+    if len(column) != n:
+        raise InputError(
+            f"{option} has {counted(len(column), 'value')}, and X has {counted(n, 'row')}. Give "
+            "one value for each row."
+        )
+    return complete_labels(column, "stratum" if option == "strata" else option)

@@ -17,7 +17,8 @@ from rademacher.core.errors import InputError
 from rademacher.models.bounds import network_bounds as bounds
 from rademacher.models.bounds.risk import margin_bound, round_up
 from rademacher.models.networks.capacities import capacities
-from rademacher.models.networks.certify import certify_network, output_class, outputs
+from rademacher.models.networks.certify import certify_network, output_class
+from rademacher.models.networks.trace import trace
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -138,7 +139,7 @@ def test_mlps_take_their_own_labels_and_columns():
     model = mlp(X, y)
     assert capacities(model, X, y).error == pytest.approx(1 - model.score(X, y))
     regressor = MLPRegressor(hidden_layer_sizes=3, max_iter=5).fit(X, X["a"])
-    assert outputs(regressor, X)[:, 0] == pytest.approx(regressor.predict(X), abs=1e-5)
+    assert trace(regressor, X).outputs[:, 0] == pytest.approx(regressor.predict(X), abs=1e-5)
     for network, rows, words in [
         (model, X[["b", "a", "c"]], "in order"),
         (model, X[["a"]], "fitted on 3 columns"),

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
+from rademacher.models.fitted.ask import Predictor
 from rademacher.models.networks.capacities import capacities
-from rademacher.models.networks.certify import certify_network, is_network, outputs
+from rademacher.models.networks.certify import certify_network
 from rademacher.models.networks.norms import layer_norms
-from rademacher.models.networks.trace import trace
+from rademacher.models.networks.trace import is_network, trace
 
 torch = pytest.importorskip("torch")
 nn = torch.nn
@@ -97,7 +98,7 @@ def test_every_supported_module_is_reproduced_and_left_unchanged():
     modes = [module.training for module in model.modules()]
 
     assert len(capacities(model, images, torch.tensor(Y), margin=1).layers) == 7
-    found, traced = outputs(model, images), trace(model, images)
+    found, traced = Predictor(model).outputs(images), trace(model, images)
     assert [module.training for module in model.modules()] == modes
     assert torch.equal(seed, torch.get_rng_state())
     torch.testing.assert_close(model.state_dict(), state, rtol=0, atol=0)
@@ -143,10 +144,11 @@ def test_hooks_may_watch_but_not_change():
 def test_outputs_of_any_module():
     model = Residual(nn.Linear(4, 4), nn.GELU()).to(torch.bfloat16)
     rows = torch.randn(2500, 4, dtype=torch.bfloat16)
-    assert outputs(model, rows) == pytest.approx(model(rows).float().detach().numpy(), abs=0.05)
+    found = Predictor(model).outputs(rows)
+    assert found == pytest.approx(model(rows).float().detach().numpy(), abs=0.05)
     tokens = nn.Sequential(nn.EmbeddingBag(9, 1, max_norm=0.1), nn.Flatten(0))
     weight = tokens[0].weight.clone()
-    assert outputs(tokens, [[1, 2], [3, 8]]).shape == (2, 1)
+    assert Predictor(tokens).outputs([[1, 2], [3, 8]]).shape == (2, 1)
     assert torch.equal(tokens[0].weight, weight)
     assert is_network(model)
     assert not is_network(X)

@@ -1,127 +1,276 @@
-"""What a metric asks of a model: its decisions, or its score for one class."""
+"""A model's outputs, read as classes, as numbers, or as scores for one class.
 
+How they are read never depends on their values, as that would be a choice made on the sample. The
+values are inspected only to refuse a reading that the model may not mean. Each reading also checks
+that a row's answer does not depend on its batch.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray, finite_array
-from rademacher.core.errors import InputError, counted, quote
-from rademacher.models.fitted.decisions import are_probabilities, is_bare_network, network_classes
-from rademacher.models.fitted.predictions import predict
-from rademacher.models.fitted.responses import Response
-from rademacher.models.fitted.rows import count_rows, take_rows
+from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.models.fitted.ask import SCORE_METHODS, Predictor, Response
+from rademacher.models.fitted.rows import check_labels, take_rows
+from rademacher.models.fitted.walk import settings_of
 from rademacher.models.guards.batches import require_row_wise
-from rademacher.models.networks.certify import outputs
+from rademacher.models.networks.network import decide
 
-_SCORE_METHODS = ("decision_function", "predict_proba")
+ScoreScale = Literal["ranks", "logits", "probabilities"]
 
-
-def classes_of(name: str, model: Any, X: Any, targets: Array) -> list[Any] | None:
-    """Return a classifier's classes, in the order of its outputs. Refuse an unfitted model."""
-    if is_bare_network(model):
-        width = outputs(model, take_rows(X, np.arange(1))).shape[1]
-        return list(network_classes(width, targets).tolist())
-    if not isinstance(model, type) and hasattr(model, "classes_"):
-        return list(np.asarray(model.classes_).tolist())
-    predict(name, model, X, count_rows(X))
-    return None
+_CUT_IT = (
+    "If it is a probability or a score, say where to cut it, as with threshold=0.5 "
+    "(--threshold 0.5), chosen without these rows."
+)
 
 
-def quantities(name: str, model: Any, X: Any) -> FloatArray:
-    """Return a regressor's predictions."""
-    if is_bare_network(model):
-        predicted = outputs(model, X)
-        predicted = predicted[:, 0] if predicted.shape[1] == 1 else predicted
-    elif hasattr(model, "classes_"):
-        raise InputError(
-            f"{quote(name)} is a classifier, and this metric is for regressors. Use one of "
-            "classes, such as accuracy, or of probabilities, such as brier."
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """The second of two `classes` wins where the last of `columns` outputs exceeds `threshold`."""
+
+    threshold: float
+    classes: Array
+    columns: int = 1
+
+    def labels(self, scores: FloatArray) -> Array:
+        """Return each row's class."""
+        return self.classes[(scores[:, -1] > self.threshold).astype(np.int64)]
+
+    def describe(self, name: str) -> str:
+        """State the rule, and what it assumes."""
+        low, high = map(quote, self.classes.tolist())
+        output = "output" if self.columns == 1 else "second output"
+        return (
+            f"{quote(name)} predicts {high} where its {output} is above {self.threshold:.15g}, "
+            f"and otherwise {low}. That threshold was chosen without these rows."
         )
-    else:
-        predicted = predict(name, model, X, count_rows(X))
-    require_row_wise(name, model, X)
-    return finite_array(predicted, f"The prediction of {quote(name)}", ndim=1).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Classified:
+    """Each row's predicted class, all the model's classes if it has a list, and any cut."""
+
+    labels: Array
+    classes: Array | None
+    cut: Cut | None = None
+
+
+def classify(
+    predictors: Sequence[Predictor], X: Any, targets: Array, threshold: float | None
+) -> dict[str, Classified]:
+    """Run classifiers, and refuse a target that is none of their classes, or an idle threshold."""
+    found = {each.name: _classify(each, X, targets, threshold) for each in predictors}
+    if threshold is not None and not any(each.cut for each in found.values()):
+        raise InputError(
+            "threshold is for a model whose output is one probability or score, and none here is. "
+            "Leave it out. To move a scikit-learn classifier's own cut, wrap it in a "
+            "FixedThresholdClassifier."
+        )
+    for predictor in predictors:
+        require_row_wise(predictor, X)
+        if (classes := found[predictor.name].classes) is not None:
+            check_labels(predictor.name, classes, targets)
+    return found
+
+
+def _classify(predictor: Predictor, X: Any, targets: Array, threshold: float | None) -> Classified:
+    given, name, classes = predictor.outputs(X), predictor.name, predictor.classes
+    if predictor.is_module:
+        if given.shape[1] > 1 and (threshold is None or not _can_be_cut(given)):
+            return Classified(decide(given), np.arange(given.shape[1]))
+        if threshold is None:
+            require_logits(predictor.model, name, given)
+            threshold = 0.0
+    elif threshold is None or (classes is not None and not _strays(given, classes)):
+        labels = predictor.flat(given)
+        _require_labels(name, labels, targets, classes)
+        return Classified(labels, classes)
+    scores, classes = (
+        _table(predictor, given),
+        network_classes(1, targets) if classes is None else classes,
+    )
+    if len(classes) != 2 or not _can_be_cut(scores):
+        raise InputError(
+            "threshold needs two classes, and cuts one output or the second of two probabilities. "
+            f"{quote(name)} has {len(classes):,} classes and {counted(scores.shape[1], 'output')}."
+        )
+    cut = Cut(threshold, classes, scores.shape[1])
+    return Classified(cut.labels(scores), classes, cut)
+
+
+def predicted_labels(model: Any, X: Any, cut: Cut | None) -> Array:
+    """Classify more rows, by a rule that `classify` has checked."""
+    predictor = Predictor(model)
+    given = predictor.outputs(X)
+    if cut is not None and given[0:1].size == cut.columns:
+        return cut.labels(_table(predictor, given))
+    return decide(given) if predictor.is_module else predictor.flat(given)
+
+
+def numbers(predictor: Predictor, X: Any) -> FloatArray:
+    """Return one predicted number for each row."""
+    predicted = predictor.flat(predictor.outputs(X))
+    require_row_wise(predictor, X)
+    return _table(predictor, predicted)[:, 0]
+
+
+def quantities(predictor: Predictor, X: Any) -> FloatArray:
+    """Return a regressor's predictions, and refuse a classifier."""
+    if predictor.classes is not None:
+        raise InputError(
+            f"{quote(predictor.name)} is a classifier, and this loss or metric is for regressors. "
+            "Use one of classes, such as accuracy, or of probabilities, such as brier."
+        )
+    return numbers(predictor, X)
+
+
+def classes_of(predictor: Predictor, X: Any, targets: Array) -> Array | None:
+    """Return a classifier's classes, in the order of its outputs. Refuse an unfitted model."""
+    if predictor.classes is not None:
+        return predictor.classes
+    given = predictor.outputs(take_rows(X, np.arange(1)) if predictor.is_module else X)
+    return network_classes(given.shape[1], targets) if predictor.is_module else None
 
 
 def class_scores(
-    name: str, model: Any, X: Any, *, place: int, classes: int, probabilities: bool
+    predictor: Predictor, X: Any, scale: ScoreScale, *, place: int, classes: int
 ) -> FloatArray:
     """Return a number for each row that is higher where the class at `place` is likelier."""
-    method = _score_method(name, model, classes, probabilities)
-    score = partial(_score, name, model, method, place, classes)
-    if method is None and classes > 2 and are_probabilities(outputs(model, X)):
+    method = _score_method(predictor, scale, classes)
+    given = predictor.outputs(X, method)
+    # With two outputs, the difference of probabilities ranks the rows as that of logits does.
+    if method == "predict" and (scale == "logits" or classes > 2) and _is_softmax(given):
         raise InputError(
-            f"The outputs of {quote(name)} are probabilities, and a module's are read as logits. "
+            f"The outputs of {quote(predictor.name)} are probabilities, and this needs logits. "
             "Leave out its last softmax, as model[:-1] does."
         )
-    scores = score(X)
-    if probabilities and (outside := (scores < 0) | (scores > 1)).any():
+    score = partial(_class_score, predictor, method, place, classes)
+    scores = score(given)
+    if scale == "probabilities" and (outside := (scores < 0) | (scores > 1)).any():
         row = int(outside.argmax())
         raise InputError(
-            f"predict_proba of {quote(name)} gives {scores[row]:g} for row {row:,} of X, which is "
-            "no probability. Mend the model, or use the metric auc, which takes any scores."
+            f"predict_proba of {quote(predictor.name)} gives {scores[row]:g} for row {row:,} of X, "
+            "which is no probability. Mend the model, or use auc, which takes any scores."
         )
     # The very numbers that are used must not depend on the batch, whatever predict does.
-    require_row_wise(name, model, X, ask=lambda rows: Response.of_numbers(score(rows)))
+    require_row_wise(
+        predictor, X, lambda rows: Response.of_numbers(score(predictor.outputs(rows, method)))
+    )
     return scores
 
 
-def _score_method(name: str, model: Any, classes: int, probabilities: bool) -> str | None:
-    """Choose by the model's type alone. None stands for a bare network's outputs."""
-    if probabilities:
-        if not hasattr(model, "predict_proba"):
+def _score_method(predictor: Predictor, scale: ScoreScale, classes: int) -> str:
+    """Choose by the model's type alone. A module's scores are its predictions."""
+    name = quote(predictor.name)
+    if scale == "probabilities":
+        if not predictor.offers("predict_proba"):
             raise InputError(
-                f"{quote(name)} has no predict_proba, and this metric needs probabilities. Fit it "
+                f"{name} has no predict_proba, and this metric needs probabilities. Fit it "
                 "inside a CalibratedClassifierCV, or use the metric auc, which takes any scores."
             )
         return "predict_proba"
-    if is_bare_network(model):
-        return None
+    if predictor.is_module:
+        return "predict"
     # With two classes, probabilities round to ties where margins do not. With more, only
     # probabilities weigh one class against all the others.
-    for method in _SCORE_METHODS if classes == 2 else reversed(_SCORE_METHODS):
-        if hasattr(model, method):
-            if method == "decision_function" and classes > 2 and _scores_pairs(model):
-                raise InputError(
-                    f"{quote(name)} scores pairs of classes. Set its decision_function_shape to "
-                    '"ovr", which gives one score for each class.'
-                )
-            return method
-    raise InputError(
-        f"{quote(name)} has neither decision_function nor predict_proba, and this metric needs "
-        "scores. Use a metric of predicted classes, such as f1."
+    method = next(
+        filter(predictor.offers, SCORE_METHODS if classes == 2 else SCORE_METHODS[::-1]), None
     )
-
-
-def _scores_pairs(model: Any) -> bool:
-    """Three classes make three pairs, so the shape of the scores cannot tell."""
-    model = getattr(model, "best_estimator_", model)
-    settings = model.get_params() if hasattr(model, "get_params") else {}
-    return any(k.endswith("decision_function_shape") and v == "ovo" for k, v in settings.items())
-
-
-def _score(
-    name: str, model: Any, method: str | None, place: int, classes: int, X: Any
-) -> FloatArray:
-    whose, n = f"{method or 'The output'} of {quote(name)}", count_rows(X)
-    try:
-        given = np.asarray(outputs(model, X) if method is None else getattr(model, method)(X))
-    except (ValueError, TypeError, AttributeError) as error:
-        raise InputError(f"{whose} fails on X: {error}") from error
-    has_margins = method != "predict_proba" and classes == 2
-    if has_margins and given.shape in ((n,), (n, 1)):
-        margins = finite_array(given.ravel(), whose, ndim=1).astype(np.float64)
-        return margins if place == 1 else -margins
-    if given.shape != (n, classes):
+    if method is None:
         raise InputError(
-            f"{whose} has the shape {given.shape}. It must have {counted(n, 'row')}, and one "
+            f"{name} has neither decision_function nor predict_proba, and this metric needs "
+            "scores. Use a metric of predicted classes, such as f1."
+        )
+    # Three classes make three pairs, so the shape of the scores cannot tell.
+    settings = settings_of(getattr(predictor.model, "best_estimator_", predictor.model))
+    shapes = (value for setting, value in settings if setting == "decision_function_shape")
+    if method == "decision_function" and classes > 2 and "ovo" in shapes:
+        raise InputError(
+            f'{name} scores pairs of classes. Set its decision_function_shape to "ovr", which '
+            "gives one score for each class."
+        )
+    return method
+
+
+def _class_score(
+    predictor: Predictor, method: str, place: int, classes: int, given: Array
+) -> FloatArray:
+    table, has_margins = _table(predictor, given), method != "predict_proba" and classes == 2
+    if has_margins and table.shape[1] == 1:
+        return table[:, 0] if place == 1 else -table[:, 0]
+    if given.shape[1:] != (classes,):
+        raise InputError(
+            f"{method} of {quote(predictor.name)} has the shape {given.shape}. It must have one "
             f"column for each of its {classes} classes."
         )
-    table = finite_array(given, whose, ndim=2).astype(np.float64)
     if has_margins:
         return table[:, place] - table[:, 1 - place]
-    if method is None:
+    if method == "predict":
         # Logits are defined only up to a shift of each row.
         return table[:, place] - np.logaddexp.reduce(np.delete(table, place, axis=1), axis=1)
     return table[:, place]
+
+
+def _table(predictor: Predictor, outputs: Array) -> FloatArray:
+    """Return outputs as a row of finite numbers for each example."""
+    name = f"The prediction of {quote(predictor.name)}"
+    return finite_array(outputs.reshape(len(outputs), -1), name, ndim=2).astype(np.float64)
+
+
+def _is_softmax(scores: FloatArray) -> bool:
+    """Whether every row could be a softmax's output, even in half precision."""
+    is_share = scores.shape[1] > 1 and ((scores >= 0) & (scores <= 1)).all()
+    return bool(is_share and np.allclose(scores.sum(axis=1), 1, rtol=0, atol=0.01))
+
+
+def _can_be_cut(scores: FloatArray) -> bool:
+    return scores.shape[1] == 1 or (scores.shape[1] == 2 and _is_softmax(scores))
+
+
+def network_classes(width: int, targets: Array) -> Array:
+    """Return 0, 1 and so on for `width` outputs. One output may also stand for -1 and 1."""
+    if width == 1 and -1 in targets.tolist():
+        return np.array([-1, 1])
+    return np.arange(max(width, 2))
+
+
+def _strays(predicted: Array, labels: Any) -> list[Any]:
+    """Return the distinct predictions that are none of the labels."""
+    known = set(np.asarray(labels).tolist())
+    return [each for each in dict.fromkeys(predicted.ravel().tolist()) if each not in known]
+
+
+def _require_labels(name: str, predicted: Array, targets: Array, classes: Any) -> None:
+    """Refuse predictions that are no labels, and so would all count as errors.
+
+    A model that lists no classes may know one that a sample of many classes lacks.
+    """
+    labels = list(dict.fromkeys((targets if classes is None else np.asarray(classes)).tolist()))
+    for stray in _strays(predicted, np.array(labels, dtype=object)):
+        is_fraction = isinstance(stray, float) and not stray.is_integer()
+        if is_fraction or len(labels) == 2:
+            way_out = _CUT_IT if isinstance(stray, int | float) else "Make it predict those."
+            raise InputError(
+                f"{quote(name)} predicts {quote(stray)}, which is none of the classes: "
+                f"{listing(list(map(quote, labels)))}. {way_out} For a regressor, use a loss or a "
+                "metric of numbers, such as mae or rmse."
+            )
+
+
+def require_logits(module: Any, name: str, outputs: FloatArray) -> None:
+    """Refuse to cut one output at 0 if it could be a probability. The classes 0 and 1 pass."""
+    low, high = outputs.min(), outputs.max()
+    # Outputs alone cannot tell a log-probability from the logit of a rare class.
+    is_logarithm = high <= 0 and any(
+        type(part).__name__ == "LogSigmoid" for part in module.modules()
+    )
+    if is_logarithm or (0 <= low <= high <= 1 and not np.isin(outputs, (0, 1)).all()):
+        raise InputError(
+            f"The output of {quote(name)} runs from {low:.3g} to {high:.3g}, so it may be a "
+            "probability or its logarithm. Say where to cut it, without regard to these rows: "
+            "threshold=0.5 for a probability, or threshold=0 for a logit."
+        )

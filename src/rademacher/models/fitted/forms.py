@@ -131,7 +131,8 @@ class Kernel:
             on_support = scores.take(machine.support_, axis=0, mode="clip")
         squared_norm = (_pair_coefficients(machine) * (on_support - machine.intercept_)).sum()
         # The default gamma is a statistic of the rows.
-        nats += FLOAT_NATS * (machine.gamma == "scale" and machine.kernel != "linear")
+        if machine.gamma == "scale" and machine.kernel != "linear":
+            nats += FLOAT_NATS
         return cls(scores, max(float(squared_norm), 0.0), machine.intercept_, diagonal, nats)
 
     def margins(self, targets: Array) -> FloatArray:

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
-from rademacher.models.fitted.training import sklearn_name
 from rademacher.models.fitted.trees import histogram_leaves
+from rademacher.models.fitted.walk import members_of, sklearn_name, steps_of
 
 _MOST_MEMBERS = 32
 # Where nearest neighbours, SVMs, kernel ridge, Gaussian processes and label spreading keep rows.
 _KEPT_ROWS = ("_fit_X", "support_vectors_", "X_fit_", "X_train_", "X_")
-_WRAPPED = ("best_estimator_", "estimator_", "regressor_")
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class CellCounts:
     """A partition fixed by the fit: each given row's cell, and each cell's count of training rows.
 
     `kept_share` is the chance that a training row was counted, which is below 1 for a bag.
@@ -32,11 +31,11 @@ class Cells:
 
 
 @dataclass(frozen=True, eq=False)
-class Partitions:
+class Leaves:
     """The leaves of a tree, or of each tree of an ensemble."""
 
     part: str
-    cells: list[Cells]
+    cells: list[CellCounts]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +48,7 @@ class KeptRows:
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class ScalerMoments:
     """A scaler's count, means and variances, beside the given rows as it sees them."""
 
     part: str
@@ -59,7 +58,7 @@ class Moments:
     given: Any
 
 
-Memory = Partitions | KeptRows | Moments
+Memory = Leaves | KeptRows | ScalerMoments
 
 
 def memories(model: Any, X: Any) -> list[Memory]:
@@ -73,7 +72,11 @@ def memories(model: Any, X: Any) -> list[Memory]:
 def _memories(model: Any, X: Any) -> Iterator[Memory]:
     kind, state = sklearn_name(model), getattr(model, "__dict__", {})
     if isinstance(state.get("steps"), list):
-        yield from _of_pipeline([step for _, step in model.steps], X)
+        for step in steps_of(model):
+            yield from _memories(step, X)
+            if step is not model.steps[-1][1] and hasattr(step, "transform"):
+                # A step with copy=False would overwrite the caller's rows.
+                X = step.transform(X.copy() if hasattr(X, "copy") else X)
     elif kind == "ColumnTransformer":
         from sklearn.utils import _safe_indexing
 
@@ -81,9 +84,9 @@ def _memories(model: Any, X: Any) -> Iterator[Memory]:
             if hasattr(step, "n_features_in_"):
                 yield from _memories(step, _safe_indexing(X, columns, axis=1))
     elif kind == "StandardScaler" and state.get("var_") is not None:
-        yield Moments(kind, np.asarray(model.n_samples_seen_), model.mean_, model.var_, X)
+        yield ScalerMoments(kind, np.asarray(model.n_samples_seen_), model.mean_, model.var_, X)
     elif kind.startswith("HistGradientBoosting"):
-        yield Partitions(kind, _histogram_cells(model, X))
+        yield Leaves(kind, _histogram_cells(model, X))
     elif kind and (kept := next((state[k] for k in _KEPT_ROWS if k in state), None)) is not None:
         if "precomputed" not in (state.get("kernel"), state.get("metric")):
             yield KeptRows(kind, kept, X)
@@ -91,19 +94,14 @@ def _memories(model: Any, X: Any) -> Iterator[Memory]:
         yield from _of_members(model, X)
 
 
-def _of_pipeline(steps: list[Any], X: Any) -> Iterator[Memory]:
-    *earlier, last = steps
-    for step in earlier:
-        if hasattr(step, "transform"):
-            yield from _memories(step, X)
-            # A step with copy=False would overwrite the caller's rows.
-            X = step.transform(X.copy() if hasattr(X, "copy") else X)
-    yield from _memories(last, X)
-
-
 def _of_members(model: Any, X: Any) -> Iterator[Memory]:
+    """Yield what the models inside this one remember. A tree is its own member."""
     cells, bags = [], getattr(model, "estimators_samples_", None)
-    for index, (member, inputs) in enumerate(_members(model, X)):
+    members = [(model, None)] if "tree_" in vars(model) else members_of(model)[:_MOST_MEMBERS]
+    if any(columns is not None for _, columns in members):
+        X = X.tocsc() if hasattr(X, "tocsc") else np.asarray(X)
+    for index, (member, columns) in enumerate(members):
+        inputs = X if columns is None else X[:, columns]
         if sklearn_name(member) and "tree_" in vars(member):
             found = _tree_cells(member, inputs)
             if bags is not None and len(bag := np.unique(bags[index])) < model._n_samples:
@@ -112,46 +110,23 @@ def _of_members(model: Any, X: Any) -> Iterator[Memory]:
         else:
             yield from _memories(member, inputs)
     if cells:
-        yield Partitions(sklearn_name(model), cells)
+        yield Leaves(sklearn_name(model), cells)
 
 
-def _members(model: Any, X: Any) -> list[tuple[Any, Any]]:
-    """Return the fitted models inside this one, each with its input. A tree is its own member."""
-    state = vars(model)
-    if "tree_" in state:
-        return [(model, X)]
-    if "estimators_features_" in state:
-        matrix = X.tocsc() if hasattr(X, "tocsc") else np.asarray(X)
-        pairs = zip(model.estimators_[:_MOST_MEMBERS], model.estimators_features_, strict=False)
-        return [(member, matrix[:, features]) for member, features in pairs]
-    if "pairwise_indices_" in state or "order_" in state or "code_book_" in state:
-        found = list(model.estimators_[:1])  # In a chain, only the first member takes X alone.
-    elif "estimators_" in state:
-        members = model.estimators_
-        found = members.ravel().tolist() if isinstance(members, np.ndarray) else list(members)
-    elif "calibrated_classifiers_" in state:
-        found = [each.estimator for each in model.calibrated_classifiers_]
-    elif sklearn_name(model) == "FrozenEstimator":
-        found = [model.estimator]
-    elif sklearn_name(model) in ("RFE", "RFECV"):
-        return [(model.estimator_, model.transform(X))]
-    else:
-        found = [state[name] for name in _WRAPPED if name in state]
-    return [(member, X) for member in found[:_MOST_MEMBERS]]
-
-
-def _tree_cells(tree: Any, X: Any) -> Cells:
+def _tree_cells(tree: Any, X: Any) -> CellCounts:
     nodes = tree.tree_
     is_leaf = nodes.children_left < 0
-    return Cells((np.cumsum(is_leaf) - 1)[tree.apply(X)], nodes.n_node_samples[is_leaf])
+    return CellCounts((np.cumsum(is_leaf) - 1)[tree.apply(X)], nodes.n_node_samples[is_leaf])
 
 
-def _histogram_cells(booster: Any, X: Any) -> list[Cells]:
+def _histogram_cells(booster: Any, X: Any) -> list[CellCounts]:
     if booster.is_categorical_ is not None:
         return []
     features = np.asarray(X, dtype=np.float64)
     trees = [tree.nodes for stage in booster._predictors for tree in stage][:_MOST_MEMBERS]
     return [
-        Cells(histogram_leaves(nodes, features), nodes["count"][nodes["is_leaf"] == 1].astype(int))
+        CellCounts(
+            histogram_leaves(nodes, features), nodes["count"][nodes["is_leaf"] == 1].astype(int)
+        )
         for nodes in trees
     ]

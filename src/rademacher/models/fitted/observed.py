@@ -11,23 +11,18 @@ from rademacher.core.arrays import Array, FloatArray, finite_array
 from rademacher.core.errors import InputError, quote
 from rademacher.core.options import Bounds, ModelLoss
 from rademacher.models.bounds.risk import ClippedLoss
-from rademacher.models.fitted.decisions import (
-    Cut,
-    Decisions,
-    are_probabilities,
-    classify,
-    is_bare_network,
-    require_threshold_used,
-)
-from rademacher.models.fitted.predictions import check_labels, checked_targets, one_per_row, predict
-from rademacher.models.guards.batches import require_row_wise
-from rademacher.models.networks.certify import outputs
+from rademacher.models.fitted.answers import Cut, class_scores, classes_of, classify, quantities
+from rademacher.models.fitted.ask import Predictor
+from rademacher.models.fitted.rows import check_labels, checked_targets
 from rademacher.models.risk_bound import declared_loss
 
 
 @dataclass(frozen=True, eq=False)
 class Observed:
-    """`targets` are class numbers for the 0/1 loss, and otherwise what `loss` takes."""
+    """A model's loss on each row.
+
+    `targets` are class numbers for the 0/1 loss, and otherwise what `loss` takes.
+    """
 
     losses: FloatArray
     targets: Array
@@ -78,78 +73,45 @@ def observe(
     threshold: float | None = None,
 ) -> Observed:
     """Run the model on the rows. A classifier's default loss is 0/1, a regressor's squared."""
-    name, y = type(model).__name__, checked_targets(y, X)
-    asked = None if loss is None else checks.choice(loss, "loss", ModelLoss)
-    if asked in ("squared", "absolute"):
-        checks.unused(f"with the {asked} loss, which is for regressors", threshold=threshold)
-        return _observe_regressor(name, model, X, y, asked, bounds)
-    has_classes = hasattr(model, "classes_") or (is_bare_network(model) and bounds is None)
-    if asked is None and threshold is None and not has_classes:
-        return _observe_regressor(name, model, X, y, "squared", bounds)
-    if asked in ("hinge", "logistic") and not (
-        hasattr(model, "classes_") or is_bare_network(model)
-    ):
-        predict(name, model, X, len(y))
-        raise InputError(f"The {asked} loss is for classifiers, and {name} has no classes_.")
+    y, predictor = checked_targets(y, X), Predictor(model)
+    declares_classes = predictor.classes is not None or (predictor.is_module and bounds is None)
+    if loss is None:
+        loss = "zero-one" if declares_classes or threshold is not None else "squared"
+    loss = checks.choice(loss, "loss", ModelLoss)
+    if loss == "squared" or loss == "absolute":
+        checks.unused(f"with the {loss} loss, which is for regressors", threshold=threshold)
+        predicted = quantities(predictor, X)
+        return _real(predicted, *regression_targets(y, loss, bounds), None)
+    if loss != "zero-one" and classes_of(predictor, X, y) is None:
+        raise InputError(
+            f"The {loss} loss is for classifiers, and {predictor.name} has no classes_."
+        )
 
-    found = classify(name, model, X, y, threshold)
-    require_threshold_used(threshold, [found])
-    require_row_wise(name, model, X)
-    classes = found.classes
-    if classes is None:
-        classes = np.unique(np.concatenate([found.labels, y]))
-    check_labels(name, classes, y)
-    numbers = {label: number for number, label in enumerate(classes.tolist())}
-    targets = np.array([numbers[label] for label in y.tolist()])
-    if asked is None or asked == "zero-one":
+    (found,) = classify([predictor], X, y, threshold).values()
+    classes = (
+        np.unique(np.concatenate([found.labels, y])) if found.classes is None else found.classes
+    )
+    check_labels(predictor.name, classes, y)
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    targets = np.array([places[label] for label in y.tolist()])
+    if loss == "zero-one":
         checks.unused("with the zero-one loss", bounds=bounds)
-        errors = (found.labels != y).astype(np.float64)
-        return Observed(errors, targets, None, classes, cut=found.cut)
-    margins = _margins(name, model, X, found, asked)
-    return _real(declared_loss(asked, bounds), margins, 2.0 * targets - 1, classes)
-
-
-def _observe_regressor(
-    name: str,
-    model: Any,
-    X: Any,
-    y: Array,
-    loss: Literal["squared", "absolute"],
-    bounds: Bounds | None,
-) -> Observed:
-    if is_bare_network(model):
-        predicted = one_per_row(name, outputs(model, X))
-    else:
-        predicted = predict(name, model, X, len(y))
-        if hasattr(model, "classes_"):
-            raise InputError(f"The {loss} loss is for regressors, and {name} is a classifier.")
-    require_row_wise(name, model, X)
-    clipped, targets = regression_targets(y, loss, bounds)
-    values = finite_array(predicted, f"The prediction of {name}", ndim=1)
-    return _real(clipped, values.astype(np.float64), targets, None)
-
-
-def _margins(name: str, model: Any, X: Any, found: Decisions, loss: str) -> FloatArray:
-    """Return the scores that a hinge or logistic loss takes: positive for the second class."""
-    scores = found.scores if is_bare_network(model) else None
-    has_scores = scores is not None or hasattr(model, "decision_function")
-    if found.classes is None or len(found.classes) != 2 or not has_scores:
+        return Observed(
+            (found.labels != y).astype(np.float64), targets, None, classes, cut=found.cut
+        )
+    if len(classes) != 2 or not (predictor.is_module or predictor.offers("decision_function")):
         raise InputError(f"The {loss} loss needs two classes and a decision_function.")
-    is_softmax = scores is not None and scores.shape[1] == 2 and are_probabilities(scores)
-    if is_softmax or (found.cut is not None and found.cut.threshold != 0):
+    if threshold:
         raise InputError(
             f"The {loss} loss takes logits, whose threshold is 0, and not probabilities. Leave "
             "out the last sigmoid or softmax, as model[:-1] does, or use the zero-one loss."
         )
-    if scores is None:
-        margins = model.decision_function(X)
-    else:
-        margins = scores[:, 0] if scores.shape[1] == 1 else scores[:, 1] - scores[:, 0]
-    return finite_array(margins, f"The score of {name}", ndim=1).astype(np.float64)
+    margins = class_scores(predictor, X, "logits", place=1, classes=2)
+    return _real(margins, declared_loss(loss, bounds), 2.0 * targets - 1, classes)
 
 
 def _real(
-    loss: ClippedLoss, predictions: FloatArray, targets: FloatArray, classes: Array | None
+    predictions: FloatArray, loss: ClippedLoss, targets: FloatArray, classes: Array | None
 ) -> Observed:
     with np.errstate(over="ignore"):
         unclipped = float(replace(loss, bounds=(-np.inf, np.inf))(predictions, targets).mean())

@@ -21,6 +21,7 @@ from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import NoRoute
 from rademacher.inequalities import codes
 from rademacher.models.fitted.rows import dense, fingerprints
+from rademacher.models.fitted.walk import steps_of
 
 _STATELESS = (preprocessing.Binarizer, preprocessing.Normalizer, preprocessing.PolynomialFeatures)
 _SCALERS = (
@@ -80,7 +81,7 @@ def _chain(steps: list[Any], X: Any, linear: bool) -> CodedFeatures:
 def _step(step: Any, X: Any, linear: bool) -> CodedFeatures:
     kind = type(step)
     if kind is Pipeline:
-        return _chain([part for _, part in step.steps], X, linear)
+        return _chain(steps_of(step), X, linear)
     if kind is ColumnTransformer:
         return _columns(step, X, linear)
     if kind in _SCALERS and linear and not getattr(step, "clip", False):

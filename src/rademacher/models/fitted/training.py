@@ -12,6 +12,7 @@ from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError, NoRoute
 from rademacher.models.fitted.observed import Observed
 from rademacher.models.fitted.rows import fingerprints
+from rademacher.models.fitted.walk import settings_of, sklearn_name, steps_of
 
 if TYPE_CHECKING:
     from rademacher.models.fitted.preprocessing import CodedFeatures
@@ -22,7 +23,7 @@ OTHER_PREDICTIONS = "The model's predictions do not follow from its weights."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class RouteOptions:
     """What the user declared or supplied for particular routes. None means not given."""
 
     input_norm: float | None = None
@@ -36,13 +37,16 @@ class Options:
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """`estimator` is the last step, `steps` come before it, and all their settings were chosen
-    from a list of so many `configurations`."""
+    """A fitted model, with its training rows and its losses on them.
+
+    `estimator` is the last step, `steps` come before it, and all their settings were chosen from a
+    list of so many `configurations`.
+    """
 
     model: Any
     X: Any
     observed: Observed
-    options: Options
+    options: RouteOptions
     estimator: Any
     steps: list[Any]
     configurations: int
@@ -50,15 +54,15 @@ class Training:
 
     @classmethod
     def of(
-        cls, model: Any, X: Any, observed: Observed, options: Options | None = None
+        cls, model: Any, X: Any, observed: Observed, options: RouteOptions | None = None
     ) -> "Training":
         """Open up any pipelines and searches around the last step."""
-        options = options or Options()
+        options = options or RouteOptions()
         estimator, steps, configurations = model, [], options.tried
         while True:
             match sklearn_name(estimator):
                 case "Pipeline":
-                    *earlier, estimator = (step for _, step in estimator.steps)
+                    *earlier, estimator = steps_of(estimator)
                     steps += earlier
                 case "GridSearchCV" | "RandomizedSearchCV":
                     configurations *= len(estimator.cv_results_["params"])
@@ -138,15 +142,8 @@ class Training:
 
 def refuse_in_place_steps(model: Any) -> None:
     """Refuse a model that overwrites its input: the rows given are then no longer the raw ones."""
-    settings = model.get_params(deep=True) if sklearn_name(model) else {}
-    for name, value in settings.items():
-        if name.rpartition("__")[2] in ("copy", "copy_X") and value is False:
+    for name, value in settings_of(model) if sklearn_name(model) else ():
+        if name in ("copy", "copy_X") and value is False:
             raise InputError(
                 f"{name}=False overwrites the training rows. Refit with it set to True."
             )
-
-
-def sklearn_name(value: object) -> str:
-    """Return the name of a scikit-learn class. A subclass may behave otherwise, and gets ""."""
-    kind = type(value)
-    return kind.__name__ if kind.__module__.startswith("sklearn.") else ""

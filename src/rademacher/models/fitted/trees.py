@@ -8,7 +8,8 @@ import numpy as np
 from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import NoRoute
 from rademacher.models.bounds.split_codes import Splits
-from rademacher.models.fitted.training import Training, sklearn_name
+from rademacher.models.fitted.training import Training
+from rademacher.models.fitted.walk import sklearn_name
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,23 +16,26 @@ from sklearn.feature_extraction import text
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 from rademacher.core.arrays import Array
+from rademacher.models.fitted.walk import members_of, steps_of
 from rademacher.tables.vocabulary import Expected, Vocabulary
 
 _ENCODERS = (prep.OneHotEncoder, prep.OrdinalEncoder, prep.TargetEncoder)
 _VECTORISERS = (text.CountVectorizer, text.HashingVectorizer)
 _STACKS = (ensemble.StackingClassifier, ensemble.StackingRegressor)
-_COMMITTEES = (
+_BOOSTERS = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
+# These hand their columns to their members as they are, without making numbers of them.
+_WRAPPERS = (
+    calibration.CalibratedClassifierCV,
+    compose.TransformedTargetRegressor,
+    ensemble.BaggingClassifier,
+    ensemble.BaggingRegressor,
     ensemble.VotingClassifier,
     ensemble.VotingRegressor,
     multiclass.OneVsRestClassifier,
-    *_STACKS,
-)
-_BAGS = (ensemble.BaggingClassifier, ensemble.BaggingRegressor)
-_BOOSTERS = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
-_WRAPPERS = (
     selection.FixedThresholdClassifier,
     selection.TunedThresholdClassifierCV,
     SelfTrainingClassifier,
+    *_STACKS,
 )
 
 
@@ -80,8 +83,7 @@ def _entry(model: Any) -> Any:
     if hasattr(model, "n_features_in_"):
         return model
     if isinstance(model, pipeline.Pipeline):
-        steps = (step for _, step in model.steps if step not in (None, "passthrough"))
-        return _entry(next(steps, None))
+        return _entry(next(iter(steps_of(model)), None))
     return _entry(model.best_estimator_) if hasattr(model, "best_estimator_") else model
 
 
@@ -96,7 +98,7 @@ def _follow(step: Any, lanes: _Lanes, uses: dict[int, _Uses]) -> _Lanes:
     if isinstance(step, frozen.FrozenEstimator):
         return _follow(step.estimator, lanes, uses)
     if isinstance(step, pipeline.Pipeline):
-        for _, inner in step.steps:
+        for inner in steps_of(step):
             lanes = _follow(inner, lanes, uses)
         return lanes
     if isinstance(step, compose.ColumnTransformer):
@@ -112,34 +114,16 @@ def _follow(step: Any, lanes: _Lanes, uses: dict[int, _Uses]) -> _Lanes:
     elif isinstance(step, _VECTORISERS):
         for lane in filter(None, lanes):
             uses[lane.column].text = True
-    elif isinstance(step, _BAGS):
-        for member, columns in zip(step.estimators_, step.estimators_features_, strict=True):
-            _follow(member, _pick(lanes, columns), uses)
-    elif members := _members(step):
-        for member in members:
-            _follow(member, lanes, uses)
+    elif isinstance(step, _BOOSTERS) and step._preprocessor is not None:
+        _follow(step._preprocessor, lanes, uses)
+    elif isinstance(step, _WRAPPERS) or hasattr(step, "best_estimator_"):
+        for member, columns in members_of(step):
+            _follow(member, lanes if columns is None else _pick(lanes, columns), uses)
+        if isinstance(step, _STACKS) and step.passthrough:
+            # The final estimator takes the columns too, in an array beside the predictions.
+            _as_numbers(lanes, uses)
     else:
         _as_numbers(lanes, uses)
-    return []
-
-
-def _members(step: Any) -> list[Any]:
-    """Return the fitted models to which a step hands all its columns as they are."""
-    if hasattr(step, "best_estimator_"):
-        return [step.best_estimator_]
-    if isinstance(step, _STACKS) and step.passthrough:
-        # The final estimator takes the columns too, in an array beside the predictions.
-        return [*step.estimators_, object()]
-    if isinstance(step, _COMMITTEES):
-        return list(step.estimators_)
-    if isinstance(step, calibration.CalibratedClassifierCV):
-        return [each.estimator for each in step.calibrated_classifiers_]
-    if isinstance(step, compose.TransformedTargetRegressor):
-        return [step.regressor_]
-    if isinstance(step, _WRAPPERS):
-        return [getattr(step, "estimator_", step.estimator)]
-    if isinstance(step, _BOOSTERS) and step._preprocessor is not None:
-        return [step._preprocessor]
     return []
 
 

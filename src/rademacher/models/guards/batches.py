@@ -9,8 +9,9 @@ import numpy as np
 
 from rademacher.core.arrays import Array, BoolArray
 from rademacher.core.errors import InputError, quote
-from rademacher.models.fitted.responses import Response, responder
+from rademacher.models.fitted.ask import Predictor, Response
 from rademacher.models.fitted.rows import count_rows, take_rows
+from rademacher.models.fitted.walk import is_stock
 from rademacher.models.networks.trace import is_torch
 
 _MOST_ROWS = 1024
@@ -24,7 +25,7 @@ _REPEATS = 16
 
 
 def require_row_wise(
-    name: str, model: Any, X: Any, *, ask: Callable[[Any], Response] | None = None
+    predictor: Predictor, X: Any, ask: Callable[[Any], Response] | None = None
 ) -> None:
     """Refuse a model whose prediction for a row depends on the rows that come with it.
 
@@ -32,9 +33,9 @@ def require_row_wise(
     gives the output to check, where that is not the model's predictions.
     """
     n = count_rows(X)
-    if n < _FEWEST_CHANGED or is_stock(model):
+    if n < _FEWEST_CHANGED or is_stock(predictor.model):
         return
-    respond = ask or responder(model)
+    respond = ask or predictor.respond
     sample = np.linspace(0, n - 1, min(n, _MOST_ROWS)).astype(np.int64)
 
     def run(rows: Array) -> Response | None:
@@ -47,28 +48,16 @@ def require_row_wise(
     whole = run(np.arange(len(sample)))
     if whole is None:
         return
-    check = _Check(run, whole, _tolerance(model, whole))
+    check = _Check(run, whole, _tolerance(predictor.model, whole))
     for company, batches in _regroupings(whole):
         if (row := check.moved_row(batches)) is not None:
             raise InputError(
-                f"The predictions of {quote(name)} depend on the batch: row {sample[row]:,} of X "
-                f"is answered differently {company}. Make the model a function of one row: use "
-                "StandardScaler in place of scale, fixed thresholds in place of a batch's "
-                "quantiles, and batch normalization with running statistics, in eval mode."
+                f"The predictions of {quote(predictor.name)} depend on the batch: row "
+                f"{sample[row]:,} of X is answered differently {company}. Make the model a "
+                "function of one row: use StandardScaler in place of scale, fixed thresholds in "
+                "place of a batch's quantiles, and batch normalization with running statistics, in "
+                "eval mode."
             )
-
-
-def is_stock(value: Any) -> bool:
-    """Whether this is made of scikit-learn's own classes and plain settings, with no function."""
-    if isinstance(value, type):
-        return True
-    if type(value).__module__.startswith("sklearn.") and hasattr(value, "get_params"):
-        value = value.get_params(deep=False)
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        return all(map(is_stock, value))
-    return not (callable(value) or any(hasattr(value, m) for m in ("fit", "predict", "transform")))
 
 
 @dataclass(frozen=True)

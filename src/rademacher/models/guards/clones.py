@@ -1,14 +1,12 @@
 """A copy of an estimator that knows nothing of the rows, or a refusal where one cannot be had."""
 
-import inspect
 import warnings
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 from rademacher.core import extras
 from rademacher.core.errors import InputError
-from rademacher.models.fitted.training import sklearn_name
+from rademacher.models.fitted.walk import settings_of, sklearn_name
 
 _WAY_OUT = (
     "Pass an estimator whose every part is unfitted. If that part was fitted on other rows, split "
@@ -83,34 +81,6 @@ def _says_fitted(part: Any) -> bool:
 def _has_foreign_predictor(estimator: Any) -> bool:
     """scikit-learn's own predictors mark a fit, and a Gaussian process predicts from its prior."""
     return any(hasattr(part, "predict") and not sklearn_name(part) for part in _parts(estimator))
-
-
-def settings_of(
-    value: Any, name: str = "", seen: dict[int, Any] | None = None
-) -> Iterator[tuple[str, Any]]:
-    """Yield a value and all that it is built from, a search's candidates too, by setting's name."""
-    yield name, value
-    seen = {} if seen is None else seen
-    if id(value) not in seen:
-        seen[id(value)] = value  # Held, so that no later object takes its id.
-        for setting, inner in _contents(name, value):
-            yield from settings_of(inner, setting, seen)
-
-
-def _contents(name: str, value: Any) -> list[tuple[str, Any]]:
-    if isinstance(value, type):
-        return []
-    if hasattr(value, "get_params"):
-        return _contents(name, value.get_params(deep=False))
-    if isinstance(value, Mapping):
-        return [(str(key).rpartition("__")[2], inner) for key, inner in value.items()]
-    if isinstance(value, list | tuple):
-        return [(name, inner) for inner in value]
-    if inspect.ismethod(value):
-        return [(name, value.__self__)]
-    if isinstance(value, partial):
-        return [(name, inner) for inner in (value.func, value.args, value.keywords)]
-    return _contents(name, getattr(value, "__dict__", {})) if hasattr(value, "fit") else []
 
 
 def _parts(estimator: Any) -> Iterator[Any]:

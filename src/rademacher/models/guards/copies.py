@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rademacher.core.arrays import Array, IntArray
+from rademacher.core.arrays import Array, IntArray, plain_tensors
 from rademacher.core.errors import InputError
 from rademacher.models.fitted.rows import fingerprints, take_rows
 from rademacher.tables.copies import FEWEST_RICH_ROWS, refuse_copies
@@ -67,9 +67,7 @@ def _are_rich(distinct: Any) -> bool:
     if sparse.issparse(distinct):
         matrix = distinct.tocsc()
     else:
-        array = np.asarray(
-            distinct.detach().cpu().float() if hasattr(distinct, "detach") else distinct
-        )
+        array = np.asarray(plain_tensors(distinct))
         matrix = array.reshape(len(array), -1)
     rows, columns = matrix.shape
     if rows < FEWEST_RICH_ROWS or columns < 2:

@@ -11,7 +11,14 @@ from scipy import sparse, special
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import InputError, quote
-from rademacher.models.fitted.memory import Cells, KeptRows, Memory, Moments, Partitions, memories
+from rademacher.models.fitted.memory import (
+    CellCounts,
+    KeptRows,
+    Leaves,
+    Memory,
+    ScalerMoments,
+    memories,
+)
 from rademacher.tables.copies import FALSE_ALARM
 
 _FEWEST_ROWS = 30
@@ -31,15 +38,15 @@ def require_unseen(name: str, model: Any, X: Any, *, way_out: str) -> None:
 
 def _recognises(memory: Memory) -> bool:
     match memory:
-        case Partitions(cells=cells):
+        case Leaves(cells=cells):
             return _match_exactly(cells) or _are_too_even(cells)
         case KeptRows():
             return _holds_the_rows(memory)
-        case Moments():
+        case ScalerMoments():
             return _has_their_moments(memory)
 
 
-def _match_exactly(partitions: list[Cells]) -> bool:
+def _match_exactly(partitions: list[CellCounts]) -> bool:
     """Whether the rows give every cell its very training count, against odds of a million."""
     log_chances = []
     for cells in partitions:
@@ -58,7 +65,7 @@ def _match_exactly(partitions: list[Cells]) -> bool:
     return bool(log_chance < math.log(FALSE_ALARM))
 
 
-def _are_too_even(partitions: list[Cells]) -> bool:
+def _are_too_even(partitions: list[CellCounts]) -> bool:
     """Whether the rows match the training counts more closely than independent rows could.
 
     Whatever the cells' true chances are, Pearson's statistic of fresh rows is on average at least
@@ -100,7 +107,9 @@ def _holds_the_rows(memory: KeptRows) -> bool:
     kept_codes, given_codes = np.split(codes, [kept.shape[0]])
     trained, counts = (np.bincount(c, minlength=len(distinct)) for c in (kept_codes, given_codes))
     is_kept = trained > 0
-    matches = Cells((np.cumsum(is_kept) - 1)[given_codes[is_kept[given_codes]]], trained[is_kept])
+    matches = CellCounts(
+        (np.cumsum(is_kept) - 1)[given_codes[is_kept[given_codes]]], trained[is_kept]
+    )
     return _are_too_even([matches]) or _match_though_unique(trained, counts, _least_ties(kept))
 
 
@@ -133,7 +142,7 @@ def _keys(kept: Any, given: Any) -> list[Array]:
     return [(rows - centre).astype(np.float32).view(np.uint64).ravel() for rows in (kept, given)]
 
 
-def _has_their_moments(memory: Moments) -> bool:
+def _has_their_moments(memory: ScalerMoments) -> bool:
     given = _matrix(memory.given)
     if given is None or sparse.issparse(given) or (memory.n != len(given)).any():
         return False

@@ -9,18 +9,17 @@ import numpy as np
 from scipy.special import logsumexp
 
 from rademacher.core import checks
-from rademacher.core.arrays import FloatArray
+from rademacher.core.arrays import FloatArray, plain_tensors
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA
 from rademacher.inference.design import INDEPENDENT
 from rademacher.models.bounds.network_bounds import LayerNorms
 from rademacher.models.bounds.risk import margins_of
-from rademacher.models.fitted.decisions import Cut, network_classes
+from rademacher.models.fitted.answers import Cut, network_classes, require_logits
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.networks import certify, compression, norms, trace
-from rademacher.models.networks.network import require_logits
-from rademacher.models.networks.result import Capacities, LayerCapacity, Measure, MeasureName
+from rademacher.models.networks.result import Capacities, Capacity, LayerCapacity, MeasureName
 
 MARGIN_PERCENTILE = 10
 
@@ -90,9 +89,9 @@ def capacities(
     else:
         name = type(network).__name__
         if threshold is None:
-            require_logits(name, traced.outputs)
+            require_logits(network, name, traced.outputs)
         threshold = 0.0 if threshold is None else checks.number(threshold, "threshold")
-        rule = (Cut(threshold, network_classes(1, np.ravel(trace.off_device(y)))).describe(name),)
+        rule = (Cut(threshold, network_classes(1, np.ravel(plain_tensors(y)))).describe(name),)
         traced = traced.cut_at(threshold)
     margins = margins_of(traced.outputs, targets)
     layers = norms.layer_norms(traced.network)
@@ -126,7 +125,7 @@ def capacities(
         margin_error=float(np.mean(margins <= margin)),
         margin_percentiles=tuple(np.percentile(margins, range(101)).tolist()),
         measures=tuple(
-            Measure(
+            Capacity(
                 name=name,
                 log_capacity=value - 2 * math.log(margin),
                 bound=highs.get(name),

@@ -28,23 +28,6 @@ Bound = Callable[[Budget], Certificate[float]]
 """A certificate, as a function of its budget."""
 
 
-def is_network(model: object) -> bool:
-    """Say whether this is a PyTorch module or a scikit-learn MLP."""
-    return trace.is_torch(model) or trace.is_mlp(model)
-
-
-def outputs(model: Any, X: Any) -> FloatArray:
-    """Return a network's raw outputs in eval mode, one row for each example.
-
-    A PyTorch module may have any layers. It is run as a copy, on its own device.
-    """
-    if not trace.is_torch(model):
-        return trace.trace(model, X).outputs
-    from rademacher.models.networks.torch_module import eval_copy, run_module
-
-    return run_module(eval_copy(model, precise=False), trace.examples(X))
-
-
 def certify_network(
     model: Any,
     X: Any,

@@ -12,7 +12,7 @@ from torch import nn
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.models.networks.chain import is_custom, kind_of, unfold
-from rademacher.models.networks.layers import Axis, Layer
+from rademacher.models.networks.layers import KernelAxis, Layer
 from rademacher.models.networks.network import (
     Block,
     Network,
@@ -157,7 +157,7 @@ def _layer(name: str, module: Any, shape: tuple[int, ...]) -> Layer:
     if kind_of(module) in _BATCH_NORMS:
         scale, shift = _scale_and_shift(module)
         diagonal = scale.reshape(-1, *[1] * (len(shape) + 1))
-        return Layer(name, diagonal, shift, tuple(map(Axis, shape[1:])))
+        return Layer(name, diagonal, shift, tuple(map(KernelAxis, shape[1:])))
     weight = as_numpy(module.weight)
     bias = None if module.bias is None else as_numpy(module.bias)
     if kind_of(module) is nn.Linear:
@@ -168,7 +168,7 @@ def _layer(name: str, module: Any, shape: tuple[int, ...]) -> Layer:
     else:
         totals = [2 * side for side in module.padding]
     paddings = [(total // 2, total - total // 2) for total in totals]
-    axes = tuple(map(Axis, shape[1:], module.stride, module.dilation, paddings))
+    axes = tuple(map(KernelAxis, shape[1:], module.stride, module.dilation, paddings))
     return Layer(name, weight.reshape(module.groups, -1, *weight.shape[1:]), bias, axes)
 
 

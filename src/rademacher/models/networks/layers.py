@@ -12,7 +12,7 @@ _MOST_FOURIER_WORK = 2e9
 
 
 @dataclass(frozen=True, slots=True)
-class Axis:
+class KernelAxis:
     """How a kernel moves along one spatial axis, which has `size` entries before zero padding."""
 
     size: int
@@ -49,7 +49,7 @@ class Layer:
     name: str
     weight: FloatArray
     bias: FloatArray | None
-    axes: tuple[Axis, ...] = ()
+    axes: tuple[KernelAxis, ...] = ()
 
     @property
     def kernel(self) -> tuple[int, ...]:
@@ -65,7 +65,7 @@ class Layer:
 
     @property
     def output_shape(self) -> tuple[int, ...]:
-        sizes = map(Axis.positions, self.axes, self.kernel)
+        sizes = map(KernelAxis.positions, self.axes, self.kernel)
         return (len(self.weight) * self.weight.shape[1], *sizes)
 
     @property
@@ -74,7 +74,7 @@ class Layer:
 
     @property
     def overlap(self) -> int:
-        return math.prod(map(Axis.overlap, self.axes, self.kernel))
+        return math.prod(map(KernelAxis.overlap, self.axes, self.kernel))
 
     def linear(self, x: FloatArray) -> FloatArray:
         """Apply the weights, without the bias, to a batch."""
@@ -84,7 +84,7 @@ class Layer:
         groups, outputs, inputs = self.weight.shape[:3]
         total = np.zeros((len(x), groups, outputs, self.positions))
         for tap in np.ndindex(self.kernel):
-            seen = padded[:, :, *map(Axis.seen_by, self.axes, tap, self.kernel)]
+            seen = padded[:, :, *map(KernelAxis.seen_by, self.axes, tap, self.kernel)]
             matrices = np.ascontiguousarray(self.weight[:, :, :, *tap])
             total += matrices @ seen.reshape(len(x), groups, inputs, -1)
         return total.reshape(len(x), *self.output_shape)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
-from rademacher.core.errors import InputError, quote
+from rademacher.core.errors import InputError
 from rademacher.models.networks.layers import Layer
 from rademacher.models.networks.operations import Activation, Operation, Reshape, run
 
@@ -141,17 +141,6 @@ class Traced:
 def decide(outputs: FloatArray) -> Array:
     """Return a network's class numbers. A single output means class 1 when it is positive."""
     return (outputs[:, 0] > 0).astype(np.int64) if outputs.shape[1] == 1 else outputs.argmax(axis=1)
-
-
-def require_logits(name: str, outputs: FloatArray) -> None:
-    """Refuse to cut one output at 0 if it could be a probability. The classes 0 and 1 pass."""
-    low, high = outputs.min(), outputs.max()
-    if 0 <= low <= high <= 1 and not np.isin(outputs, (0, 1)).all():
-        raise InputError(
-            f"The output of {quote(name)} runs from {low:.3g} to {high:.3g}, so it may be a "
-            "probability. Say where to cut it, without regard to these rows: threshold=0.5 for a "
-            "probability, or threshold=0 for a logit."
-        )
 
 
 def require_finite(outputs: FloatArray) -> FloatArray:

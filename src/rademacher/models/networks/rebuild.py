@@ -12,7 +12,7 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError
-from rademacher.models.fitted.responses import Response, respond
+from rademacher.models.fitted.ask import Predictor, Response
 from rademacher.models.fitted.rows import count_rows, take_rows
 from rademacher.models.networks.torch_module import as_numpy, eval_copy, run_module
 from rademacher.models.networks.trace import examples
@@ -42,8 +42,8 @@ def require_rebuildable(
     n, imported = count_rows(X), []
     for rows in filter(len, np.split(np.arange(n), [n // 3])):
         # Both run under a watch, as PyTorch may choose other kernels under one.
-        expected = _respond(original, take_rows(X, rows), _Watch(original, {}))
-        watch = _Watch(rebuilt, stand_ins)
+        expected = _respond(original, take_rows(X, rows), _OperandCheck(original, {}))
+        watch = _OperandCheck(rebuilt, stand_ins)
         try:
             found = _respond(rebuilt, take_rows(X, rows), watch)
         except InputError as error:
@@ -109,20 +109,20 @@ def _blanks(value: Any, seen: set[int]) -> Iterator[tuple[int, Any]]:
                 yield from _blanks(part, seen)
 
 
-def _respond(module: Any, X: Any, watch: "_Watch") -> Response:
+def _respond(module: Any, X: Any, watch: "_OperandCheck") -> Response:
     # A randomized module draws the same noise each time.
     with torch.random.fork_rng(devices=[]):
         if not hasattr(module, "predict"):
-            return Response.of_outputs(run_module(_Watched(module, watch), examples(X)))
+            return Response.of_outputs(run_module(_CheckedModule(module, watch), examples(X)))
         watch.admit(X)
         with watch:
-            return respond(module, X)
+            return Predictor(module).respond(X)
 
 
-class _Watched(torch.nn.Module):  # type: ignore[misc]
+class _CheckedModule(torch.nn.Module):  # type: ignore[misc]
     """A module whose forward pass runs under a watch."""
 
-    def __init__(self, module: Any, watch: "_Watch") -> None:
+    def __init__(self, module: Any, watch: "_OperandCheck") -> None:
         super().__init__()
         self.module, self.watch = module, watch
 
@@ -132,7 +132,7 @@ class _Watched(torch.nn.Module):  # type: ignore[misc]
             return self.module(inputs)
 
 
-class _Watch(TorchDispatchMode):  # type: ignore[misc]
+class _OperandCheck(TorchDispatchMode):  # type: ignore[misc]
     """Notes any operand that does not come from the input or the module's named tensors."""
 
     def __init__(self, module: Any, stand_ins: Mapping[int, Any]) -> None:

@@ -15,7 +15,7 @@ MeasureName = Literal["l1_infinity", "frobenius", "spectral", "pac_bayes", "comp
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Measure:
+class Capacity:
     """One capacity, and the full bound on the error if it has one."""
 
     name: MeasureName
@@ -81,7 +81,7 @@ class Capacities(Result):
     """The share of rows whose margin is at most that."""
     margin_percentiles: tuple[float, ...]
     """Percentiles 0 to 100 of the rows' margins."""
-    measures: tuple[Measure, ...]
+    measures: tuple[Capacity, ...]
     """The five capacities, each with its bound if it has one."""
     layers: tuple[LayerCapacity, ...]
     """The norms and responses of each layer."""
@@ -178,7 +178,7 @@ def _verdict(result: Capacities) -> list[tuple[str, str]]:
     return [("Full bounds", found), ("", "To bound the true error, certify it on held-out rows.")]
 
 
-def _bound(measure: Measure, result: Capacities) -> str:
+def _bound(measure: Capacity, result: Capacities) -> str:
     if measure.bound is not None:
         return f"at most {_PERCENT.up(measure.bound)}{' (vacuous)' if measure.vacuous else ''}"
     if measure.name == "compression":

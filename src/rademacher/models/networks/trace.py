@@ -1,14 +1,23 @@
 """From a caller's model, rows and labels to a checked network and class indices."""
 
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, softmax
 
-from rademacher.core.arrays import Array, IntArray, finite_array
+from rademacher.core.arrays import Array, IntArray, finite_array, plain_tensors
 from rademacher.core.errors import InputError, listing, quote
-from rademacher.models.networks.from_sklearn import trace_sklearn
-from rademacher.models.networks.network import Traced
+from rademacher.models.networks.layers import Layer
+from rademacher.models.networks.network import (
+    Block,
+    Network,
+    Traced,
+    require_agreement,
+    require_finite,
+)
+from rademacher.models.networks.operations import Activation
 
 
 def is_torch(model: object) -> bool:
@@ -25,7 +34,7 @@ def is_mlp(model: object) -> bool:
 
 def examples(X: Any) -> Array:
     """Return an array, frame or tensor as an array of finite numbers, one entry per example."""
-    values = off_device(X)
+    values = plain_tensors(X)
     try:
         ndim = max(np.ndim(values), 2)
     except ValueError:  # Ragged rows, which finite_array puts into words.
@@ -36,7 +45,7 @@ def examples(X: Any) -> Array:
 def trace(model: object, X: Any) -> Traced:
     """Return the network that the model computes, checked on the rows of X."""
     if is_mlp(model):
-        return trace_sklearn(model, examples(X), getattr(X, "columns", None))
+        return _trace_sklearn(model, examples(X), getattr(X, "columns", None))
     if is_torch(model):
         from rademacher.models.networks.from_torch import trace_torch
 
@@ -49,7 +58,7 @@ def trace(model: object, X: Any) -> Traced:
 
 def class_indices(y: Any, traced: Traced, classes: Any = None) -> IntArray:
     """Return each label's place in `classes`, which by default are 0, 1, ..."""
-    labels = np.asarray(off_device(y))
+    labels = np.asarray(plain_tensors(y))
     n, outputs = traced.outputs.shape
     if labels.shape not in ((n,), (n, 1)):
         raise InputError(
@@ -69,11 +78,56 @@ def class_indices(y: Any, traced: Traced, classes: Any = None) -> IntArray:
     return indices
 
 
-def off_device(data: Any) -> Any:
-    """Return a tensor as an array, and anything else as it is."""
-    torch = sys.modules.get("torch")
-    if torch is None or not isinstance(data, torch.Tensor):
-        return data
-    from rademacher.models.networks.torch_module import as_numpy
+def is_network(model: object) -> bool:
+    """Say whether this is a PyTorch module or a scikit-learn MLP."""
+    return is_torch(model) or is_mlp(model)
 
-    return as_numpy(data)
+
+def _trace_sklearn(model: Any, inputs: Array, columns: Any) -> Traced:
+    """Read the model's layers, and check that they give its own predictions."""
+    _require_supported(model, inputs, columns)
+    link = () if model.activation == "identity" else (Activation(model.activation),)
+    layers = (
+        Layer(f"{index} (dense)", weight.T[None].astype(np.float64), bias.astype(np.float64))
+        for index, (weight, bias) in enumerate(zip(model.coefs_, model.intercepts_, strict=True))
+    )
+    network = Network(tuple(Block(link if i else (), layer) for i, layer in enumerate(layers)))
+    outputs = require_finite(network.outputs(inputs))
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        predict = model.predict_proba if hasattr(model, "classes_") else model.predict
+        theirs = predict(inputs.astype(np.float64)).reshape(len(inputs), -1)
+    ours = outputs
+    if model.out_activation_ == "softmax":
+        ours = softmax(outputs, axis=1)
+    elif model.out_activation_ == "logistic":
+        ours = expit(np.hstack([-outputs, outputs]))
+    require_agreement(ours, theirs, "Its methods or attributes were changed after fitting.")
+    return Traced(network, inputs, outputs)
+
+
+def _require_supported(model: Any, inputs: Array, columns: Any) -> None:
+    name = type(model).__name__
+    if not type(model).__module__.startswith("sklearn."):
+        raise InputError(
+            f"{quote(name)} is a subclass of an MLP and may predict differently. "
+            "Certify it on held-out rows instead."
+        )
+    if not hasattr(model, "coefs_"):
+        raise InputError(f"This {name} is not fitted. Call fit(X, y) first.")
+    if model.out_activation_ == "exp":
+        raise InputError(f"An {name} with loss='poisson' is not supported: it ends with exp.")
+    if model.out_activation_ == "logistic" and (model.n_outputs_, len(model.classes_)) != (1, 2):
+        raise InputError(f"The {name} must choose one of two or more classes for each example.")
+    if inputs.shape[1:] != (len(model.coefs_[0]),):
+        raise InputError(
+            f"The {name} was fitted on {len(model.coefs_[0]):,} columns, "
+            f"but X has shape {inputs.shape}."
+        )
+    fitted = getattr(model, "feature_names_in_", None)
+    if columns is not None and fitted is not None and list(columns) != list(fitted):
+        raise InputError(
+            "X must have the columns that the model was fitted on, in order: "
+            f"{listing([quote(column) for column in fitted])}."
+        )

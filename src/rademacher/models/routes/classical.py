@@ -16,12 +16,8 @@ from rademacher.core.errors import InputError, NoRoute
 from rademacher.models.bounds.risk import lipschitz_bound, margin_bound, margins_of
 from rademacher.models.fitted import forms, trees
 from rademacher.models.fitted.training import Training
-from rademacher.models.networks.certify import (
-    ASSUMPTIONS,
-    certify_network,
-    is_network,
-    output_class,
-)
+from rademacher.models.networks.certify import ASSUMPTIONS, certify_network, output_class
+from rademacher.models.networks.trace import is_network
 
 
 @dataclass(frozen=True)

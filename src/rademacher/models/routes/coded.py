@@ -13,7 +13,7 @@ from rademacher.core.errors import InputError, listing, quote
 from rademacher.models.bounds.occam import Description, occam_bound
 from rademacher.models.bounds.tensor_codes import tensor_nats
 from rademacher.models.fitted.training import Training
-from rademacher.models.networks.certify import is_network
+from rademacher.models.networks.trace import is_network
 
 _ASSUMPTION = (
     "The architecture, the steps and any tensor declared fixed were chosen without these rows, "

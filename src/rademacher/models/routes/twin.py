@@ -1,19 +1,22 @@
 """TWIN: any classifier is nearly as good as a refitted copy that it seldom contradicts."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import stats
 
 from rademacher.core.arrays import Array
 from rademacher.core.budget import Budget, Certificate
-from rademacher.core.errors import InputError
+from rademacher.core.errors import InputError, NoRoute
 from rademacher.models.bounds.holdout import twin_bound
-from rademacher.models.fitted.decisions import predicted_labels
+from rademacher.models.fitted.answers import Cut, predicted_labels
+from rademacher.models.fitted.ask import Predictor
 from rademacher.models.fitted.rows import count_rows, fingerprints, take_rows
 from rademacher.models.fitted.training import Training
-from rademacher.models.guards.batches import is_stock
-from rademacher.models.routes import refit
+from rademacher.models.fitted.walk import is_stock, settings_of, sklearn_name
+from rademacher.models.guards.batches import require_row_wise
 
 HELD_OUT_SHARE = 0.2
 _NATURAL_REPEATS = 0.05
@@ -21,6 +24,15 @@ _ASSUMPTIONS = (
     "The unlabelled rows are fresh draws from the same population, unseen by the model.",
     "Refitting starts from nothing: no weight or setting is carried over from all the rows, and "
     "any frozen step was fitted on other rows.",
+)
+_FALSE_ALARM = 1e-6
+_MOST_ROWS = 2000
+# Few rows leave a head start intact. The larger size serves a refit that rejects the smaller.
+_PROBE_ROWS_PER_CLASS = (10, 100)
+_PROBES = 3
+_WAY_OUT = (
+    "Give refit a function that builds a new, untrained model each time, and trains it only on "
+    "the X and y that it is passed."
 )
 
 
@@ -43,16 +55,16 @@ def certify(fit: Training, budget: Budget) -> Certificate[float]:
     held, kept = np.split(order, [max(round(n * HELD_OUT_SHARE), 1)])
     # A clone of scikit-learn's own classes forgets its fit. Anything else has to be checked.
     trusted = fit.options.refit is None and is_stock(fit.model)
-    train = refit.refit if trusted else refit.checked_refit
+    train = _refit if trusted else _checked_refit
     twin = train(fit, take_rows(fit.X, kept), labels[kept])
-    cut = refit.cut_of_twin(fit, twin)
+    cut = _cut_of_twin(fit, twin)
     errors = predicted_labels(twin, take_rows(fit.X, held), cut) != labels[held]
     own = predicted_labels(fit.model, unlabelled, fit.observed.cut)
     differ = predicted_labels(twin, unlabelled, cut) != own
     if not trusted:
-        refit.require_no_familiarity(twin, take_rows(fit.X, held), unlabelled, cut)
+        require_no_familiarity(twin, take_rows(fit.X, held), unlabelled, cut)
         # Last, as a refit such as `estimator.fit` overwrites the twin.
-        refit.require_no_head_start(fit, labels, kept, held)
+        _require_no_head_start(fit, labels, kept, held)
     proof = twin_bound(
         errors.astype(np.float64), differ.astype(np.float64), budget, tried=fit.options.tried
     )
@@ -88,3 +100,110 @@ def _require_no_copies(fit: Training, unlabelled: Array) -> None:
 def _repeated_share(prints: Array) -> float:
     _, uses = np.unique(prints, return_counts=True)
     return float(uses[uses > 1].sum() / uses.sum())
+
+
+def _refit(fit: Training, X: Any, y: Any) -> Any:
+    """Return a model trained on these rows, by the user's function or else as a clone."""
+    if fit.options.refit is not None:
+        twin = fit.options.refit(X, y)
+        if twin is fit.model:
+            raise InputError("refit returned the very model being certified. Train a new one.")
+        return twin
+    if not hasattr(fit.model, "get_params"):
+        raise NoRoute(
+            "This model cannot be cloned. Give refit, a function of X and y that trains one."
+        )
+    from sklearn.base import clone
+
+    twin = clone(fit.model)
+    # A frozen part survives cloning, even as one of a search's candidates, and may hold the fit.
+    frozen = (part for _, part in settings_of(twin) if sklearn_name(part) == "FrozenEstimator")
+    if any(hasattr(part, "predict") for part in frozen):
+        raise NoRoute(
+            "A copy of this model keeps what it learned. Give refit, which trains a new one."
+        )
+    try:
+        return twin.fit(X, y)
+    except ValueError as error:
+        raise NoRoute(f"Refitting on 80% of the rows failed: {error}") from error
+
+
+def _checked_refit(fit: Training, X: Any, y: Any) -> Any:
+    """Refit, and refuse if that trained the model being certified or gave no row-wise twin."""
+    rows = _some_rows(fit.X)
+    before = [Predictor(fit.model).respond(rows) for _ in range(2)]
+    twin = _refit(fit, X, y)
+    after = [Predictor(fit.model).respond(rows) for _ in range(2)]
+    repeatable = before[0].matches(before[1]) and after[0].matches(after[1])
+    if repeatable and not before[0].matches(after[0]):
+        raise InputError(f"Refitting changed the model being certified. {_WAY_OUT}")
+    require_row_wise(Predictor(twin, "the twin"), fit.options.unlabelled)
+    return twin
+
+
+def _cut_of_twin(fit: Training, twin: Any) -> Cut | None:
+    """A twin is cut where the model is, unless it is another kind of classifier.
+
+    Any rule that is fixed beforehand gives a valid twin.
+    """
+    is_other = hasattr(twin, "classes_") and type(twin) is not type(fit.model)
+    return None if is_other else fit.observed.cut
+
+
+def require_no_familiarity(twin: Any, held: Any, unlabelled: Any, cut: Cut | None = None) -> None:
+    """To an honest twin both sets of rows are new, so it is no surer of one than of the other."""
+    ask = Predictor(twin).respond
+    first, second = ask(_some_rows(held)), ask(_some_rows(unlabelled))
+    if cut is not None and first.scores.shape[1] == cut.columns:
+        first, second = first.cut_at(cut.threshold), second.cut_at(cut.threshold)
+    if not first.size:
+        return
+    # Rounding must not break ties in favour of one batch.
+    leads = [np.rint(response.leads / (1e-4 * first.size)) for response in (first, second)]
+    test = stats.mannwhitneyu(*leads, alternative="greater", method="asymptotic")
+    if test.pvalue < _FALSE_ALARM and test.statistic > 0.6 * len(leads[0]) * len(leads[1]):
+        raise InputError(
+            "The twin is much surer of the rows held out from it than of the unlabelled rows. "
+            f"Either those come from another population, or it has seen these. {_WAY_OUT}"
+        )
+
+
+def _require_no_head_start(fit: Training, labels: Array, kept: Array, held: Array) -> None:
+    """Taught wrong labels, a model that starts from nothing cannot get the true ones right."""
+    majority = np.bincount(fit.observed.targets[held]).max() / len(held)
+    by_chance = stats.binom.isf(_FALSE_ALARM, len(held), majority) / len(held)
+    halfway = (majority + 1 - fit.observed.losses[held].mean()) / 2
+    generator = np.random.default_rng(fit.options.seed)
+    # A model that is barely trained can be right by luck, but seldom several times running.
+    for _ in range(_PROBES):
+        accuracy = _misled_accuracy(fit, labels, generator.permutation(kept), held)
+        if accuracy <= max(by_chance, halfway):
+            return
+    raise InputError(
+        f"Refitting does not start from nothing: taught only wrong labels, the twin still gets "
+        f"{accuracy:.0%} of the rows held out from it right. {_WAY_OUT}"
+    )
+
+
+def _misled_accuracy(fit: Training, labels: Array, kept: Array, held: Array) -> float:
+    """Train on a few rows of each class, labelled as the next class, and test on true labels."""
+    classes, numbers = np.unique(labels[kept], return_inverse=True)
+    wrong = np.roll(classes, -1)[numbers]
+    for size in _PROBE_ROWS_PER_CLASS:
+        places = [np.flatnonzero(numbers == number)[:size] for number in range(len(classes))]
+        chosen = np.sort(np.concatenate(places))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                probe = _refit(fit, take_rows(fit.X, kept[chosen]), wrong[chosen])
+                predicted = predicted_labels(
+                    probe, take_rows(fit.X, held), _cut_of_twin(fit, probe)
+                )
+        except Exception:  # An honest procedure may need more rows than these.
+            continue
+        return float(np.mean(predicted == labels[held]))
+    return 0.0
+
+
+def _some_rows(X: Any) -> Any:
+    """Draw at random, as the rows may be sorted."""
+    return take_rows(X, np.random.default_rng(0).permutation(count_rows(X))[:_MOST_ROWS])
