@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from rademacher.classes import formulas
 from rademacher.classes.base import Builtin
-from rademacher.classes.blocks import Blocks, MatrixClass
+from rademacher.classes.blocks import MatrixClass, RowBlocks
 from rademacher.classes.family import Envelope, Sampler, by_blocks, norm, products
 from rademacher.classes.signs import Signs, SignSource
 from rademacher.core import checks
@@ -50,7 +50,7 @@ class _LinearBall(MatrixClass):
         parts = signs.few_at_a_time(self.dimension)
         return np.concatenate([self._largest(self._blocks.local, few) for few in parts])
 
-    def _largest(self, blocks: Blocks, signs: SignSource) -> FloatArray:
+    def _largest(self, blocks: RowBlocks, signs: SignSource) -> FloatArray:
         sums = blocks.map(lambda b: signs.rows(b.start, len(b.values)).times(b.values))
         return self._reach(reduce(np.add, sums))
 

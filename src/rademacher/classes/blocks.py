@@ -1,6 +1,6 @@
 """Classes given by a matrix with one row per example: in memory, mapped, or on Dask workers.
 
-Their closed forms and signed sums add up over blocks of rows. Only `Blocks` knows where those are.
+Their closed forms and signed sums add up over blocks of rows. `RowBlocks` knows where those are.
 """
 
 import math
@@ -51,7 +51,7 @@ Scan = Callable[[Array], tuple[Envelope, Array | None]]
 """Gives a `RowBlock` its envelope and its bits."""
 
 
-class Blocks:
+class RowBlocks:
     """A checked matrix, in blocks of rows. `name` is what errors call it."""
 
     def __init__(self, data: Any, name: str, scan: Scan) -> None:
@@ -78,7 +78,7 @@ class Blocks:
                 release(block.values)
 
     @cached_property
-    def local(self) -> "Blocks":
+    def local(self) -> "RowBlocks":
         """The same matrix on this machine. A large Dask array is refused."""
         if not self._is_on_dask:
             return self
@@ -90,7 +90,7 @@ class Blocks:
                 "with signs, certify() and risk_bound() read the class itself chunk by chunk. If "
                 "the array does fit in memory, build the class on its .compute()."
             )
-        return Blocks(self.values.compute(), self._name, self._scan)
+        return RowBlocks(self.values.compute(), self._name, self._scan)
 
 
 class MatrixClass(Builtin):
@@ -100,7 +100,7 @@ class MatrixClass(Builtin):
     """The most draws whose signed sums are held at once."""
 
     def __init__(self, data: Any, name: str, scan: Scan) -> None:
-        self._blocks = Blocks(data, name, scan)
+        self._blocks = RowBlocks(data, name, scan)
         self.n, self._width = map(int, self._blocks.values.shape)
         lows, highs, widths, sums, norms, bits = zip(*self._blocks.map(_summary), strict=True)
         self.extremes: Bounds = min(lows), max(highs)

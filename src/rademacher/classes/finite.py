@@ -14,7 +14,7 @@ from rademacher._kernels.compiling import over_draws
 from rademacher._kernels.popcount import count_shared_bits, pack_columns
 from rademacher._kernels.rounding import round_to_grid
 from rademacher.classes import formulas
-from rademacher.classes.blocks import Blocks, MatrixClass, RowBlock
+from rademacher.classes.blocks import MatrixClass, RowBlock, RowBlocks
 from rademacher.classes.family import Envelope, Sampler, takes_only
 from rademacher.classes.signs import Signs, SignSource, words_for
 from rademacher.core.arrays import Array, FloatArray
@@ -74,7 +74,7 @@ class Finite(MatrixClass):
 
     def _largest(
         self,
-        blocks: Blocks,
+        blocks: RowBlocks,
         sums: Callable[[SignSource, slice, RowBlock], FloatArray],
         signs: SignSource,
     ) -> FloatArray:

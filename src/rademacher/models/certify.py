@@ -27,7 +27,7 @@ from rademacher.models.advice import repeated_rows
 from rademacher.models.fitted.observed import observe
 from rademacher.models.fitted.training import RouteOptions, Training, refuse_in_place_steps
 from rademacher.models.guards.copies import require_no_copies
-from rademacher.models.holdout import Question, certify_holdout
+from rademacher.models.holdout import ModelQuestion, certify_holdout
 from rademacher.models.networks.trace import is_network
 from rademacher.models.result import ModelCertificate
 from rademacher.models.risk_result import as_accuracy, loss_certificate, stating_cut
@@ -209,7 +209,7 @@ def certify_model(
         )
         if isinstance(X, str | PathLike) or isinstance(unlabelled, str | PathLike):
             raise InputError("To read rows from a file, give target, a column's name, and no y.")
-    question = Question(
+    question = ModelQuestion(
         metric=metric,
         positive=positive,
         better=better,
@@ -241,7 +241,7 @@ def certify_model(
 
 
 def _certify_training(
-    model: Any, X: Any, y: Any, question: Question, method: Method, given: dict[str, Any]
+    model: Any, X: Any, y: Any, question: ModelQuestion, method: Method, given: dict[str, Any]
 ) -> ModelCertificate:
     if method == "bootstrap":
         raise InputError(f"The bootstrap cannot allow for what a model memorised. {_ONLY_HELD_OUT}")

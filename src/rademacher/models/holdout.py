@@ -29,7 +29,7 @@ _WAY_OUT = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Question:
+class ModelQuestion:
     """What to bound and how surely, whichever rows it is asked of."""
 
     metric: MetricChoice | None
@@ -47,7 +47,13 @@ class Question:
 
 
 def certify_holdout(
-    model: Any, X: Any, y: Any, question: Question, design: DesignOptions, *, is_fresh: bool = False
+    model: Any,
+    X: Any,
+    y: Any,
+    question: ModelQuestion,
+    design: DesignOptions,
+    *,
+    is_fresh: bool = False,
 ) -> ModelCertificate:
     """Bound the model's true loss or metric on its bad side.
 
@@ -70,14 +76,14 @@ def certify_holdout(
     return stating_cut(_certify(scores, baseline, question, notes), cuts.get(name))
 
 
-def _require_fresh(model: Any, X: Any, targets: Any, question: Question) -> tuple[str, ...]:
+def _require_fresh(model: Any, X: Any, targets: Any, question: ModelQuestion) -> tuple[str, ...]:
     notes = require_no_copies(X, targets, allow_repeats=question.allow_repeats)
     require_unseen(type(model).__name__, model, X, way_out=_WAY_OUT)
     return notes
 
 
 def _by_loss(
-    model: Any, X: Any, y: Any, question: Question, design: DesignOptions, *, is_fresh: bool
+    model: Any, X: Any, y: Any, question: ModelQuestion, design: DesignOptions, *, is_fresh: bool
 ) -> ModelCertificate:
     observed = observe(
         model, X, y, loss=question.loss, bounds=question.bounds, threshold=question.threshold
@@ -111,7 +117,7 @@ def _by_loss(
 
 
 def _certify(
-    scores: Scores, baseline: float | None, question: Question, notes: tuple[str, ...]
+    scores: Scores, baseline: float | None, question: ModelQuestion, notes: tuple[str, ...]
 ) -> ModelCertificate:
     metric = metric_of(scores, seed=question.seed, approximate=question.approximate)
     units, require = metric.units, question.require

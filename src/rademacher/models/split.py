@@ -16,7 +16,7 @@ from rademacher.models.fitted.rows import checked_targets, take_rows
 from rademacher.models.fitted.walk import settings_of
 from rademacher.models.guards.clones import fresh_clone, require_untuned
 from rademacher.models.guards.copies import require_no_copies_across
-from rademacher.models.holdout import Question, certify_holdout
+from rademacher.models.holdout import ModelQuestion, certify_holdout
 from rademacher.models.result import ModelCertificate
 from rademacher.models.scoring import ROW_OPTIONS, DesignOptions, Scoring, with_design
 from rademacher.tables.column import Coded
@@ -70,7 +70,7 @@ class Partition:
 
 
 def certify_split(
-    estimator: Any, X: Any, y: Any, question: Question, design: DesignOptions, share: float
+    estimator: Any, X: Any, y: Any, question: ModelQuestion, design: DesignOptions, share: float
 ) -> ModelCertificate:
     """Fit a clone on a random `share` of the independent units, and bound it on the others.
 
@@ -133,7 +133,7 @@ def columns_of(
 
 
 def _refuse_before_fitting(
-    model: Any, X: Any, targets: Array, question: Question, design: DesignOptions
+    model: Any, X: Any, targets: Array, question: ModelQuestion, design: DesignOptions
 ) -> None:
     """A search may take hours, so what is wrong with the question is said first."""
     if question.metric is not None:
@@ -166,7 +166,7 @@ def _kind(model: Any) -> str | None:
         return getattr(model, "_estimator_type", None)
 
 
-def _require_classes(targets: Array, parts: Partition, question: Question) -> None:
+def _require_classes(targets: Array, parts: Partition, question: ModelQuestion) -> None:
     """An error rate needs no row of a class to count it, but a metric of each class does."""
     checked = {"fitted": (parts.fitted, "a larger share")}
     if question.metric is not None and "classes" in needs_of(metric_name(question.metric)).truth:
@@ -206,7 +206,7 @@ def _values(column: Any, rows: IntArray) -> Array:
     return np.asarray(column)[rows]
 
 
-def _assumptions(model: Any, question: Question, design: DesignOptions) -> tuple[str, ...]:
+def _assumptions(model: Any, question: ModelQuestion, design: DesignOptions) -> tuple[str, ...]:
     lines = list(_ASSUMPTIONS)
     if question.tried > 1:
         lines.insert(

@@ -15,7 +15,7 @@ from rademacher.core.errors import InputError, quote
 from rademacher.models.bounds import network_bounds
 from rademacher.models.bounds.risk import RISK, margins_of
 from rademacher.models.networks import norms, trace
-from rademacher.models.networks.network import Block, Traced
+from rademacher.models.networks.network import LayerBlock, Traced
 from rademacher.models.networks.operations import Activation, run
 from rademacher.models.networks.result import MeasureName
 
@@ -122,7 +122,7 @@ def _recursion_bound(traced: Traced, targets: IntArray) -> Bound:
     )
 
 
-def _limits(block: Block) -> network_bounds.ActivationLimits:
+def _limits(block: LayerBlock) -> network_bounds.ActivationLimits:
     links = [step for step in block.before if isinstance(step, Activation)]
     return network_bounds.ActivationLimits(
         slope=math.prod(link.gains[0] for link in links),

@@ -11,7 +11,7 @@ import numpy as np
 from rademacher.core.arrays import FloatArray
 from rademacher.models.networks.network import (
     ENTRIES_PER_BATCH,
-    Block,
+    LayerBlock,
     Network,
     Traced,
     spread_rows,
@@ -97,7 +97,7 @@ def _worst_ratios(network: Network, x: FloatArray, generator: np.random.Generato
 
 
 def _follow(
-    blocks: tuple[Block, ...],
+    blocks: tuple[LayerBlock, ...],
     signals: list[FloatArray],
     lengths: list[FloatArray],
     generator: np.random.Generator,

@@ -14,7 +14,7 @@ from rademacher.core.errors import InputError, listing, quote
 from rademacher.models.networks.chain import is_custom, kind_of, unfold
 from rademacher.models.networks.layers import KernelAxis, Layer
 from rademacher.models.networks.network import (
-    Block,
+    LayerBlock,
     Network,
     Traced,
     require_agreement,
@@ -124,7 +124,7 @@ def _require_supported(name: str, module: Any) -> None:
 
 
 def _network(twin: Any, shape: tuple[int, ...]) -> Network:
-    blocks: list[Block] = []
+    blocks: list[LayerBlock] = []
     steps: list[Operation] = []
     pending = deque(_leaves(twin, ""))
     while pending:
@@ -145,7 +145,7 @@ def _network(twin: Any, shape: tuple[int, ...]) -> Network:
             folded = blocks[-1].layer.followed_by(*_scale_and_shift(module))
             blocks[-1] = replace(blocks[-1], layer=folded)
         elif kind is nn.Linear or kind in _CONVOLUTIONS or kind in _BATCH_NORMS:
-            blocks.append(Block(tuple(steps), _layer(name, module, shape)))
+            blocks.append(LayerBlock(tuple(steps), _layer(name, module, shape)))
             steps = []
         elif kind not in _IDLE:
             steps.append(_step(module, shape, tuple(batch[1:])))

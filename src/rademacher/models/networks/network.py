@@ -16,7 +16,7 @@ _AGREEMENT = 1e-7
 
 
 @dataclass(frozen=True)
-class Block:
+class LayerBlock:
     """A layer, and the steps between it and the layer before."""
 
     before: tuple[Operation, ...]
@@ -27,7 +27,7 @@ class Block:
 class Network:
     """Blocks in turn, and then the steps of `tail`."""
 
-    blocks: tuple[Block, ...]
+    blocks: tuple[LayerBlock, ...]
     tail: tuple[Operation, ...] = ()
 
     def __post_init__(self) -> None:

@@ -11,7 +11,7 @@ from rademacher.core.arrays import Array, IntArray, finite_array, plain_tensors
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.models.networks.layers import Layer
 from rademacher.models.networks.network import (
-    Block,
+    LayerBlock,
     Network,
     Traced,
     require_agreement,
@@ -91,7 +91,7 @@ def _trace_sklearn(model: Any, inputs: Array, columns: Any) -> Traced:
         Layer(f"{index} (dense)", weight.T[None].astype(np.float64), bias.astype(np.float64))
         for index, (weight, bias) in enumerate(zip(model.coefs_, model.intercepts_, strict=True))
     )
-    network = Network(tuple(Block(link if i else (), layer) for i, layer in enumerate(layers)))
+    network = Network(tuple(LayerBlock(link if i else (), layer) for i, layer in enumerate(layers)))
     outputs = require_finite(network.outputs(inputs))
 
     with warnings.catch_warnings():
