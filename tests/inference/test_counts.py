@@ -83,7 +83,7 @@ def test_possible_counts_match_brute_force(n):
         ("model,acc\na,0.8\na,0.7\n", {}, "repeated"),
         ("model,acc\na,0.8\nAverage,0.8\n", {}, "summary"),
         ("model,x,y\na,0.8,0.1\nb,0.7,0.2\n", {}, "--score"),
-        ("model,error_rate\na,0.2\nb,0.3\n", {}, "--better lower"),
+        ("model,error_rate\na,0.2\nb,0.3\n", {}, "better='lower'"),
         ("id,a,b\n7,1,0\n8,0,1\n9,1,1\n", {}, "Leave out count"),
         ("model,acc,n\na,0.8,10.5\nb,0.7,10\n", {"count": "n"}, "line 2, column 'n'"),
         (PAPER, {"count": 0}, "whole number"),

@@ -102,7 +102,7 @@ def test_scores_off_the_grid_round_outward():
 
 def test_a_candidate_without_labels_is_named():
     human, judge = sample(np.random.default_rng(5), labelled=(slice(200), slice(0)))
-    with pytest.raises(rd.InputError, match=r"no row of 'b'.*count it in tried"):
+    with pytest.raises(rd.InputError, match=r"no row of 'b'.*still paid for"):
         rd.select(long_table(human, judge), **LONG)
     result = rd.select(long_table(human, judge), exclude="b", tried=2, **LONG)
     assert (result.best.name, result.tried) == ("a", 2)

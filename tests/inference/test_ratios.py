@@ -168,7 +168,7 @@ def test_no_predicted_positives_is_a_result():
 
 
 def test_no_denominator_gives_the_bad_end():
-    scores = per([[0.5, 0.2]] * 9, [[1, 0]] * 9, 1, better="lower")
+    scores = per([[0.5, 0.2]] * 9, [[1, 0]] * 9, 1, better="lower", bounds=(0, 1))
     result = rd.select(scores, baseline="0")
     last = result.candidates[1]
     assert (last.estimate, last.high) == (np.inf, np.inf)
@@ -233,5 +233,7 @@ def test_a_coarse_grid_only_widens(monkeypatch):
 
 def test_two_infinite_ratios_have_no_gain():
     costs = {"a": [0.5] * 4, "b": [0.2] * 4, "solved": [0] * 4}
-    (gain,) = rd.select(costs, per="solved", largest=1, better="lower", baseline="a").gains
+    (gain,) = rd.select(
+        costs, per="solved", largest=1, better="lower", bounds=(0, 1), baseline="a"
+    ).gains
     assert gain.estimate == 0

@@ -25,7 +25,7 @@ _SIGN_TESTS_EACH = 4
 _PROMISING = 0.7
 _MOST_SLOTS_AT_ONCE = 2**20
 # From this many scores, the compiled tally saves more time than loading numba takes.
-_FEWEST_COMPILED = 2**26
+_FEWEST_COMPILED = 2**25
 # Few enough that temporaries stay in cache, as do neighbouring columns of a table stored by rows.
 _ROWS_AT_ONCE = 2**14
 _WORDS_AT_ONCE = 1023
@@ -224,9 +224,7 @@ def _shared_errors(worst: float, rivals: IntArray | None, block: Block) -> IntAr
     shared = np.zeros((count if rivals is None else len(rivals), count), np.int64)
     errors = np.zeros(count, np.int64)
     for start in range(0, len(values), 64 * _WORDS_AT_ONCE):
-        is_error = equals(values[start : start + 64 * _WORDS_AT_ONCE], worst)
-        words = np.zeros((count, math.ceil(len(is_error) / 64)), np.uint64)
-        words.view(np.uint8)[:, : math.ceil(len(is_error) / 8)] = np.packbits(is_error.T, axis=1)
+        words = _packed(equals(values[start : start + 64 * _WORDS_AT_ONCE], worst))
         errors += np.bitwise_count(words).sum(axis=1, dtype=np.uint16)
         for row, rival in enumerate(block.candidates if rivals is None else rivals):
             first = row if rivals is None else 0
@@ -235,6 +233,19 @@ def _shared_errors(worst: float, rivals: IntArray | None, block: Block) -> IntAr
     if rivals is None:
         shared += np.triu(shared, 1).T
     return np.vstack([shared, errors])
+
+
+def _packed(marks: BoolArray) -> Array:
+    """Return a row of 64-bit words for each column. Every column's bits are in the same order.
+
+    Unlike `np.packbits`, this is also fast on a table that is stored by rows.
+    """
+    height = 8 * math.ceil(len(marks) / 64)
+    packed = np.zeros_like(marks, np.uint8, shape=(height, marks.shape[1]))
+    for bit in range(8):
+        eighth = marks[bit * height : (bit + 1) * height].view(np.uint8)
+        packed[: len(eighth)] |= eighth * np.uint8(1 << bit)
+    return np.ascontiguousarray(packed.T).view(np.uint64)
 
 
 def _count_losses(
