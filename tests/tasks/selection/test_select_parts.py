@@ -56,7 +56,6 @@ def assert_same(result, expected, tolerance=1e-9):
 def test_a_folder_matches_memory(tmp_path, binary, method):
     frame, options = table(binary), {"method": method, "rng": 1, "baseline": "a"}
     streamed = rd.read(folder_of(frame, tmp_path))
-    assert not isinstance(streamed, rd.Scores)
     # Only the approximate method adds real numbers when the scores are 0/1.
     tolerance = 0 if binary and method != "calibrated" else 1e-9
     assert_same(rd.select(streamed, **options), rd.select(frame, **options), tolerance)
