@@ -54,6 +54,12 @@ def test_a_formula_that_was_never_calculated_is_refused(read, stored):
         read(xlsx(edits=[("</f><v>0</v>", f"</f>{stored}")]), "t.xlsx")
 
 
+def test_cells_need_not_state_their_places(read):
+    unplaced = [(f' r="{column}2"', "") for column in "ABC"]
+    with pytest.raises(rd.InputError, match="cell B2 has a formula"):
+        read(xlsx(edits=unplaced), "t.xlsx")
+
+
 def test_calculated_formulas_are_read(read):
     assert read(xlsx([0, 1]), "t.xlsx").values[:, 1].tolist() == [0, 1]
     saved_again = xlsx(edits=[(' fullCalcOnLoad="1"', "")])

@@ -89,7 +89,7 @@ def survey(raw: bytes, source: str) -> dict[str, SheetFacts]:
 
 
 def _cells(raw: bytes, source: str) -> Iterator[_SheetCell]:
-    """Yield the cells of a workbook that is a zip archive of XML."""
+    """Yield the cells that bear on the facts, of a workbook that is a zip archive of XML."""
     if not raw.startswith(b"PK"):
         return
     try:
@@ -119,17 +119,35 @@ def _xlsx_cells(book: ZipFile) -> Iterator[_SheetCell]:
     for sheet in map(_attributes, _elements(book, "xl/workbook.xml", "sheet")):
         part, row = posixpath.join("xl", targets.get(sheet.get("id"), "")).lstrip("/"), 0
         for cells in _elements(book, part, "row"):
-            row, column = int(cells.get("r", row + 1)), 0
-            for cell in cells:
-                column += 1
-                if place := cell.get("r"):
-                    letters = place.rstrip(string.digits)
-                    row, column = int(place[len(letters) :]), _column_number(letters)
-                if held := {_local(child.tag): child.text for child in cell}:
-                    kind, is_styled = cell.get("t", "n"), cell.get("s", "0") in percent_styles
-                    is_percent = is_styled and kind == "n" and bool(held.get("v"))
-                    result = _xlsx_result(held, kind, is_pending) if "f" in held else None
-                    yield _SheetCell(sheet["name"], row, column, is_percent, result)
+            row = int(cells.get("r", row + 1))
+            for place, steps, cell in _notable_cells(cells, f"A{row}", percent_styles):
+                letters = place.rstrip(string.digits)
+                row, column = int(place[len(letters) :]), _column_number(letters) + steps
+                held = {_local(child.tag): child.text for child in cell}
+                kind, is_styled = cell.get("t", "n"), cell.get("s", "0") in percent_styles
+                is_percent = is_styled and kind == "n" and bool(held.get("v"))
+                result = _xlsx_result(held, kind, is_pending) if "f" in held else None
+                yield _SheetCell(sheet["name"], row, column, is_percent, result)
+
+
+def _notable_cells(
+    cells: Element, place: str, percent_styles: set[str]
+) -> list[tuple[str, int, Element]]:
+    """Return a row's first and last filled cells, its formulas and its cells in percent.
+
+    A cell need not state its place, so each comes with the last stated one and the steps from it.
+    """
+    filled, steps = [], -1
+    for cell in cells:
+        place, steps = (stated, 0) if (stated := cell.get("r")) else (place, steps + 1)
+        if len(cell):
+            filled.append((place, steps, cell))
+    inner = [
+        (place, steps, cell)
+        for place, steps, cell in filled[1:-1]
+        if _local(cell[0].tag) == "f" or cell.get("s", "0") in percent_styles
+    ]
+    return filled[:1] + inner + filled[1:][-1:]
 
 
 def _xlsx_result(held: dict[str, str | None], kind: str, is_pending: bool) -> _Result:
