@@ -45,7 +45,7 @@ def write_logs(folder, megabytes):
 
 
 def ours(folder):
-    from rademacher.io.read import read
+    from rademacher.io.scores import read
 
     shapes = []
     taken = seconds(lambda: shapes.append(read(folder).values.shape), repeats=1)

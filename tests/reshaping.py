@@ -4,7 +4,8 @@ from pathlib import Path
 
 from rademacher.core.errors import InputError
 from rademacher.io.logs.log_file import LogFile
-from rademacher.io.read import open_table, read_scores
+from rademacher.io.open import open_table
+from rademacher.io.scores import read_scores
 from rademacher.tables.options import ReadOptions
 
 WRONG = [None, True, -1, 10**400, float("inf"), "text", [], [[1]], [{}], {}, {"key": [1]}]

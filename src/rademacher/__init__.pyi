@@ -36,7 +36,7 @@ from .experiments.api import experiment as experiment
 from .experiments.figures import Experiment as Experiment
 from .inequalities.textbook import hoeffding as hoeffding
 from .inequalities.textbook import mcdiarmid as mcdiarmid
-from .io.read import read as read
+from .io.scores import read as read
 from .models.certify import certify_model as certify_model
 from .models.evaluate import evaluate as evaluate
 from .models.learner import Learner as Learner

@@ -6,12 +6,11 @@ import lzma
 import pandas as pd
 import pytest
 import zstandard
+from rademacher.tables.parts import base
 
 import rademacher as rd
 from rademacher.io import json_tables
 from rademacher.io.files import open_file
-from rademacher.tables.parts import base
-from rademacher.tables.plan import ReadPlan
 
 FRAME = pd.DataFrame({"a": [1, 0, 1], "b": [0.5, 0.25, 1]})
 

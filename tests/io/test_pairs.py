@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from rademacher.tables.parts import base
 
 import rademacher as rd
 from rademacher.core.errors import InputError
-from rademacher.io.pairs import read_pair
-from rademacher.io.run_names import path_names
+from rademacher.io.scores import read_pair
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.parts import base
-from rademacher.tables.sides import Asked
+from rademacher.tables.pairs import Asked, path_names
 
 nan = np.nan
 

@@ -15,7 +15,6 @@ import rademacher as rd
 from rademacher.core.progress import tracked
 from rademacher.io import delimited, json_tables
 from rademacher.tables.parts import base, kept, threads
-from rademacher.tables.parts.scores import _shared_errors
 
 pytestmark = pytest.mark.own_part_sizes
 

@@ -3,14 +3,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from rademacher.tables.parts.base import Source
 
 import rademacher as rd
 from rademacher.core.errors import InputError
 from rademacher.tables import repeats
 from rademacher.tables.batch import Batch
 from rademacher.tables.frames import as_table
-from rademacher.tables.parts.base import Source
-from rademacher.tables.plan import ReadPlan
 
 COMMANDS = [
     ["slices", "--score", "ok", "--by", "kind"],

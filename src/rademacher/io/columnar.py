@@ -13,14 +13,13 @@ from urllib.parse import unquote
 import polars as pl
 
 from rademacher.core.errors import InputError, listing, quote
+from rademacher.core.threads import works_for_main_thread
 from rademacher.io.files import File, damaged
+from rademacher.tables import table as tables
 from rademacher.tables.batch import Batch, check_size
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.frames import leaves
-from rademacher.tables.parts import base
-from rademacher.tables.parts.base import Source
-from rademacher.tables.parts.threads import works_for_main_thread
-from rademacher.tables.plan import FOOT_ROWS, HEAD_ROWS
+from rademacher.tables.table import FOOT_ROWS, HEAD_ROWS, Table, changed
 
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError)
 _ROWS_SAMPLED = 32
@@ -50,18 +49,16 @@ class _Slice(NamedTuple):
     rows: range
     names: tuple[str, ...]
     index_names: tuple[str, ...]
-    row_cells: int
-    """Long text counts as many cells, so that a table of it stays in parts."""
 
 
-def open_columnar(file: File) -> Source:
+def open_columnar(file: File) -> Table:
     """Return the parts of a Parquet or Feather file."""
     start = file.read(0, 4)
     is_feather = start == b"ARRO" or (start != b"PAR1" and file.suffix != ".parquet")
     return _source(file.name, [Stored(file, is_feather, {})])
 
 
-def open_folder(name: str) -> Source:
+def open_folder(name: str) -> Table:
     """Return the parts of a folder's Parquet files. Folders named KEY=VALUE give a column."""
     top, files = Path(name).expanduser(), []
     for path in sorted(_tables_in(top)):
@@ -88,7 +85,7 @@ def _tables_in(top: Path) -> Iterator[Path]:
             yield path
 
 
-def _source(name: str, files: Sequence[Stored]) -> Source:
+def _source(name: str, files: Sequence[Stored]) -> Table:
     slices = [each for stored in files for each in _slices(stored)]
     for one, other in pairwise(slices):
         if one.stored is not other.stored and (odd := set(one.names) ^ set(other.names)):
@@ -97,7 +94,7 @@ def _source(name: str, files: Sequence[Stored]) -> Source:
                 f"{listing(list(map(quote, sorted(odd))))}. A folder is read as one table: move "
                 "out the files that are no part of it, or name files to join them by their ids."
             )
-    return Source(name, slices, _load, sum(len(each.rows) * each.row_cells for each in slices))
+    return Table.in_parts(name, slices, _load, most_rows=sum(len(each.rows) for each in slices))
 
 
 def _slices(stored: Stored) -> list[_Slice]:
@@ -112,11 +109,11 @@ def _slices(stored: Stored) -> list[_Slice]:
             case _:
                 index = tuple(name for name in names if name.startswith("__index_level_"))
     check_size(stored.file.name, 1, len(names))
-    step, cells = max(8 * base.PART_BYTES // width, 1), max(len(names), width // 32)
+    step = max(8 * tables.BATCH_BYTES // width, 1)
     cuts = {*range(0, rows, step), rows}
-    if rows > 2 * max(HEAD_ROWS, FOOT_ROWS):  # The plan loads both ends with all their columns.
+    if rows > 2 * max(HEAD_ROWS, FOOT_ROWS):  # Both ends are loaded with all their columns.
         cuts |= {HEAD_ROWS, rows - FOOT_ROWS}
-    return [_Slice(stored, range(*ends), names, index, cells) for ends in pairwise(sorted(cuts))]
+    return [_Slice(stored, range(*ends), names, index) for ends in pairwise(sorted(cuts))]
 
 
 def _row_bytes(scan: pl.LazyFrame, rows: int) -> int:
@@ -137,7 +134,7 @@ def _load(part: _Slice, names: Sequence[str] | None) -> Batch:
     with reading_of(part.stored):
         has_changed = part.stored.file.has_changed()
     if has_changed:
-        raise base.changed(part.stored.file.name)
+        raise changed(part.stored.file.name)
     with reading_of(part.stored):
         scan, columns = part.stored.scan()
         if names is not None:

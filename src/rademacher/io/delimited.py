@@ -15,13 +15,12 @@ from rademacher.core.errors import InputError, counted, quote
 from rademacher.io.files import File, as_utf_8, decode
 from rademacher.io.grid import HEAD_ROWS, Header, Row, commonest, extent, find_header
 from rademacher.tables import cells
+from rademacher.tables import table as tables
 from rademacher.tables.batch import Batch
-from rademacher.tables.parts import base
-from rademacher.tables.parts.base import Source
+from rademacher.tables.table import Table
 
 LONGEST_CELL = 10_000_000
 LONGEST_LINE = 2**26
-_TYPICAL_CELL_BYTES = 7
 _HEAD_BYTES = 2**22
 # In a tie the comma loses, since it may be a decimal mark.
 _SEPARATORS = "\t;|,"
@@ -34,6 +33,8 @@ class _Lines(NamedTuple):
     start: int
     size: int
     number: int
+    line_feeds: int
+    """The line feeds among them."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class _Reader:
                 )
 
 
-def open_delimited(file: File) -> Source:
+def open_delimited(file: File) -> Table:
     """Settle the separator and the header, and find where the parts begin."""
     file = as_utf_8(file)
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
@@ -116,8 +117,9 @@ def open_delimited(file: File) -> Source:
     marks = frozenset(".,") if separator == ";" else cells.POINT
     reading = _Reader(file, header, separator)
     if len(parts) == 1 and (table := reading(parts[0], None)) is not None:
-        return Source.of(table, marks)
-    return Source(file.name, parts, reading, file.size // _TYPICAL_CELL_BYTES, marks, is_text=True)
+        return Table.of(table, marks)
+    rows_at_most = sum(each.line_feeds for each in parts) + 1
+    return Table.in_parts(file.name, parts, reading, most_rows=rows_at_most, usual_marks=marks)
 
 
 def find_separator(lines: list[str], source: str) -> tuple[str, tuple[str, ...]]:
@@ -146,7 +148,7 @@ def _cut(stream: BinaryIO, file: File, separator: str, number: int) -> Iterator[
     blank = foot[len(foot.rstrip()) :].partition(b"\n")[2]
     end = file.size - len(blank)
     while (start := stream.tell()) < end:
-        raw = stream.read(min(base.PART_BYTES, end - start))
+        raw = stream.read(min(tables.BATCH_BYTES, end - start))
         raw += b"" if raw.endswith(b"\n") else _line(stream, file.name)
         count = _count(raw, "\n")
         if b'"' in raw and stream.tell() < end:
@@ -162,7 +164,7 @@ def _cut(stream: BinaryIO, file: File, separator: str, number: int) -> Iterator[
             except csv.Error as error:
                 raise _bad_quotes(file.name, number_of_row, error) from None
             count = reader.line_num
-        yield _Lines(start, stream.tell() - start, number)
+        yield _Lines(start, stream.tell() - start, number, count)
         number += count
 
 

@@ -1,20 +1,20 @@
 """JSON Lines, read in parts, and the layouts in which a JSON document holds a table."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
+from rademacher.core import matrix
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, quote
 from rademacher.io.files import File, as_utf_8, decode
+from rademacher.tables import table as tables
 from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.frames import cell_array, flattened, from_records, without_repeats
-from rademacher.tables.parts import base
-from rademacher.tables.parts.base import Source
-from rademacher.tables.parts.kept import Kept
+from rademacher.tables.table import Table
 
 MOST_BYTES = 2**26
 """Of a document or a line, which is parsed whole and then takes up to 25 times as much."""
@@ -32,7 +32,7 @@ class _Parsed(NamedTuple):
     columns: dict[str, Array]
 
 
-def open_json(file: File) -> Source:
+def open_json(file: File) -> Table:
     """Return the table in a JSON document or in JSON Lines."""
     file = as_utf_8(file)
     if file.suffix in (".jsonl", ".ndjson") or _starts_with_record(file):
@@ -41,7 +41,7 @@ def open_json(file: File) -> Source:
         raise _too_large(file.name)
     document = _parse(decode(file.read(), file.name), file.name)
     if is_table(document):
-        return Source.of(_tabulate(document, Origin(file.name, "row", range(1, file.size))))
+        return Table.of(_tabulate(document, Origin(file.name, "row", range(1, file.size))))
     raise InputError(
         f"{file.name} is JSON, but not a table. Save a list of objects, one for each row, or an "
         "object of lists, one for each column."
@@ -139,51 +139,44 @@ def _starts_with_record(file: File) -> bool:
         return False
 
 
-def _open_lines(file: File) -> Source:
+def _open_lines(file: File) -> Table:
     """Parse every line and gather the keys, so that all parts have the same columns."""
-    parts, keys, rows, line = [], dict[str, object](), 0, 1
-    kept: Kept | dict[_Lines, _Parsed] = Kept() if file.size > base.PART_BYTES else {}
+    parts: list[_Lines | _Parsed] = []
+    keys, rows, line = dict[str, object](), 0, 1
     with file.path.open("rb") as stream:
-        while block := stream.read(base.PART_BYTES) + (rest := stream.readline(MOST_BYTES)):
+        while block := stream.read(tables.BATCH_BYTES) + (rest := stream.readline(MOST_BYTES)):
             if len(rest) == MOST_BYTES:
                 raise _too_large(f"A line of {file.name}")
-            parts.append(_Lines(stream.tell() - len(block), len(block), line))
-            line += block.count(b"\n")
-            records = dict(_records(file, parts[-1]))
+            lines = _Lines(stream.tell() - len(block), len(block), line)
+            records = dict(_records(file, lines))
             own = dict.fromkeys(chain.from_iterable(records.values()))
-            keys, rows = keys | own, rows + len(records)
+            keys, rows, line = keys | own, rows + len(records), line + block.count(b"\n")
             check_size(file.name, 1, len(keys))
-            # Keys that few lines have would make columns far larger than the text.
-            if len(records) * len(own) <= len(block):
-                kept[parts[-1]] = _as_columns(records, own)
+            # Parsing is slow, so the first parts are kept. Rare keys would make them too large.
+            has_room = stream.tell() <= matrix.MOST_BYTES_IN_MEMORY // 4
+            is_dense = len(records) * len(own) <= len(block)
+            parts.append(_as_columns(records, own) if has_room and is_dense else lines)
     if {"doc_id", "filtered_resps"} <= keys.keys():
         raise InputError(
             f"{file.name} holds lm-eval samples, which are read only from plain files in UTF-8. "
             "Give the path of the file that the harness wrote."
         )
-    load = partial(_load, file, tuple(keys), kept.get)
-    if len(parts) == 1 and (table := load(parts[0], None)):
-        return Source.of(table)
-    return Source(file.name, parts, load, rows * len(keys), is_text=True)
+    return Table.in_parts(file.name, parts, partial(_load, file, tuple(keys)), most_rows=rows)
 
 
 def _load(
-    file: File,
-    keys: Sequence[str],
-    recall: Callable[[_Lines], _Parsed | None],
-    part: _Lines,
-    names: Sequence[str] | None,
+    file: File, keys: Sequence[str], part: _Lines | _Parsed, names: Sequence[str] | None
 ) -> Batch | None:
-    names = keys if names is None else list(dict.fromkeys(names))
-    if (parsed := recall(part)) is None:
+    names = keys if names is None else names
+    if isinstance(part, _Lines):
         records = dict(_records(file, part))
         check_size(file.name, len(records), len(names))
-        parsed = _as_columns(records, names)
-    if not parsed.lines:
+        part = _as_columns(records, names)
+    if not part.lines:
         return None
-    check_size(file.name, len(parsed.lines), len(names))
-    origin, gaps = Origin(file.name, "line", parsed.lines), cell_array([None] * len(parsed.lines))
-    return Batch(origin, [Column(name, parsed.columns.get(name, gaps), origin) for name in names])
+    check_size(file.name, len(part.lines), len(names))
+    origin, gaps = Origin(file.name, "line", part.lines), cell_array([None] * len(part.lines))
+    return Batch(origin, [Column(name, part.columns.get(name, gaps), origin) for name in names])
 
 
 def _as_columns(records: dict[int, dict[str, object]], names: Iterable[str]) -> _Parsed:

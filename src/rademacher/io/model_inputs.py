@@ -10,12 +10,11 @@ import numpy as np
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.io.logs.search import find_logs
-from rademacher.io.read import check_examples, open_table
+from rademacher.io.open import check_examples, open_table
 from rademacher.io.spelling import class_numbers, plain_numbers, spelled
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
-from rademacher.tables.features import complete_numbers
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.vocabulary import Expected, Vocabulary
 
@@ -46,27 +45,27 @@ def model_inputs(
     `design` names the columns of strata or clusters, by option. `where` keeps rows of both tables,
     as the two must come from one distribution.
     """
-    plan = open_table(rows, reading)
-    truth = plan.head.column(target).name
-    design = {option: plan.head.column(name).name for option, name in design.items()}
+    table = open_table(rows, reading)
+    truth = table.head.column(target).name
+    design = {option: table.head.column(name).name for option, name in design.items()}
     beside, found = list(design.values()), None
     if beside:
         # Such a column is a feature only if the model cannot do without it.
         with suppress(InputError):
             skipped = (target, *exclude, *beside)
-            found = feature_names(vocabulary, plan.head, exclude=skipped, id=reading.id)
+            found = feature_names(vocabulary, table.head, exclude=skipped, id=reading.id)
     names, notes = found or feature_names(
-        vocabulary, plan.head, exclude=(target, *exclude), id=reading.id
+        vocabulary, table.head, exclude=(target, *exclude), id=reading.id
     )
     ignored = {n for n, e in zip(names, vocabulary.columns, strict=False) if e.kind == "unused"}
     used = [name for name in names if name and name not in ignored]
-    notes += check_examples(plan, reading, numbers=[truth], used=[*used, *beside])
-    table = plan.load(list(dict.fromkeys([truth, *used, *beside])))
-    columns = {option: table.column(name) for option, name in design.items()}
+    notes += check_examples(table, reading, numbers=[truth], used=[*used, *beside])
+    batch = table.load(list(dict.fromkeys([truth, *used, *beside])))
+    columns = {option: batch.column(name) for option, name in design.items()}
     for option, column in columns.items():
         identifiers.require_labels(column, "stratum" if option == "strata" else option)
-    y = targets_for(model, table.column(truth))
-    X, remarks = inputs_for(model, vocabulary, table, names)
+    y = targets_for(model, batch.column(truth))
+    X, remarks = inputs_for(model, vocabulary, batch, names)
     notes += remarks
     if unlabelled is not None:
         fresh = open_table(unlabelled, reading).load(used)
@@ -76,26 +75,26 @@ def model_inputs(
 
 
 def feature_names(
-    vocabulary: Vocabulary, table: Batch, *, exclude: Sequence[str], id: str | None = None
+    vocabulary: Vocabulary, batch: Batch, *, exclude: Sequence[str], id: str | None = None
 ) -> tuple[Names, tuple[str, ...]]:
     """Choose columns by name if the model knows its own, and otherwise in file order; add notes."""
-    skipped = {table.column(name).name for name in exclude}
+    skipped = {batch.column(name).name for name in exclude}
     if vocabulary.names is None:
         return _in_file_order(
-            vocabulary, table, skipped | {table.column(id).name} if id else skipped
+            vocabulary, batch, skipped | {batch.column(id).name} if id else skipped
         )
     names: list[str | None] = []
     for own, expected in zip(vocabulary.names, vocabulary.columns, strict=True):
         name = own.strip()
         if expected.kind == "unused":
-            names.append(name if name in table.names and name not in skipped else None)
+            names.append(name if name in batch.names and name not in skipped else None)
             continue
-        name = table.column(name).name
+        name = batch.column(name).name
         if name in skipped:
             raise InputError(f"The model takes {quote(name)} as a feature, so it must be kept.")
         if name in names:
             raise InputError(
-                f"The model has two features that {table.source} would both fill from "
+                f"The model has two features that {batch.source} would both fill from "
                 f"{quote(name)}. Add the missing column, or give certify_model X and y."
             )
         names.append(name)
@@ -103,25 +102,25 @@ def feature_names(
 
 
 def _in_file_order(
-    vocabulary: Vocabulary, table: Batch, skipped: set[str]
+    vocabulary: Vocabulary, batch: Batch, skipped: set[str]
 ) -> tuple[Names, tuple[str, ...]]:
-    ids = identifiers.id_columns(table, skipped, (-np.inf, np.inf))
+    ids = identifiers.id_columns(batch, skipped, (-np.inf, np.inf))
     if vocabulary.is_flat:
         # Documents are as distinct as ids, so only a name marks an id here.
         ids = [column for column in ids if identifiers.names_an_id(column.name)]
     takes_text = any(expected.kind != "numbers" for expected in vocabulary.columns)
-    rest = [column for column in table.columns if column.name not in skipped]
+    rest = [column for column in batch.columns if column.name not in skipped]
     left_out = [c for c in rest if c in ids or (c.is_text and not takes_text)]
     names = [column.name for column in rest if column not in left_out]
     chosen, others = listing(list(map(quote, names))), listing([quote(c.name) for c in left_out])
-    notes = (f"Left out of {table.source} as ids or text: {others}.",) if left_out else ()
+    notes = (f"Left out of {batch.source} as ids or text: {others}.",) if left_out else ()
     if not names:
-        raise InputError(" ".join([f"{table.source} has no column to use as a feature.", *notes]))
+        raise InputError(" ".join([f"{batch.source} has no column to use as a feature.", *notes]))
     wanted = len(vocabulary.columns) or len(names)
     if wanted != len(names):
         advice = "Leave out the others with exclude." if len(names) > wanted else "Add the rest."
         count = (
-            f"The model takes {counted(wanted, 'feature')}, and {table.source} has "
+            f"The model takes {counted(wanted, 'feature')}, and {batch.source} has "
             f"{len(names):,}: {chosen}."
         )
         raise InputError(" ".join([count, *notes, advice]))
@@ -130,19 +129,19 @@ def _in_file_order(
 
 
 def inputs_for(
-    model: Any, vocabulary: Vocabulary, table: Batch, names: Names
+    model: Any, vocabulary: Vocabulary, batch: Batch, names: Names
 ) -> tuple[Any, tuple[str, ...]]:
     """Return X, in the kind of container that the model was fitted on, and notes."""
     import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 
-    arrays, notes = [], list(table.notes)
+    arrays, notes = [], list(batch.notes)
     gaps: dict[int, list[str]] = {}
     expectations = vocabulary.columns or [Expected("numbers")] * len(names)
     for name, expected in zip(names, expectations, strict=True):
         if name is None or (expected.kind == "unused" and name not in table.names):
-            arrays.append(np.zeros(table.n))
+            arrays.append(np.zeros(batch.n))
             continue
-        values, remarks = spelled(table.column(name), expected)
+        values, remarks = spelled(batch.column(name), expected)
         arrays.append(values)
         notes += remarks
         if expected.kind == "numbers" and np.isnan(values).any():
@@ -156,11 +155,11 @@ def inputs_for(
         # Without the dtype, pandas would turn None among strings into NaN.
         series = [pd.Series(values, dtype=values.dtype) for values in arrays]
         X = pd.DataFrame(dict(zip(vocabulary.names, series, strict=True)))
-    _refuse_unusable_gaps(model, X, table, gaps)
+    _refuse_unusable_gaps(model, X, batch, gaps)
     return X, tuple(notes)
 
 
-def _refuse_unusable_gaps(model: Any, X: Any, table: Batch, gaps: dict[int, list[str]]) -> None:
+def _refuse_unusable_gaps(model: Any, X: Any, batch: Batch, gaps: dict[int, list[str]]) -> None:
     """Try each column's first gap, since the model's own error would name no cell."""
     for row, names in sorted(gaps.items()):
         try:
@@ -168,7 +167,7 @@ def _refuse_unusable_gaps(model: Any, X: Any, table: Batch, gaps: dict[int, list
         except (ValueError, TypeError, AttributeError) as error:
             if "NaN" in str(error):
                 raise InputError(
-                    f"{table.place(row)}: the value is missing in "
+                    f"{batch.place(row)}: the value is missing in "
                     f"{listing([f'column {quote(name)}' for name in names])}, and the model "
                     "cannot predict without it. Fill it in, or fit a pipeline with an imputer."
                 ) from None
@@ -178,6 +177,6 @@ def targets_for(model: Any, column: Column) -> Array:
     """Return y: the model's own classes where it has them, and numbers otherwise."""
     if not hasattr(model, "classes_"):
         plain_numbers(column)
-        return complete_numbers(column)
+        return column.complete_numbers()
     classes = np.asarray(model.classes_)
     return classes[class_numbers(column, classes)]

@@ -22,7 +22,7 @@ from rademacher.core.options import (
 from rademacher.core.progress import tracked
 from rademacher.inference.design import INDEPENDENT
 from rademacher.io.model_inputs import is_logs, model_inputs
-from rademacher.io.read import is_path
+from rademacher.io.open import is_path
 from rademacher.models.advice import repeated_rows
 from rademacher.models.fitted.observed import observe
 from rademacher.models.fitted.training import RouteOptions, Training, refuse_in_place_steps

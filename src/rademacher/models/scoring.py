@@ -17,7 +17,7 @@ from rademacher.core.errors import InputError, listing, quote
 from rademacher.core.measure import Needs
 from rademacher.core.options import Better
 from rademacher.core.scores import Scores
-from rademacher.io.read import read_scores
+from rademacher.io.scores import read_scores
 from rademacher.models.fitted.answers import (
     Cut,
     ScoreScale,

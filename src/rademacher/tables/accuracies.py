@@ -1,4 +1,4 @@
-"""A paper's table: each candidate's accuracy as printed, and the number of examples behind it."""
+"""A paper's batch: each candidate's accuracy as printed, and the number of examples behind it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -17,9 +17,8 @@ from rademacher.core.scores import Provenance, Scores
 from rademacher.tables import identifiers, summaries
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
+from rademacher.tables.decode import in_range
 from rademacher.tables.options import ReadOptions, is_array
-from rademacher.tables.plan import ReadPlan
-from rademacher.tables.score_rows import in_range
 from rademacher.tables.shapes import (
     ACCURACY_NAMES,
     CANDIDATE_NAMES,
@@ -28,6 +27,7 @@ from rademacher.tables.shapes import (
     is_named_as,
     model_column,
 )
+from rademacher.tables.table import Table
 
 MOST_CANDIDATES = 20_000
 MOST_EXAMPLES = 10**9
@@ -68,18 +68,18 @@ def as_one_row(data: Any) -> Any:
     return data
 
 
-def read_accuracies(plan: ReadPlan, reading: ReadOptions) -> Accuracies:
+def read_accuracies(table: Table, options: ReadOptions) -> Accuracies:
     """Read a row for each candidate, or one row with a column for each."""
-    bounds = _checked_options(reading)
-    head = plan.head
-    sizes = _count_column(head, reading.count)
-    excluded = {name.casefold() for name in reading.exclude or ()}
+    bounds = _checked_options(options)
+    head = table.head
+    sizes = _count_column(head, options.count)
+    excluded = {name.casefold() for name in options.exclude or ()}
     kept = [c for c in head.columns if c is not sizes and c.name.casefold() not in excluded]
-    kept = [c for c in kept if c.name not in plan.fixed_columns or head.n == 1]
-    named = _name_column(head, kept, reading)
-    numeric = [c for c in kept if c is not named and _may_hold_accuracies(c, plan)]
-    if reading.score is not None:
-        numeric = [head.column(reading.score)]
+    kept = [c for c in kept if c.name not in table.fixed_columns or head.n == 1]
+    named = _name_column(head, kept, options)
+    numeric = [c for c in kept if c is not named and _may_hold_accuracies(c, table)]
+    if options.score is not None:
+        numeric = [head.column(options.score)]
     if not numeric:
         raise InputError(
             f"{head.source} has no column of accuracies. Write each as a number alone, such as "
@@ -90,52 +90,52 @@ def read_accuracies(plan: ReadPlan, reading: ReadOptions) -> Accuracies:
     is_wide = head.n == 1 and named is None
     chosen = numeric if is_wide else [_accuracy_column(head, numeric)]
     used = [column.name for column in (*chosen, named, sizes) if column is not None]
-    table = head if is_wide else plan.load(used)
-    _check_size(table.source, table.n * len(chosen))
-    names = [column.name for column in chosen] if is_wide else _names(table, named)
-    _check_exclusions(head, reading.exclude or (), names)
+    batch = head if is_wide else table.load(used)
+    _check_size(batch.source, batch.n * len(chosen))
+    names = [column.name for column in chosen] if is_wide else _names(batch, named)
+    _check_exclusions(head, options.exclude or (), names)
     if not is_wide:
         rows = [row for row, name in enumerate(names) if name.casefold() not in excluded]
         if not rows:
             raise InputError(f"Every candidate in {head.source} is excluded. Keep at least one.")
-        table, names = table.take(np.array(rows)), [names[row] for row in rows]
-    _refuse_summaries(table.source, names)
+        batch, names = batch.take(np.array(rows)), [names[row] for row in rows]
+    _refuse_summaries(batch.source, names)
 
-    columns = [table.column(column.name) for column in chosen]
-    cells = [_Cell(column, row) for column in columns for row in range(table.n)]
+    columns = [batch.column(column.name) for column in chosen]
+    cells = [_Cell(column, row) for column in columns for row in range(batch.n)]
     values = np.concatenate([_values(column, bounds) for column in columns])
     rounding = np.concatenate([_rounding(column, bounds[1]) for column in columns])
-    count = reading.count if sizes is None else table.column(sizes.name)
+    count = options.count if sizes is None else batch.column(sizes.name)
     counts = _counts(count, len(names))
     _refuse_impossible(cells, values / bounds[1], rounding / bounds[1], counts)
 
-    notes = plan.notes
-    if left_out := [quote(c.name) for c in kept if c.name not in {*used, *plan.fixed_columns}]:
+    notes = table.notes
+    if left_out := [quote(c.name) for c in kept if c.name not in {*used, *table.fixed_columns}]:
         notes += (f"Left out of {head.source}: {listing(left_out)}.",)
     return Accuracies(
         values[None, :],
         names,
         bounds=bounds,
-        better=reading.better or "higher",
+        better=options.better or "higher",
         notes=notes,
         measure=Measure(has_only_accuracies=True),
         companions={"count": counts[None, :].astype(np.float64)},
         provenance=Provenance(
-            score=None if is_wide else chosen[0].name, has_direction=reading.better is not None
+            score=None if is_wide else chosen[0].name, has_direction=options.better is not None
         ),
         rounding=rounding,
     )
 
 
-def _checked_options(reading: ReadOptions) -> Bounds:
+def _checked_options(options: ReadOptions) -> Bounds:
     """Refuse the options that mean nothing here, and return the range."""
-    strays = {name: value for name, value in reading.given().items() if name not in _OPTIONS}
+    strays = {name: value for name, value in options.given().items() if name not in _OPTIONS}
     if strays.get("rows") == "candidates":
         del strays["rows"]
     checks.unused("with count, as the table then has no rows of examples", **strays)
-    if reading.candidate is not None:
-        checks.unused("with count and candidate, which already names the rows", id=reading.id)
-    bounds = _FRACTIONS if reading.bounds is None else checks.bounds(reading.bounds)
+    if options.candidate is not None:
+        checks.unused("with count and candidate, which already names the rows", id=options.id)
+    bounds = _FRACTIONS if options.bounds is None else checks.bounds(options.bounds)
     if bounds not in (_FRACTIONS, _PERCENTAGES):
         raise InputError(
             "With count, each figure is a share of examples, so bounds must be 0 1 or 0 100. For "
@@ -156,8 +156,8 @@ def _as_number(text: str) -> float | None:
     return None
 
 
-def _name_column(head: Batch, kept: Sequence[Column], reading: ReadOptions) -> Column | None:
-    if (given := reading.candidate or reading.id) is not None:
+def _name_column(head: Batch, kept: Sequence[Column], options: ReadOptions) -> Column | None:
+    if (given := options.candidate or options.id) is not None:
         return head.column(given)
     words = [column for column in kept if column.is_text]
     plain = next(
@@ -170,11 +170,11 @@ def _name_column(head: Batch, kept: Sequence[Column], reading: ReadOptions) -> C
     return next((column for column in choices if column in kept), None)
 
 
-def _may_hold_accuracies(column: Column, plan: ReadPlan) -> bool:
+def _may_hold_accuracies(column: Column, table: Table) -> bool:
     is_count = is_named_as(COUNT_NAMES, column.name) and (column.readable_numbers() > 1).all()
-    is_conditioned = column.name in {each.column for each in plan.conditions}
-    is_label = column.name in plan.head.index or identifiers.is_saved_index(column)
-    is_blank = column.is_empty and plan.head.n > 1
+    is_conditioned = column.name in {each.column for each in table.conditions}
+    is_label = column.name in table.head.index or identifiers.is_saved_index(column)
+    is_blank = column.is_empty and table.head.n > 1
     return not (column.is_text or is_blank or is_count or is_conditioned or is_label)
 
 
@@ -207,10 +207,10 @@ def _check_size(source: str, candidates: int) -> None:
         )
 
 
-def _names(table: Batch, named: Column | None) -> list[str]:
+def _names(batch: Batch, named: Column | None) -> list[str]:
     if named is None:
-        return list(map(str, range(table.n)))
-    column = table.column(named.name)
+        return list(map(str, range(batch.n)))
+    column = batch.column(named.name)
     identifiers.require_labels(column, "candidate")
     if (repeated := ~column.text.is_first_distinct()).any():
         raise column.error(

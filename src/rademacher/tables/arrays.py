@@ -13,17 +13,17 @@ from rademacher.tables.frames import as_column, as_table, common_index, is_label
 from rademacher.tables.options import COLUMN_OPTIONS, ReadOptions, is_array, is_series
 
 
-def array_options(reading: ReadOptions) -> dict[str, Any]:
+def array_options(options: ReadOptions) -> dict[str, Any]:
     """Return the options that were given as arrays."""
-    arrays = {name: value for name in COLUMN_OPTIONS if is_array(value := getattr(reading, name))}
-    return arrays | ({"group": reading.group} if is_series(reading.group) else {})
+    arrays = {name: value for name in COLUMN_OPTIONS if is_array(value := getattr(options, name))}
+    return arrays | ({"group": options.group} if is_series(options.group) else {})
 
 
-def with_arrays(data: Any, reading: ReadOptions) -> tuple[Batch, ReadOptions]:
+def with_arrays(data: Any, options: ReadOptions) -> tuple[Batch, ReadOptions]:
     """Return what a caller holds as a table, and options that name only its columns."""
-    arrays = array_options(reading)
+    arrays = array_options(options)
     table = as_table(data if is_labelled(data) or not arrays else by_number(data))
-    groups = reading.group if isinstance(reading.group, tuple) else ()
+    groups = options.group if isinstance(options.group, tuple) else ()
     if len(groups) == table.n > 2 and not set(groups) <= set(table.names):
         arrays["group"] = groups
     if not arrays:
@@ -37,7 +37,7 @@ def with_arrays(data: Any, reading: ReadOptions) -> tuple[Batch, ReadOptions]:
             columns += _one_for_each(table, name, values)
         else:
             columns.append(_fitted(table, name, values))
-    return replace(table, columns=columns), replace(reading, **names)
+    return replace(table, columns=columns), replace(options, **names)
 
 
 def own_name(option_column: str, candidate: str) -> str:

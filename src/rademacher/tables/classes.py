@@ -83,15 +83,21 @@ class Classes:
         if not code >= 0:
             raise InputError(f"{whose} never holds {quote(given)}. Its labels are {shown}.")
         name = self.names[int(code)]
-        if len(self.names) > 2 and (twins := [pair for pair in self.twins() if name in pair]):
+        if len(self.names) > 2 and (
+            alike := [pair for pair in self._alike_in_case() if name in pair]
+        ):
             raise InputError(
-                f"{whose} holds both {' and '.join(map(quote, twins[0]))}. Spell the positive "
+                f"{whose} holds both {' and '.join(map(quote, alike[0]))}. Spell the positive "
                 "class one way, or rename the other."
             )
         return name
 
-    def twins(self) -> list[Sequence[str]]:
-        """Return the sets of labels that differ only in letter case."""
+    def note_on_case(self, plural: str) -> tuple[str, ...]:
+        """Point out the labels that differ only in letter case."""
+        pairs = listing([" and ".join(map(quote, names)) for names in self._alike_in_case()])
+        return (f"These differ only in case, and are separate {plural}: {pairs}.",) if pairs else ()
+
+    def _alike_in_case(self) -> list[Sequence[str]]:
         alike = defaultdict(list)
         for name in self.names:
             alike[name.casefold()].append(name)

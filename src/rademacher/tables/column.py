@@ -10,11 +10,13 @@ import polars as pl
 
 from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
 from rademacher.core.errors import InputError, quote
+from rademacher.core.options import Bounds
 from rademacher.tables import cells
 from rademacher.tables.cells import Notation
 
 # A column of scores spoilt by "error" and "timeout" has few distinct words; prose has many.
 MOST_STRAY_WORDS = 3
+_FIRST_LABELS = 1000
 LOOSE_VALUES = "the input"
 """The source of a list or array that is in no table."""
 
@@ -25,7 +27,7 @@ class Origin:
 
     source: str
     unit: str = "row"
-    positions: Sequence[int] | IntArray | None = None
+    positions: Sequence[int] | Array | None = None
     """Each row's number in the file. None counts rows from 0, as Python does."""
     files: Array | None = None
     """Each row's file, if they come from several."""
@@ -83,15 +85,29 @@ class Coded(NamedTuple):
     """Labels as `levels[codes]`, with the levels in order of first appearance."""
 
     codes: IntArray
-    levels: list[str]
+    levels: pl.Series
+
+    def label(self, row: int) -> str:
+        """Return one row's label. One of several columns has slashes between its parts."""
+        return self.levels[int(self.codes[row])].replace("\0", "/")
 
 
 def encode(labels: Iterable[str] | pl.Series) -> Coded:
     """Number labels in order of first appearance."""
     text = labels if isinstance(labels, pl.Series) else pl.Series(list(labels), dtype=pl.String)
+    if _are_distinct(text):
+        return Coded(np.arange(len(text)), text)
     levels = text.unique(maintain_order=True)
     codes = text.replace_strict(levels, pl.int_range(len(levels), eager=True))
-    return Coded(codes.cast(pl.Int64).to_numpy(), levels.to_list())
+    return Coded(codes.cast(pl.Int64).to_numpy(), levels)
+
+
+def _are_distinct(labels: pl.Series) -> bool:
+    """Whether no two hashes are equal. Sorting them takes far less memory than numbering ids."""
+    if labels.head(_FIRST_LABELS).n_unique() < min(len(labels), _FIRST_LABELS):
+        return False
+    hashes = np.sort(labels.hash().to_numpy())
+    return bool((hashes[1:] != hashes[:-1]).all())
 
 
 class _Parsed(NamedTuple):
@@ -208,7 +224,19 @@ class Column:
     @cached_property
     def coded(self) -> Coded:
         """The labels as integer codes and their levels."""
-        return encode(self.text)
+        values = self.values
+        if not (
+            isinstance(values, pl.Series) and values.dtype.is_integer() and not values.has_nulls()
+        ):
+            return encode(self.text)
+        codes, levels = encode(values)
+        return Coded(codes, levels.cast(pl.String))
+
+    def first_row_with(self, is_marked: pl.Series) -> int | None:
+        """Return the first row whose label is one of the marked levels of `coded`."""
+        if not is_marked.any():
+            return None
+        return int((self.coded.codes == is_marked.arg_true()[0]).argmax())
 
     def labels(self) -> Array:
         """Return `text` as an array."""
@@ -323,3 +351,32 @@ class Column:
                 "a thousands separator. Name the decimal mark with --decimal . or --decimal ,"
             )
         raise self.error(row, f"{quote(cell)} {problem}.")
+
+    def complete_numbers(self) -> FloatArray:
+        """Return `numbers`, refusing an empty cell too."""
+
+        def refuse_gaps() -> None:
+            if (gaps := self.gaps()).any():
+                row = int(gaps.argmax())
+                condition = quote(f"{self.name}!={self.label(row)}")
+                option = "" if self.origin.source == LOOSE_VALUES else f" with --where {condition}"
+                raise self.error(
+                    row,
+                    f"the value is missing. Fill it in, or leave out such rows{option}; the answer "
+                    "is then about the other rows only.",
+                )
+
+        return earliest_fault([self.numbers, refuse_gaps])[0]
+
+    def numbers_within(self, bounds: Bounds, problem: Callable[[str], str]) -> FloatArray:
+        """Return `numbers`, refusing one outside a range with the `problem` of its text."""
+
+        def refuse_outside() -> None:
+            values = self.readable_numbers()
+            if (
+                outside := ((values < bounds[0]) | (values > bounds[1])) & np.isfinite(values)
+            ).any():
+                row = int(outside.argmax())
+                raise self.error(row, problem(self.label(row)))
+
+        return earliest_fault([self.numbers, refuse_outside])[0]

@@ -10,7 +10,7 @@ from functools import partial
 
 from rademacher.core.errors import counted, quote
 from rademacher.tables.batch import Batch
-from rademacher.tables.plan import ReadPlan
+from rademacher.tables.table import Table
 from rademacher.tables.where import meaning
 
 _ERROR = re.compile(r"(is|has)?(err|error|exception|failure|failed)s?(code|msg|message|type)?")
@@ -51,7 +51,7 @@ def are_too_many(failed: int, rows: int, tail: float) -> bool:
     return failed > min(tail, _MOST_FAILED) * rows
 
 
-def failures_in(plan: ReadPlan, used: Collection[str]) -> list[Failures]:
+def failures_in(table: Table, used: Collection[str]) -> list[Failures]:
     """Count the failures in each column that records them, unless the user has dealt with it."""
     return [
         Failures(
@@ -60,36 +60,36 @@ def failures_in(plan: ReadPlan, used: Collection[str]) -> list[Failures]:
             counts.total(),
             leaving_out(name, failed, counts.keys() - failed),
         )
-        for name, failed, counts in _judged(plan, used, _judge_for)
+        for name, failed, counts in _judged(table, used, _judge_for)
     ]
 
 
-def failed_labels(plan: ReadPlan, used: Collection[str]) -> dict[str, list[str]]:
+def failed_labels(table: Table, used: Collection[str]) -> dict[str, list[str]]:
     """Return the labels that mark a failure in each such column, or in one of exit codes."""
 
     def judge_for(name: str) -> _Judge | None:
         return _bad_exits if _EXIT.fullmatch(name) else _judge_for(name)
 
-    return {name: failed for name, failed, _ in _judged(plan, used, judge_for)}
+    return {name: failed for name, failed, _ in _judged(table, used, judge_for)}
 
 
 def _judged(
-    plan: ReadPlan, used: Collection[str], judge_for: Callable[[str], _Judge | None]
+    table: Table, used: Collection[str], judge_for: Callable[[str], _Judge | None]
 ) -> Iterator[tuple[str, list[str], Counter[str]]]:
-    chosen = {each.column for each in plan.conditions if each.is_wanted or not each.label}
-    for name in plan.head.names:
+    chosen = {each.column for each in table.conditions if each.is_wanted or not any(each.labels)}
+    for name in table.head.names:
         judge = None if name in used or name in chosen else judge_for(name)
-        if judge is None or _is_measurement(plan.head.column(name).coded.levels):
+        if judge is None or _is_measurement(table.head.column(name).coded.levels):
             continue
         counts = Counter[str]()
-        for part in plan.parts([name]).map(partial(_counts, name)):
+        for part in table.map(partial(_counts, name), [name]):
             counts.update(part)
         if failed := sorted(judge(counts)):
             yield name, failed, counts
 
 
-def _counts(name: str, table: Batch) -> dict[str, int]:
-    return dict(table.column(name).text.rename("level").value_counts().iter_rows())
+def _counts(name: str, batch: Batch) -> dict[str, int]:
+    return dict(batch.column(name).text.rename("level").value_counts().iter_rows())
 
 
 def _judge_for(name: str) -> _Judge | None:

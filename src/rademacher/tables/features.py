@@ -10,8 +10,10 @@ from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
-from rademacher.tables.column import LOOSE_VALUES, Column, earliest_fault
-from rademacher.tables.plan import ReadPlan
+from rademacher.tables.column import earliest_fault
+from rademacher.tables.decode import Decoded
+from rademacher.tables.store import store
+from rademacher.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,41 +24,32 @@ class Features:
     names: tuple[str, ...]
 
 
-def complete_numbers(column: Column) -> FloatArray:
-    """Return a column's numbers, refusing empty cells."""
-
-    def refuse_gaps() -> None:
-        if (gaps := column.gaps()).any():
-            row = int(gaps.argmax())
-            option = f" with --where {quote(f'{column.name}!={column.label(row)}')}"
-            raise column.error(
-                row,
-                "the value is missing. Fill it in, or leave out such rows"
-                f"{option * (column.origin.source != LOOSE_VALUES)}; the answer is then about the "
-                "other rows only.",
-            )
-
-    return earliest_fault([column.numbers, refuse_gaps])[0]
-
-
-def matrix_of(names: Sequence[str], table: Batch) -> FloatArray:
+def matrix_of(names: Sequence[str], batch: Batch) -> FloatArray:
     """Return these columns side by side."""
-    return np.column_stack(
-        earliest_fault(partial(complete_numbers, table.column(n)) for n in names)
-    )
+    return np.column_stack(earliest_fault(batch.column(name).complete_numbers for name in names))
+
+
+def read_features(batch: Table, names: Sequence[str], *, may_stay_remote: bool) -> Features:
+    """Return these columns of every row. Many of them are held in a temporary file."""
+    stored = store(batch, partial(_decode, names), names, may_stay_remote=may_stay_remote)
+    return Features(stored.planes["features"], tuple(names))
+
+
+def _decode(names: Sequence[str], batch: Batch) -> Decoded:
+    return Decoded({"features": matrix_of(names, batch)}, {}, batch.n)
 
 
 def feature_names(
-    plan: ReadPlan, *, only: Sequence[str] = (), exclude: Sequence[str] = ()
+    table: Table, *, only: Sequence[str] = (), exclude: Sequence[str] = ()
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the columns named in `only`, or else all but ids, text and `exclude`; and notes."""
-    head = plan.head
+    head = table.head
     skipped = {head.column(name).name for name in exclude}
-    chosen, notes = [head.column(name).name for name in only if name not in skipped], plan.notes
+    chosen, notes = [head.column(name).name for name in only if name not in skipped], table.notes
     if not only:
         ids = identifiers.id_columns(head, skipped, (-np.inf, np.inf))
         rest = [column for column in head.columns if column.name not in skipped]
-        spare = plan.empty_columns | plan.fixed_columns
+        spare = table.empty_columns | table.fixed_columns
         left_out = [c.name for c in rest if c in ids or c.is_text or c.name in spare]
         chosen = [column.name for column in rest if column.name not in left_out]
         if left_out:

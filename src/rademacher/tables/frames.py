@@ -4,7 +4,6 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,6 @@ from rademacher.core.arrays import Array, numeric_array, plain_tensors
 from rademacher.core.errors import InputError, quote
 from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import LOOSE_VALUES, Column, Origin
-from rademacher.tables.parts.base import Source
-from rademacher.tables.plan import ReadPlan
-from rademacher.tables.repeats import find_repeat, settle
 
 _FLAT_TYPES = {str, int, float, bool, list, type(None)}
 DEEPEST = 32
@@ -99,23 +95,6 @@ def _indexes(inputs: Mapping[Any, Any]) -> Iterator[tuple[object, Any]]:
             yield name, values.index
 
 
-def require_distinct_index(
-    index: Any, columns: Sequence[Column], *, allow_repeats: bool
-) -> tuple[str, ...]:
-    """Refuse a pandas index that shows repeated examples, or return a note if they are allowed.
-
-    `columns` hold the rows, which tell copies from different frames put end to end.
-    """
-    origin = Origin(LOOSE_VALUES)
-    if not (levels := _index_columns(index, origin, set())):
-        return ()
-    # Their own names could repeat a level's.
-    contents = [replace(column, name=f"(column {j})") for j, column in enumerate(columns)]
-    table = Batch(origin, [*levels, *contents], index=tuple(level.name for level in levels))
-    repeat = find_repeat(ReadPlan.settle(Source.of(table)), used=[c.name for c in contents])
-    return settle(repeat, allowed=allow_repeats)
-
-
 def from_frame(data: Any, origin: Origin) -> Batch:
     """Return a frame as a Batch, with a pandas index among its columns."""
     if isinstance(data, pl.DataFrame):
@@ -137,7 +116,7 @@ def from_frame(data: Any, origin: Origin) -> Batch:
     columns = [
         Column(str(series.name).strip(), _values(series), origin) for series in frame.iter_columns()
     ]
-    index = _index_columns(nw.maybe_get_index(frame), origin, {column.name for column in columns})
+    index = index_columns(nw.maybe_get_index(frame), origin, {column.name for column in columns})
     return Batch(origin, [*index, *columns], index=tuple(column.name for column in index))
 
 
@@ -203,7 +182,8 @@ def cell_array(values: Sequence[object]) -> Array:
     return cells.astype(np.float64) if kinds <= {float, type(None)} else cells
 
 
-def _index_columns(index: Any, origin: Origin, taken: set[str]) -> list[Column]:
+def index_columns(index: Any, origin: Origin, taken: set[str]) -> list[Column]:
+    """Return the levels of a pandas index as columns, unless it only numbers the rows."""
     if index is None or (
         index.name is None and isinstance(index, sys.modules["pandas"].RangeIndex)
     ):
@@ -238,7 +218,7 @@ def _values(series: Any) -> Array | pl.Series:
 def _from_mapping(data: Mapping[object, Any]) -> Batch:
     origin = Origin("the dict")
     columns = [Column(str(name), _vector(values, name), origin) for name, values in data.items()]
-    named = _index_columns(common_index(data), origin, set(map(str, data)))
+    named = index_columns(common_index(data), origin, set(map(str, data)))
     return Batch(origin, [*named, *columns], index=tuple(column.name for column in named))
 
 

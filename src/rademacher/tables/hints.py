@@ -8,12 +8,16 @@ from rademacher.core.errors import quote
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
-from rademacher.tables.layouts import Layout
 from rademacher.tables.measures import metric_name, needs_of
+from rademacher.tables.options import ReadOptions
 
 
 def hints(
-    head: Batch, key: Sequence[str], group: Sequence[str], spare: Sequence[Column], layout: Layout
+    head: Batch,
+    key: Sequence[str],
+    group: Sequence[str],
+    spare: Sequence[Column],
+    options: ReadOptions,
 ) -> tuple[str, ...]:
     """Point out labels that show strata or related examples, or that a group cuts across."""
     units = identifiers.joint_labels(head, group or key) if key else None
@@ -23,14 +27,14 @@ def hints(
         name, (codes, levels) = quote(column.name), column.coded
         is_task = identifiers.names_a_task(column.name)
         if units is not None and (units + "\0" + column.text).n_unique() > len(first):
-            if group and is_task and layout.cluster is None:
+            if group and is_task and options.cluster is None:
                 found.append(
                     f"Some groups span several values of {name}. If each numbers its groups "
                     f"afresh, add --group {column.name}."
                 )
         elif group or "" in levels:
             continue
-        elif is_task and 1 < len(levels) <= len(first) / 2 and _takes_strata(layout):
+        elif is_task and 1 < len(levels) <= len(first) / 2 and _takes_strata(options):
             found.append(
                 f"If the values of {name} are fixed, as a benchmark's subjects are, --strata "
                 f"{column.name} gives the macro average. If they are a sample, as patients are, "
@@ -39,7 +43,7 @@ def hints(
         elif identifiers.repeats_evenly(codes[first]):
             found.append(
                 f"Each value of {name} is shared by several examples. If those are related, as "
-                f"questions on one passage are, {_for_related(name, layout)}."
+                f"questions on one passage are, {_for_related(name, options)}."
             )
     return tuple(found)
 
@@ -52,17 +56,17 @@ def _holds_labels(column: Column) -> bool:
     return column.is_typed_text or identifiers.names_an_id(column.name)
 
 
-def _is_row_average(layout: Layout) -> bool:
-    return layout.label is None or metric_name(layout.metric) in ("accuracy", "brier")
+def _is_row_average(options: ReadOptions) -> bool:
+    return options.label is None or metric_name(options.metric) in ("accuracy", "brier")
 
 
-def _takes_strata(layout: Layout) -> bool:
-    return _is_row_average(layout) and not (layout.strata or layout.per or layout.proxy)
+def _takes_strata(options: ReadOptions) -> bool:
+    return _is_row_average(options) and not (options.strata or options.per or options.proxy)
 
 
-def _for_related(name: str, layout: Layout) -> str:
-    if _is_row_average(layout) and layout.proxy is None:
+def _for_related(name: str, options: ReadOptions) -> str:
+    if _is_row_average(options) and options.proxy is None:
         return f"set group to {name} (--group) to count them once"
-    if layout.label is not None and needs_of(metric_name(layout.metric)).holds == "correctness":
+    if options.label is not None and needs_of(metric_name(options.metric)).holds == "correctness":
         return f"set cluster to {name} (--cluster), and declare --largest"
     return "keep one random row of each"

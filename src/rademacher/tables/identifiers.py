@@ -9,7 +9,7 @@ import polars as pl
 from rademacher.core.arrays import IntArray
 from rademacher.core.options import Bounds
 from rademacher.tables.batch import Batch
-from rademacher.tables.column import Coded, Column
+from rademacher.tables.column import Coded, Column, encode
 
 _SAVED_INDEX = re.compile(r"(?i)\(index( \d+)?\)|unnamed: 0(\.\d+)?|__index_level_\d+__|index|#")
 _ID = re.compile(r"(?i:(.*[\W_])?(id|idx|uid|uuid))|.*[a-z](Id|ID)|(?i:qid)")
@@ -105,9 +105,9 @@ def _looks_like_ids(column: Column, bounds: Bounds) -> bool:
 
 def require_labels(column: Column, role: str) -> None:
     """Refuse an empty label."""
-    if column.whole_numbers() is None and (is_empty := column.text == "").any():
+    if (row := column.first_row_with(column.coded.levels == "")) is not None:
         raise column.error(
-            int(is_empty.arg_true()[0]),
+            row,
             f"the {role} is empty. Fill it in, or delete the row if it is not an example.",
         )
 
@@ -124,6 +124,11 @@ def joint_labels(table: Batch, names: Sequence[str]) -> pl.Series:
     for other in others:
         first = first + "\0" + other
     return first
+
+
+def joint_codes(batch: Batch, names: Sequence[str]) -> Coded:
+    """Return `joint_labels` as codes."""
+    return batch.column(names[0]).coded if len(names) == 1 else encode(joint_labels(batch, names))
 
 
 def repeats_evenly(codes: IntArray) -> bool:

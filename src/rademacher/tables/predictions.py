@@ -11,7 +11,6 @@ from rademacher.core.measure import Measure
 from rademacher.core.options import UNBOUNDED
 from rademacher.tables.classes import UNKNOWN, classes_named
 from rademacher.tables.column import Column, earliest_fault
-from rademacher.tables.features import complete_numbers
 
 # As scikit-learn clips them, so that a confident mistake has a finite log loss.
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
@@ -25,7 +24,7 @@ def read_predictions(
     if measure.holds in ("correctness", "classes"):
         truth, predicted = classes.codes(label), [classes.codes(each) for each in predictions]
     else:
-        read = partial(classes.codes if measure.classes else complete_numbers, label)
+        read = partial(classes.codes, label) if measure.classes else label.complete_numbers
         reads = [partial(_numbers, measure, each) for each in predictions]
         truth, *predicted = earliest_fault([read, *reads])
     positive = None if measure.positive is None else measure.classes.index(measure.positive)
@@ -56,16 +55,9 @@ def _numbers(measure: Measure, column: Column) -> FloatArray:
     are_probabilities = measure.metric in ("brier", "log-loss")
     # Squared errors must stay within the range that stands for no range.
     low, high = (0, 1) if are_probabilities else np.multiply(UNBOUNDED, 1e-51)
-
-    def check_range() -> None:
-        values = column.readable_numbers()
-        if (outside := ((values < low) | (values > high)) & np.isfinite(values)).any():
-            row = int(outside.argmax())
-            problem = "is no probability" if are_probabilities else "is too large"
-            raise column.error(
-                row,
-                f"{quote(column.label(row))} {problem}. The metric {measure.metric} takes numbers "
-                f"from {low:g} to {high:g}. Exclude the column if it is not a candidate.",
-            )
-
-    return earliest_fault([column.numbers, check_range])[0]
+    problem = "is no probability" if are_probabilities else "is too large"
+    rule = f"The metric {measure.metric} takes numbers from {low:g} to {high:g}"
+    way_out = "Exclude the column if it is not a candidate"
+    return column.numbers_within(
+        (low, high), lambda cell: f"{quote(cell)} {problem}. {rule}. {way_out}."
+    )

@@ -1,23 +1,25 @@
 """Example ids that come again, in a table whose rows must each be an independent example."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
-import polars as pl
 
-from rademacher.core.errors import InputError, counted, quote
+from rademacher.core import matrix
+from rademacher.core.arrays import Array
+from rademacher.core.errors import Question, counted, quote
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
-from rademacher.tables.column import Column
-from rademacher.tables.parts.base import Parts
-from rademacher.tables.parts.buckets import MOST_BUCKETS, Buckets
-from rademacher.tables.plan import ReadPlan
+from rademacher.tables.column import LOOSE_VALUES, Coded, Column, Origin
+from rademacher.tables.decode import Decoded
+from rademacher.tables.frames import index_columns
+from rademacher.tables.store import store
+from rademacher.tables.table import Table
 
 # Rows that match under a restarted index are copies once chance is this poor an explanation.
 _COINCIDENCE = 1e-3
-_PARTS_IN_A_BUCKET = 4
 _ADVICE = (
     "Delete the repeats; in a long table or logs, keep one candidate or task with --where "
     "COLUMN=VALUE; or name the true id column with --id"
@@ -40,36 +42,54 @@ class Repeat:
         )
 
 
-class Keys:
-    """The keys of the rows of so many parts, in buckets so that equal ones meet."""
-
-    def __init__(self, parts: int) -> None:
-        self._buckets, self._rows = Buckets(min(-(-parts // _PARTS_IN_A_BUCKET), MOST_BUCKETS)), 0
-
-    def add(self, keys: pl.Series) -> None:
-        """Take the next rows' keys. An empty key repeats nothing."""
-        rows = pl.DataFrame({"key": keys}).with_columns(at=pl.int_range(pl.len()) + self._rows)
-        self._buckets.add(rows.filter(pl.col("key") != ""), pl.col("key").hash())
-        self._rows += len(keys)
-
-    def first_repeat(self, tables: Parts[Batch], names: Sequence[str]) -> Repeat | None:
-        """Find the first repeat, and its places in the tables whose columns made the keys."""
-        again = [rows.filter(~pl.col("key").is_first_distinct()) for rows in self._buckets]
-        if not (count := sum(map(len, again))):
-            return None
-        _, key = min((rows["at"][0], rows["key"][0]) for rows in again if len(rows))
-        places: list[tuple[Batch, int]] = []
-        for table in tables:
-            rows = (identifiers.joint_labels(table, names) == key).arg_true()
-            if len(places := places + [(table, row) for row in rows[:2]]) > 1:
-                break
-        (first, earlier), (table, row) = places[:2]
-        whence = first.origin.row(earlier) if first.source == table.source else first.place(earlier)
-        return Repeat(table.place(row, names[0]), table.column(names[0]).label(row), whence, count)
+def turns_of(ids: Coded, candidates: Coded | None = None) -> Array | None:
+    """Count, for each row, the earlier rows with its id and candidate. None means no repeats."""
+    n, width = len(ids.codes), len(ids.levels)
+    if candidates is None and (ids.codes[1:] > ids.codes[:-1]).all():
+        return None
+    owners = np.broadcast_to(0, n) if candidates is None else candidates.codes
+    seen = matrix.zeros((width * (1 if candidates is None else len(candidates.levels)),), np.int32)
+    turns = None
+    for rows in matrix.slabs(ids.codes, owners):
+        cells = owners[rows].astype(np.int64) * width + ids.codes[rows]
+        before = seen[cells]
+        np.add.at(seen, cells, np.int32(1))
+        if (seen[cells] > 1).any():
+            turns = matrix.zeros((n,), np.int32) if turns is None else turns
+            turns[rows] = before + _earlier_equals(cells)
+            matrix.release(turns)
+        matrix.release(seen)
+    return turns
 
 
-def settle(repeat: Repeat | None, *, allowed: bool, advice: str = _ADVICE) -> tuple[str, ...]:
-    """Refuse a repeat, or return the note that the report must carry."""
+def _earlier_equals(values: Array) -> Array:
+    order = np.argsort(values, kind="stable")
+    counts = np.empty_like(order)
+    counts[order] = np.arange(len(order)) - np.searchsorted(values[order], values[order])
+    return counts
+
+
+def first_repeat(
+    table: Table, column: str, turns: Array, ids: Coded, candidates: Coded | None = None
+) -> Repeat:
+    """Describe the first row whose turn is above 0."""
+    row = int((turns > 0).argmax())
+    is_same = ids.codes[:row] == ids.codes[row]
+    if candidates is not None:
+        is_same &= candidates.codes[:row] == candidates.codes[row]
+    first, again = (table.row(each, [column]) for each in (int(is_same.argmax()), row))
+    whence = first.origin.row(0) if first.source == again.source else first.place(0)
+    label, count = again.column(column).label(0), int(np.count_nonzero(turns))
+    return Repeat(again.place(0, column), label, whence, count)
+
+
+def refuse_or_note(
+    repeat: Repeat | None, *, allowed: bool, group: str | None = None
+) -> tuple[str, ...]:
+    """Refuse a repeat, or return the note that the report must carry.
+
+    `group` is the column by which repeats could be averaged, where the command can do that.
+    """
     if repeat is None:
         return ()
     if allowed:
@@ -77,15 +97,17 @@ def settle(repeat: Repeat | None, *, allowed: bool, advice: str = _ADVICE) -> tu
             f"{repeat}. Repeats were allowed, so each row counts as an independent example. The "
             "guarantee holds only if that is so.",
         )
-    raise InputError(
-        f"{repeat}, and would count as a new example. {advice}. If the rows are independent all "
-        "the same, pass --allow-repeats (allow_repeats=True in Python)."
+    averaged = {} if group is None else {"They are tries at one example": {"group": group}}
+    raise Question(
+        f"{repeat}, and would count as a new example. {_ADVICE}. For a long table of scores, give "
+        "--candidate and --score.",
+        {**averaged, "The rows are independent all the same": {"allow_repeats": True}},
     )
 
 
-def note_on_repeats(plan: ReadPlan, name: str, by: Sequence[str]) -> tuple[str, ...]:
+def note_on_repeats(table: Table, name: str, by: Sequence[str]) -> tuple[str, ...]:
     """Point out ids that repeat within a group of measurements, where that can be right."""
-    if (repeat := find_repeat(plan, used=[name, *by], within=by)) is None:
+    if (repeat := find_repeat(table, used=[name, *by], within=by)) is None:
         return ()
     return (
         f"{repeat}. Each row counts as an independent observation. If these are not, keep one "
@@ -94,32 +116,51 @@ def note_on_repeats(plan: ReadPlan, name: str, by: Sequence[str]) -> tuple[str, 
 
 
 def find_repeat(
-    plan: ReadPlan, *, id: str | None = None, used: Collection[str] = (), within: Sequence[str] = ()
+    table: Table, *, id: str | None = None, used: Collection[str] = (), within: Sequence[str] = ()
 ) -> Repeat | None:
     """Return the first repeat of an id, `within` each value of some other columns.
 
     `id` names the column of ids, which is otherwise found by its name. Columns in `used` have
     another role, and are no ids.
     """
-    head = plan.head
+    head = table.head
     free = [column for column in head.columns if column.name not in used]
     if (column := _example_ids(free) if id is None else head.column(id)) is not None:
-        return _search(plan, [column.name, *within])
+        return _search(table, [column.name, *within])
     indexes = [c.name for c in free if c.name in head.index or identifiers.is_saved_index(c)]
     others = [c.name for c in head.columns if c.name not in indexes and c.name in used]
-    if not indexes or not others or (by_index := _search(plan, indexes)) is None:
+    if not indexes or not others or (by_index := _search(table, indexes)) is None:
         return None
-    by_row = _search(plan, [*indexes, *others])
+    by_row = _search(table, [*indexes, *others])
     return by_row if by_row and _are_copies(head, indexes, others, by_index, by_row) else None
 
 
-def _search(plan: ReadPlan, names: Sequence[str]) -> Repeat | None:
-    parts = plan.parts(names)
-    keys = Keys(len(parts.handles))
-    for part in parts.map(partial(identifiers.joint_labels, names=names), activity="Checking ids"):
-        if part is not None:
-            keys.add(part)
-    return keys.first_repeat(parts, names)
+def require_distinct_index(
+    index: Any, columns: Sequence[Column], *, allow_repeats: bool
+) -> tuple[str, ...]:
+    """Refuse a pandas index that shows repeated examples, or return a note if they are allowed.
+
+    `columns` hold the rows, which tell copies from different frames put end to end.
+    """
+    origin = Origin(LOOSE_VALUES)
+    if not (levels := index_columns(index, origin, set())):
+        return ()
+    # Their own names could repeat a level's.
+    contents = [replace(column, name=f"(column {j})") for j, column in enumerate(columns)]
+    table = Batch(origin, [*levels, *contents], index=tuple(level.name for level in levels))
+    repeat = find_repeat(Table.of(table), used=[c.name for c in contents])
+    return refuse_or_note(repeat, allowed=allow_repeats)
+
+
+def _search(table: Table, names: Sequence[str]) -> Repeat | None:
+    keys = store(table, partial(_keys, names), names).labels["id"]
+    if (turns := turns_of(keys)) is not None and "" in keys.levels:
+        turns[keys.codes == keys.levels.index_of("")] = 0  # An empty id repeats nothing.
+    return None if turns is None or not turns.any() else first_repeat(table, names[0], turns, keys)
+
+
+def _keys(names: Sequence[str], batch: Batch) -> Decoded:
+    return Decoded({}, {"id": identifiers.joint_codes(batch, names)}, batch.n)
 
 
 def _example_ids(columns: Sequence[Column]) -> Column | None:

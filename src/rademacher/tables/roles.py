@@ -11,8 +11,8 @@ from rademacher.tables.arrays import own_columns, own_name
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import MOST_STRAY_WORDS, Column
 from rademacher.tables.hints import hints
-from rademacher.tables.layouts import Layout
-from rademacher.tables.plan import ReadPlan
+from rademacher.tables.options import ReadOptions
+from rademacher.tables.table import Table
 
 _LONGEST_STRAY_WORD = 200
 _LONGEST_LABEL = 80
@@ -27,11 +27,18 @@ class Roles:
     scores: tuple[str, ...]
     """One for each candidate, or the only one of a long table."""
     key: tuple[str, ...] = ()
-    """What names an example. If it is the same as `group`, an example's repeats are averaged."""
+    """What names an example."""
+    has_tries: bool = False
+    """Whether rows that share a key are tries at one example."""
+    question: str | None = None
+    """What unites the examples of several tasks that ask the same thing."""
     group: tuple[str, ...] = ()
+    stratum: str | None = None
+    by: Mapping[str, str] = field(default_factory=dict)
+    """The columns to slice by, each under the role "by NAME"."""
     candidate: str | None = None
     companions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """The label, stratum, denominator or judge: one column, or one for each of `scores`."""
+    """The label, denominator or judge: one column, or one for each of `scores`."""
     watched: tuple[str, ...] = ()
     """Left out as text, although a candidate that crashed at first would look the same."""
     counts_rows: bool = False
@@ -44,26 +51,41 @@ class Roles:
         return self.companions.get("judge", self.scores)
 
     @property
+    def labels(self) -> dict[str, tuple[str, ...]]:
+        """The columns that are read as labels, by role."""
+        single = {"candidate": self.candidate, "question": self.question, "stratum": self.stratum}
+        named = {role: (name,) for role, name in (single | dict(self.by)).items() if name}
+        return {
+            role: own for role, own in {"id": self.key, "group": self.group, **named}.items() if own
+        }
+
+    @property
     def columns(self) -> list[str]:
         """Every column that has a role."""
-        return [
-            *self.key,
-            *self.group,
-            *filter(None, [self.candidate]),
-            *self.scores,
-            *self.watched,
-            *(name for names in self.companions.values() for name in names),
-        ]
+        beside = (*self.labels.values(), *self.companions.values())
+        return [*(name for names in beside for name in names), *self.scores, *self.watched]
 
 
-def settle_roles(plan: ReadPlan, layout: Layout) -> Roles:
+@dataclass(frozen=True, eq=False)
+class ScoreTable:
+    """One table, and what its columns mean."""
+
+    batch: Table
+    roles: Roles
+    candidates: Sequence[str] = ()
+    """A long table's candidates, where they are known even if one has no row."""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """What the two runs of a comparison are called, by their names in the table."""
+
+
+def find_roles(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Roles:
     """Give each column its role, and say what was guessed."""
-    head = plan.head
-    given = (layout.id, layout.candidate, layout.score)
+    head = table.head
+    given = (options.id, options.candidate, options.score)
     id, candidate, score = (None if name is None else head.column(name).name for name in given)
-    group = tuple(dict.fromkeys(head.column(name).name for name in layout.related))
-    companions = companion_columns(head, layout)
-    taken = [*filter(None, [*{id, *group}, candidate, score]), *set(layout.exclude)]
+    group = tuple(dict.fromkeys(head.column(name).name for name in options.related))
+    companions = companion_columns(head, options)
+    taken = [*filter(None, [*{id, *group}, candidate, score]), *set(options.excluded)]
     # A stratum may also be part of what names a group.
     taken += [name for names in companions.values() for name in names if name not in group]
     for name, uses in Counter(taken).items():
@@ -72,17 +94,24 @@ def settle_roles(plan: ReadPlan, layout: Layout) -> Roles:
                 f"Column {quote(name)} is named by two of id, exclude, candidate, score, group "
                 "and the options of the metric. Give it one role."
             )
+    slicing = {f"by {name}": head.column(name).name for name in by if table.has(name)}
+    if score in slicing.values():
+        raise InputError(f"{quote(score)} holds the scores. Give --by a column about the examples.")
+    taken += slicing.values()
     unused = [name for name in head.names if name not in taken]
-    empty = [name for name in unused if name in plan.empty_columns and layout.missing != "worst"]
-    truth = None if layout.label is None else head.column(layout.label)
-    id_like = identifiers.id_columns(head, {*taken, *empty}, layout.bounds)
+    empty = [name for name in unused if name in table.empty_columns and options.missing != "worst"]
+    truth = None if options.label is None else head.column(options.label)
+    id_like = identifiers.id_columns(head, {*taken, *empty}, options.score_range)
     id_like = [c for c in id_like if truth is None or not _predicts(c, truth)]
     key = _key(head, id, group, candidate, id_like)
-    notes = plan.notes
+    notes = table.notes
     if key and key[0] not in taken:
         notes += (f"Column {quote(key[0])} of {head.source} is taken as the example id.",)
     is_index = len(key) == 1 and identifiers.is_saved_index(head.column(key[0]))
-    roles = Roles(scores=(), key=key, group=group, companions=companions, notes=notes)
+    (stratum,) = companions.pop("stratum", [None])
+    roles = Roles(
+        scores=(), key=key, has_tries=key == group != (), group=group, stratum=stratum, by=slicing
+    )
     rest = [head.column(name) for name in unused if name not in key and name not in empty]
 
     if candidate is not None and (
@@ -92,18 +121,18 @@ def settle_roles(plan: ReadPlan, layout: Layout) -> Roles:
             f"{head.source} is a long table with no example id, so the candidates' rows cannot "
             f"be paired. Name it with id; the columns are {_names(head.names)}."
         )
-    counts_rows = is_index and not head.column(key[0]).is_text
+    counts_rows = is_index and id is None and not head.column(key[0]).is_text
     if score is not None:
         return replace(
             roles,
             scores=(score,),
             candidate=candidate,
-            companions=_of_candidates(companions, head, layout, [score]),
+            companions=_of_candidates(companions, head, options, [score]),
             counts_rows=counts_rows and candidate is None,
-            notes=notes + hints(head, key, group, rest, layout),
+            notes=notes + hints(head, key, group, rest, options),
         )
 
-    fixed = plan.fixed_columns
+    fixed = table.fixed_columns
     left_out = {
         "ids": [column for column in rest if column in id_like],
         "text": [
@@ -114,8 +143,8 @@ def settle_roles(plan: ReadPlan, layout: Layout) -> Roles:
     left_out["fixed by where"] = [c for c in rest if c.name in fixed and c not in labels]
     left_out["empty"] = list(map(head.column, empty))
     scores = tuple(c.name for c in rest if c not in labels and c.name not in fixed)
-    companions = _of_candidates(companions, head, layout, scores)
-    if layout.proxy is not None and len(companions["judge"]) != len(scores):
+    companions = _of_candidates(companions, head, options, scores)
+    if options.proxy is not None and len(companions["judge"]) != len(scores):
         raise InputError(
             f"Name the column of people's scores in {head.source} with score, and for several "
             "candidates the column that names them with candidate."
@@ -136,28 +165,31 @@ def settle_roles(plan: ReadPlan, layout: Layout) -> Roles:
             c.name for c in left_out["text"] if _may_be_crashes(c) and c.name not in fixed
         ),
         counts_rows=counts_rows,
-        notes=notes + hints(head, key, group, labels, layout),
+        notes=notes + hints(head, key, group, labels, options),
     )
 
 
 def _of_candidates(
-    companions: Mapping[str, tuple[str, ...]], head: Batch, layout: Layout, scores: Sequence[str]
+    companions: Mapping[str, tuple[str, ...]],
+    head: Batch,
+    options: ReadOptions,
+    scores: Sequence[str],
 ) -> dict[str, tuple[str, ...]]:
     """Match each table of companions to the candidates, by name and in their order."""
     matched = dict(companions)
-    for role, name in layout.companions.items():
-        if own_columns(head, name):
+    for role, name in options.companions.items():
+        if role in matched and own_columns(head, name):
             matched[role] = tuple(own_name(name, each) for each in scores)
             if not set(matched[role]) <= set(companions[role]):
                 raise InputError(f"As a table, {name} needs a column for each of {_names(scores)}.")
     return matched
 
 
-def companion_columns(head: Batch, layout: Layout) -> dict[str, tuple[str, ...]]:
+def companion_columns(head: Batch, options: ReadOptions) -> dict[str, tuple[str, ...]]:
     """Return each companion's column, or its several if a table of them was passed."""
     return {
         role: own_columns(head, name) or (head.column(name).name,)
-        for role, name in layout.companions.items()
+        for role, name in options.companions.items()
     }
 
 

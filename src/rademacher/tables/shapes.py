@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,11 +13,10 @@ from rademacher.tables import cells, identifiers, summaries
 from rademacher.tables.batch import Batch
 from rademacher.tables.classes import Classes
 from rademacher.tables.column import Column, Origin
-from rademacher.tables.layouts import Layout
-from rademacher.tables.parts.base import Source
-from rademacher.tables.plan import ReadPlan
-from rademacher.tables.roles import companion_columns
-from rademacher.tables.score_rows import ScoreTable, in_range
+from rademacher.tables.decode import in_range
+from rademacher.tables.options import ReadOptions
+from rademacher.tables.roles import ScoreTable, companion_columns
+from rademacher.tables.table import Table
 
 # These match a whole name, in lower case and with "_" between its words.
 _CV_RESULTS = r"(split\d+|mean|std|rank)_(test|train)_.+|((mean|std)_)?(fit|score)_time"
@@ -43,40 +41,41 @@ _CORRECTNESS = r"(.+_)?((is|was)?(in)?correct(ness)?|exact_match|is_(right|wrong
 _FEWEST_TELLING_ROWS = 30
 
 
-def as_examples(plan: ReadPlan, layout: Layout) -> ReadPlan:
-    """Return the plan of a table with one row for each example, or name the shape that it has."""
-    plan = with_letters(plan, plan.head.names)
-    if layout.rows == "examples":
-        return plan
-    head = plan.head
-    scores = _possible_scores(plan, layout)
-    if layout.rows == "candidates":
+def as_examples(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Table:
+    """Return a table with one row for each example, or name the shape that it has."""
+    table = with_letters(table, table.head.names)
+    if options.rows == "examples":
+        return table
+    head = table.head
+    sliced = {name.casefold() for name in by}
+    scores = [c for c in _possible_scores(table, options) if c.name.casefold() not in sliced]
+    if options.rows == "candidates":
         if shape := _search(head):
             raise InputError(f"{head.source} {shape}")
-        return _transposed(plan, layout)
-    if layout.label is not None:
-        return plan
-    if shape := _search(head) or _models(head, scores, layout) or _labels(head, scores, layout):
+        return _transposed(table, options)
+    if options.label is not None:
+        return table
+    if shape := _search(head) or _models(head, scores, options) or _labels(head, scores, options):
         raise InputError(
             f"{head.source} {shape} If it does hold each example's scores, insist with "
             '--rows examples (rows="examples").'
         )
-    return plan
+    return table
 
 
-def refuse_correctness(table: ScoreTable) -> None:
+def refuse_correctness(each: ScoreTable, options: ReadOptions) -> None:
     """Refuse, among predictions, a column that says whether a prediction was right."""
-    head, (label,) = table.plan.head, table.roles.companions["label"]
+    head, (label,) = each.table.head, each.roles.companions["label"]
     # If correctness is itself the truth, as for a judge, the predictions may be named after it.
-    if table.layout.rows == "examples" or is_named_as(_CORRECTNESS, label):
+    if options.rows == "examples" or is_named_as(_CORRECTNESS, label):
         return
-    for column in _named(_CORRECTNESS, list(map(head.column, table.roles.scores))):
+    for column in _named(_CORRECTNESS, list(map(head.column, each.roles.scores))):
         values = column.readable_numbers()
         if not len(values := values[np.isfinite(values)]) or not np.isin(values, (0, 1)).all():
             continue
-        if table.layout.score is not None:
+        if options.score is not None:
             way_out = "Name the column of predictions with --score"
-        elif len(table.roles.scores) > 1:
+        elif len(each.roles.scores) > 1:
             way_out = f"Leave it out with {shlex.join(['--exclude', column.name])}"
         else:
             way_out = "Add a column of predictions"
@@ -101,24 +100,24 @@ def _named(pattern: str, columns: Sequence[Column]) -> list[Column]:
     return [column for column in columns if is_named_as(pattern, column.name)]
 
 
-def with_letters(plan: ReadPlan, names: Sequence[str]) -> ReadPlan:
+def with_letters(table: Table, names: Sequence[str]) -> Table:
     """Read Y/N and the like as scores, in those of these columns that hold nothing else."""
-    text = {c.name: c.text for c in map(plan.head.column, names) if c.is_typed_text and c.is_text}
+    text = {c.name: c.text for c in map(table.head.column, names) if c.is_typed_text and c.is_text}
     if not (pairs := cells.letter_pairs(text)):
-        return plan
-    read = {name: cells.Notation(letters=pair) for name, pair in pairs.items()}
-    columns = [replace(c, notation=read.get(c.name, c.notation)) for c in plan.head.columns]
-    return replace(plan, head=replace(plan.head, columns=columns), notations=plan.notations | read)
+        return table
+    return table.with_notations(
+        {name: cells.Notation(letters=pair) for name, pair in pairs.items()}
+    )
 
 
-def _possible_scores(plan: ReadPlan, layout: Layout) -> list[Column]:
-    head = plan.head
-    if layout.score is not None:
-        return [head.column(layout.score)]
-    given = {head.column(name).name for name in filter(None, [layout.id, *layout.related])}
-    given.update(*companion_columns(head, layout).values())
-    taken = {*given, *layout.exclude, *plan.fixed_columns}
-    taken |= {column.name for column in identifiers.id_columns(head, taken, layout.bounds)}
+def _possible_scores(table: Table, options: ReadOptions) -> list[Column]:
+    head = table.head
+    if options.score is not None:
+        return [head.column(options.score)]
+    given = {head.column(name).name for name in filter(None, [options.id, *options.related])}
+    given.update(*companion_columns(head, options).values())
+    taken = {*given, *options.excluded, *table.fixed_columns}
+    taken |= {column.name for column in identifiers.id_columns(head, taken, options.score_range)}
     return [c for c in head.columns if not (c.name in taken or c.is_text or c.is_empty)]
 
 
@@ -159,8 +158,8 @@ def model_column(head: Batch) -> Column | None:
     return None
 
 
-def _models(head: Batch, scores: Sequence[Column], layout: Layout) -> str | None:
-    models = model_column(head) if layout.candidate is None else None
+def _models(head: Batch, scores: Sequence[Column], options: ReadOptions) -> str | None:
+    models = model_column(head) if options.candidate is None else None
     # Excluding the count would not make the accuracies beside it scores.
     counts = [c for c in _named(COUNT_NAMES, head.columns) if (c.readable_numbers() > 1).all()]
     others = [column for column in scores if column not in counts and column is not models]
@@ -182,10 +181,10 @@ def _models(head: Batch, scores: Sequence[Column], layout: Layout) -> str | None
     )
 
 
-def _labels(head: Batch, scores: Sequence[Column], layout: Layout) -> str | None:
+def _labels(head: Batch, scores: Sequence[Column], options: ReadOptions) -> str | None:
     for truth in _named(f"{_TRUTH}|{_LABEL}|{_ANSWER}", head.columns):
         others = [column for column in scores if column is not truth]
-        if len(truth.coded.levels) < 2 or truth.name == layout.score:
+        if len(truth.coded.levels) < 2 or truth.name == options.score:
             continue
         if _named(_PREDICTION, others):
             is_truth = True
@@ -240,18 +239,18 @@ class _Transposed(Origin):
         return where if column is None else f"{where}, row {quote(column)}"
 
 
-def _transposed(plan: ReadPlan, layout: Layout) -> ReadPlan:
+def _transposed(table: Table, options: ReadOptions) -> Table:
     """Turn a table of candidates' rows. `id` names them, and `exclude` a row or a column."""
-    checks.unused("with rows='candidates'", candidate=layout.candidate, group=layout.group or None)
+    checks.unused("with rows='candidates'", candidate=options.candidate, group=options.group)
     named_columns = ("label", "strata", "cluster", "per", "proxy")
-    checks.unused("with rows='candidates'", **{n: getattr(layout, n) for n in named_columns})
-    head = plan.head
-    kept = [column for column in head.columns if column.name not in layout.exclude]
+    checks.unused("with rows='candidates'", **{n: getattr(options, n) for n in named_columns})
+    head = table.head
+    kept = [column for column in head.columns if column.name not in options.excluded]
     labels = [c for c in kept if c.is_text or c.name in head.index or identifiers.is_saved_index(c)]
-    named = head.column(layout.id) if layout.id else model_column(head)
+    named = head.column(options.id) if options.id else model_column(head)
     if named is None:
         named = next((c for c in labels if c.is_text), labels[0] if labels else None)
-    skipped = {*plan.fixed_columns, *(column.name for column in labels)}
+    skipped = {*table.fixed_columns, *(column.name for column in labels)}
     examples = [c.name for c in kept if c is not named and c.name not in skipped]
     if not examples:
         raise InputError(f"{head.source} has no column of scores. Give each example a column.")
@@ -264,10 +263,10 @@ def _transposed(plan: ReadPlan, layout: Layout) -> ReadPlan:
                 "rename it if it is an example. Accuracies alone are read with --count."
             )
 
-    table = plan.load(examples if named is None else [named.name, *examples])
-    names = list(map(str, range(table.n)))
+    batch = table.load(examples if named is None else [named.name, *examples])
+    names = list(map(str, range(batch.n)))
     if named is not None:
-        column = table.column(named.name)
+        column = batch.column(named.name)
         identifiers.require_labels(column, "candidate")
         if not column.text.is_unique().all():
             row = int((~column.text.is_first_distinct()).arg_true()[0])
@@ -275,21 +274,24 @@ def _transposed(plan: ReadPlan, layout: Layout) -> ReadPlan:
                 row, "the candidate is repeated. Give each one row and its own name."
             )
         names = column.text.to_list()
-    rows = [row for row, name in enumerate(names) if name not in layout.exclude]
+    rows = [row for row, name in enumerate(names) if name not in options.excluded]
     if not rows:
         raise InputError(f"Every candidate in {head.source} is excluded. Keep at least one.")
-    table = table.take(np.array(rows))
+    batch = batch.take(np.array(rows))
     if named is not None:
-        summaries.refuse_summary_ids(table.column(named.name))
-    values = np.column_stack([in_range(table.column(name), layout.bounds) for name in examples])
+        summaries.refuse_summary_ids(batch.column(named.name))
+    values = np.column_stack(
+        [in_range(batch.column(name), options.score_range) for name in examples]
+    )
 
     origin = _Transposed(head.source, "column", np.array(list(map(quote, examples))))
-    ids = Column(layout.id or "(columns)", pl.Series(examples), origin)
+    ids = Column(options.id or "(columns)", pl.Series(examples), origin)
     columns = [Column(names[row], each, origin) for row, each in zip(rows, values, strict=True)]
     # What was excluded stays by name, so that a misspelt exclusion is still told from it.
-    excluded = set(layout.exclude) & {*head.names, *names}
+    excluded = set(options.excluded) & {*head.names, *names}
     columns += [Column(name, np.full(len(examples), np.nan), origin) for name in sorted(excluded)]
-    notes = plan.notes
+    notes = table.notes
     if left_out := [quote(c.name) for c in kept if c is not named and c.name in skipped]:
         notes += (f"Left out of {head.source} as labels: {listing(left_out)}.",)
-    return ReadPlan.settle(Source.of(Batch(origin, [ids, *columns], notes, index=(ids.name,))))
+    turned = Batch(origin, [ids, *columns], notes, index=(ids.name,))
+    return Table.of(turned).prepared(ReadOptions())

@@ -10,7 +10,7 @@ from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, quote
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import CellError, Column
-from rademacher.tables.plan import FOOT_ROWS, ReadPlan
+from rademacher.tables.table import FOOT_ROWS, Table
 
 # Shared with polars, so this keeps to the syntax that both engines have.
 _SUMMARY = (
@@ -32,13 +32,15 @@ def names_a_summary(name: str) -> bool:
 
 def refuse_summary_ids(column: Column) -> None:
     """Refuse an id such as "Average", in any row of a part."""
-    if column.is_typed_text and (found := column.text.str.contains(_SUMMARY)).any():
-        raise _summary_error(column, int(found.arg_true()[0]))
+    if column.is_typed_text:
+        row = column.first_row_with(column.coded.levels.str.contains(_SUMMARY))
+        if row is not None:
+            raise _summary_error(column, row)
 
 
-def refuse_summary_row(plan: ReadPlan, numbers: Sequence[str], ids: Sequence[str] = ()) -> None:
+def refuse_summary_row(table: Table, numbers: Sequence[str], ids: Sequence[str] = ()) -> None:
     """Refuse a summary at the foot. `numbers` and `ids` name the columns with those roles."""
-    foot = plan.foot
+    foot = table.foot
     last = range(max(foot.n - _LAST_ROWS, 0), foot.n)
     labels = [column for column in foot.columns if column.is_typed_text]
     for row in last:
@@ -56,8 +58,8 @@ def refuse_summary_row(plan: ReadPlan, numbers: Sequence[str], ids: Sequence[str
 
     @cache
     def before_foot() -> FloatArray:
-        parts = plan.parts(numbers).map(partial(_part_totals, numbers))
-        return np.sum([each for each in parts if each is not None], axis=0) - _totals(values)
+        totals = table.map(partial(_batch_totals, numbers), numbers)
+        return np.sum(list(totals), axis=0) - _totals(values)
 
     # Several summaries may follow the examples, so these may end at any of the last rows.
     for end in (row for row in last if row >= 3):
@@ -75,8 +77,8 @@ def refuse_summary_row(plan: ReadPlan, numbers: Sequence[str], ids: Sequence[str
                 )
 
 
-def _values(numbers: Sequence[str], table: Batch) -> FloatArray:
-    values = np.column_stack([table.column(name).readable_numbers() for name in numbers])
+def _values(numbers: Sequence[str], batch: Batch) -> FloatArray:
+    values = np.column_stack([batch.column(name).readable_numbers() for name in numbers])
     return np.where(np.abs(values) < 1e150, values, np.nan)  # Squares must stay finite.
 
 
@@ -86,8 +88,8 @@ def _totals(values: FloatArray) -> FloatArray:
     return np.array([np.nansum(values, axis=0), present, nonzero])
 
 
-def _part_totals(numbers: Sequence[str], table: Batch) -> FloatArray:
-    return _totals(_values(numbers, table))
+def _batch_totals(numbers: Sequence[str], batch: Batch) -> FloatArray:
+    return _totals(_values(numbers, batch))
 
 
 def _odd_rows(labels: Sequence[Column], end: int) -> set[int]:
@@ -111,7 +113,10 @@ def _rounding(values: FloatArray) -> float:
 def _statistic(
     row: FloatArray, above: FloatArray, totals: FloatArray, *, is_odd: bool, is_guess: bool
 ) -> str | None:
-    """Say what a row is of those above. A guess has only their last, and errs towards yes."""
+    """Return "sums" or "averages" if a row totals the earlier ones.
+
+    With `is_guess`, only the last of those rows are known, so the test is lenient.
+    """
     used = ~np.isnan(row) & ~np.isnan(above).all(axis=0)
     if not used.any():
         return None

@@ -1,4 +1,4 @@
-"""One pass over the labels, predictions and strata, which settles what their spellings mean."""
+"""One pass over the true labels and the predictions, which finds the classes that they name."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -6,83 +6,47 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
 
-from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, counted, listing, quote
-from rademacher.core.measure import Measure, Role
-from rademacher.core.scores import Block, Scores
+from rademacher.core.measure import Measure
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
 from rademacher.tables.classes import UNKNOWN, Classes, number
-from rademacher.tables.column import Column, earliest_fault
+from rademacher.tables.column import Column
 from rademacher.tables.measures import needs_of
-from rademacher.tables.roles import Roles
-from rademacher.tables.score_rows import ScoreTable
+from rademacher.tables.options import ReadOptions
+from rademacher.tables.roles import Roles, ScoreTable
 from rademacher.tables.shapes import refuse_correctness
 from rademacher.tables.where import meaning
 
-MOST_STRATA = 10_000
 _Notes = tuple[str, ...]
 
 
 class _Found(NamedTuple):
-    levels: dict[Role, list[str]]
-    """Each companion's labels, in order of first appearance."""
+    levels: list[str]
+    """The true labels, in order of first appearance."""
     predicted: list[tuple[str, str, Counter[str]]]
     """Each candidate's file and name, and how often it makes each prediction."""
 
 
-def settle_measure(inputs: Sequence[ScoreTable], asked: Measure) -> tuple[Measure, _Notes]:
-    """Return the measure with its classes and strata, and notes on what was found."""
-    measure, truth = (asked, None) if asked.label is None else _with_contents(inputs, asked)
-    has_classes = truth not in (None, "numbers")
-    wanted: dict[Role, bool] = {"label": has_classes, "stratum": asked.strata is not None}
-    roles = [role for role, is_wanted in wanted.items() if is_wanted]
-    if not roles:
+def with_classes(
+    inputs: Sequence[ScoreTable], options: ReadOptions, asked: Measure
+) -> tuple[Measure, _Notes]:
+    """Return the measure with the classes of its labels, if it has any, and notes on them."""
+    if asked.label is None:
+        return asked, ()
+    measure, truth = _with_contents(inputs, asked)
+    if truth == "numbers":
         return measure, ()
-    predicts_classes = has_classes and measure.holds not in ("scores", "losses")
-    found = _survey(inputs, roles, predicts_classes)
-    measure, notes = _with_classes(inputs, measure, truth, found) if has_classes else (measure, ())
-    if asked.strata is None:
-        return measure, notes
-    strata = Classes.of(found.levels["stratum"])
-    if len(strata.names) > MOST_STRATA:
-        raise InputError(
-            f"{_whose(inputs, 'stratum')} has {len(strata.names):,} values, and the limit is "
-            f"{MOST_STRATA:,} strata. If they are a sample of many more, use group or cluster."
-        )
-    return replace(measure, stratum_names=strata.names), notes + _twins(strata, "strata")
-
-
-def refuse_emptied(scores: Scores) -> None:
-    """Refuse if the examples that were dropped for gaps were all of a class or a stratum."""
-    measure = scores.measure
-    needed: dict[Role, Sequence[str]] = {}
-    if measure.strata is not None:
-        needed["stratum"] = [f"the stratum {quote(name)}" for name in measure.stratum_names]
-    if measure.positive is not None and measure.cluster is None and not measure.is_row_average:
-        needed["label"] = ["the negative class", f"the class {quote(measure.positive)}"]
-    elif measure.metric == "balanced-accuracy":
-        needed["label"] = [f"the class {quote(name)}" for name in measure.classes]
-    for role, names in needed.items() if scores.dropped else ():
-        kept = scores.sum_blocks(partial(_rows_of_each, role, len(names)), columns=1, reads=1)
-        if not kept.all():
-            raise InputError(
-                f"Every example of {names[int(kept.argmin())]} has a gap, so dropping gaps "
-                "leaves none. Fill them in, or exclude the candidate that has them."
-            )
-
-
-def _rows_of_each(role: Role, count: int, block: Block) -> IntArray:
-    return np.bincount(np.rint(block.companions[role][:, 0]).astype(np.int64), minlength=count)
+    found = _survey(inputs, predicts_classes=measure.holds not in ("scores", "losses"))
+    return _with_classes(inputs, options, measure, truth, found)
 
 
 def _with_contents(inputs: Sequence[ScoreTable], asked: Measure) -> tuple[Measure, str]:
     """Settle from the first rows what the predictions hold, and what the labels must be."""
     first = inputs[0]
-    head, truth = first.plan.head, needs_of(asked.metric).truth
+    head, truth = first.table.head, needs_of(asked.metric).truth
     if asked.function is not None and not _is_words(head.column(*first.roles.companions["label"])):
         truth = "numbers"
     elif asked.function is not None and _is_words(head.column(first.roles.scores[0])):
@@ -93,11 +57,12 @@ def _with_contents(inputs: Sequence[ScoreTable], asked: Measure) -> tuple[Measur
 
 
 def _with_classes(
-    inputs: Sequence[ScoreTable], asked: Measure, truth: str | None, found: _Found
+    inputs: Sequence[ScoreTable], options: ReadOptions, asked: Measure, truth: str, found: _Found
 ) -> tuple[Measure, _Notes]:
-    first, whose, levels = inputs[0], _whose(inputs, "label"), found.levels["label"]
+    sources, levels = listing([each.table.name for each in inputs]), found.levels
+    whose = f"Column {quote(*inputs[0].roles.companions['label'])} of {sources}"
     for each in inputs:
-        refuse_correctness(each)
+        refuse_correctness(each, options)
     notes = _gap_words(levels, whose)
     classes = Classes.of(levels)
     if len(classes.names) < 2 and truth != "any labels":
@@ -105,10 +70,10 @@ def _with_classes(
             f"{whose} holds only one class, {quote(classes.names[0])}, and {asked.metric} needs "
             "two. Give rows of both, or use the metric accuracy."
         )
-    notes += _twins(classes, "classes")
+    notes += classes.note_on_case("classes")
     measure = replace(asked, classes=classes.names)
     if truth == "two classes":
-        measure = replace(measure, positive=classes.positive(first.layout.positive, whose))
+        measure = replace(measure, positive=classes.positive(options.positive, whose))
         if len(classes.names) > 2:
             notes += (f"Every label other than {quote(measure.positive)} counts as negative.",)
     if asked.holds in ("scores", "losses"):
@@ -124,37 +89,27 @@ def _is_words(column: Column) -> bool:
     return column.is_typed_text and (column.is_text or not has_digits)
 
 
-def _whose(inputs: Sequence[ScoreTable], role: str) -> str:
-    sources = listing([each.plan.source.name for each in inputs])
-    return f"Column {quote(*inputs[0].roles.companions[role])} of {sources}"
-
-
-def _survey(inputs: Sequence[ScoreTable], roles: Sequence[Role], predicts_classes: bool) -> _Found:
+def _survey(inputs: Sequence[ScoreTable], *, predicts_classes: bool) -> _Found:
     """Read each input once, refusing an empty label."""
-    levels: dict[Role, dict[str, None]] = {role: {} for role in roles}
+    levels: dict[str, None] = {}
     predicted: list[tuple[str, str, Counter[str]]] = []
     for each in inputs:
-        scores = each.roles.scores if predicts_classes else ()
-        names = [name for role in roles for name in each.roles.companions[role]]
-        counts: dict[str, Counter[str]] = defaultdict(Counter)
-        parts = each.columns([*names, *scores])
-        for own, rows in filter(None, parts.map(partial(_survey_part, each.roles, roles, scores))):
-            for role, labels in zip(roles, own, strict=True):
-                levels[role] |= dict.fromkeys(labels)
+        roles, counts = each.roles, defaultdict[str, Counter[str]](Counter)
+        scores = roles.scores if predicts_classes else ()
+        names = [*roles.companions["label"], *scores, *filter(None, [roles.candidate])]
+        for labels, rows in each.table.map(partial(_survey_batch, roles, scores), names):
+            levels |= dict.fromkeys(labels)
             for name, level, uses in rows:
                 counts[name][level] += uses
-        predicted += [(each.plan.source.name, *item) for item in counts.items()]
-    return _Found({role: list(own) for role, own in levels.items()}, predicted)
+        predicted += [(each.table.name, *item) for item in counts.items()]
+    return _Found(list(levels), predicted)
 
 
-def _survey_part(
-    columns: Roles, roles: Sequence[Role], scores: Sequence[str], table: Batch
-) -> tuple[list[list[str]], list[tuple[str, str, int]]]:
-    labels = earliest_fault(
-        partial(identifiers.complete_labels, table.column(*columns.companions[role]), role)
-        for role in roles
-    )
-    return [each.levels for each in labels], _count_predictions(scores, columns.candidate, table)
+def _survey_batch(
+    roles: Roles, scores: Sequence[str], batch: Batch
+) -> tuple[list[str], list[tuple[str, str, int]]]:
+    labels = identifiers.complete_labels(batch.column(*roles.companions["label"]), "label")
+    return labels.levels.to_list(), _count_predictions(scores, roles.candidate, batch)
 
 
 def _gap_words(levels: Sequence[str], whose: str) -> _Notes:
@@ -173,16 +128,9 @@ def _gap_words(levels: Sequence[str], whose: str) -> _Notes:
     return tuple(f"{quote(level)} is taken as a class, not as a missing label." for level in gaps)
 
 
-def _twins(classes: Classes, plural: str) -> _Notes:
-    pairs = [" and ".join(map(quote, names)) for names in classes.twins()]
-    if not pairs:
-        return ()
-    return (f"These differ only in case, and are separate {plural}: {listing(pairs)}.",)
-
-
 def _refuse_text(inputs: Sequence[ScoreTable], measure: Measure) -> None:
     for each in inputs:
-        for column in map(each.plan.head.column, each.roles.scores):
+        for column in map(each.table.head.column, each.roles.scores):
             if column.is_text:
                 row = int((column.text != "").arg_true()[0])
                 raise column.error(

@@ -13,7 +13,6 @@ import polars as pl
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, quote
 from rademacher.tables.column import Column, earliest_fault
-from rademacher.tables.features import complete_numbers
 
 Unit = Literal["%", "s"]
 
@@ -39,11 +38,11 @@ def unit_of(column: Column) -> Unit | None:
 def measured(column: Column, unit: Unit | None) -> FloatArray:
     """Return a column's numbers in its unit, so that 95% is 95, refusing gaps and other units."""
     if unit == "s":
-        return complete_numbers(replace(column, values=_seconds(column)))
+        return replace(column, values=_seconds(column)).complete_numbers()
     if not column.is_typed_text:
-        return complete_numbers(column)
+        return column.complete_numbers()
     bare = replace(column, values=column.text.str.strip_suffix("%")) if unit else column
-    reads = partial(_refuse_other_units, column, unit), partial(complete_numbers, bare)
+    reads = partial(_refuse_other_units, column, unit), bare.complete_numbers
     return earliest_fault(reads)[1]
 
 

@@ -13,7 +13,6 @@ from rademacher.core.errors import InputError, listing, nearest, quote
 from rademacher.tables import cells
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
-from rademacher.tables.parts.base import Source
 
 _CONDITION = re.compile(r"(.+?)(!=|==?)(.*)", re.DOTALL)
 _LEVELS_SUGGESTED = 1000
@@ -21,30 +20,28 @@ _LEVELS_SUGGESTED = 1000
 
 @dataclass(frozen=True)
 class Condition:
-    """A column must hold one label, or must not. `written` is how the user put it."""
+    """A column must hold one of some labels, or must hold none of them."""
 
     column: str
-    label: str
+    labels: tuple[str, ...]
     is_wanted: bool
-    written: str
 
 
-def resolve(source: Source, first: Batch, written: str) -> Condition:
-    """Return a condition with its value as the input spells it."""
+def parse(written: str) -> tuple[str, str, bool]:
+    """Return a condition's column and value, and whether rows with that value are the ones kept."""
     parts = _CONDITION.fullmatch(written)
     if parts is None:
         raise InputError(f"where takes COLUMN=VALUE or COLUMN!=VALUE, not {quote(written)}.")
     name, operator, value = (part.strip() for part in parts.groups())
-    name = first.column(name).name
-    columns = (table.column(name) for table in source.parts([name]))
-    label = find_label(columns, value, f"Column {quote(name)} of {source.name}")
-    return Condition(name, label, operator != "!=", written)
+    return name, value, operator != "!="
 
 
-def kept_rows(conditions: Sequence[Condition], table: Batch) -> BoolArray:
+def kept_rows(conditions: Sequence[Condition], batch: Batch) -> BoolArray:
     """Mark the rows that meet every condition."""
-    met = ((table.column(c.column).text == c.label).to_numpy() == c.is_wanted for c in conditions)
-    return np.logical_and.reduce(list(met))
+    kept = np.ones(batch.n, dtype=bool)
+    for each in conditions:
+        kept &= batch.column(each.column).text.is_in(each.labels).to_numpy() == each.is_wanted
+    return kept
 
 
 def find_label(pieces: Iterable[Column], value: str, whose: str) -> str:

@@ -7,10 +7,10 @@ import pytest
 
 import rademacher as rd
 from rademacher.core.errors import InputError
-from rademacher.io.pairs import read_pair
-from rademacher.io.read import open_table
+from rademacher.io.open import open_table
+from rademacher.io.scores import read_pair
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.sides import Asked
+from rademacher.tables.pairs import Asked
 
 
 @pytest.fixture(autouse=True)

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import listing, quote
-from rademacher.io.logs.design import Rows
-from rademacher.io.logs.examples import Examples
+from rademacher.core.scores import Scores
+from rademacher.io.logs.candidates import Candidates
 from rademacher.io.logs.metrics import HEADLINE_TOLERANCE, Choice
 from rademacher.io.logs.runs import GroupHeadline, Run
-from rademacher.io.logs.subsets import Candidates
-from rademacher.tables.layouts import Layout
-from rademacher.tables.spilled import average_rows
+from rademacher.tables.options import ReadOptions
 
 # To reproduce a headline is to agree in the four decimals that the harness prints.
 _SAME = 0.00005
@@ -23,26 +20,25 @@ _MOST_FIGURES = 3
 
 def average_notes(
     candidates: Candidates,
-    examples: Examples,
+    shares_questions: bool,
     choice: Choice,
-    layout: Layout,
-    rows: Rows,
-    values: FloatArray,
+    options: ReadOptions,
+    scores: Scores,
 ) -> list[str]:
-    """Say which average over tasks the rows' `values` give, and how to get the others."""
+    """Say which average over tasks the scores give, and how to get the others."""
     tasks = len(choice.filters)
     if tasks < 2:
         return []
-    if layout.strata == "task":
-        return _stratified(candidates, choice, layout, rows, values)
-    if layout.related == ("task",):
+    if options.strata == "task":
+        return _stratified(candidates, choice, options, scores)
+    if options.related == ("task",):
         return [
             f"The {tasks:,} tasks are taken as a random sample, so the bounds are about new tasks. "
             "For the average over these same tasks, use --strata task instead."
         ]
-    can_stratify = not (layout.strata or layout.cluster or examples.shared_questions())
+    can_stratify = not (options.strata or options.cluster or shares_questions)
     notes = []
-    if not layout.group and (layout.strata is None or layout.weights == "rows"):
+    if not options.group and (options.strata is None or options.weights == "rows"):
         for name, runs in candidates.items():
             notes += _unlike_pooled(name, runs, choice, can_stratify)
     if can_stratify:
@@ -87,25 +83,26 @@ def _unlike_pooled(name: str, runs: Sequence[Run], choice: Choice, can_stratify:
 
 
 def _stratified(
-    candidates: Candidates, choice: Choice, layout: Layout, rows: Rows, values: FloatArray
+    candidates: Candidates, choice: Choice, options: ReadOptions, scores: Scores
 ) -> list[str]:
     """Say which weights reproduce the headline of a group that has exactly these tasks."""
     stated: dict[str, dict[str, float]] = {}
     smaller: dict[str, GroupHeadline] = {}
     for name, runs in candidates.items():
         for group in _headlines(runs, choice):
-            if len(group.tasks) == len(rows.stratum_names):
+            if len(group.tasks) == len(scores.measure.stratum_names):
                 stated.setdefault(group.name, {})[name] = group.value
             else:
                 smaller[group.name] = group
     if not stated:
         return [_partial_groups(list(smaller.values()))] if smaller else []
-    by_task = average_rows(values, rows.companions["stratum"][:, 0].astype(np.int64))
+    values, tasks = scores.values, scores.companions["stratum"][:, 0]
+    by_task = np.array([values[tasks == task].mean(axis=0) for task in np.unique(tasks)])
     ours = {
         weights: dict(zip(candidates, means.tolist(), strict=True))
         for weights, means in (("equal", by_task.mean(axis=0)), ("rows", values.mean(axis=0)))
     }
-    return [_verdict(name, own, ours, layout.weights or "equal") for name, own in stated.items()]
+    return [_verdict(name, own, ours, options.weights or "equal") for name, own in stated.items()]
 
 
 def _verdict(

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from itertools import takewhile
 from pathlib import PurePath
 from typing import TypeVar
@@ -13,6 +12,8 @@ from rademacher.core.errors import quote
 from rademacher.io.logs.runs import Run
 
 _BETWEEN_SETTINGS = re.compile(r",\s*(?=[\w.-]+=)")
+
+Candidates = dict[str, list[Run]]
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key")
@@ -27,13 +28,8 @@ def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, 
     return dict(groups)
 
 
-def candidates_of(
-    runs: Sequence[Run], *, by_folder: bool = True
-) -> tuple[dict[str, list[Run]], list[str]]:
-    """Return each candidate's runs, one for each task, and notes on runs that were combined.
-
-    Without `by_folder`, the time tells runs apart before their folders do, as in earlier names.
-    """
+def candidates_of(runs: Sequence[Run]) -> Candidates:
+    """Return each candidate's runs, one for each task."""
     candidates: list[_Candidate] = []
     for model, its_runs in grouped(runs, lambda run: run.names[:1]).items():
         # Each task may bring its own solver and arguments, so settings count only if one repeats.
@@ -46,8 +42,7 @@ def candidates_of(
                 candidates.append((names, alike))
                 continue
             for shots, own in grouped(alike, lambda run: run.shots).items():
-                apart = _told_apart(own, by_folder=by_folder)
-                candidates += [((*names, shots, *more), its) for more, its in apart]
+                candidates += [((*names, shots, *more), its) for more, its in _told_apart(own)]
     named: dict[str, list[Run]] = {}
     uses: Counter[str] = Counter()
     for parts, own in _shortest(candidates, 0):
@@ -57,29 +52,16 @@ def candidates_of(
             uses[base] += 1
             name = f"{base} #{uses[base] + 1}"
         named[name] = own
-    notes = [
+    return named
+
+
+def notes_on_names(candidates: Candidates) -> list[str]:
+    """Point out the candidates that were put together from several runs."""
+    return [
         f"{quote(name)} combines {len(own)} tasks from separate runs of one model."
-        for name, own in named.items()
+        for name, own in candidates.items()
         if len({run.names for run in own}) > 1
     ]
-    return named, notes
-
-
-def earlier_names(runs: Sequence[Run]) -> dict[str, list[Run]]:
-    """Return the runs behind each name that they have when told apart by time before all else."""
-    by_time, _ = candidates_of([replace(run, shots="") for run in runs], by_folder=False)
-    return by_time | candidates_of(runs, by_folder=False)[0]
-
-
-def aliases_of(candidates: dict[str, list[Run]], runs: Sequence[Run]) -> dict[str, str]:
-    """Return the other names that candidates may be asked for by, each with its own name."""
-    owners = {(run.source, run.names): name for name, own in candidates.items() for run in own}
-    aliases = {}
-    for alias, own in (earlier_names(runs) | candidates_of(runs)[0]).items():
-        names = {owners.get((run.source, run.names)) for run in own} - {None}
-        if len(names) == 1 and alias not in candidates:
-            aliases[alias] = str(names.pop())
-    return aliases
 
 
 def _by_folder(runs: Sequence[Run]) -> list[_Candidate] | None:
@@ -94,7 +76,7 @@ def _by_folder(runs: Sequence[Run]) -> list[_Candidate] | None:
     return [
         ((folder, *names), own)
         for folder, beside in folders.items()
-        for names, own in _told_apart(beside, by_folder=True)
+        for names, own in _told_apart(beside)
     ]
 
 
@@ -102,15 +84,15 @@ def _are_alike(parts: Sequence[str]) -> bool:
     return len(set(parts)) == 1
 
 
-def _told_apart(runs: list[Run], *, by_folder: bool) -> list[_Candidate]:
+def _told_apart(runs: list[Run]) -> list[_Candidate]:
     """Return the candidates among runs with the same settings, each with what else names it."""
     if _tasks_differ(runs):
         return [((), runs)]
-    if by_folder and (split := _by_folder(runs)):
+    if split := _by_folder(runs):
         return split
     shared = len(runs[0].names[:-1] or runs[0].names)
     times = grouped(runs, lambda run: run.names)
-    is_enough = by_folder and all(map(_tasks_differ, times.values()))
+    is_enough = all(map(_tasks_differ, times.values()))
     apart = times.items() if is_enough else _separated(runs)
     return [(names[shared:], own) for names, own in apart]
 

@@ -50,15 +50,17 @@ class Choice:
             f"the examples of {quote(run.names[0])} average {scored.mean():.4g}, which is used."
         ]
 
-    def direction(self, runs: Sequence[Run], given: Better | None) -> tuple[Better, list[str]]:
-        """Return which way is better, as given or else as the logs say, and a note if it is due."""
+    def direction(
+        self, runs: Sequence[Run], given: Better | None
+    ) -> tuple[Better | None, list[str]]:
+        """Return which way is better, if it is given or the logs say, and a note if one is due."""
         said = {run.better[self.metric]: run.source for run in runs if self.metric in run.better}
         if given is None and len(said) > 1:
             raise InputError(
                 f"A higher {quote(self.metric)} is better in {said['higher']}, and a lower one in "
                 f"{said['lower']}. Keep tasks of one kind with where, or insist with better."
             )
-        better = given or next(iter(said), "higher")
+        better = given or next(iter(said), None)
         return better, [
             f"{source} says that a {way} {quote(self.metric)} is better"
             + ("." if way == better else f", but better is set to {quote(better)}, which is used.")

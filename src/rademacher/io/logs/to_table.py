@@ -1,47 +1,240 @@
-"""Runs as a long table, with one row for each candidate and example."""
+"""Runs as a long table: with a row for each attempt, or one for each candidate and example."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from rademacher.core.errors import InputError
-from rademacher.io.logs.candidates import candidates_of
+from rademacher.core import checks
+from rademacher.core.arrays import FloatArray, IntArray
+from rademacher.core.errors import InputError, counted, nearest, quote
+from rademacher.core.scores import Provenance
+from rademacher.io.logs.averages import average_notes
+from rademacher.io.logs.candidates import Candidates, candidates_of, notes_on_names
+from rademacher.io.logs.changes import changes_in
 from rademacher.io.logs.examples import Examples, mean_by_row
 from rademacher.io.logs.metrics import Choice, choose
-from rademacher.io.logs.runs import Attempt
+from rademacher.io.logs.runs import Attempt, Run
+from rademacher.io.logs.runs_to_read import OWN_COLUMNS, NamedRuns, batch_of
 from rademacher.io.logs.search import Logs
-from rademacher.io.logs.subsets import OWN_COLUMNS, table_of
+from rademacher.tables import cells
+from rademacher.tables.arrange import Cells, arrange
 from rademacher.tables.batch import Batch
+from rademacher.tables.column import Column, Origin
+from rademacher.tables.measures import asked_measure
+from rademacher.tables.options import ReadOptions
+from rademacher.tables.roles import Roles, ScoreTable
+from rademacher.tables.table import LogFacts, Table
+
+_ONLY_FOR_TABLES = {
+    "label": "whose examples are already scored. Choose a score with metric, or put the labels "
+    "and predictions in a table",
+    "per": "which give one score for each example. Put the scores and denominators in a table",
+    "proxy": "which give one score for each example. Put the judge's and people's scores in a "
+    "table",
+}
 
 
-def tabulate(logs: Logs, metric: str | None, filter: str | None) -> Batch:
+class _Attempts(NamedTuple):
+    """Every scored attempt, with its candidate, its file, its example's number and its score."""
+
+    attempts: list[Attempt]
+    candidates: list[str]
+    files: list[str]
+    examples: IntArray
+    scores: FloatArray
+    notes: list[str]
+
+
+def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ()) -> Cells:
+    """Arrange the candidates' attempts as any long table is, under what the logs declare."""
+    _refuse_options(options)
+    measure = asked_measure(options)
+    listed = list(chain.from_iterable(named.candidates.values()))
+    choice = choose(listed, options.metric, options.filter)
+    candidates = _with_metric(named.candidates, choice)
+    runs = list(chain.from_iterable(candidates.values()))
+    examples = Examples(runs)
+    found = _attempts_of(candidates, examples, choice)
+    better, said = choice.direction(runs, options.better)
+    notes = [*named.notes, *choice.notes, *said, *(n for run in runs for n in run.notes)]
+    notes += found.notes + _blank_conflicts(found, examples, options)
+    if options.missing is None and _lacks_only_unrun(found, len(examples.first) * len(candidates)):
+        options = replace(options, missing="worst")
+
+    ids = _text(list(map(examples.id, range(len(examples.first)))))
+    columns = {"id": ids[found.examples], "candidate": _text(found.candidates)}
+    if shared := examples.shared_questions():
+        columns["(question)"] = ids[examples.originals[found.examples]]
+        notes.append(f"{shared}. Each is averaged over its tasks, and counts once.")
+    fields = {name: _column_name(name) for name in [*options.related, *by, options.strata] if name}
+    for name, column in fields.items():
+        columns[column] = _field(name, found, examples, named.source)
+    notes += _note_on_merged(options, columns, examples, found)
+
+    provenance = Provenance(
+        score=choice.metric,
+        changes=tuple(changes_in(runs, choice)),
+        unscored_tasks=tuple(dict.fromkeys(r.task for r in listed if r.task not in choice.filters)),
+        unread=named.unread,
+    )
+    notes += [f"Not scored alike: {change}." for change in provenance.changes]
+    log = LogFacts(
+        provenance=provenance,
+        files={name: [run.source for run in own] for name, own in candidates.items()},
+        headline_notes=partial(average_notes, candidates, bool(shared), choice, options),
+    )
+    roles = Roles(
+        scores=("score",),
+        key=("id",),
+        has_tries=True,
+        candidate="candidate",
+        question="(question)" if shared else None,
+        group=tuple(fields[name] for name in options.related),
+        stratum=None if options.strata is None else fields[options.strata],
+        by={f"by {name}": fields[name] for name in by},
+        notes=tuple(notes),
+    )
+    table = replace(Table.of(_batch(named.source, found, columns)), log=log)
+    read = ScoreTable(table, roles, candidates=_text(list(candidates)).to_list())
+    return arrange([read], replace(options, better=better, rows="examples"), measure)
+
+
+def _refuse_options(options: ReadOptions) -> None:
+    reason = "with evaluation logs, which name their own examples. Choose a score with metric"
+    checks.unused(reason, id=options.id, candidate=options.candidate, score=options.score)
+    for option, way_out in _ONLY_FOR_TABLES.items():
+        checks.unused(f"with evaluation logs, {way_out}", **{option: getattr(options, option)})
+    if options.group == (options.strata,):
+        raise InputError(
+            f"With group and strata both {quote(options.strata)}, each stratum would be one row. "
+            "Use strata for an average over these values, or group to ask about new ones."
+        )
+
+
+def _with_metric(candidates: Candidates, choice: Choice) -> Candidates:
+    return {name: [r for r in own if r.task in choice.filters] for name, own in candidates.items()}
+
+
+def _attempts_of(candidates: Candidates, examples: Examples, choice: Choice) -> _Attempts:
+    attempts, names, files, notes, numbers, scores = [], [], [], [], [], []
+    for name, run in ((name, run) for name, own in candidates.items() for run in own):
+        own, values = choice.scored(run)
+        rows, is_scored = examples.rows(run, own), ~np.isnan(values)
+        notes += choice.headline_notes(run, mean_by_row(rows[is_scored], values[is_scored])[1])
+        if len(np.unique(rows)) < len(rows):
+            notes.append("Epochs and repeats of an example are averaged, and count once.")
+        attempts += own
+        names += [name] * len(own)
+        files += [run.source] * len(own)
+        numbers.append(rows)
+        scores.append(np.where([each.was_skipped for each in own], np.nan, values))
+    return _Attempts(attempts, names, files, np.concatenate(numbers), np.concatenate(scores), notes)
+
+
+def _blank_conflicts(found: _Attempts, examples: Examples, options: ReadOptions) -> list[str]:
+    """Make an id with different content a gap for all, as no run's version has the better claim."""
+    if not examples.conflicts:
+        return []
+    first = next(iter(examples.conflicts.values()))
+    problem = f"The {first} ({counted(len(examples.conflicts), 'such id')} in all)."
+    if options.missing in (None, "refuse") or len(examples.conflicts) == len(examples.first):
+        raise InputError(
+            f"{problem} Run every candidate on one version of the data. If only some ids differ, "
+            "use --missing drop to leave them out, or --missing worst to give them the worst score."
+        )
+    found.scores[np.isin(found.examples, list(examples.conflicts))] = np.nan
+    return [f"{problem} Each is a gap for every candidate."]
+
+
+def _lacks_only_unrun(found: _Attempts, cells: int) -> bool:
+    """Whether the only gaps are examples that a harness never ran, and counts as failures."""
+    unrun = sum(each.was_skipped for each in found.attempts)
+    return 0 < unrun == np.isnan(found.scores).sum() and len(found.attempts) == cells
+
+
+def _column_name(field: str) -> str:
+    return f"metadata.{field}" if field in OWN_COLUMNS and field != "task" else field
+
+
+def _field(name: str, found: _Attempts, examples: Examples, source: str) -> pl.Series:
+    """Return each attempt's task or metadata field. One that lacks it takes its example's."""
+    if name == "task":
+        return _text([run.task for run, _ in examples.first])[found.examples]
+    known = {key for attempt in found.attempts for key in attempt.metadata}
+    if (key := name if name in known else name.removeprefix("metadata.")) not in known:
+        raise InputError(
+            f"The examples in {source} have no field {quote(name)}. The nearest are "
+            f"{nearest(name, ['task', *sorted(known)])}."
+        )
+    own = pl.DataFrame(
+        {"example": found.examples, "label": _text([a.metadata.get(key) for a in found.attempts])}
+    )
+    label, conflicts = pl.col("label"), list(examples.conflicts)
+    # Where one id stands for different examples, they need not agree.
+    borrows = (label == "") | pl.col("example").is_in(conflicts)
+    first = label.filter(label != "").first().over("example").fill_null("")
+    return own.select(pl.when(borrows).then(first).otherwise(label)).to_series()
+
+
+def _note_on_merged(
+    options: ReadOptions, columns: Mapping[str, pl.Series], examples: Examples, found: _Attempts
+) -> list[str]:
+    """Point out groups or clusters whose names recur in several tasks, and so are merged."""
+    if not options.related or "task" in options.related:
+        return []
+    groups = pl.DataFrame({name: columns[_column_name(name)] for name in options.related})
+    tasks = _text([examples.first[row][0].task for row in examples.originals])[found.examples]
+    if groups.with_columns(task=tasks).n_unique() == groups.n_unique():
+        return []
+    way_out = "group by task too" if options.cluster is None else "keep one task with where"
+    return [
+        f"Values of {quote(' and '.join(options.related))} recur across tasks, and are merged. If "
+        f"they start again in each task, {way_out}."
+    ]
+
+
+def _batch(source: str, found: _Attempts, labels: Mapping[str, pl.Series]) -> Batch:
+    """Return the attempts as rows, which a message names by their file and their id."""
+    ids = np.array([quote(each.id) for each in found.attempts], dtype=object)
+    origin = Origin(source, "id", ids, np.array(found.files, dtype=object))
+    columns = [Column(name, values, origin) for name, values in labels.items()]
+    return Batch(origin, [*columns, Column("score", found.scores, origin)])
+
+
+def _text(values: Sequence[object]) -> pl.Series:
+    return pl.Series(list(map(cells.spell, values)), dtype=pl.String)
+
+
+def table_of_examples(logs: Logs, options: ReadOptions) -> Table:
     """Return the columns id, candidate, task, score and latency, then the metadata."""
-    candidates, notes = candidates_of(logs.runs)
-    choice: Choice | None = None
-    absent = {}
+    candidates = candidates_of(logs.runs)
+    notes = [*logs.notes, *notes_on_names(candidates)]
+    choice, absent = None, {}
     try:
-        choice = choose(logs.runs, metric, filter)
+        choice = choose(logs.runs, options.metric, options.filter)
+        candidates = _with_metric(candidates, choice)
         notes += choice.notes
-        if any(run.better.get(choice.metric) == "lower" for run in logs.runs):
-            notes.append("The logs say that a lower score is better. Set better where it applies.")
     except InputError as error:
-        if metric is not None or filter is not None:
+        if options.metric is not None or options.filter is not None:
             raise
         absent["score"] = str(error)
-    runs = [
-        (name, run)
-        for name, own in candidates.items()
-        for run in own
-        if choice is None or run.task in choice.filters
-    ]
-    examples = Examples(run for _, run in runs)
-    several_tasks = len({run.task for _, run in runs}) > 1
-    ids = [f"{run.task}/{a.id}" if several_tasks else a.id for run, a in examples.first]
+    runs = list(chain.from_iterable(candidates.values()))
+    examples = Examples(runs)
+    has_tasks = len({run.task for run in runs}) > 1
+    ids = [f"{run.task}/{a.id}" if has_tasks else a.id for run, a in examples.first]
     if shared := examples.shared_questions():
         notes.append(f"{shared}. Each has one id, that of its first task.")
+    if examples.conflicts:
+        notes.append(f"The {next(iter(examples.conflicts.values()))}.")
+
     columns: dict[str, list[object]] = {name: [] for name in OWN_COLUMNS if name not in absent}
     firsts: list[Attempt] = []
-    for name, run in runs:
+    for name, run in ((name, run) for name, own in candidates.items() for run in own):
         notes += run.notes
         rows, places = np.unique(examples.rows(run, run.attempts), return_index=True)
         own = [run.attempts[place] for place in places]
@@ -60,12 +253,18 @@ def tabulate(logs: Logs, metric: str | None, filter: str | None) -> Batch:
             values = np.full(len(rows), np.nan)
             values[np.searchsorted(rows, scored)] = means
             columns["score"] += values.tolist()
-    if examples.conflicts:
-        notes.append(f"The {next(iter(examples.conflicts.values()))}.")
-    if len(candidates) > 1:
-        notes.append(
-            "Rows of several candidates are not independent examples. For slices, pick one with "
-            "--where candidate=NAME."
-        )
-    table = table_of(columns, firsts, logs.source, absent)
-    return replace(table, notes=tuple(dict.fromkeys([*logs.notes, *notes])))
+    batch = replace(
+        batch_of(columns, firsts, logs.source, absent), notes=tuple(dict.fromkeys(notes))
+    )
+    return replace(Table.of(batch), log=_facts_of(runs, choice))
+
+
+def _facts_of(runs: Sequence[Run], choice: Choice | None) -> LogFacts:
+    metric = None if choice is None else choice.metric
+    directions = {run.better[metric] for run in runs if metric in run.better}
+    return LogFacts(
+        provenance=Provenance(score=metric),
+        better=directions.pop() if len(directions) == 1 else None,
+        has_examples=all(run.has_examples for run in runs),
+        has_crashes=any(each.has_crashed for run in runs for each in run.attempts),
+    )

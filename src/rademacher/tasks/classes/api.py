@@ -22,11 +22,11 @@ from rademacher.complexity.randomness import Rng, resolve_seed
 from rademacher.complexity.rules import closed_form, known_bounds
 from rademacher.core import checks
 from rademacher.core.budget import Budget, Ledger
+from rademacher.core.cluster import joining
 from rademacher.core.errors import InputError, counted
 from rademacher.core.estimates import Evidence, Exact, MonteCarlo, Step, expected_value
 from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassName, Form
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, takes
-from rademacher.tables.parts.cluster import joining
 from rademacher.tasks.classes.result import ClassCertificate, ComplexityKind, PopulationComplexity
 from rademacher.tasks.classes.simulated import simulate_population
 from rademacher.tasks.classes.subject import assumptions_of, declared_range, subject_of

@@ -10,8 +10,8 @@ from rademacher.core import checks
 from rademacher.core.errors import quote
 from rademacher.core.options import Bounds, ClassName
 from rademacher.core.scores import Scores
-from rademacher.io.read import check_examples, open_table
-from rademacher.tables.features import Features, feature_names, matrix_of
+from rademacher.io.open import check_examples, open_table
+from rademacher.tables.features import feature_names, read_features
 from rademacher.tables.options import ReadOptions, as_names
 from rademacher.tables.shapes import names_the_truth
 
@@ -39,14 +39,14 @@ def of_table(
     kind = checks.choice("finite" if kind is None else kind, "kind", ClassName)
     named.refuse_foreign(kind, depth=depth, count=count, constant=constant)
     reading = ReadOptions(**options)
-    plan, skipped = open_table(data, reading), as_names(exclude) + as_names(reading.id)
-    names, notes = feature_names(plan, only=as_names(column), exclude=skipped)
-    notes += check_examples(plan, reading, numbers=names, used=())
+    table, skipped = open_table(data, reading), as_names(exclude) + as_names(reading.id)
+    names, notes = feature_names(table, only=as_names(column), exclude=skipped)
+    notes += check_examples(table, reading, numbers=names, used=())
     if not column and (labels := list(filter(names_the_truth, names))):
         notes += (
             f"Column {quote(labels[0])} is used like the others. If it is a label, exclude it.",
         )
-    features = Features(matrix_of(names, plan.load(names)), names)
+    features = read_features(table, names, may_stay_remote=kind == "finite" or kind in named.LINEAR_BALLS)
     built = named.build(
         kind, features, radius=radius, bounds=bounds, depth=depth, count=count, constant=constant
     )

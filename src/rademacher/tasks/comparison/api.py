@@ -11,6 +11,7 @@ import numpy as np
 from rademacher.complexity.randomness import Rng, resolve_seed
 from rademacher.core import checks
 from rademacher.core.budget import Budget
+from rademacher.core.cluster import joining
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, Better, CompareMethod
 from rademacher.core.result import ONE_LOOK
@@ -20,11 +21,11 @@ from rademacher.inference.metrics.base import Metric, with_gaps_at_best
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.inference.union import assumptions_of
-from rademacher.io.pairs import read_pair
+from rademacher.io.scores import read_pair
 from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, as_names, takes
-from rademacher.tables.parts.cluster import joining
-from rademacher.tables.sides import Asked
+from rademacher.core.cluster import joining
+from rademacher.tables.pairs import Asked
 from rademacher.tasks.comparison.changes import ChangeCounts, changes_of, counted_words
 from rademacher.tasks.comparison.latency import compare_quantiles
 from rademacher.tasks.comparison.result import Changes, Comparison, Difference

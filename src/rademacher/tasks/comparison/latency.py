@@ -16,12 +16,12 @@ from rademacher.core.result import ONE_LOOK
 from rademacher.inequalities import quantile_difference
 from rademacher.inference import gate
 from rademacher.inference.pilot import DEFAULT_POWER
-from rademacher.io.two_samples import read_two_samples
+from rademacher.io.samples import TimedRun, read_two_samples
 from rademacher.report.phrases import percentile
 from rademacher.tables.failures import are_too_many
 from rademacher.tables.limit import Limit, check_unit, limit_of
 from rademacher.tables.options import ROW_OPTIONS, ReadOptions
-from rademacher.tables.run_values import Sample
+from rademacher.tables.pairs import Asked
 from rademacher.tables.units import Unit
 from rademacher.tasks.comparison.result import Comparison, Difference
 
@@ -63,10 +63,9 @@ def compare_quantiles(
         scores,
         other,
         _filtering(reading),
+        Asked.of(old, new),
         column=column,
         candidate=reading.candidate,
-        old=old,
-        new=new,
     )
     unit, allowed = _unit_of(before, after, limit), limit[0]
 
@@ -83,7 +82,7 @@ def compare_quantiles(
     # Failures past the quantile's own tail could fill it.
     tail = 1 - quantile if better == "lower" else quantile
     is_met = verdict == "pass" or (verdict == "inconclusive" and allow_inconclusive)
-    if is_met and are_too_many(after.failed, after.n, tail):
+    if is_met and are_too_many(after.sample.failed, after.sample.n, tail):
         raise InputError(
             f"{after.name} cannot pass with so many failed requests. {_on_failures(after)}"
         )
@@ -93,7 +92,7 @@ def compare_quantiles(
             before, after, quantile, tail, gain, allowed, budget.delta, related
         )
 
-    failures = [f"{run.name}: {_on_failures(run)}" for run in (before, after) if run.failed]
+    failures = [f"{run.name}: {_on_failures(run)}" for run in (before, after) if run.sample.failed]
     failures += [_FAILURES_NOTE] * bool(failures)
     # A comparison holds percentages as shares, whatever its metric.
     scaled = _as_share if unit == "%" else float
@@ -112,9 +111,9 @@ def compare_quantiles(
         quantile=quantile,
         quantity=_quantity(after, quantile),
         unit=unit,
-        sample=f"{after.n:,} and {counted(before.n, 'row')}",
+        sample=f"{after.sample.n:,} and {counted(before.sample.n, 'row')}",
         allow_inconclusive=allow_inconclusive,
-        n=before.n + after.n,
+        n=before.sample.n + after.sample.n,
         delta=budget.delta,
         method="exact",
         guarantee="proved",
@@ -135,15 +134,15 @@ def _filtering(reading: ReadOptions) -> ReadOptions:
     return ReadOptions(**kept)
 
 
-def _unit_of(before: Sample, after: Sample, margin: Limit) -> Unit | None:
+def _unit_of(before: TimedRun, after: TimedRun, margin: Limit) -> Unit | None:
     """Return the values' unit, refusing a margin that could be read in another."""
-    units = ["s" if run.is_logged_time else run.unit for run in (before, after)]
+    units = ["s" if run.is_logged_time else run.sample.unit for run in (before, after)]
     if units[0] != units[1]:
         raise InputError(
             f"{quote(before.name)} holds {_UNITS[units[0]]} and {quote(after.name)} holds "
             f"{_UNITS[units[1]]}. Write both in one unit."
         )
-    unit = "s" if after.is_logged_time else after.unit
+    unit = "s" if after.is_logged_time else after.sample.unit
     # A log's times are plain numbers of seconds, so the margin may be one too.
     if not (before.is_logged_time and after.is_logged_time and margin[1] is None):
         check_unit(margin, after.column or after.name, unit, "margin")
@@ -151,7 +150,13 @@ def _unit_of(before: Sample, after: Sample, margin: Limit) -> Unit | None:
 
 
 def _least_gain(
-    rival: Sample, run: Sample, q: float, better: Better, budget: Budget, end: str, related: bool
+    rival: TimedRun,
+    run: TimedRun,
+    q: float,
+    better: Better,
+    budget: Budget,
+    end: str,
+    related: bool,
 ) -> tuple[float, Ledger]:
     """Return a lower limit on how much better `run` is than `rival`, whose failures are left out.
 
@@ -162,24 +167,24 @@ def _least_gain(
     spend = budget.spend(
         f"the true gain is {beyond} its {end} limit", f"order statistics, by a {tails} of two tails"
     )
-    never = np.full(run.failed, np.inf)
+    never = np.full(run.sample.failed, np.inf)
     samples: tuple[FloatArray, FloatArray]
     if better == "lower":
-        samples = rival.values, np.append(run.values, never)
+        samples = rival.sample.values, np.append(run.sample.values, never)
     else:
-        samples = np.append(-never, run.values), rival.values
+        samples = np.append(-never, run.sample.values), rival.sample.values
     least = quantile_difference.difference_lower(*samples, q, delta=spend.chance, related=related)
     return least, budget.ledger(f"{end} limit on the gain", spend)
 
 
-def _estimate(run: Sample, q: float) -> float:
+def _estimate(run: TimedRun, q: float) -> float:
     """Return the least value with a share q at or below it. 0.07 * 100 must be 7."""
-    return float(run.values[math.ceil(Fraction(repr(q)) * len(run.values)) - 1])
+    return float(run.sample.values[math.ceil(Fraction(repr(q)) * len(run.sample.values)) - 1])
 
 
 def _needed(
-    before: Sample,
-    after: Sample,
+    before: TimedRun,
+    after: TimedRun,
     q: float,
     tail: float,
     gain: Difference,
@@ -188,10 +193,10 @@ def _needed(
     related: bool,
 ) -> tuple[int | None, list[str]]:
     """Return the rows in all that would decide, or else bound the gain; and a note on them."""
-    n, distance = before.n + after.n, abs(gain.estimate + margin)
+    n, distance = before.sample.n + after.sample.n, abs(gain.estimate + margin)
     is_promising = gain.estimate >= -margin
     run = after if is_promising else before
-    if run.failed > tail * run.n:
+    if run.sample.failed > tail * run.sample.n:
         return None, [f"{run.name} failed too often to have a {percentile(q)}, however many rows."]
     width = gain.estimate - gain.low if is_promising else gain.high - gain.estimate
     if math.isfinite(width):
@@ -199,23 +204,26 @@ def _needed(
             return None, []
         rows = gate.examples_by_scaling(n, width, distance, delta=delta, power=DEFAULT_POWER)
         return max(rows, math.ceil(1.2 * n)), []
-    each = quantile_difference.rows_to_bound(before.n, after.n, q, delta, related)
-    if each is None or each <= min(before.n, after.n):
+    each = quantile_difference.rows_to_bound(before.sample.n, after.sample.n, q, delta, related)
+    if each is None or each <= min(before.sample.n, after.sample.n):
         return None, []  # It is the failures that leave the limit unbounded.
     note = (
         f"Too few rows to bound a difference of {percentile(q)}: that takes {each:,} in each run, "
         "and deciding may take more. A quantile nearer the median needs fewer."
     )
-    return max(before.n, each) + max(after.n, each), [note]
+    return max(before.sample.n, each) + max(after.sample.n, each), [note]
 
 
-def _quantity(after: Sample, q: float) -> str:
+def _quantity(after: TimedRun, q: float) -> str:
     """Name what is compared. The headline shows it, so the new run's failures belong here."""
     name = percentile(q) + (f" of {after.column}" if after.column else "")
-    return name + (f", {after.failed:,} of {after.n:,} new requests failed" * bool(after.failed))
+    return name + (
+        f", {after.sample.failed:,} of {after.sample.n:,} new requests failed"
+        * bool(after.sample.failed)
+    )
 
 
-def _on_failures(run: Sample) -> str:
+def _on_failures(run: TimedRun) -> str:
     return " ".join(map(str, run.failures))
 
 

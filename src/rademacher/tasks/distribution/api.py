@@ -1,11 +1,11 @@
 """A whole distribution, or some of its quantiles, from a sample."""
 
 import math
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,9 +21,10 @@ from rademacher.inference.design import INDEPENDENT
 from rademacher.tables.failures import are_too_many
 from rademacher.tables.limit import check_unit, limit_of
 from rademacher.tables.options import ROW_OPTIONS, ReadOptions, takes
+from rademacher.tables.samples import Sample
 from rademacher.tasks.distribution import bands
 from rademacher.tasks.distribution.result import Band, BandPoint, Distribution, Quantile, Staircase
-from rademacher.tasks.distribution.samples import Sample, Samples, samples_of
+from rademacher.tasks.distribution.samples import Samples, samples_of
 
 _USUAL_QUANTILES = (0.5, 0.9, 0.95, 0.99)
 _POINTS_LISTED = 200
@@ -72,8 +73,8 @@ def cdf_band(
     >>> round(band.lower(499), 2), round(band.upper(499), 2)
     (0.46, 0.54)
     """
-    opened = samples_of(x, column, by, ReadOptions(**options), scheduler)
-    return describe(opened, None, method=method, delta=delta, require=None)
+    read = partial(samples_of, x, column, by, ReadOptions(**options), scheduler)
+    return describe(read, None, method=method, delta=delta, require=None)
 
 
 @takes(ROW_OPTIONS)
@@ -136,9 +137,9 @@ def quantiles(
     ]
     if not named:
         raise InputError("Name at least one quantile, or use cdf_band().")
-    opened = samples_of(x, column, by, ReadOptions(**options), scheduler)
+    read = partial(samples_of, x, column, by, ReadOptions(**options), scheduler)
     return describe(
-        opened,
+        read,
         list(dict.fromkeys(named)),
         method=method,
         delta=delta,
@@ -148,7 +149,7 @@ def quantiles(
 
 
 def describe(
-    opened: AbstractContextManager[Samples],
+    read_samples: Callable[[], Samples],
     named: list[float] | None,
     *,
     method: BandMethod,
@@ -161,14 +162,12 @@ def describe(
     budget = Budget(checks.delta(delta))
     checks.choice(method, "method", BandMethod)
     limit = None if require is None else limit_of(require)
-    with opened as read:
-        samples = read.groups
-        if limit is not None:
-            check_unit(limit, read.column, read.unit)
-        parts = zip(
-            tracked(samples, "Computing bands"), budget.split(*[1] * len(samples)), strict=True
-        )
-        groups = [_describe_one(sample, named, method, part) for sample, part in parts]
+    read = read_samples()
+    samples = read.groups
+    if limit is not None:
+        check_unit(limit, read.column, samples[0].unit)
+    parts = zip(tracked(samples, "Computing bands"), budget.split(*[1] * len(samples)), strict=True)
+    groups = [_describe_one(sample, named, method, part) for sample, part in parts]
 
     found = tuple(quantile for group in groups for quantile in group.quantiles)
     ledger = [budget.ledger("the band in plots and JSON", *(group.band_spend for group in groups))]
@@ -179,7 +178,7 @@ def describe(
         _refuse_failures(read, max(each.q for each in found))
     return Distribution(
         column=read.column,
-        unit=read.unit,
+        unit=samples[0].unit,
         by=read.by,
         named=named is not None,
         quantiles=found,
@@ -219,7 +218,7 @@ def _describe_one(
     sample: Sample, named: list[float] | None, method: BandMethod, budget: Budget
 ) -> _Group:
     n, wanted = sample.n, named or _USUAL_QUANTILES
-    whose = "" if sample.group is None else f" of {sample.group}"
+    whose = "" if sample.label is None else f" of {sample.label}"
     limits = bands.rank_limits(n, method, budget, f"the CDF{whose} leaves its band")
     event = f"a named quantile{whose} is outside its limits"
     spend = (
@@ -238,7 +237,7 @@ def _describe_one(
             for q, (low, high) in zip(wanted, ends, strict=True)
         ]
     )
-    values = sample.at_ranks(np.concatenate([limits.ranks, np.clip(ranks, 1, n).ravel()]))
+    values = sample.values[np.concatenate([limits.ranks, np.clip(ranks, 1, n).ravel()]) - 1]
     steps, picked = values[: len(limits.ranks)], values[len(limits.ranks) :].reshape(-1, 3)
     picked = np.where(ranks < 1, -np.inf, np.where(ranks > n, np.inf, picked))
     found = []
@@ -248,7 +247,7 @@ def _describe_one(
             if math.isfinite(high - low)
             else bands.rows_to_bound(q, method, budget.delta, level)
         )
-        found.append(Quantile(sample.group, n, q, estimate, low, high, needed))
+        found.append(Quantile(sample.label, n, q, estimate, low, high, needed))
     return _Group(_band(sample, limits, steps), found, limits.spend, spend or limits.spend)
 
 
@@ -269,4 +268,4 @@ def _band(sample: Sample, limits: bands.RankLimits, steps: FloatArray) -> Band:
         *np.clip([stairs.lower[at], stairs.upper[at]], 0, 1),
     ]
     points = tuple(BandPoint(*row) for row in np.column_stack(columns).tolist())
-    return Band(sample.group, sample.n, limits.width or None, points, stairs)
+    return Band(sample.label, sample.n, limits.width or None, points, stairs)

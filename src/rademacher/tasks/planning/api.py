@@ -13,7 +13,7 @@ from rademacher.core.options import (
     PlanMethod,
 )
 from rademacher.inference.pilot import DEFAULT_POWER
-from rademacher.io.read import read_scores
+from rademacher.io.scores import read_scores
 from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import METRIC_OPTIONS, SCORE_OPTIONS, ReadOptions, takes
 from rademacher.tasks.planning.accuracy import plan_accuracy, plan_class

@@ -16,11 +16,11 @@ from rademacher.inference.metrics.base import Metric
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import FEWEST_PILOT_ROWS
 from rademacher.inference.union import assumptions_of
-from rademacher.io.pairs import Pair, read_pair
+from rademacher.io.scores import Pair, read_pair
 from rademacher.report.phrases import about
 from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.sides import Asked
+from rademacher.tables.pairs import Asked
 from rademacher.tasks.planning.accuracy import LARGEST_PLAN
 from rademacher.tasks.planning.result import GatePlan, PassPoint
 

@@ -14,14 +14,15 @@ from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.options import DEFAULT_DELTA, Scope
 from rademacher.core.scores import Scores
-from rademacher.io.read import distinct_paths, names_files
-from rademacher.io.unaveraged import Cells, logs_in, read_cells
+from rademacher.io.logs.search import find_logs
+from rademacher.io.open import paths_in
+from rademacher.tables.arrange import Cells
 from rademacher.tables.column import encode
 from rademacher.tables.declarations import require_declared
+from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.parts.scores import StreamedScores
-from rademacher.tables.sides import choose_two
-from rademacher.tasks.racing.replay import replay, sides
+from rademacher.tables.pairs import Asked
+from rademacher.tasks.racing.replay import read_evaluations, replay, sides
 from rademacher.tasks.racing.result import RaceResult
 from rademacher.tasks.racing.session import Race
 from rademacher.tasks.racing.state import Saved, StateFile
@@ -63,16 +64,16 @@ def _step(
 ) -> RaceResult:
     """Check everything before writing anything. Then write the state, and the list of pairs."""
     asked, seed, file = sides(margin, old, new), seed_of_order(rng, scope), StateFile(state)
-    cells, ids, inputs = _read(data, ReadOptions(**options))
-    table, saved = cells.scores, file.load()
-    names = table.names
-    if asked is not None and (saved is None or any(asked.names)):
-        names = choose_two(cells.source, names, asked, table.aliases)
+    saved = file.load()
+    if saved is not None and asked is not None and not any(asked.names):
+        asked = Asked(*saved.terms.rules.names[:2])
+    cells, names, ids, inputs = _read(data, ReadOptions(**options), asked)
+    table = finish(cells).scores
     require_declared(table, names, is_gate=margin is not None)
     rows = np.arange(len(ids))
     if saved is not None:
         _require_same("candidate", names, saved.terms.rules.names, cells.source, file.name)
-        if asked is None or not any(asked.names):  # Sorting a long table reorders its candidates.
+        if asked is None:  # Sorting a long table reorders its candidates.
             names = saved.terms.rules.names
         rows = _stored_order(ids, saved.terms, cells.source, file.name)
         ids = [ids[row] for row in rows]
@@ -86,8 +87,10 @@ def _step(
         bounds=table.bounds,
         better=table.better,
     )
-    scores = cells.values[rows].T[list(map(table.names.index, names))]
-    groups = encode(cells.groups[row] for row in rows).codes if table.grouped_by else None
+    scores = cells.planes["scores"][rows].T[list(map(table.names.index, names))].astype(np.float64)
+    groups = None
+    if table.grouped_by:
+        groups = encode(map(str, cells.examples["group"].codes[rows])).codes
     if todo is not None:
         check_todo(todo, state=Path(os.path.expanduser(state)), inputs=inputs, names=names, ids=ids)
 
@@ -116,26 +119,31 @@ def _step(
     return replace(result, notes=result.notes + notes, score=table.provenance.score)
 
 
-def _read(data: Any, reading: ReadOptions) -> tuple[Cells, list[str], list[Path]]:
-    """Return the cells, their ids and the files that they came from."""
+def _read(
+    data: Any, options: ReadOptions, asked: Asked | None
+) -> tuple[Cells, Sequence[str], list[str], list[Path]]:
+    """Return the cells, the candidates that race, the ids and the files that they came from."""
     reason = "with state, where an empty cell is not scored yet. Write a failed call's score in it"
-    checks.unused(reason, missing=reading.missing)
-    data = list(data) if hasattr(data, "__next__") else data
-    if isinstance(data, Scores | StreamedScores) or logs_in(data, reading) is not None:
+    checks.unused(reason, missing=options.missing)
+    paths = [] if isinstance(data, Scores) else paths_in(data, options)
+    if isinstance(data, Scores) or (paths and find_logs(paths) is not None):
         raise InputError(
             "With state, give a table that lists every id, with an empty cell for each score to "
             "come. Logs and Scores list only what is scored: leave out state to replay them."
         )
     # Asking for gaps to be filled keeps an empty column as a candidate. The cells keep their gaps.
-    cells = read_cells(data, replace(reading, missing="worst"))
-    if cells.ids is None or any("\0" in id for id in cells.ids):
+    cells, names = read_evaluations(paths or data, replace(options, missing="worst"), asked)
+    are_named = all(
+        len(each.roles.key) == 1 and not each.roles.counts_rows for each in cells.inputs
+    )
+    if not are_named or len(cells.examples["id"].levels) < len(cells.planes["scores"]):
         raise InputError(
             f"{cells.source} needs a column in which each example has an id of its own, as scores "
             "are asked for and matched by id. Name it with id, or add one. Repeats of an example "
             "each need an id, and a column for group."
         )
-    paths = distinct_paths(data) if names_files(data, reading) else []
-    return cells, cells.ids, [Path(os.path.expanduser(path)) for path in paths]
+    codes, levels = cells.examples["id"]
+    return cells, names, levels.gather(codes).to_list(), [Path(p).expanduser() for p in paths]
 
 
 def _stored_order(ids: Sequence[str], terms: Terms, source: str, state: str) -> IntArray:

@@ -1,5 +1,6 @@
 """What racing would have saved on a table that is already full."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,19 +8,17 @@ import numpy as np
 
 from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
-from rademacher.core.arrays import Array
+from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError, counted
 from rademacher.core.options import DEFAULT_DELTA, Scope
 from rademacher.core.scores import Scores
-from rademacher.core.units import Units
-from rademacher.io.pairs import read_pair
-from rademacher.io.read import read_scores
-from rademacher.io.unaveraged import grouped_logs, joint_groups, logs_in, read_cells
+from rademacher.io.scores import read_cells, read_pair, read_runs, read_scores
+from rademacher.tables.arrange import Cells
 from rademacher.tables.column import encode
 from rademacher.tables.declarations import require_declared
+from rademacher.tables.finish import complete, finish
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.parts.scores import StreamedScores, with_facts
-from rademacher.tables.sides import Asked, choose_two
+from rademacher.tables.pairs import Asked
 from rademacher.tasks.racing.progress import Progress
 from rademacher.tasks.racing.result import RaceResult, Stop
 from rademacher.tasks.racing.standings import standings
@@ -34,7 +33,7 @@ class _Entrants:
     columns: list[int]
     rows: Array | None = None
     """The scores before their groups were averaged, if they were."""
-    groups: list[str] | None = None
+    groups: IntArray | None = None
 
 
 def replay(
@@ -75,7 +74,7 @@ def replay(
             "one run would flatter the other. Use compare, whose verdict stands whatever a gap "
             "hides, or set missing to 'drop'."
         )
-    groups = np.arange(rules.n) if entrants.groups is None else encode(entrants.groups).codes
+    groups = np.arange(rules.n) if entrants.groups is None else entrants.groups
     progress = Progress(rules, Order.shuffled(groups, seed))
     progress.require_first_round(budget)
     values = table.values if entrants.rows is None else entrants.rows
@@ -101,40 +100,28 @@ def sides(margin: float | None, old: object, new: object) -> Asked | None:
     return Asked.of(old, new)
 
 
-def _read(data: Any, reading: ReadOptions, asked: Asked | None) -> _Entrants:
-    data = list(data) if hasattr(data, "__next__") else data  # Paths may be opened twice.
-    is_grouped = reading.group is not None and not isinstance(data, Scores | StreamedScores)
-    logs = logs_in(data, reading) if is_grouped else None
-    if is_grouped and logs is None:
-        return _grouped_table(data, reading, asked)
-    if asked is None:
-        table = read_scores(data, reading)
-        rows, groups = (None, None) if logs is None else grouped_logs(logs, reading)
-        return _Entrants(table, list(range(len(table.names))), rows, groups)
-    pair = read_pair(data, None, reading, asked=asked)
-    if logs is None:
+def _read(data: Any, options: ReadOptions, asked: Asked | None) -> _Entrants:
+    if options.group is None or isinstance(data, Scores):
+        if asked is None:
+            table = read_scores(data, options)
+            return _Entrants(table, list(range(len(table.names))))
+        pair = read_pair(data, None, options, asked=asked)
         return _Entrants(pair.scores, [pair.old, pair.new])
-    ungrouped = replace(reading, group=None)
-    each = read_pair(data, None, ungrouped, asked=asked, by=reading.group or ())
-    groups = joint_groups(list(each.by.values()))
-    return _Entrants(pair.scores, [pair.old, pair.new], each.scores.values, groups)
+    cells, names = read_evaluations(data, options, asked)
+    examples = complete(cells)
+    table = finish(examples).scores
+    groups = encode(map(str, examples.examples["group"].codes)).codes
+    return _Entrants(table, list(map(table.names.index, names)), examples.planes["scores"], groups)
 
 
-def _grouped_table(data: Any, reading: ReadOptions, asked: Asked | None) -> _Entrants:
-    cells = read_cells(data, reading)
-    table, rows, groups = cells.scores, cells.values, cells.groups
-    names = table.names
+def read_evaluations(
+    data: Any, options: ReadOptions, asked: Asked | None
+) -> tuple[Cells, Sequence[str]]:
+    """Return one cell for each evaluation, and the candidates that race, the old one first."""
     if asked is not None:
-        names = choose_two(cells.source, names, asked, table.aliases)
-    if reading.missing == "worst":
-        filled = int(np.isnan(rows).sum())
-        rows = np.nan_to_num(rows, nan=Units(table.bounds, table.better).worst)
-        table = with_facts(table, filled=filled)
-    else:
-        kept = np.flatnonzero(~np.isnan(rows).any(axis=1))
-        table = with_facts(table, dropped=len(rows) - len(kept))
-        rows, groups = rows[kept], [groups[row] for row in kept]
-    return _Entrants(table, list(map(table.names.index, names)), rows, groups)
+        return read_runs(data, None, options, asked, keeps_tries=True)
+    cells = read_cells(data, options, keeps_tries=True)
+    return cells, cells.names
 
 
 def _notes(entrants: _Entrants) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from rademacher.complexity import named
 from rademacher.core import checks
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.options import RuleClass
-from rademacher.io.read import check_examples, open_table
+from rademacher.io.open import check_examples, open_table
 from rademacher.tables import cells, identifiers
 from rademacher.tables.column import Column
 from rademacher.tables.features import Features, feature_names, matrix_of
@@ -44,22 +44,22 @@ def of_table(
 ) -> Labelled:
     """Read the named class and the labels. The label is never a feature."""
     kind = checks.choice("stumps" if kind is None else kind, "kind", RuleClass)
-    plan = open_table(data, reading)
-    label = plan.head.column(str(label)).name
-    only = list(dict.fromkeys(plan.head.column(name).name for name in as_names(column)))
+    table = open_table(data, reading)
+    label = table.head.column(str(label)).name
+    only = list(dict.fromkeys(table.head.column(name).name for name in as_names(column)))
     if label in only:
         raise InputError(f"{quote(label)} is the label, so it cannot also be a feature.")
     skipped = (label, *as_names(exclude), *as_names(reading.id))
-    names, notes = feature_names(plan, only=only, exclude=skipped)
-    notes += check_examples(plan, reading, numbers=names, used=[label])
+    names, notes = feature_names(table, only=only, exclude=skipped)
+    notes += check_examples(table, reading, numbers=names, used=[label])
 
-    table = plan.load([*names, label])
-    features = Features(matrix_of(names, table), names)
+    batch = table.load([*names, label])
+    features = Features(matrix_of(names, batch), names)
     for name, values in zip(names, features.values.T, strict=True):
-        _require_exact(table.column(name), values)
-        if table.column(name).has_percent:
+        _require_exact(batch.column(name), values)
+        if batch.column(name).has_percent:
             notes += (f"The rule reads {quote(name)} as a fraction: 0.45 for 45%.",)
-    y, positive = _labels(table.column(label), positive)
+    y, positive = _labels(batch.column(label), positive)
     family: Any = named.build(kind, features, radius=None, bounds=None, depth=depth)
     family.feature_names = names
     return Labelled(family, y, positive, notes)

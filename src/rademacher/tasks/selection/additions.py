@@ -15,7 +15,7 @@ from rademacher.core.scores import Scores
 from rademacher.inference.metrics.base import Metric, with_gaps_at_best
 from rademacher.inference.ranks import bound_ranks
 from rademacher.inference.union import bound_gains
-from rademacher.tables.origins import candidates_at
+from rademacher.tables.finish import path_prefix
 from rademacher.tasks.selection.result import Bias, Gain, Selection, Stratum
 
 if TYPE_CHECKING:
@@ -90,7 +90,9 @@ def _candidate(baseline: str, scores: Scores) -> str:
     if (name := scores.aliases.get(baseline, baseline)) in scores.names:
         return name
     is_path = os.path.exists(os.path.expanduser(baseline))
-    found = candidates_at(baseline, scores.aliases) if is_path else []
+    prefix = path_prefix(baseline)
+    inside = (own for alias, own in scores.aliases.items() if alias.startswith(prefix))
+    found = list(dict.fromkeys(inside)) if is_path else []
     if len(found) == 1:
         return found[0]
     if found:

@@ -9,6 +9,7 @@ from rademacher.complexity.randomness import Rng, resolve_seed
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Certificate
+from rademacher.core.cluster import joining
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import MonteCarlo
 from rademacher.core.options import DEFAULT_DELTA, UNBOUNDED, MeanMethod, SelectMethod
@@ -24,10 +25,10 @@ from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_POWER, Pairing, checked_gap
 from rademacher.inference.split import PICKING_SHARE, pick_then_bound
 from rademacher.inference.union import assumptions_of, could_be_best
-from rademacher.io.read import read_scores
+from rademacher.io.scores import read_scores
 from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, takes
-from rademacher.tables.parts.cluster import joining
+from rademacher.core.cluster import joining
 from rademacher.tasks.selection.additions import Baseline, with_details, with_gains, with_ranks
 from rademacher.tasks.selection.result import (
     Alternative,

@@ -17,21 +17,21 @@ from rademacher.core.options import DEFAULT_BOUNDS, DEFAULT_DELTA, Better, Bound
 from rademacher.core.scores import Provenance
 from rademacher.core.units import Units
 from rademacher.inference.design import INDEPENDENT
-from rademacher.io.read import read_examples
+from rademacher.io.open import open_table, read_examples
 from rademacher.tables import cells
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.declarations import ASSUMED_RANGE, require_direction, require_range
-from rademacher.tables.features import complete_numbers
 from rademacher.tables.frames import (
     as_column,
     as_table,
     common_index,
     is_frame,
     plain_array,
-    require_distinct_index,
 )
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, as_names, takes
+from rademacher.tables.repeats import require_distinct_index
+from rademacher.tables.table import LogFacts
 from rademacher.tables.units import in_percent, unit_of
 from rademacher.tasks.slices import conditions, spellings
 from rademacher.tasks.slices.result import Detectable, Finding, Slices, Term
@@ -122,16 +122,16 @@ def slices(
     delta = checks.delta(delta)
     depth = checks.count(depth, "depth", most=MOST_DEPTH)
     top = checks.count(top, "top", most=MOST_FINDINGS)
-    units = Units(
-        checks.bounds(DEFAULT_BOUNDS if bounds is None else bounds),
-        checks.choice("higher" if better is None else better, "better", Better),
-    )
     reading = ReadOptions(**options)
     if features is None:
-        scores, features = _from_table(scores, score, as_names(by), reading)
+        scores, features, log = _from_table(scores, score, as_names(by), reading)
+        if log is not None and score == "score":
+            score, better = log.provenance.score, better or log.better
     else:
         unused = reading.given() | {"score": score, "by": by, "allow_repeats": None}
         checks.unused("with features, only with a table", **unused)
+    direction = checks.choice("higher" if better is None else better, "better", Better)
+    units = Units(checks.bounds(DEFAULT_BOUNDS if bounds is None else bounds), direction)
     table = _feature_table(features)
     columns = [column for column in table.columns if column.name not in table.index]
     if not columns:
@@ -214,14 +214,15 @@ def slices(
 
 def _from_table(
     data: object, score: str | None, by: Sequence[str], reading: ReadOptions
-) -> tuple[Column, Batch]:
+) -> tuple[Column, Batch, LogFacts | None]:
     if score is None or not by:
         raise InputError("features must be given, unless score and by name the columns of a table.")
-    table = read_examples(data, reading, score=str(score), used=by)
+    opened = open_table(data, reading)
+    table = read_examples(opened, reading, score=str(score), used=by)
     scores, columns = table.column(str(score)), list(dict.fromkeys(map(table.column, by)))
     if scores in columns:
         raise InputError(f"{quote(score)} is the score, so it cannot also be given to --by.")
-    return scores, replace(table, columns=columns)
+    return scores, replace(table, columns=columns), opened.log
 
 
 def _feature_table(features: Any) -> Batch:
@@ -251,7 +252,7 @@ def _scores(scores: object, n: int, units: Units) -> FloatArray:
             f"There are {counted(len(column), 'score')} and {counted(n, 'row')} of features. "
             "Give one of each per example."
         )
-    values = complete_numbers(column)
+    values = column.complete_numbers()
     low, high = units.bounds
     outside = (values < low) | (values > high)
     if outside.any():

@@ -13,12 +13,12 @@ from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.options import DEFAULT_DELTA, Rate
 from rademacher.inference.design import INDEPENDENT
-from rademacher.io.read import is_path, read_examples
+from rademacher.io.open import is_path, open_table, read_examples
 from rademacher.tables import cells, identifiers
 from rademacher.tables.column import Column
-from rademacher.tables.features import complete_numbers
-from rademacher.tables.frames import as_column, common_index, is_tensor, require_distinct_index
+from rademacher.tables.frames import as_column, common_index, is_tensor
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, takes
+from rademacher.tables.repeats import require_distinct_index
 from rademacher.tables.units import measured, unit_of
 from rademacher.tables.where import find_label, meaning
 from rademacher.tasks.thresholds import rules as theorem
@@ -122,7 +122,9 @@ def threshold(
     reading = ReadOptions(**options)
     notes: tuple[str, ...] = ()
     if labels is None and score is not None and label is not None:
-        table = read_examples(scores, reading, score=str(score), used=[str(label)])
+        table = read_examples(
+            open_table(scores, reading), reading, score=str(score), used=[str(label)]
+        )
         if not is_path(scores):
             _refuse_decimals(table.column(str(score)).verbatim())
         scores, labels = table.column(str(score)), table.column(str(label))
@@ -185,7 +187,7 @@ def _scores(scores: object) -> tuple[Array, bool]:
         )
     values = measured(column, unit)
     if unit == "%":
-        values = complete_numbers(column)
+        values = column.complete_numbers()
     if column is not scores:
         _refuse_decimals(column.verbatim())
     is_whole = column.whole_numbers() is not None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,62 +15,65 @@ from rademacher.tables.arrays import by_number, with_arrays
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.frames import as_column, as_table, common_index, is_labelled, plain_array
-from rademacher.tables.layouts import PairLayout
 from rademacher.tables.options import ReadOptions, is_array
-from rademacher.tables.parts.base import Source
-from rademacher.tables.sides import SIDES, Asked
-from rademacher.tables.to_pair import Paired, pair_in_table, pair_of_tables
+from rademacher.tables.pairs import SIDES, Asked
 
 _POSITION = "(position)"
 
 
-def one_source(
-    data: Any, reading: ReadOptions, by: Sequence[str]
-) -> tuple[Source, ReadOptions, Sequence[str]]:
-    """Return what holds both runs as a table, and options that name only its columns."""
-    if not is_labelled(data):
-        reading = replace(reading, rows=reading.rows or "examples")
-    table, reading = with_arrays(data, reading)
-    table, by = _with_slices(table, by)
-    return Source.of(table), reading, by
+class HeldRuns(NamedTuple):
+    """One batch that holds both runs, or one for each, and options that name only their columns."""
+
+    batches: list[Any]
+    options: ReadOptions
+    asked: Asked
+    by: Sequence[str]
+    score: str | None = None
+    """The name that two series share."""
 
 
-def pair_of_held(
-    old: Any, new: Any, reading: ReadOptions, asked: Asked, by: Sequence[str]
-) -> Paired:
-    """Join by a column of ids if both have one. Else pair by position, if any indexes agree."""
-    if _is_vector(old) and _is_vector(new):
+def as_batches(
+    runs: Sequence[Any], options: ReadOptions, asked: Asked, by: Sequence[str]
+) -> HeldRuns:
+    """Join two runs by a column of ids if both have one, else by position if any indexes agree."""
+    if len(runs) == 1:
+        if not is_labelled(runs[0]):
+            options = replace(options, rows=options.rows or "examples")
+        batch, options = with_arrays(runs[0], options)
+        batch, by = _with_slices(batch, by)
+        return HeldRuns([batch], options, asked, by)
+    old, new = runs
+    if is_vector(old) and is_vector(new):
         names = _vector_names(old, new, asked)
         _require_same_length(len(as_column(old, "old")), len(as_column(new, "new")))
-        both = dict(zip(names, (old, new), strict=True))
-        source, reading, by = one_source(both, replace(reading, rows="examples"), by)
-        paired = pair_in_table(source, reading, Asked(*names), by)
-        if (name := getattr(old, "name", None)) and name == getattr(new, "name", None):
-            provenance = replace(paired.scores.provenance, score=str(name))
-            assert isinstance(paired.scores, Scores)
-            return paired._replace(scores=replace(paired.scores, provenance=provenance))
-        return paired
+        both = [dict(zip(names, runs, strict=True))]
+        held = as_batches(both, replace(options, rows="examples"), Asked(*names), by)
+        name = getattr(old, "name", None)
+        return (
+            held._replace(score=str(name)) if name and name == getattr(new, "name", None) else held
+        )
 
-    tables = [side_table(old, "old"), side_table(new, "new")]
-    first, named = with_arrays(old if is_labelled(old) else by_number(old), reading)
-    tables[0], by = _with_slices(side_table(first, "old"), by)
-    if is_array(reading.id) or not all(_has_ids(table, named) for table in tables):
+    first, named = with_arrays(old if is_labelled(old) else by_number(old), options)
+    first, by = _with_slices(run_batch([first], 0), by)
+    batches = [first, run_batch(runs, 1)]
+    if is_array(options.id) or not all(_has_ids(batch, named) for batch in batches):
         common_index({"old": old, "new": new})
-        _require_same_length(tables[0].n, tables[1].n)
-        tables, named = _by_position(tables, named)
-    return pair_of_tables(list(map(Source.of, tables)), None, named, asked, by, rows_agree=True)
+        _require_same_length(batches[0].n, batches[1].n)
+        batches, named = _by_position(batches, named)
+    return HeldRuns(batches, named, asked, by)
 
 
-def side_table(data: Any, side: str) -> Batch:
-    """Return one run as a table that messages call by its side."""
-    if _is_vector(data) and not is_labelled(data):
+def run_batch(runs: Sequence[Any], k: int) -> Batch:
+    """Return the old run or the new as a batch that messages call by its side."""
+    data, side = runs[k], SIDES[k]
+    if is_vector(data) and not is_labelled(data):
         data = {side: data}
-    table = as_table(data if is_labelled(data) else by_number(data))
-    origin = replace(table.origin, source=f"the {side} run")
-    return replace(table, origin=origin, columns=[replace(c, origin=origin) for c in table.columns])
+    batch = as_table(data if is_labelled(data) else by_number(data))
+    origin = replace(batch.origin, source=f"the {side} run")
+    return replace(batch, origin=origin, columns=[replace(c, origin=origin) for c in batch.columns])
 
 
-def as_columns(old: Any, new: Any, reading: ReadOptions) -> tuple[Any, Any, ReadOptions]:
+def as_columns(old: Any, new: Any, options: ReadOptions) -> tuple[Any, Any, ReadOptions]:
     """Return two Scores as dicts of columns, and the options with their range and direction."""
     together = "Read or evaluate both runs in one call, and give only its result."
     if not (isinstance(old, Scores) and isinstance(new, Scores)):
@@ -79,7 +82,7 @@ def as_columns(old: Any, new: Any, reading: ReadOptions) -> tuple[Any, Any, Read
         raise InputError(f"These Scores are already arranged, and cannot be joined. {together}")
     if (old.bounds, old.better, old.metric) != (new.bounds, new.better, new.metric):
         raise InputError(f"The two Scores differ in their metric, range or direction. {together}")
-    checks.unused("with Scores, which name their own rows", id=reading.id)
+    checks.unused("with Scores, which name their own rows", id=options.id)
     has_ids = old.ids is not None and new.ids is not None
     one, other = (
         dict(zip(each.names, each.values.T, strict=True)) | ({"(id)": each.ids} if has_ids else {})
@@ -91,10 +94,11 @@ def as_columns(old: Any, new: Any, reading: ReadOptions) -> tuple[Any, Any, Read
     if old.provenance.has_direction and new.provenance.has_direction:
         declared["better"] = old.better
     declared["id"] = "(id)" if has_ids else None
-    return one, other, ReadOptions(**declared | reading.given())
+    return one, other, ReadOptions(**declared | options.given())
 
 
-def _is_vector(data: Any) -> bool:
+def is_vector(data: Any) -> bool:
+    """Whether data is one run's values alone, and no table."""
     if is_labelled(data):
         return len(getattr(data, "shape", ())) == 1 and not getattr(data.dtype, "names", None)
     return np.asarray(plain_array(data), dtype=object).ndim == 1
@@ -111,29 +115,28 @@ def _vector_names(old: Any, new: Any, asked: Asked) -> tuple[str, str]:
     return names
 
 
-def _has_ids(table: Batch, reading: ReadOptions) -> bool:
-    if reading.id is not None:
+def _has_ids(table: Batch, options: ReadOptions) -> bool:
+    if options.id is not None:
         return True
-    layout = PairLayout.of(reading)
-    taken = [*layout.companions.values(), *layout.exclude, *filter(None, [layout.score])]
-    found = identifiers.id_columns(table, taken, layout.bounds)
-    if layout.score is None and set(table.names) <= {*taken, *(c.name for c in found)}:
+    taken = [*options.companions.values(), *options.excluded, *filter(None, [options.score])]
+    found = identifiers.id_columns(table, taken, options.score_range)
+    if options.score is None and set(table.names) <= {*taken, *(c.name for c in found)}:
         return False  # Predicted classes can be as distinct as ids.
     return any(c.name not in table.index and not identifiers.is_saved_index(c) for c in found)
 
 
-def _by_position(tables: Sequence[Batch], reading: ReadOptions) -> tuple[list[Batch], ReadOptions]:
+def _by_position(tables: Sequence[Batch], options: ReadOptions) -> tuple[list[Batch], ReadOptions]:
     """Give both tables the ids that either has, or else their rows' numbers."""
     ids = Column(_POSITION, np.arange(tables[0].n), tables[0].origin)
-    if reading.id is not None:
-        ids = tables[0].column(reading.id)
-    elif named := [t for t in tables if t.index or _has_ids(t, reading)]:
-        found = identifiers.id_columns(named[0], (), PairLayout.of(reading).bounds)
+    if options.id is not None:
+        ids = tables[0].column(options.id)
+    elif named := [t for t in tables if t.index or _has_ids(t, options)]:
+        found = identifiers.id_columns(named[0], (), options.score_range)
         ids = replace(found[0], name=_POSITION) if found[0].name not in named[0].index else found[0]
     joined = [
         replace(t, columns=[ids, *(c for c in t.columns if c.name != ids.name)]) for t in tables
     ]
-    return joined, replace(reading, id=ids.name)
+    return joined, replace(options, id=ids.name)
 
 
 def _with_slices(table: Batch, by: Sequence[str]) -> tuple[Batch, Sequence[str]]:

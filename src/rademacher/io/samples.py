@@ -1,0 +1,236 @@
+"""An old sample and a new one of any two sizes, such as two runs' latencies."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rademacher.core import checks
+from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.io.open import distinct_paths, is_path, open_table
+from rademacher.tables import identifiers, summaries
+from rademacher.tables.batch import Batch
+from rademacher.tables.failures import Failures, failed_labels, leaving_out
+from rademacher.tables.features import feature_names
+from rademacher.tables.frames import as_column
+from rademacher.tables.held_runs import is_vector
+from rademacher.tables.options import ReadOptions
+from rademacher.tables.pairs import SIDES, Asked, Names, choose_one, choose_two, path_names
+from rademacher.tables.repeats import note_on_repeats
+from rademacher.tables.samples import Sample, read_samples
+from rademacher.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class TimedRun:
+    """One run's sample, and what is known of where it came from."""
+
+    name: str
+    sample: Sample
+    column: str | None = None
+    failures: tuple[Failures, ...] = ()
+    notes: tuple[str, ...] = ()
+    is_logged_time: bool = False
+    """Whether these are a log's latencies: plain numbers, but known to be seconds."""
+    examples: frozenset[str] = frozenset()
+    """The ids of the examples that were timed, where the input has them."""
+    is_column: bool = False
+    """Whether it stands beside the other run in one table, whose rows may be examples."""
+
+    def shares_examples(self, other: "TimedRun") -> bool:
+        """Whether both runs timed some example, so that they need not be independent."""
+        is_beside = self.is_column and self.sample.n == other.sample.n
+        return is_beside or not self.examples.isdisjoint(other.examples)
+
+
+def read_two_samples(
+    data: Any,
+    other: Any,
+    options: ReadOptions,
+    asked: Asked,
+    *,
+    column: str | None,
+    candidate: str | None,
+) -> list[TimedRun]:
+    """Return the old run and the new: from two inputs, a wide table or a long one."""
+    if other is not None:
+        names = _names_of(data, other, asked)
+        runs = [
+            _one_run(each, names[k], options, column, candidate, SIDES[k], asked.names[k])
+            for k, each in enumerate((data, other))
+        ]
+        if len({run.column.casefold() for run in runs if run.column}) > 1:
+            raise InputError(
+                f"The old run's values are in {quote(runs[0].column)}, and the new run's in "
+                f"{quote(runs[1].column)}. If that is one quantity, give both columns one name."
+            )
+        is_one_name = runs[0].name == runs[1].name
+        return [replace(run, name=names[k]) for k, run in enumerate(runs)] if is_one_name else runs
+    if isinstance(data, Mapping) and data and not (column or candidate or options.given()):
+        # Unlike a table's columns, these may differ in length.
+        named = {str(name): values for name, values in data.items()}
+        return [_of_vector(named[n], n) for n in choose_two("The dict", list(named), asked)]
+    if not is_path(data) and is_vector(data):
+        raise InputError("This is one sample. Give the old run's values, and then the new run's.")
+    table = open_table(data, options)
+    if candidate is None and column is None and table.log is None:
+        return [_of_column(table, name) for name in _two_columns(table, asked)]
+    if (candidate := _candidate_column(table, candidate)) is None:
+        raise InputError(
+            f"{table.name} is one table, so name the column that says which run each row is "
+            "from with --candidate. If each run has its own column, name them with --old and "
+            "--new in place of --column."
+        )
+    column = _value_column(table, column, candidate)
+    spelled = Asked(*(name and table.label_in(candidate, name) for name in asked.names))
+    whose = f"Column {quote(candidate)} of {table.name}"
+    two = choose_two(whose, _runs_in(table, candidate), spelled)
+    return [_read_run(table, name, column, candidate, name) for name in two]
+
+
+def _one_run(
+    data: Any,
+    name: str,
+    options: ReadOptions,
+    column: str | None,
+    candidate: str | None,
+    side: str,
+    asked: str | None,
+) -> TimedRun:
+    if not is_path(data) and is_vector(data):
+        unused = {"column": column, "candidate": candidate, side: asked, **options.given()}
+        checks.unused("with a list of values, only with a table", **unused)
+        return _of_vector(data, name)
+    table = open_table(data, options)
+    candidate = _candidate_column(table, candidate)
+    column = _value_column(table, column, candidate)
+    if candidate is None:
+        checks.unused("with two inputs, unless candidate names a column of runs", **{side: asked})
+        return _read_run(table, name, column)
+    spelled = asked and table.label_in(candidate, asked)
+    label = choose_one(table.name, _runs_in(table, candidate), side, spelled, None)
+    return _read_run(table, spelled or name, column, candidate, label)
+
+
+def _runs_in(table: Table, candidate: str) -> list[str]:
+    return identifiers.complete_labels(table.load([candidate]).column(candidate), "candidate")[
+        1
+    ].to_list()
+
+
+def _read_run(
+    table: Table, name: str, column: str, candidate: str | None = None, label: str = ""
+) -> TimedRun:
+    """Read a column, or the rows of it that have one label in the column of runs."""
+    by = [] if candidate is None else [candidate]
+    summaries.refuse_summary_row(table, [column])
+    failing = failed_labels(table, [column, *by]) | _crashes(table, column)
+    notes = (*table.notes, *note_on_repeats(table, column, by))
+    own = table if candidate is None else table.keeping(candidate, [label])
+    (sample,) = read_samples(own, column, failing=failing)
+    failures = tuple(
+        Failures(title, count, sample.n, leaving_out(title, bad, set(table.levels(title)) - {*bad}))
+        for title, bad in failing.items()
+        if (count := sample.marked.get(title))
+    )
+    if not len(sample.values):
+        raise InputError(
+            f"Every request of {name} failed, by the column {quote(failures[0].column)} of "
+            f"{table.name}, so it has no values to compare. If that column does not record "
+            "failures, rename it."
+        )
+    ids = _example_ids(table, [column, *by])
+    examples = frozenset(() if ids is None else own.levels(ids))
+    is_logged_time = table.log is not None and column == "latency"
+    return TimedRun(name, sample, column, failures, notes, is_logged_time, examples)
+
+
+def _example_ids(table: Table, used: Sequence[str]) -> str | None:
+    """Return the column that names examples. A bare "id" may only count rows."""
+    if table.log is not None:
+        return "id" if table.log.has_examples else None
+    names = (name for name in table.head.names if name not in used and name.casefold() != "id")
+    return next(filter(identifiers.names_example_ids, names), None)
+
+
+def _crashes(table: Table, column: str) -> dict[str, list[str]]:
+    """In logs, an attempt that crashed keeps its time and has no score."""
+    if table.log is None or column == "score":
+        return {}
+    if "score" in table.head.names:
+        return {"score": [""]} if "" in table.levels("score") else {}
+    if table.log.has_crashes:
+        raise InputError(
+            f"In {table.name}, some attempts ended in an error. Name a score with --metric, whose "
+            "gaps tell which."
+        )
+    return {}
+
+
+def _two_columns(table: Table, asked: Asked) -> Names:
+    old, new = (None if name is None else table.head.column(name).name for name in asked.names)
+    names = list(filter(None, [old, new]))
+    if len(names) < 2:
+        numeric = feature_names(table, exclude=list(failed_labels(table, ())))[0]
+        if len(names := list(dict.fromkeys([*numeric, *names]))) != 2:
+            raise InputError(
+                f"{table.name} has {counted(len(names), 'column')} of numbers: "
+                f"{listing(list(map(quote, names)))}. Name the two runs' columns with --old and "
+                "--new; or the values with --column, and the column of runs with --candidate."
+            )
+    return choose_two(table.name, names, Asked(old, new))
+
+
+def _of_column(table: Table, name: str) -> TimedRun:
+    """Read one column of a wide table. The shorter sample ends in empty cells."""
+    if padding := int(table.load([name]).column(name).gaps()[::-1].argmin()):
+        note = (
+            f"Column {quote(name)} ends with {counted(padding, 'empty cell')}, taken to mean that "
+            "its sample is shorter. If those requests failed, the verdict does not hold."
+        )
+        rows = table.load(table.head.names)
+        shorter = Table.of(rows.take(np.arange(rows.n - padding)))
+        table = replace(shorter, conditions=table.conditions, notes=(*table.notes, note))
+    return replace(_read_run(table, name, name), column=None, is_column=True)
+
+
+def _of_vector(values: Any, name: str) -> TimedRun:
+    column = as_column(values, name)
+    (sample,) = read_samples(Table.of(Batch(column.origin, [column])), column.name)
+    return TimedRun(name, sample)
+
+
+def _candidate_column(table: Table, candidate: str | None) -> str | None:
+    if candidate is None:
+        return "candidate" if "candidate" in table.head.names else None
+    return table.head.column(candidate).name
+
+
+def _value_column(table: Table, column: str | None, candidate: str | None) -> str:
+    if column is not None or table.log is not None:
+        name = table.head.column("latency" if column is None else column).name
+        if name == candidate:
+            raise InputError(f"column and candidate are both {quote(name)}. Name two columns.")
+        return name
+    others = [*filter(None, [candidate]), *failed_labels(table, ())]
+    if len(names := feature_names(table, exclude=others)[0]) > 1:
+        raise InputError(
+            f"{table.name} has several columns of numbers: {listing(list(map(quote, names)))}. "
+            "Name one with --column."
+        )
+    return names[0]
+
+
+def _names_of(old: Any, new: Any, asked: Asked) -> Names:
+    """Name two inputs after their paths, or their own names, or else their sides."""
+    if is_path(old) and is_path(new):
+        paths = distinct_paths(old)[:1] + distinct_paths(new)[:1]
+        # One file may hold both runs, but only under two names.
+        return path_names(*(distinct_paths(paths) if asked.old == asked.new else paths)) or SIDES
+    one, other = (getattr(each, "name", None) for each in (old, new))
+    return (
+        (one, other)
+        if isinstance(one, str) and isinstance(other, str) and "" != one != other != ""
+        else SIDES
+    )

@@ -1,0 +1,298 @@
+"""Arranged cells as Scores: gaps refused, filled or dropped, then tries and groups averaged."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+import polars as pl
+
+from rademacher.core import checks, matrix
+from rademacher.core.arrays import Array, BoolArray, IntArray
+from rademacher.core.errors import InputError, Question, counted, listing, quote
+from rademacher.core.measure import Role
+from rademacher.core.scores import Scores
+from rademacher.core.units import Units
+from rademacher.tables.arrange import (
+    Cells,
+    coded_with_blanks,
+    disagreement,
+    first_disagreement,
+    without_blanks,
+)
+from rademacher.tables.cells import Notation
+from rademacher.tables.classes import Classes
+from rademacher.tables.column import Coded, Column, Origin, encode
+
+MOST_STRATA = 10_000
+# Rows are averaged by each of these in turn, so the later ones hold the earlier.
+_NESTING = ("id", "question", "group")
+
+
+class Finished(NamedTuple):
+    """Scores, and the columns that `by` named, with one cell for each of their rows."""
+
+    scores: Scores
+    by: dict[str, Column]
+
+
+def finish(cells: Cells) -> Finished:
+    """Return the scores, with one row for each independent example, group or cluster."""
+    cells, options = complete(cells), cells.options
+    if options.related:
+        cells = _grouped(cells)
+    if options.strata is not None:
+        cells = _with_strata(cells)
+    _refuse_emptied(cells)
+    planes, log = dict(cells.planes), cells.inputs[0].table.log
+    unit = next((cells.examples[role] for role in _NESTING if role in cells.examples), None)
+    scores = Scores(
+        planes.pop("scores"),
+        cells.names,
+        best_case=planes.pop("best_case", None),
+        companions=cast(dict[Role, Array], planes),
+        bounds=checks.bounds(options.score_range),
+        better=options.better or "higher",
+        measure=cells.measure,
+        provenance=cells.provenance,
+        ids=None if unit is None else _ids(unit, is_joint=len(options.related) > 1),
+        grouped_by=" and ".join(options.group or ()) or None,
+        filled=cells.filled,
+        dropped=cells.dropped,
+        aliases=_path_aliases(cells),
+        notes=tuple(dict.fromkeys(cells.notes)),
+        borrow=True,
+    )
+    if log is not None and log.headline_notes is not None:
+        scores = replace(scores, notes=(*scores.notes, *log.headline_notes(scores)), borrow=True)
+    return Finished(scores, _by_columns(cells))
+
+
+def complete(cells: Cells) -> Cells:
+    """Return one row for each example, with no gap. A gap is filled before its mean is taken."""
+    missing = cells.options.missing or "refuse"
+    counts, has_gap = _gaps(cells.planes["scores"])
+    if counts.any() and missing == "refuse":
+        raise _gap_question(cells, counts, has_gap)
+    if counts.any() and missing == "worst":
+        units = Units(cells.options.score_range, cells.options.better or "higher")
+        ends = {"scores": units.worst, "best_case": units.bounds[units.better == "higher"]}
+        filled = {
+            role: matrix.transformed(partial(np.nan_to_num, nan=end), cells.planes["scores"])
+            for role, end in ends.items()
+        }
+        cells = replace(cells, planes={**cells.planes, **filled}, filled=int(counts.sum()))
+    if cells.tries is not None:
+        cells = _averaged(cells, "id")
+    if counts.any() and missing == "drop":
+        cells = _without_gaps(cells)
+    if "question" in cells.examples and "id" in cells.examples:
+        cells = _averaged(cells, "question")
+    return cells
+
+
+def _gaps(values: Any) -> tuple[IntArray, BoolArray]:
+    """Count each candidate's gaps, and mark the rows that have any."""
+    if values.dtype.kind != "f":
+        return np.zeros(values.shape[1], np.int64), np.zeros(0, bool)
+    counts, rows = zip(*matrix.map_slabs(_gaps_in, values), strict=True)
+    return np.sum(counts, axis=0), np.concatenate(rows)
+
+
+def _gaps_in(_start: int, slab: Array) -> tuple[IntArray, BoolArray]:
+    if not np.isnan(slab.min()):
+        return np.zeros(slab.shape[1], np.int64), np.zeros(len(slab), bool)
+    gaps = np.isnan(slab)
+    return gaps.sum(axis=0), gaps.any(axis=1)
+
+
+def _gap_question(cells: Cells, counts: IntArray, has_gap: BoolArray) -> InputError:
+    row = int(has_gap.argmax())
+    column = int(np.isnan(np.asarray(cells.planes["scores"][row])).argmax())
+    if (place := cells.place(row, column)) is not None:
+        found = f"{place}: the score is missing (empty or NaN)."
+    else:
+        id = quote(cells.examples["id"].label(row))
+        found = f"In {cells.source}, {quote(cells.names[column])} has no score for the id {id}."
+    pairs = zip(cells.names, counts.tolist(), strict=True)
+    whose = listing([f"{count:,} in {quote(name)}" for name, count in pairs if count])
+    found += f" In all, {counted(int(counts.sum()), 'gap')}: {whose}."
+    answers: dict[str, Mapping[str, object]] = {}
+    if short := _short_runs(cells, counts):
+        answers["Leave out what scored far fewer, as a trial run would"] = {"exclude": short}
+    if has_gap.all() and counts.all():
+        return Question(f"{found} {_nothing_shared(cells)}", answers)
+    answers["Give each gap the worst score"] = {"missing": "worst"}
+    if not has_gap.all():
+        answers["Keep only the examples that every candidate completes"] = {"missing": "drop"}
+    return Question(f"{found} Rows that are not examples can be left out with --where.", answers)
+
+
+def _nothing_shared(cells: Cells) -> str:
+    return (
+        f"No example in {cells.source} has a score from every candidate. Run them all on the same "
+        "examples, under the same ids, or name the right column of ids with --id."
+    )
+
+
+def _short_runs(cells: Cells, counts: IntArray) -> list[str]:
+    """Return the candidates that scored far fewer examples than another, and can be excluded."""
+    scored = len(cells.planes["scores"]) - counts
+    is_short = (2 * scored < scored.max()) & (scored <= 2 * scored.min())
+    can_exclude = len(cells.inputs) == 1 and not cells.inputs[0].renamed
+    return [cells.names[k] for k in np.flatnonzero(is_short)] if can_exclude else []
+
+
+def _without_gaps(cells: Cells) -> Cells:
+    counts, has_gap = _gaps(cells.planes["scores"])
+    if has_gap.all():
+        raise InputError(f"{_nothing_shared(cells)} Or exclude the candidates with many gaps.")
+    notes = cells.notes
+    if short := _short_runs(cells, counts):
+        notes += (
+            f"Far fewer examples were scored by {listing(list(map(quote, short)))}, as by a trial "
+            "run. To keep the other examples, leave it out with --exclude.",
+        )
+    kept = np.flatnonzero(~has_gap)
+    return replace(
+        cells,
+        planes={role: matrix.kept_rows(plane, ~has_gap) for role, plane in cells.planes.items()},
+        examples={
+            role: Coded(codes[kept], levels) for role, (codes, levels) in cells.examples.items()
+        },
+        place=lambda row, column: cells.place(int(kept[row]), column),
+        dropped=int(has_gap.sum()),
+        notes=notes,
+    )
+
+
+def _averaged(cells: Cells, unit: str) -> Cells:
+    """Make the rows that share an id, a question or a group one row: their mean."""
+    codes, _ = encode(pl.Series(cells.examples[unit].codes))
+    firsts = np.unique(codes, return_index=True)[1]
+    examples = {}
+    for role, (own, levels) in cells.examples.items():
+        if role in _NESTING[: _NESTING.index(unit)]:
+            continue
+        found = np.full(len(firsts), np.nan)
+        if (row := first_disagreement(without_blanks(own, levels), codes, found)) is not None:
+            noun = "cluster" if unit == "group" and cells.options.cluster else unit
+            subject = f"the {noun} {quote(cells.examples[unit].label(row))}"
+            earlier = cells.place(int(firsts[codes[row]]), None)
+            raise disagreement(cells.place(row, None), subject, role, earlier)
+        examples[role] = coded_with_blanks(found, levels)
+
+    planes = {}
+    for role, plane in cells.planes.items():
+        planes[role] = means = matrix.zeros((len(firsts), plane.shape[1]), np.float64)
+        tries = (
+            cells.tries if cells.tries is not None and role != "label" else np.ones((len(codes), 1))
+        )
+        for k in range(plane.shape[1]):
+            counts = np.bincount(codes, tries[:, min(k, tries.shape[1] - 1)])
+            means[:, k] = np.bincount(codes, plane[:, k]) / counts
+            if role in ("scores", "best_case"):
+                # A mean of values in the range can round to just outside it.
+                np.clip(means[:, k], *cells.options.score_range, out=means[:, k])
+            matrix.release(plane, tries, means)
+    return replace(
+        cells,
+        planes=planes,
+        examples=examples,
+        tries=None,
+        place=lambda row, column: cells.place(int(firsts[row]), column),
+    )
+
+
+def _grouped(cells: Cells) -> Cells:
+    """Average each group or cluster. A cluster keeps its size, by which it counts."""
+    options, groups = cells.options, cells.examples["group"]
+    sizes = np.bincount(encode(pl.Series(groups.codes)).codes)
+    cells = _averaged(cells, "group")
+    if options.cluster is not None:
+        if (is_large := sizes > options.largest).any():
+            row = int(is_large.argmax())
+            raise InputError(
+                f"In {cells.source}, the cluster {quote(cells.examples['group'].label(row))} has "
+                f"{sizes[row]:,} rows, and largest declares at most {options.largest:g}. Set it to "
+                "the most that any cluster could have."
+            )
+        return replace(cells, planes={**cells.planes, "size": sizes[:, None].astype(np.float64)})
+    if sizes.min() == sizes.max():
+        return cells
+    note = (
+        f"Groups have from {sizes.min():,} to {sizes.max():,} examples and count equally, so the "
+        "score is the mean over groups, which is not the mean over examples."
+    )
+    if len(options.related) == 1 and not (options.strata or options.per):
+        note += f" For that, use --cluster {options.related[0]} with --largest, and no --group."
+    return replace(cells, notes=(*cells.notes, note))
+
+
+def _with_strata(cells: Cells) -> Cells:
+    codes, levels = cells.examples["stratum"]
+    strata = Classes.of(levels)
+    if len(strata.names) > MOST_STRATA:
+        raise InputError(
+            f"Column {quote(cells.options.strata)} of {cells.source} has {len(strata.names):,} "
+            f"values, and the limit is {MOST_STRATA:,} strata. If they are a sample of many more, "
+            "use group or cluster."
+        )
+    numbers = np.array(list(map(strata.code, levels)), dtype=np.float64)
+    return replace(
+        cells,
+        planes={**cells.planes, "stratum": numbers[codes, None]},
+        measure=replace(cells.measure, stratum_names=strata.names),
+        notes=cells.notes + strata.note_on_case("strata"),
+    )
+
+
+def _refuse_emptied(cells: Cells) -> None:
+    """Refuse if the examples that were dropped for gaps were all of a class or a stratum."""
+    measure, needed = cells.measure, {}
+    if measure.strata is not None:
+        needed["stratum"] = [f"the stratum {quote(name)}" for name in measure.stratum_names]
+    if measure.positive is not None and measure.cluster is None and not measure.is_row_average:
+        needed["label"] = ["the negative class", f"the class {quote(measure.positive)}"]
+    elif measure.metric == "balanced-accuracy":
+        needed["label"] = [f"the class {quote(name)}" for name in measure.classes]
+    for role, names in needed.items() if cells.dropped else ():
+        codes = np.rint(np.asarray(cells.planes[role])[:, 0]).astype(np.int64)
+        if not (kept := np.bincount(codes, minlength=len(names))).all():
+            raise InputError(
+                f"Every example of {names[int(kept.argmin())]} has a gap, so dropping gaps leaves "
+                "none. Fill them in, exclude the candidate that has them, or leave those examples "
+                "out with --where."
+            )
+
+
+def _ids(unit: Coded, *, is_joint: bool) -> pl.Series:
+    ids = unit.levels.gather(unit.codes)
+    return ids.str.replace_all("\0", "/", literal=True) if is_joint else ids
+
+
+def _by_columns(cells: Cells) -> dict[str, Column]:
+    columns = {}
+    for each in cells.inputs[::-1]:
+        for role, name in each.roles.by.items():
+            own, (codes, levels) = each.table.head.column(name), cells.examples[role]
+            notation = own.notation if own.is_typed_text else Notation()
+            columns[role] = Column(name, levels.gather(codes), Origin(cells.source), notation)
+    return {role.removeprefix("by "): column for role, column in columns.items()}
+
+
+def _path_aliases(cells: Cells) -> dict[str, str]:
+    """Return an alias FILE/NAME for each candidate, so that a path can stand for it."""
+    log, files = cells.inputs[0].table.log, {}
+    if log is not None:
+        files = dict(log.files)
+    elif len(cells.inputs) > 1:
+        files = {name: [file] for name, file in zip(cells.names, cells.files, strict=True)}
+    return {path_prefix(file) + name: name for name, own in files.items() for file in own}
+
+
+def path_prefix(path: str) -> str:
+    """Return what the aliases of the candidates in a file, or anywhere in a folder, start with."""
+    return os.path.join(os.path.realpath(os.path.expanduser(path)), "")

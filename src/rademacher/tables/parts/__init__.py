@@ -1,1 +1,0 @@
-"""Tables too large to hold, read one part at a time."""
