@@ -17,9 +17,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from rademacher.tables.parts.base import MOST_CELLS_HELD
 
 import rademacher as rd
-from rademacher.tables.parts.base import MOST_CELLS_HELD
 
 CANDIDATES = 50
 FILES = {

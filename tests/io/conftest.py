@@ -1,7 +1,7 @@
 import pytest
+from rademacher.tables.parts import base
 
 import rademacher as rd
-from rademacher.tables.parts import base
 
 TINY_PART = 40
 

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from rademacher.tables.parts import base
 
 import rademacher as rd
 from rademacher.io import columnar
 from rademacher.io.files import open_file
-from rademacher.tables.parts import base
 
 
 def save(path, **columns):

@@ -3,10 +3,10 @@
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from rademacher.tables.parts import base
 
 import rademacher as rd
 from rademacher.tables import plan
-from rademacher.tables.parts import base
 
 pytestmark = pytest.mark.own_part_sizes
 

@@ -10,11 +10,11 @@ from collections import Counter
 import numpy as np
 import polars as pl
 import pytest
+from rademacher.tables.parts import base, kept, threads
 
 import rademacher as rd
 from rademacher.core.progress import tracked
 from rademacher.io import delimited, json_tables
-from rademacher.tables.parts import base, kept, threads
 
 pytestmark = pytest.mark.own_part_sizes
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from rademacher.tables.parts import base
 
 import rademacher as rd
-from rademacher.tables.parts import base
 
 
 @pytest.fixture(params=["whole", "in parts"])

@@ -1,9 +1,9 @@
 import pandas as pd
 import polars as pl
 import pytest
+from rademacher.tables.parts import base
 
 import rademacher as rd
-from rademacher.tables.parts import base
 
 ID = 1234567890123456789
 

@@ -138,7 +138,7 @@ def inputs_for(
     gaps: dict[int, list[str]] = {}
     expectations = vocabulary.columns or [Expected("numbers")] * len(names)
     for name, expected in zip(names, expectations, strict=True):
-        if name is None or (expected.kind == "unused" and name not in table.names):
+        if name is None or (expected.kind == "unused" and name not in batch.names):
             arrays.append(np.zeros(batch.n))
             continue
         values, remarks = spelled(batch.column(name), expected)

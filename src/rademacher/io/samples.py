@@ -83,9 +83,9 @@ def read_two_samples(
             "--new in place of --column."
         )
     column = _value_column(table, column, candidate)
-    spelled = Asked(*(name and table.label_in(candidate, name) for name in asked.names))
+    old, new = (name and table.label_in(candidate, name) for name in asked.names)
     whose = f"Column {quote(candidate)} of {table.name}"
-    two = choose_two(whose, _runs_in(table, candidate), spelled)
+    two = choose_two(whose, _runs_in(table, candidate), Asked(old, new))
     return [_read_run(table, name, column, candidate, name) for name in two]
 
 
@@ -114,9 +114,8 @@ def _one_run(
 
 
 def _runs_in(table: Table, candidate: str) -> list[str]:
-    return identifiers.complete_labels(table.load([candidate]).column(candidate), "candidate")[
-        1
-    ].to_list()
+    column = table.load([candidate]).column(candidate)
+    return identifiers.complete_labels(column, "candidate").levels.to_list()
 
 
 def _read_run(

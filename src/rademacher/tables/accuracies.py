@@ -1,4 +1,4 @@
-"""A paper's batch: each candidate's accuracy as printed, and the number of examples behind it."""
+"""A paper's table: each candidate's accuracy as printed, and the number of examples behind it."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -27,7 +27,7 @@ def with_arrays(data: Any, options: ReadOptions) -> tuple[Batch, ReadOptions]:
     if len(groups) == table.n > 2 and not set(groups) <= set(table.names):
         arrays["group"] = groups
     if not arrays:
-        return table, reading
+        return table, options
     common_index({"the scores": data, **arrays})
     columns, names = list(table.columns), dict[str, Any]()
     for option, values in arrays.items():

@@ -105,7 +105,7 @@ def _gaps_in(_start: int, slab: Array) -> tuple[IntArray, BoolArray]:
     if not np.isnan(slab.min()):
         return np.zeros(slab.shape[1], np.int64), np.zeros(len(slab), bool)
     gaps = np.isnan(slab)
-    return gaps.sum(axis=0), gaps.any(axis=1)
+    return gaps.sum(axis=0), np.asarray(gaps.any(axis=1))
 
 
 def _gap_question(cells: Cells, counts: IntArray, has_gap: BoolArray) -> InputError:
@@ -211,7 +211,7 @@ def _grouped(cells: Cells) -> Cells:
     options, groups = cells.options, cells.examples["group"]
     sizes = np.bincount(encode(pl.Series(groups.codes)).codes)
     cells = _averaged(cells, "group")
-    if options.cluster is not None:
+    if options.cluster is not None and options.largest is not None:
         if (is_large := sizes > options.largest).any():
             row = int(is_large.argmax())
             raise InputError(

@@ -1,4 +1,4 @@
-"""Which columns of a table are ids, groups and scores. The plan's first rows settle it."""
+"""Which columns of a table are ids, groups and scores. Its first rows settle it."""
 
 import re
 from collections import Counter
@@ -70,7 +70,7 @@ class Roles:
 class ScoreTable:
     """One table, and what its columns mean."""
 
-    batch: Table
+    table: Table
     roles: Roles
     candidates: Sequence[str] = ()
     """A long table's candidates, where they are known even if one has no row."""

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 import pytest
-
-import rademacher as rd
 from rademacher.tables.parts import cluster as distributed
 from rademacher.tables.parts.base import current_runner
+
+import rademacher as rd
 
 RNG = np.random.default_rng(1)
 BITS = (RNG.random((700, 4)) < 0.3).astype(float)

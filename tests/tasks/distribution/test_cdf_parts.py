@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from rademacher.tables.parts import buckets as spilling
+from rademacher.tables.parts import ranks as ranked_parts
 
 import rademacher as rd
 from rademacher.core.errors import InputError
-from rademacher.tables.parts import buckets as spilling
-from rademacher.tables.parts import ranks as ranked_parts
 
 N = 600
 RNG = np.random.default_rng(0)

@@ -14,10 +14,10 @@ import pandas as pd
 import polars as pl
 import pytest
 from distributed import Client, LocalCluster
+from rademacher.tables.parts import base
 
 import rademacher as rd
 from rademacher.core.progress import watching
-from rademacher.tables.parts import base
 
 METHODS = ["exact", "betting", "hoeffding", "rademacher", "split", "calibrated"]
 CUTS = [0, 1, 1, 300, 301, 700]

@@ -261,7 +261,7 @@ def table_of_examples(logs: Logs, options: ReadOptions) -> Table:
 
 def _facts_of(runs: Sequence[Run], choice: Choice | None) -> LogFacts:
     metric = None if choice is None else choice.metric
-    directions = {run.better[metric] for run in runs if metric in run.better}
+    directions = {run.better[metric] for run in runs if metric and metric in run.better}
     return LogFacts(
         provenance=Provenance(score=metric),
         better=directions.pop() if len(directions) == 1 else None,

@@ -46,7 +46,7 @@ def of_table(
         notes += (
             f"Column {quote(labels[0])} is used like the others. If it is a label, exclude it.",
         )
-    features = read_features(table, names, may_stay_remote=kind == "finite" or kind in named.LINEAR_BALLS)
+    features = read_features(table, names, may_stay_remote=kind in ("finite", "l1", "l2"))
     built = named.build(
         kind, features, radius=radius, bounds=bounds, depth=depth, count=count, constant=constant
     )

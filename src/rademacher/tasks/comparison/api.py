@@ -24,7 +24,6 @@ from rademacher.inference.union import assumptions_of
 from rademacher.io.scores import read_pair
 from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, as_names, takes
-from rademacher.core.cluster import joining
 from rademacher.tables.pairs import Asked
 from rademacher.tasks.comparison.changes import ChangeCounts, changes_of, counted_words
 from rademacher.tasks.comparison.latency import compare_quantiles

@@ -66,7 +66,7 @@ def _step(
     asked, seed, file = sides(margin, old, new), seed_of_order(rng, scope), StateFile(state)
     saved = file.load()
     if saved is not None and asked is not None and not any(asked.names):
-        asked = Asked(*saved.terms.rules.names[:2])
+        asked = Asked.of(*saved.terms.rules.names[:2])
     cells, names, ids, inputs = _read(data, ReadOptions(**options), asked)
     table = finish(cells).scores
     require_declared(table, names, is_gate=margin is not None)

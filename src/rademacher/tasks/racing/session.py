@@ -316,7 +316,7 @@ def _group_codes(group: Any, n: int) -> IntArray:
     if len(codes) != n:
         raise InputError(f"group has {len(codes):,} labels, and n is {n:,}. Give one for each row.")
     if "" in labels:
-        row = np.argmax(codes == labels.index(""))
+        row = np.argmax(codes == labels.index_of(""))
         raise InputError(f"group has no label for row {row}. Give every row one.")
     return codes
 

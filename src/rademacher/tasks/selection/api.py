@@ -28,7 +28,6 @@ from rademacher.inference.union import assumptions_of, could_be_best
 from rademacher.io.scores import read_scores
 from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, takes
-from rademacher.core.cluster import joining
 from rademacher.tasks.selection.additions import Baseline, with_details, with_gains, with_ranks
 from rademacher.tasks.selection.result import (
     Alternative,

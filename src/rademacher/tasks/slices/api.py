@@ -268,9 +268,9 @@ def _binned(
 ) -> conditions.Binned:
     if merged is not None:
         pool = spellings.label_pool(column, merged[0])
-        return conditions.of_labels(*column.coded, fewest=fewest, pool=pool)
+        return conditions.of_labels(column.coded, fewest=fewest, pool=pool)
     if is_declared or column.is_text:
-        return conditions.of_labels(*column.coded, fewest=fewest)
+        return conditions.of_labels(column.coded, fewest=fewest)
     try:
         numbers = column.numbers()
     except InputError as error:

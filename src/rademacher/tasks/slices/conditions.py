@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
+from rademacher.tables.column import Coded
 
 Relation = Literal["=", "<", ">", "missing"]
 
@@ -70,8 +71,9 @@ class Binned:
         return (self.codes >= condition.start) & (self.codes < condition.stop)
 
 
-def of_labels(codes: IntArray, labels: Sequence[str], *, fewest: int, pool: float = 1.0) -> Binned:
+def of_labels(coded: Coded, *, fewest: int, pool: float = 1.0) -> Binned:
     """Bin labels, with a condition for each that has `fewest` rows. An empty label is missing."""
+    codes, labels = coded.codes, coded.levels.to_list()
     common = np.flatnonzero(np.bincount(codes) >= fewest).tolist()
     common.sort(key=labels.__getitem__)
     bin_of = np.full(len(labels), len(common), np.min_scalar_type(len(common) + 1))
