@@ -45,3 +45,16 @@ def cli(capsys, monkeypatch):
         return Run(status, captured.out, captured.err)
 
     return call
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Make small tables go the way of large ones: in batches, to a mapped matrix, and in slabs."""
+
+    def call(size=2000):
+        monkeypatch.setattr("rademacher.tables.table.BATCH_BYTES", size)
+        monkeypatch.setattr("rademacher.tables.arrange.BAND_BYTES", size)
+        monkeypatch.setattr("rademacher.core.matrix.SLAB_BYTES", size)
+        monkeypatch.setattr("rademacher.core.matrix.MOST_BYTES_IN_MEMORY", 0)
+
+    return call

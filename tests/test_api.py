@@ -39,21 +39,12 @@ def test_the_names_load_no_numpy_until_used():
 
 @pytest.mark.parametrize("missing", ["worst", "drop"])
 @pytest.mark.parametrize("group", [None, "topic"])
-def test_a_table_in_parts_has_the_attributes_of_scores(tmp_path, monkeypatch, missing, group):
+def test_a_table_on_disk_has_the_same_scores(tmp_path, as_if_large, missing, group):
     rows = [f"q{i},t{i // 4},{i % 2},{'' if i % 7 == 0 else i % 3 / 2}" for i in range(60)]
     path = tmp_path / "scores.csv"
     path.write_text("\n".join(["id,topic,a,b", *rows, ""]))
     whole = rd.read(path, missing=missing, group=group)
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 1)
-    monkeypatch.setattr("rademacher.tables.parts.base.PART_BYTES", 200)
+    as_if_large(200)
     parts = rd.read(path, missing=missing, group=group)
-    assert not isinstance(parts, rd.Scores)
-
-    with monkeypatch.context() as patch:
-        patch.setattr("rademacher.tables.parts.scores.MOST_CELLS", 10)
-        with pytest.raises(rd.InputError, match=r"too large to load.*limit of 10 cells"):
-            _ = parts.values
-    for name in {name for name in dir(whole) if name[0] != "_"} - {"borrow"}:
-        assert hasattr(parts, name), name
     for name in ("values", "best_case", "names", "n", "filled", "dropped", "grouped_by"):
         np.testing.assert_array_equal(getattr(parts, name), getattr(whole, name), name)

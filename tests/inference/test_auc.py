@@ -119,10 +119,10 @@ def test_no_columns_still_spend():
     assert (limits.shape, spend.level) == ((2, 0), 0.05)
 
 
-def test_batches_and_parts_equal_the_whole(tmp_path, monkeypatch):
+def test_batches_and_parts_equal_the_whole(tmp_path, monkeypatch, as_if_large):
     frame = pl.DataFrame(table(20, 30, (1.0, 1.5, 0.5)))
     whole = select(frame, baseline="c")
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
+    as_if_large(200)
     monkeypatch.setattr(auc, "_MOST_CELLS_AT_ONCE", 1)
     for index in range(2):
         frame[25 * index : 25 * index + 25].write_parquet(tmp_path / f"part-{index}.parquet")

@@ -182,8 +182,8 @@ def test_a_class_that_is_never_predicted_is_a_result():
     assert select(table, label="y", metric="mcc").best.estimate == 0
 
 
-def test_runs_repeat_report_progress_and_ignore_order_and_parts(tmp_path, monkeypatch):
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
+def test_runs_repeat_report_progress_and_ignore_order_and_parts(tmp_path, as_if_large):
+    as_if_large()
     frame, done = pl.DataFrame(predictions("scores")), []
     frame[300:].write_parquet(tmp_path / "0.parquet")
     frame[:300].write_parquet(tmp_path / "1.parquet")

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from rademacher.inequalities.mean_bounds import EXACT
 from rademacher.inequalities.tally import Tally, count_on_grid, grid_steps
 from rademacher.inference.metrics import class_named, mean
 from rademacher.inference.metrics.base import Metric
+from rademacher.inference.metrics.mean import _shared_errors
 from rademacher.inference.metrics.weighted import Weighted
 
 
@@ -129,3 +131,12 @@ def test_the_table_of_metrics_names_real_classes(spec):
     assert spec.proved is None or issubclass(class_named(spec.proved), Metric)
     assert spec.weighted is None or issubclass(class_named(spec.weighted), Weighted)
     assert spec.proved or spec.weighted or spec.needs.holds == "losses"
+
+
+@pytest.mark.parametrize("rows", [1, 65, 140_001])
+def test_shared_errors_match_a_matrix_product(rows):
+    # A candidate that is always wrong would overflow a count of 16 bits.
+    values = (np.random.default_rng(1).random((rows, 4)) < [0, 0.3, 0.8, 1]).astype(np.int8)
+    wrong = (values == 0).astype(np.int64)
+    counted = rd.Scores(values).sum_blocks(partial(_shared_errors, 0, None))
+    assert np.array_equal(counted, np.vstack([wrong.T @ wrong, wrong.sum(axis=0)]))

@@ -1,5 +1,4 @@
 import pytest
-from rademacher.tables.parts import base
 
 import rademacher as rd
 
@@ -14,11 +13,10 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(autouse=True)
-def part_size(request, monkeypatch):
+def part_size(request, as_if_large):
     if getattr(request, "param", "whole") == "in parts":
         is_real_data = "shared" in request.fixturenames
-        monkeypatch.setattr(base, "PART_BYTES", 50_000 if is_real_data else TINY_PART)
-        monkeypatch.setattr(base, "MOST_CELLS_HELD", 0)
+        as_if_large(50_000 if is_real_data else TINY_PART)
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from rademacher.tables.parts import base
 
 import rademacher as rd
 from rademacher.io import columnar
@@ -41,7 +40,7 @@ def test_partitions_keep_their_spelling(tmp_path):
         save(tmp_path / f"model={model}/0.parquet", id=[1, 2, 3], ok=[1, 0, model == "1.10"])
     assert rd.read(tmp_path, candidate="model", score="ok").names == ("1.1", "1.10", "a/b")
     source = columnar.open_folder(str(tmp_path))
-    assert [table.n for table in source.parts(["model"])] == [3, 3, 3]
+    assert [table.n for table in source.batches(["model"])] == [3, 3, 3]
 
 
 def test_columns_may_differ_only_in_order(tmp_path):
@@ -54,13 +53,13 @@ def test_columns_may_differ_only_in_order(tmp_path):
 
 
 def test_slices_are_sized_by_their_text(tmp_path, monkeypatch):
-    monkeypatch.setattr(base, "PART_BYTES", 2**14)
+    monkeypatch.setattr("rademacher.tables.table.BATCH_BYTES", 2**14)
     path = save(tmp_path / "t.parquet", prompt=["x" * 3000] * 400, a=[1, 0] * 200)
     source = columnar.open_columnar(open_file(str(path)))
-    sizes = [table.n for table in source.parts()]
+    sizes = [table.n for table in source.batches()]
     assert sum(sizes) == 400
     assert max(sizes) * 3000 <= 8 * 2**14
-    assert {table.names for table in source.parts(["a"])} == {("a",)}
+    assert {table.names for table in source.batches(["a"])} == {("a",)}
 
 
 @pytest.mark.parametrize("dtype", [pl.Date, pl.Datetime("ms")])

@@ -6,45 +6,54 @@ import lzma
 import pandas as pd
 import pytest
 import zstandard
-from rademacher.tables.parts import base
 
 import rademacher as rd
 from rademacher.io import json_tables
 from rademacher.io.files import open_file
+from rademacher.tables.options import ReadOptions
 
 FRAME = pd.DataFrame({"a": [1, 0, 1], "b": [0.5, 0.25, 1]})
 
 
 @pytest.fixture
-def plan(tmp_path):
+def opened(tmp_path):
     def call(text, name="t.json"):
         (tmp_path / name).write_text(text)
-        return ReadPlan.settle(json_tables.open_json(open_file(str(tmp_path / name))))
+        return json_tables.open_json(open_file(str(tmp_path / name))).prepared(ReadOptions())
 
     return call
 
 
 @pytest.mark.parametrize("indent", [0, 2])
 @pytest.mark.parametrize("orient", ["records", "columns", "index", "split", "values", "table"])
-def test_every_orient(plan, orient, indent):
-    table = plan(FRAME.set_axis([7, 3, 5]).to_json(orient=orient, indent=indent)).head
+def test_every_orient(opened, orient, indent):
+    table = opened(FRAME.set_axis([7, 3, 5]).to_json(orient=orient, indent=indent)).head
     columns = {c.name: c.numbers().tolist() for c in table.columns if c.name not in table.index}
     assert list(columns) == (["0", "1"] if orient == "values" else ["a", "b"])
     assert list(columns.values()) == FRAME.to_numpy().T.tolist()
 
 
-def test_named_lists(plan):
-    assert plan(json.dumps(FRAME.to_dict("list"))).head.column("a").numbers().tolist() == [1, 0, 1]
+def test_named_lists(opened):
+    assert opened(json.dumps(FRAME.to_dict("list"))).head.column("a").numbers().tolist() == [
+        1,
+        0,
+        1,
+    ]
 
 
 @pytest.mark.parametrize("orient", ["columns", "index"])
-def test_two_sets_of_names_are_ambiguous_unless_types_tell(plan, orient):
+def test_two_sets_of_names_are_ambiguous_unless_types_tell(opened, orient):
     frame = FRAME.set_axis(list("xyz"))
     for unclear in (frame, frame.set_axis([1000, 2000], axis=1)):
         with pytest.raises(rd.InputError, match="names a column or a row"):
-            plan(unclear.to_json(orient=orient))
-    assert plan(frame.to_json(orient="split")).head.names == ("(index)", "a", "b")
-    assert plan(frame.assign(t="u").to_json(orient=orient)).head.names == ("(index)", "a", "b", "t")
+            opened(unclear.to_json(orient=orient))
+    assert opened(frame.to_json(orient="split")).head.names == ("(index)", "a", "b")
+    assert opened(frame.assign(t="u").to_json(orient=orient)).head.names == (
+        "(index)",
+        "a",
+        "b",
+        "t",
+    )
 
 
 @pytest.mark.parametrize("document", [{}, [], [1], {"lr": 1}, {"results": [{"times": [1]}]}])
@@ -62,26 +71,26 @@ def test_other_documents_are_no_tables(document):
         ('[{"a": 1}', "as JSON"),
     ],
 )
-def test_faulty_documents(plan, text, message):
+def test_faulty_documents(opened, text, message):
     with pytest.raises(rd.InputError, match=message):
-        plan(text)
+        opened(text)
 
 
 @pytest.mark.parametrize("size", [1, 2**23])
-def test_lines_keep_late_keys_big_integers_and_places(plan, monkeypatch, size):
-    monkeypatch.setattr(base, "PART_BYTES", size)
+def test_lines_keep_late_keys_big_integers_and_places(opened, monkeypatch, size):
+    monkeypatch.setattr("rademacher.tables.table.BATCH_BYTES", size)
     text = f'{{"id": {2**70}, "a": NaN}}\n\n{{"id": {2**70 + 1}, "a": 1, "s": {{"b": 0}}}}\n'
-    table = plan(text).load(["id", "a", "s.b"])
+    table = opened(text).load(["id", "a", "s.b"])
     assert table.column("id").labels().tolist() == [str(2**70), str(2**70 + 1)]
     assert table.column("a").gaps().tolist() == table.column("s.b").gaps().tolist() == [True, False]
     assert table.place(1).endswith("line 3")
 
 
-def test_the_limit_is_on_one_piece_of_json(plan, monkeypatch):
+def test_the_limit_is_on_one_piece_of_json(opened, monkeypatch):
     monkeypatch.setattr(json_tables, "MOST_BYTES", 30)
     with pytest.raises(rd.InputError, match="as JSON Lines"):
-        plan(FRAME.to_json(orient="records"))
-    assert plan(FRAME.to_json(orient="records", lines=True)).head.n == 3
+        opened(FRAME.to_json(orient="records"))
+    assert opened(FRAME.to_json(orient="records", lines=True)).head.n == 3
 
 
 @pytest.mark.parametrize(

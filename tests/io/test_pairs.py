@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from rademacher.tables.parts import base
 
 import rademacher as rd
 from rademacher.core.errors import InputError
@@ -206,9 +205,8 @@ def test_a_slice_must_describe_the_example():
         pair(old, new, by=["tt"])
 
 
-def test_slices_stay_aligned_in_parts_and_with_repeats(monkeypatch):
-    monkeypatch.setattr(base, "PART_BYTES", 150)
-    monkeypatch.setattr(base, "MOST_CELLS_HELD", 1)
+def test_slices_stay_aligned_in_parts_and_with_repeats(as_if_large):
+    as_if_large(150)
     rows = [f"q{i % 30},{i / 100},{i}" for i in range(40)]
     old = csv("a.csv", " ".join(["id,s,t", *rows]))
     new = csv("b.csv", " ".join(["id,s,t", *rows[20:30], *rows[:20], *rows[30:39]]))

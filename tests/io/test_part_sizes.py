@@ -3,10 +3,10 @@
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from rademacher.tables.parts import base
 
 import rademacher as rd
-from rademacher.tables import plan
+from rademacher.core import matrix
+from rademacher.tables import arrange, table
 
 pytestmark = pytest.mark.own_part_sizes
 
@@ -91,25 +91,27 @@ def test_any_part_size_gives_the_same_outcome(tmp_path, text, question, size, fi
     path, reading = tmp_path / "t.csv", {"where": "topic!=g0"} if filtered else {}
     path.write_bytes(text.encode())
     with pytest.MonkeyPatch.context() as patch:
-        # A short head leaves most rows to meet a plan that has not seen them.
-        patch.setattr(plan, "HEAD_ROWS", 3)
+        # A short head leaves most rows unseen when the roles are found.
+        patch.setattr(table, "HEAD_ROWS", 3)
         whole = outcome(question, path, reading)
-        patch.setattr(base, "PART_BYTES", size)
-        patch.setattr(base, "MOST_CELLS_HELD", 10**9 if held else 0)
+        patch.setattr(table, "BATCH_BYTES", size)
+        patch.setattr(arrange, "BAND_BYTES", size)
+        patch.setattr(matrix, "SLAB_BYTES", size)
+        patch.setattr(matrix, "MOST_BYTES_IN_MEMORY", 10**9 if held else 0)
         assert outcome(question, path, reading) == pytest.approx(whole)
 
 
 def test_a_decimal_mark_is_settled_once_for_the_file(tmp_path, monkeypatch):
     path = tmp_path / "t.csv"
     path.write_text("site;ms\n" + "a;1.234,5\n" + "a;5.496\n" * 200)
-    monkeypatch.setattr(base, "PART_BYTES", 50)
+    monkeypatch.setattr(table, "BATCH_BYTES", 50)
     assert rd.quantiles(path, 0.5, column="ms").quantiles[0].estimate == 5496
 
 
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("head", [5, 1000])
 def test_thousands_are_never_guessed_and_decimal_settles_them(tmp_path, monkeypatch, order, head):
-    monkeypatch.setattr(plan, "HEAD_ROWS", head)
+    monkeypatch.setattr(table, "HEAD_ROWS", head)
     path = tmp_path / "t.csv"
     path.write_text(
         "ms\n" + "".join(f"{v:,}\n".replace(",", ".") for v in range(900, 1500, 5)[::order])
@@ -121,7 +123,7 @@ def test_thousands_are_never_guessed_and_decimal_settles_them(tmp_path, monkeypa
 
 
 def test_a_candidate_that_starts_with_errors_or_gaps_is_not_lost(tmp_path, monkeypatch):
-    monkeypatch.setattr(plan, "HEAD_ROWS", 5)
+    monkeypatch.setattr(table, "HEAD_ROWS", 5)
     path = tmp_path / "t.csv"
     path.write_text("a,b,notes\n" + "1,error,\n" * 9 + "0,1,\n")
     with pytest.raises(rd.InputError, match=r"line 11, column 'b'.*error"):

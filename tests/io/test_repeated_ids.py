@@ -3,13 +3,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from rademacher.tables.parts.base import Source
 
 import rademacher as rd
 from rademacher.core.errors import InputError
 from rademacher.tables import repeats
 from rademacher.tables.batch import Batch
 from rademacher.tables.frames import as_table
+from rademacher.tables.table import Table
 
 COMMANDS = [
     ["slices", "--score", "ok", "--by", "kind"],
@@ -95,8 +95,11 @@ def test_what_counts_as_a_repeat_whole_and_in_parts(case):
     data, count = CASES[case]
     pieces = [as_table(data.iloc[k : k + 10]) for k in range(0, len(data), 10)]
     whole, split = (
-        repeats.find_repeat(ReadPlan.settle(source), used=["store_id", "kind", "risk", "ok"])
-        for source in (Source.of(as_table(data)), Source("parts", pieces, Batch.select))
+        repeats.find_repeat(source, used=["store_id", "kind", "risk", "ok"])
+        for source in (
+            Table.of(as_table(data)),
+            Table.in_parts("parts", pieces, Batch.select, most_rows=None),
+        )
     )
     assert [found.count if found else 0 for found in (whole, split)] == [count, count]
     assert not count or whole.label == split.label

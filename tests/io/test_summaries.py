@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rademacher as rd
-from rademacher.tables import plan, summaries
+from rademacher.tables import summaries, table
 
 WIDE = {"bounds": (-1e9, 1e9)}
 
@@ -12,7 +12,7 @@ WIDE = {"bounds": (-1e9, 1e9)}
 @pytest.fixture(autouse=True)
 def short_foot(monkeypatch):
     """Make 90 rows a file that is longer than its foot."""
-    for module in (plan, summaries):
+    for module in (table, summaries):
         monkeypatch.setattr(module, "FOOT_ROWS", 60)
 
 

@@ -4,16 +4,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from rademacher.tables.parts import base
 
 import rademacher as rd
 
 
 @pytest.fixture(params=["whole", "in parts"])
-def write(request, tmp_path, monkeypatch):
+def write(request, tmp_path, as_if_large):
     if request.param == "in parts":
-        monkeypatch.setattr(base, "PART_BYTES", 256)
-        monkeypatch.setattr(base, "MOST_CELLS_HELD", 0)
+        as_if_large(256)
 
     def call(text):
         (tmp_path / "t.csv").write_text(text)

@@ -1,7 +1,6 @@
 import pandas as pd
 import polars as pl
 import pytest
-from rademacher.tables.parts import base
 
 import rademacher as rd
 
@@ -9,12 +8,11 @@ ID = 1234567890123456789
 
 
 @pytest.fixture(params=["csv", "csv in parts", "parquet", "parquet in parts", "polars", "pandas"])
-def kept(request, tmp_path, monkeypatch):
+def kept(request, tmp_path, as_if_large):
     """Count the rows kept, where the k-th label fills 10 * 2**k rows."""
     form = request.param.split()[0]
     if "parts" in request.param:
-        monkeypatch.setattr(base, "PART_BYTES", 64)
-        monkeypatch.setattr(base, "MOST_CELLS_HELD", 0)
+        as_if_large(64)
 
     def count(labels, where):
         cells = [label for k, label in enumerate(labels) for _ in range(10 * 2**k)]

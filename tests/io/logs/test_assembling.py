@@ -3,9 +3,10 @@ import pytest
 from rademacher.core.errors import InputError
 from rademacher.io.logs.candidates import candidates_of
 from rademacher.io.logs.runs import Attempt, Run
+from rademacher.io.logs.runs_to_read import all_candidates
 from rademacher.io.logs.search import Logs
-from rademacher.io.logs.to_scores import assemble
-from rademacher.io.logs.to_table import tabulate
+from rademacher.io.logs.to_table import arrange_logs, table_of_examples
+from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions
 
 
@@ -15,7 +16,8 @@ def run(names, *attempts, task="t", source="log"):
 
 
 def scores_of(*runs, **options):
-    return assemble(Logs("logs", runs, ()), ReadOptions(**options))
+    logs, options = Logs("logs", runs, ()), ReadOptions(**options)
+    return finish(arrange_logs(all_candidates(logs, options), options)).scores
 
 
 def test_runs_are_joined_by_task_and_id_and_repeats_count_once():
@@ -88,13 +90,15 @@ def test_tasks_run_at_different_times_are_one_candidate():
 def test_a_table_needs_a_metric_only_for_its_scores():
     tries = [Attempt("1", {"x": t % 2, "y": 0}, metadata={"id": 7}, latency=t) for t in (1.0, 4.0)]
     logs = Logs("logs", [run("a", *tries), run("b", tries[1])], ())
-    table = tabulate(logs, None, None)
+    table = table_of_examples(logs, ReadOptions()).head
     assert table.column("latency").numbers().tolist() == [1, 4]
     assert table.names[-1] == "metadata.id"
     assert "--where candidate=NAME" in table.notes[-1]
     with pytest.raises(InputError, match="Choose one with metric"):
         table.column("score")
-    assert tabulate(logs, "x", None).column("score").numbers().tolist() == [0.5, 0]
+    assert table_of_examples(logs, ReadOptions(metric="x")).head.column(
+        "score"
+    ).numbers().tolist() == [0.5, 0]
 
 
 def test_a_model_whose_tasks_have_their_own_solvers_is_one_candidate():

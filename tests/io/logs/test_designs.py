@@ -9,7 +9,6 @@ from lm_eval_logs import lm_eval, noted, write
 
 import rademacher as rd
 from rademacher.core.errors import InputError
-from rademacher.io.logs import design
 
 UNEVEN = {"t": [1, 1], "u": [1, 0, 0, 0, 0, 0]}
 MACRO, POOLED = 7 / 12, 3 / 8
@@ -150,7 +149,7 @@ def test_refusals(tmp_path, options, words):
 
 def test_too_many_strata(tmp_path, monkeypatch):
     write(tmp_path, UNEVEN)
-    monkeypatch.setattr(design, "MOST_STRATA", 2)
+    monkeypatch.setattr("rademacher.tables.finish.MOST_STRATA", 2)
     assert rd.read(tmp_path, strata="task").n == 8
     with pytest.raises(InputError, match="has 3 values, and the limit is 2"):
         rd.read(tmp_path, strata="passage")

@@ -6,10 +6,9 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 import pytest
-from rademacher.tables.parts import cluster as distributed
-from rademacher.tables.parts.base import current_runner
 
 import rademacher as rd
+from rademacher.core import cluster
 
 RNG = np.random.default_rng(1)
 BITS = (RNG.random((700, 4)) < 0.3).astype(float)
@@ -25,8 +24,8 @@ TABLES = {
 
 
 @pytest.fixture(autouse=True)
-def nothing_is_held(monkeypatch):
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
+def nothing_is_held(as_if_large):
+    as_if_large(5000)
 
 
 def save(values, tmp_path):
@@ -76,11 +75,11 @@ def test_parts_equal_memory(cli, tmp_path, monkeypatch, table, options):
 
 def test_dask_equals_memory(cli, tmp_path):
     folder, whole = save(TABLES["unit"], tmp_path)
-    token = current_runner.set(distributed._on_dask)
+    token = cluster.reads_files.set(True)
     try:
         found = result(cli, folder, "--draws 64")
     finally:
-        current_runner.reset(token)
+        cluster.reads_files.reset(token)
     assert_same(found, result(cli, whole, "--draws 64"))
 
 

@@ -255,12 +255,12 @@ def test_the_examples_needed_would_decide():
 
 
 @pytest.mark.parametrize("has_ids", [False, True])
-def test_parts_give_the_same_answer(tmp_path, monkeypatch, has_ids):
+def test_parts_give_the_same_answer(tmp_path, monkeypatch, as_if_large, has_ids):
     table = pl.DataFrame(runs(150, 100))
     if has_ids:
         table = table.with_columns(id=pl.Series([f"q{row}" for row in range(N)]))
     whole = compare(table)
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
+    as_if_large()
     monkeypatch.setattr(changes, "MOST_IDS", 80)
     for index, part in enumerate(table.iter_slices(70)):
         part.write_parquet(tmp_path / f"part-{index}.parquet")

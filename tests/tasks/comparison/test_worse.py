@@ -209,13 +209,12 @@ def test_too_many_slices_are_refused():
 
 
 @pytest.mark.parametrize("option", ["by", "strata"])
-def test_a_table_that_is_not_held_gives_the_same_list(option, tmp_path, monkeypatch):
+def test_a_table_that_is_not_held_gives_the_same_list(option, tmp_path, as_if_large):
     table = planted()
     lines = [f"{a},{b},{t or 'art'}" for a, b, t in zip(*table.values(), strict=True)]
     (path := tmp_path / "runs.csv").write_text("\n".join(["old,new,topic", *lines]))
     held = rd.compare(path, margin=0.01, **{option: "topic"}).worse
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
-    monkeypatch.setattr("rademacher.tables.parts.base.PART_BYTES", 2000)
+    as_if_large()
     assert rd.compare(path, margin=0.01, **{option: "topic"}).worse == held != ()
 
 

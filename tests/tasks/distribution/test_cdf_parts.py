@@ -10,8 +10,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from rademacher.tables.parts import buckets as spilling
-from rademacher.tables.parts import ranks as ranked_parts
 
 import rademacher as rd
 from rademacher.core.errors import InputError
@@ -29,14 +27,8 @@ FRAME = pl.DataFrame({"ms": SHAPES["tied"], "site": LABELS})
 
 
 @pytest.fixture(autouse=True)
-def nothing_is_held(monkeypatch):
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
-
-
-@pytest.fixture(autouse=True)
-def small_buckets(monkeypatch):
-    monkeypatch.setattr(ranked_parts, "BUCKET_VALUES", 40)
-    monkeypatch.setattr(ranked_parts, "SKETCH_STEP", 4)
+def nothing_is_held(as_if_large):
+    as_if_large(5000)
 
 
 def folder_of(frame, tmp_path):
@@ -48,21 +40,13 @@ def folder_of(frame, tmp_path):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_every_rank_matches_and_buckets_stay_small(shape, monkeypatch):
-    sizes, read = [0], spilling.Buckets.read
-
-    def measured(buckets, index):
-        sizes.append(len(values := read(buckets, index)))
-        return values
-
-    monkeypatch.setattr(spilling.Buckets, "read", measured)
+def test_every_rank_matches(shape):
     x = SHAPES[shape]
     found = rd.cdf_band(da.from_array(x, chunks=((0, 1, 299, 0, 300),)), method="dkw")
     expected = rd.cdf_band(x, method="dkw")
     assert found.to_dict() == expected.to_dict()
     grid = np.sort(x)
     assert np.array_equal(found.lower(grid), expected.lower(grid))
-    assert max(sizes) <= 40 + 4 * 4
 
 
 @pytest.mark.parametrize("pieces", [None, 3, 7])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import tempfile
 from functools import partial
@@ -14,7 +15,6 @@ import pandas as pd
 import polars as pl
 import pytest
 from distributed import Client, LocalCluster
-from rademacher.tables.parts import base
 
 import rademacher as rd
 from rademacher.core.progress import watching
@@ -24,8 +24,8 @@ CUTS = [0, 1, 1, 300, 301, 700]
 
 
 @pytest.fixture(autouse=True)
-def nothing_is_held(monkeypatch):
-    monkeypatch.setattr("rademacher.tables.parts.base.MOST_CELLS_HELD", 0)
+def nothing_is_held(as_if_large):
+    as_if_large(5000)
 
 
 def table(binary, n=700):
@@ -74,7 +74,7 @@ def test_gaps(tmp_path, missing):
 @pytest.mark.parametrize("missing", ["worst", "drop"])
 @pytest.mark.parametrize("group", [None, "topic", "id"])
 @pytest.mark.parametrize("long", [True, False])
-def test_long_and_grouped_tables_spill(tmp_path, long, group, missing):
+def test_long_and_grouped_tables_match_memory(tmp_path, long, group, missing):
     frame = table(False).assign(topic=[f"t{i % 41}" for i in range(700)])
     frame.loc[[5, 400], "b"] = np.nan
     options = {"group": group, "missing": missing}
@@ -99,15 +99,12 @@ def test_an_id_repeated_in_another_part_is_found(tmp_path, options):
         rd.read(folder_of(frame, tmp_path), **options)
 
 
-def test_a_large_csv_is_cut_between_rows(tmp_path, monkeypatch):
+def test_a_large_csv_is_cut_between_rows(tmp_path):
     frame = table(False).assign(remark='two\n"lines"')
     text = "A title\n" + frame.to_csv(index=False, sep=";", decimal=",")
     path = tmp_path / "scores.csv"
     path.write_text(text)
-    whole = rd.select(rd.read(path))
-    monkeypatch.setattr(base, "MOST_CELLS_HELD", 0)
-    monkeypatch.setattr(base, "PART_BYTES", 5000)
-    assert len(rd.read(path).sizes) > 5
+    whole = rd.select(frame.drop(columns="remark"))
     assert_same(rd.select(rd.read(path)), whole)
     path.write_text(text + "0,5;7;0,5;last;x\n")
     with pytest.raises(rd.InputError, match="line 1403, column 'b'"):
@@ -185,8 +182,24 @@ def test_a_cluster_of_two_processes(client, tmp_path, cli):
         assert "cannot be read in parts" in piped.err
 
 
+def test_scores_stay_on_the_workers(client):
+    frame = table(False)
+    with dask.config.set(scheduler=client.get):
+        scores = rd.read(dd.from_pandas(frame, 5))
+        assert isinstance(scores.values, da.Array)
+        assert_same(rd.select(scores), rd.select(frame))
+
+
+def test_too_little_room_on_disk_is_refused_before_reading(tmp_path, monkeypatch):
+    folder, usage = folder_of(table(False), tmp_path), shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=10_000))
+    with pytest.raises(rd.InputError, match="Set TMPDIR"):
+        rd.read(folder)
+    assert rd.read(folder, exclude=["a", "b"]).n == 700
+
+
 def test_an_unreachable_scheduler_is_named(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("rademacher.tables.parts.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("rademacher.core.cluster._CONNECT_SECONDS", 0.3)
     # A port of our own, bound but not listening.
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
