@@ -149,7 +149,7 @@ def test_table_columns(tmp_path):
 
 def test_public_results(shared):
     assert rd.read(shared("data/swebench_verified_bash_only_2025.csv")).values.shape == (500, 24)
-    with pytest.raises(rd.InputError, match=r"10 empty cells.*'phi-2'"):
+    with pytest.raises(rd.InputError, match=r"10 gaps.*'phi-2'"):
         rd.read(shared("data/alpaca_eval_2.csv"))
     assert rd.read(shared("data/alpaca_eval_2.csv"), missing="worst").filled == 10
 

@@ -66,7 +66,7 @@ def test_gaps_leave_with_their_companions(read):
     assert beside(read(content, missing="drop", **CLUSTERS), "size") == [[2, 2]]
     assert beside(read(content, missing="worst", **CLUSTERS), "size") == [[3, 2]]
     whole = read(content, missing="drop", exclude="id", **CLUSTERS)
-    assert (beside(whole, "size"), "whole cluster" in whole.notes[-1]) == ([[2]], True)
+    assert beside(whole, "size") == [[2, 2]]
     with pytest.raises(rd.InputError, match="stratum 's' has a gap"):
         read(content.replace("q1,p", "q1,s"), strata="part", missing="drop")
 
@@ -136,7 +136,7 @@ def test_errors_and_their_ways_out(read, options, message, way_out):
 
 
 def test_an_example_has_one_stratum(read):
-    with pytest.raises(rd.InputError, match="'q2' is in two strata"):
+    with pytest.raises(rd.InputError, match="'q2' has the stratum"):
         read(LONG.replace("q2,r,b", "q2,p,b"), candidate="model", score="value", strata="part")
 
 

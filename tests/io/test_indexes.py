@@ -35,7 +35,7 @@ def test_different_indexes_are_refused(task):
 @pytest.mark.parametrize("name", [None, "id"])
 def test_repeated_examples_are_refused_unless_allowed(task, name):
     frame = pd.concat([examples().rename_axis(name)] * 3)
-    with pytest.raises(rd.InputError, match=r"400 repeats.*allow_repeats=True"):
+    with pytest.raises(rd.InputError, match=r"(?s)400 repeats.*allow_repeats=True"):
         PAIRED[task](frame.x, frame.y)
     notes = PAIRED[task](frame.x, frame.y, allow_repeats=True).notes
     assert any("Repeats were allowed" in note for note in notes)

@@ -65,7 +65,7 @@ def test_runs_are_named_by_where_their_paths_differ(old, new, names):
 
 def test_one_of_several_columns_is_chosen():
     old, new = csv("a.csv", "id,s,ms x,1,90 y,0,80"), csv("b.csv", "id,s,t x,0,1 y,1,1")
-    with pytest.raises(InputError, match=r"a\.csv has 2 candidates.*--old.*--score"):
+    with pytest.raises(InputError, match=r"(?s)a\.csv has 2 candidates.*--score.*old="):
         pair(old, new)
     assert runs(pair(old, new, score="s")) == [("a", [1, 0]), ("b", [0, 1])]
     assert runs(pair(old, new, old="s", new="t")) == [("s", [1, 0]), ("t", [1, 1])]
@@ -88,7 +88,7 @@ def test_examples_of_one_side_follow_missing():
     assert runs(filled) == [("a", [1, 1, 0]), ("b", [0, 1, 1])]
     assert cells(filled, "t") == ["p", "q", ""]
     assert cells(pair(old, new, by=["t"], missing="drop"), "t") == ["q"]
-    with pytest.raises(InputError, match="from both runs"):
+    with pytest.raises(InputError, match="from every candidate"):
         pair(new, csv("c.csv", "id,s k,1 l,0"), missing="drop")
 
 
@@ -97,7 +97,7 @@ def test_the_truth_may_be_in_either_table_or_both():
     bare = csv("b.csv", "id,p m,cat l,dog k,cat")
     assert runs(pair(full, bare, label="y")) == [("a", [1, 0, 1]), ("b", [1, 1, 0])]
     assert runs(pair(bare, full, label="y")) == [("b", [0, 1, 1]), ("a", [1, 0, 1])]
-    with pytest.raises(InputError, match="different true labels"):
+    with pytest.raises(InputError, match="has the label"):
         pair(full, csv("c.csv", "id,y,p k,dog,cat l,dog,cat m,cat,dog"), label="y")
     longer = csv("d.csv", "id,p m,cat l,dog k,cat n,dog")
     with pytest.raises(InputError, match="has no 'y' for 1 row"):
@@ -191,7 +191,9 @@ def test_slices_follow_groups_and_clusters(design):
     table = csv("t.csv", "id,g,t,a,b k,G,p,1,1 l,H,q,0,1 m,G,p,0,0")
     assert cells(pair(table, by=["t"], old="a", **design), "t") == ["p", "q"]
     csv("t.csv", "id,g,t,a,b k,G,p,1,1 l,H,q,0,1 m,G,q,0,0")
-    with pytest.raises(InputError, match=f"line 4.*the {next(iter(design))} 'G' has 'q' here"):
+    with pytest.raises(
+        InputError, match=f"line 4.*the {next(iter(design))} 'G' has the t 'q' here"
+    ):
         pair(table, by=["t"], old="a", **design)
 
 

@@ -57,4 +57,4 @@ def test_a_file_that_changes_after_it_is_opened_is_refused(tmp_path, suffix):
     table = open_table(path, ReadOptions())
     getattr(FRAME[:-1], f"write_{suffix}")(path)
     with pytest.raises(rd.InputError, match="changed while it was being read"):
-        read_features(table, FRAME.columns)
+        read_features(table, FRAME.columns, may_stay_remote=False)

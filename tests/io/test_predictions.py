@@ -157,14 +157,14 @@ def test_errors_and_their_ways_out(read, columns, options, message, way_out):
 
 
 def test_files_must_agree_on_the_truth(files):
-    with pytest.raises(rd.InputError, match="'q2' has different true labels"):
+    with pytest.raises(rd.InputError, match="'q2' has the label"):
         rd.read(files(old=WIDE, new=WIDE.replace("q2,0", "q2,1")), label="y")
 
 
 def test_a_file_of_labels_must_match_the_predictions(files):
     truth, guesses = "id,y\nq1,1\nq2,0\n", "id,a\nq2,0\nq1,0\n"
     for extra, more, message in [
-        ("", "q3,1\n", "line 4.*no label for 'q3'"),
+        ("", "q3,1\n", "line 4.*no 'y' for 1 row, such as 'q3'"),
         ("q1,0\n", "", "line 4.*repeated"),
         ("q3,1\n", "", "no row for 1 labelled example"),
     ]:

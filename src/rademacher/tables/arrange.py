@@ -34,8 +34,7 @@ _ADVICE = {
     "label": "Give each example one label",
     "group": "Give each example one group. If ids start again in each group, give --id the group's "
     "column too",
-    "stratum": "Rows in two strata would not be independent, so leave out --strata. If ids or "
-    "groups only start again in each stratum, give --group the strata's column too",
+    "stratum": "Rows in two strata would not be independent, so leave out --strata",
 }
 
 
@@ -308,11 +307,11 @@ def _of_examples(
                 row, names = each.rows[rows][at], each.read.roles.labels.get(role)
                 column = (names or each.read.roles.companions["label"])[0]
                 here = each.read.table.row(rows.start + at, [column])
-                raise disagreement(
-                    here.place(0, column),
-                    f"the id {quote(levels['id'][int(ids[row])])}",
-                    role,
-                    _place(inputs, row, None),
+                known = None if role == "label" else levels[role][int(found[row])]
+                subject = f"{here.place(0, column)}: the id {quote(levels['id'][int(ids[row])])}"
+                earlier = _place(inputs, row, None)
+                raise InputError(
+                    disagreement(subject, role, here.column(column).label(0), known, earlier)
                 )
     return found
 
@@ -339,11 +338,12 @@ def first_disagreement(values: Array, rows: Array, found: FloatArray) -> int | N
     return int(differs.argmax()) if differs.any() else None
 
 
-def disagreement(place: str | None, subject: str, role: str, earlier: str | None) -> InputError:
-    """Return the error for rows that count as one, and differ in a column about the example."""
-    noun = role if role in _ADVICE else f"value of {quote(role.removeprefix('by '))}"
+def disagreement(subject: str, role: str, here: str, known: str | None, earlier: str | None) -> str:
+    """Say that rows which count as one differ in a column about the example."""
+    noun = role if role in _ADVICE else role.removeprefix("by ")
+    other = "another" if known is None else quote(known)
     advice = _ADVICE.get(role, "Give --by a column on which such rows agree")
-    return InputError(f"{place}: {subject} has another {noun} here than at {earlier}. {advice}.")
+    return f"{subject} has the {noun} {quote(here)} here, and {other} at {earlier}. {advice}."
 
 
 def _place(inputs: Sequence[_Input], row: int, column: int | None) -> str | None:

@@ -25,6 +25,7 @@ from rademacher.tables.arrange import (
 from rademacher.tables.cells import Notation
 from rademacher.tables.classes import Classes
 from rademacher.tables.column import Coded, Column, Origin, encode
+from rademacher.tables.options import ReadOptions
 
 MOST_STRATA = 10_000
 # Rows are averaged by each of these in turn, so the later ones hold the earlier.
@@ -141,7 +142,7 @@ def _short_runs(cells: Cells, counts: IntArray) -> list[str]:
     """Return the candidates that scored far fewer examples than another, and can be excluded."""
     scored = len(cells.planes["scores"]) - counts
     is_short = (2 * scored < scored.max()) & (scored <= 2 * scored.min())
-    can_exclude = len(cells.inputs) == 1 and not cells.inputs[0].renamed
+    can_exclude = len(cells.inputs) == 1 and len(counts) - is_short.sum() > 1
     return [cells.names[k] for k in np.flatnonzero(is_short)] if can_exclude else []
 
 
@@ -178,10 +179,7 @@ def _averaged(cells: Cells, unit: str) -> Cells:
             continue
         found = np.full(len(firsts), np.nan)
         if (row := first_disagreement(without_blanks(own, levels), codes, found)) is not None:
-            noun = "cluster" if unit == "group" and cells.options.cluster else unit
-            subject = f"the {noun} {quote(cells.examples[unit].label(row))}"
-            earlier = cells.place(int(firsts[codes[row]]), None)
-            raise disagreement(cells.place(row, None), subject, role, earlier)
+            raise _disagreement(cells, unit, role, int(firsts[codes[row]]), row, found[codes[row]])
         examples[role] = coded_with_blanks(found, levels)
 
     planes = {}
@@ -204,6 +202,28 @@ def _averaged(cells: Cells, unit: str) -> Cells:
         tries=None,
         place=lambda row, column: cells.place(int(firsts[row]), column),
     )
+
+
+def _disagreement(
+    cells: Cells, unit: str, role: str, first: int, row: int, known: float
+) -> InputError:
+    options, own = cells.options, cells.examples[role]
+    noun = "cluster" if unit == "group" and options.cluster else unit
+    subject = f"{cells.place(row, None)}: the {noun} {quote(cells.examples[unit].label(row))}"
+    here, earlier = own.label(row), cells.place(first, None)
+    problem = disagreement(subject, role, here, own.levels[int(known)], earlier)
+    if role != "stratum":
+        return InputError(problem)
+    answers = {f"Or leave out {quote(here)}": _without_stratum(options, here)}
+    if noun == "group":
+        answers["The groups' names only start again in each stratum"] = {
+            "group": [*options.related, options.strata]
+        }
+    return Question(problem, answers)
+
+
+def _without_stratum(options: ReadOptions, name: str) -> dict[str, object]:
+    return {"where": [*(options.where or ()), f"{options.strata}!={name}"]}
 
 
 def _grouped(cells: Cells) -> Cells:
@@ -261,10 +281,15 @@ def _refuse_emptied(cells: Cells) -> None:
     for role, names in needed.items() if cells.dropped else ():
         codes = np.rint(np.asarray(cells.planes[role])[:, 0]).astype(np.int64)
         if not (kept := np.bincount(codes, minlength=len(names))).all():
-            raise InputError(
-                f"Every example of {names[int(kept.argmin())]} has a gap, so dropping gaps leaves "
-                "none. Fill them in, exclude the candidate that has them, or leave those examples "
-                "out with --where."
+            emptied = int(kept.argmin())
+            answers = {"Give each gap the worst score": dict[str, object](missing="worst")}
+            if role == "stratum":
+                name = measure.stratum_names[emptied]
+                answers["Leave that stratum out"] = _without_stratum(cells.options, name)
+            raise Question(
+                f"Every example of {names[emptied]} has a gap, so dropping gaps leaves none. Fill "
+                "them in, or exclude the candidate that has them.",
+                answers,
             )
 
 

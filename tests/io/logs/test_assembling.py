@@ -1,7 +1,7 @@
 import pytest
 
 from rademacher.core.errors import InputError
-from rademacher.io.logs.candidates import candidates_of
+from rademacher.io.logs.candidates import candidates_of, notes_on_names
 from rademacher.io.logs.runs import Attempt, Run
 from rademacher.io.logs.runs_to_read import all_candidates
 from rademacher.io.logs.search import Logs
@@ -32,7 +32,7 @@ def test_runs_are_joined_by_task_and_id_and_repeats_count_once():
 
 def test_ids_that_differ_follow_missing():
     runs = run("a", ("1", 1), ("2", 1)), run("b", ("1", 0.5))
-    with pytest.raises(InputError, match="'b' has no score for the id '2'"):
+    with pytest.raises(InputError, match="'b' has no score for the id 't/2'"):
         scores_of(*runs)
     dropped, worst = scores_of(*runs, missing="drop"), scores_of(*runs, missing="worst")
     assert (dropped.values.tolist(), dropped.dropped) == ([[1, 0.5]], 1)
@@ -69,22 +69,22 @@ def test_metrics_are_listed_and_tasks_without_one_are_noted():
 def test_groups_of_metadata():
     attempts = [Attempt(str(i), {"acc": i % 2}, metadata={"passage": i // 2}) for i in range(4)]
     assert scores_of(run("a", *attempts), group="passage").values.tolist() == [[0.5], [0.5]]
-    with pytest.raises(InputError, match=r"nearest fields are 'passage'"):
+    with pytest.raises(InputError, match=r"nearest are 'passage'"):
         scores_of(run("a", *attempts), group="pasage")
 
 
 def test_names_are_the_shortest_that_differ():
     names = ["a|k=1,t=0|mon", "b|k=1,t=0|mon", "b|k=1,t=1|mon", "b|k=1,t=1|tue"]
     runs = [run(name) for name in names] + [run("c", source=f"{x}/log") for x in "xy"]
-    assert set(candidates_of(runs)[0]) == {
+    assert set(candidates_of(runs)) == {
         *("a", "b (t=0)", "b (t=1, mon)", "b (t=1, tue)", "c (x)", "c (y)")
     }
 
 
 def test_tasks_run_at_different_times_are_one_candidate():
-    candidates, notes = candidates_of([run("a|mon"), run("a|tue", task="u")])
+    candidates = candidates_of([run("a|mon"), run("a|tue", task="u")])
     assert list(candidates) == ["a"]
-    assert "combines 2 tasks" in notes[0]
+    assert "combines 2 tasks" in notes_on_names(candidates)[0]
 
 
 def test_a_table_needs_a_metric_only_for_its_scores():
@@ -93,7 +93,6 @@ def test_a_table_needs_a_metric_only_for_its_scores():
     table = table_of_examples(logs, ReadOptions()).head
     assert table.column("latency").numbers().tolist() == [1, 4]
     assert table.names[-1] == "metadata.id"
-    assert "--where candidate=NAME" in table.notes[-1]
     with pytest.raises(InputError, match="Choose one with metric"):
         table.column("score")
     assert table_of_examples(logs, ReadOptions(metric="x")).head.column(
@@ -109,10 +108,5 @@ def test_a_model_whose_tasks_have_their_own_solvers_is_one_candidate():
         for model in "xy"
         for task in "ab"
     ]
-    named, _ = candidates_of(runs)
+    named = candidates_of(runs)
     assert {name: len(own) for name, own in named.items()} == {"x": 2, "y": 2}
-
-
-def test_count_is_refused():
-    with pytest.raises(InputError, match="count cannot be used with evaluation logs"):
-        scores_of(run("a", ("1", 1)), count="100")

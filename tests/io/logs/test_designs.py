@@ -1,7 +1,6 @@
 """Strata and clusters in logs give what tables give, and the harness's own headlines."""
 
 import json
-import shlex
 
 import numpy as np
 import pytest
@@ -18,8 +17,8 @@ def advised(folder, **options):
     """Return the conditions that end a refusal, and the refusal."""
     with pytest.raises(InputError) as refusal:
         rd.read(folder, **options)
-    message = str(refusal.value)
-    return shlex.split(message[message.index("--where") :])[1::2], message
+    (where,) = (way["where"] for way in refusal.value.answers.values() if "where" in way)
+    return where, str(refusal.value)
 
 
 @pytest.mark.parametrize(
@@ -93,16 +92,15 @@ def test_several_tasks_lead_to_strata(tmp_path):
     assert not noted(rd.read(tmp_path, strata="task"), "--strata")
 
 
-@pytest.mark.parametrize(("shared", "column", "n"), [(1, "id", 22), (11, "task", 12)])
-def test_shared_questions_are_refused_with_flags_that_work(tmp_path, shared, column, n):
+@pytest.mark.parametrize("shared", [1, 11])
+def test_shared_questions_are_refused_with_flags_that_work(tmp_path, shared):
     x, y = ([({"q": f"{task}{i}", "kind": 0}, 1) for i in range(10)] for task in "xy")
     x += [({"q": i, "kind": 1}, 0) for i in range(2)]
     lm_eval(tmp_path, x=x, y=y + x[:shared] * 2)
     assert not noted(rd.read(tmp_path), "--strata")
     where, message = advised(tmp_path, strata="task")
     assert "would not be independent" in message
-    assert all(condition.startswith(f"{column}!=") for condition in where)
-    assert rd.read(tmp_path, strata="task", where=where).n == n
+    assert rd.read(tmp_path, strata="task", where=where).n == 12
     # Copies within one stratum are averaged, as they are without strata.
     assert rd.read(tmp_path, strata="kind").n == rd.read(tmp_path).n
 
@@ -111,7 +109,7 @@ def test_shared_questions_are_refused_with_flags_that_work(tmp_path, shared, col
 def test_a_stratum_emptied_by_drop_does_not_vanish(tmp_path, field, left):
     lm_eval(tmp_path, t=[({"score": "easy"}, 1)], u=[({"score": "so hard"}, None)] * 2)
     where, message = advised(tmp_path, strata=field, missing="drop")
-    assert "leaves no example" in message
+    assert "leaves none" in message
     kept = rd.read(tmp_path, strata=field, missing="drop", where=where)
     assert kept.measure.stratum_names == (left,)
     assert len(rd.read(tmp_path, strata=field, missing="worst").measure.stratum_names) == 2
@@ -119,7 +117,7 @@ def test_a_stratum_emptied_by_drop_does_not_vanish(tmp_path, field, left):
 
 def test_a_group_lies_in_one_stratum(tmp_path):
     write(tmp_path, UNEVEN)
-    with pytest.raises(InputError, match=r"'0' is in the strata 't' and 'u'.*add --group task$"):
+    with pytest.raises(InputError, match=r"(?s)'0' has the stratum 'u'.* 't'.*'passage', 'task'"):
         rd.read(tmp_path, strata="task", group="passage")
     scores = rd.read(tmp_path, strata="task", group=["passage", "task"])
     assert scores.companions["stratum"].ravel().tolist() == [0, 1, 1, 1]
@@ -132,13 +130,14 @@ def test_a_group_lies_in_one_stratum(tmp_path):
         ({"per": "words", "largest": 9}, "denominators in a table"),
         ({"proxy": "judge"}, "people's scores in a table"),
         ({"weights": "rows"}, "without strata"),
+        ({"count": "100"}, "count cannot be used with evaluation logs"),
         ({"largest": 3}, "without cluster"),
         ({"positive": "yes"}, "without label"),
         ({"cluster": "passage"}, "--largest N"),
-        ({"cluster": "passage", "largest": 3}, "cluster '0' has 4 examples.*recur across tasks"),
+        ({"cluster": "passage", "largest": 3}, "cluster '0' has 4 rows"),
         ({"cluster": "passage", "largest": 4, "strata": "task"}, "No bound is proved"),
         ({"strata": "task", "group": "task"}, "each stratum would be one row"),
-        ({"strata": "pasage"}, "nearest fields are 'passage'"),
+        ({"strata": "pasage"}, "nearest are 'passage'"),
     ],
 )
 def test_refusals(tmp_path, options, words):

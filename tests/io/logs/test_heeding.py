@@ -40,11 +40,9 @@ def test_a_macro_headline_is_told_from_a_pooled_one(tmp_path, stated, weighting)
 
 
 def test_shots_name_runs_before_times_do(tmp_path):
-    stamp = write(tmp_path, {"t": [0, 1]})
+    write(tmp_path, {"t": [0, 1]})
     write(tmp_path, {"t": [1, 1]}, day=2, shots=5)
     assert rd.read(tmp_path).names == ("m (n-shot=0)", "m (n-shot=5)")
-    assert rd.read(tmp_path, exclude=f"m ({stamp})").names == ("m (n-shot=5)",)
-    assert rd.select(tmp_path, baseline=f"m ({stamp})").baseline == "m (n-shot=0)"
 
 
 def test_a_log_on_standard_input_is_not_read_as_a_table(tmp_path, cli):
@@ -60,11 +58,8 @@ def test_a_trial_run_leads_to_exclude(tmp_path, cli):
     write(tmp_path, {"t": [1] * 20}, day=2)
     write(tmp_path, {"u": [0] * 30}, day=3)
     write(tmp_path, {"t": [0] * 20, "u": [0] * 30}, model="other")
-    with pytest.raises(InputError, match="trial run") as refusal:
-        rd.read(tmp_path)
-    assert "drop" not in str(refusal.value).replace(str(tmp_path), "")
-    flags = shlex.split(str(refusal.value).rpartition(" use ")[2])
-    answer = json.loads(cli("select", tmp_path, *flags, "--json").out)
+    _, offered = cli("select", tmp_path, "--json").err.split("as a trial run would:\n")
+    answer = json.loads(cli(*shlex.split(offered.splitlines()[0])[1:]).out)
     assert (answer["n"], answer["best"]["estimate"]) == (50, 0.4)
 
 

@@ -88,7 +88,7 @@ def test_metrics_that_are_not_means_are_refused(tmp_path, metric, value):
 
 def test_nan_is_a_gap(tmp_path):
     path = write(tmp_path, {"none": [1, float("nan"), 0]})
-    with pytest.raises(InputError, match="id '1' has no score"):
+    with pytest.raises(InputError, match=r"id '1'.*score is missing"):
         rd.read(path)
     assert rd.read(path, missing="drop").values.ravel().tolist() == [1, 0]
 

@@ -50,7 +50,7 @@ def test_real_ragged_output(shared):
     assert len({run.names[0] for run in runs}) == 8
     assert len({attempt.id for attempt in attempts}) == 8
     assert [(a.scores["success"], a.scores["score"]) for a in attempts] == [(0, 0)] * 30
-    with pytest.raises(InputError, match="missing"):
+    with pytest.raises(InputError, match="34 gaps"):
         rd.read(path, metric="success")
 
 
@@ -76,7 +76,7 @@ def test_ids_follow_content_and_not_position():
 
 def test_holes_need_a_decision(read):
     rows = [row(t, p, f"q{t}", True) for t in range(3) for p in range(2)][:-1]
-    with pytest.raises(InputError, match="missing"):
+    with pytest.raises(InputError, match="34 gaps"):
         read(output(rows, ("small", "large")))
     assert read(output(rows, ("small", "large")), missing="drop").values.shape == (2, 2)
 
@@ -123,7 +123,7 @@ def test_any_shape_is_read_or_refused_by_name():
 def test_a_graders_error_is_a_gap(read):
     grading = {"componentResults": [{"metadata": {"graderError": True}}]}
     document = output([row(0, 0, "a", True), row(1, 0, "b", False, gradingResult=grading)])
-    with pytest.raises(InputError, match="no score"):
+    with pytest.raises(InputError, match="score is missing"):
         read(document)
     scores = read(document, missing="drop")
     assert scores.values.tolist() == [[1]]

@@ -53,7 +53,7 @@ def test_a_group_may_hold_a_question_but_not_split_it(tmp_path):
     a, b, c = ({"q": q, "passage": p} for q, p in ["a1", "b1", "c2"])
     logs = lm_eval(tmp_path, x=[(a, 1), (b, 0), (c, 1)], y=[(a, 0)])
     assert column(rd.read(logs, group="passage")) == [0.25, 1]
-    with pytest.raises(InputError, match="same question as the id '0' of the task 'x'"):
+    with pytest.raises(InputError, match="question 'x/0' has the group"):
         rd.read(logs, group="task")
 
 

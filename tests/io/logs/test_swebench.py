@@ -72,5 +72,5 @@ def test_incomplete_instances_follow_missing(tmp_path):
     assert means(tmp_path, A=report("ab", unresolved="cd", incomplete="e")) == {"A": 0.4}
     assert rd.read(tmp_path, missing="drop").values.mean() == 0.5
     assert rd.read(tmp_path, missing="worst").best_case.mean() == 0.6
-    with pytest.raises(InputError, match="'e' has no score"):
+    with pytest.raises(InputError, match=r"'e'.*score is missing"):
         rd.read(tmp_path, missing="refuse")
