@@ -63,6 +63,6 @@ def test_the_chase_and_the_pairs_share_the_stake_and_the_floor_pays_for_all(coun
 
 
 def test_each_limit_of_the_gate_takes_delta():
-    gain = rd.race(np.ones((40, 2)), margin=0, rng=0).gain
+    gain = rd.race(np.ones((40, 2)), margin=0, old="0", new="1", rng=0).gain
     assert gain.low == -gain.high
     assert 20 <= wealth(1 / (1 - gain.high), 40) == pytest.approx(20)
