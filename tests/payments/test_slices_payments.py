@@ -17,7 +17,9 @@ def labels(inside):
 
 
 def search(losses, features, **options):
-    return rd.slices(losses, features, better="lower", **{"delta": DELTA, "bounds": (0, 1)} | options)
+    return rd.slices(
+        losses, features, better="lower", **{"delta": DELTA, "bounds": (0, 1)} | options
+    )
 
 
 def test_the_ledger_lists_the_four_parts():

@@ -10,7 +10,6 @@ from rademacher.tables import identifiers
 from rademacher.tables.arrays import own_columns, own_name
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import MOST_STRAY_WORDS, Column
-from rademacher.tables.hints import hints
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.table import Table
 
@@ -41,6 +40,8 @@ class Roles:
     """The label, denominator or judge: one column, or one for each of `scores`."""
     watched: tuple[str, ...] = ()
     """Left out as text, although a candidate that crashed at first would look the same."""
+    spare: tuple[str, ...] = ()
+    """The columns with no role, which may show that rows are related."""
     counts_rows: bool = False
     """Whether the key is mere row numbers, which cannot join files."""
     notes: tuple[str, ...] = ()
@@ -129,7 +130,8 @@ def find_roles(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Ro
             candidate=candidate,
             companions=_of_candidates(companions, head, options, [score]),
             counts_rows=counts_rows and candidate is None,
-            notes=notes + hints(head, key, group, rest, options),
+            spare=tuple(column.name for column in rest),
+            notes=notes,
         )
 
     fixed = table.fixed_columns
@@ -165,7 +167,8 @@ def find_roles(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Ro
             c.name for c in left_out["text"] if _may_be_crashes(c) and c.name not in fixed
         ),
         counts_rows=counts_rows,
-        notes=notes + hints(head, key, group, labels, options),
+        spare=tuple(column.name for column in labels),
+        notes=notes,
     )
 
 
