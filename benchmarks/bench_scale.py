@@ -1,119 +1,118 @@
-"""`select` on large files of 50 candidates, against polars reading and summing the same file.
+"""Whole processes of `select` on files of 50 candidates, against polars on the same files.
 
-    python benchmarks/bench_scale.py [CASE ...] [--folder FOLDER]
+    python benchmarks/bench_scale.py [CASE ...] [--times N] [--repeats N] [--folder FOLDER]
 
-With no case named, all are run. A folder keeps the files for the next run.
+polars reads the files, pivots or joins them if it must, and sums them. Each time is the least CPU
+time, user and system, of runs that take turns on one thread. With no case named, all are run.
 """
 
-from measuring import in_fresh_process, peak_megabytes, report, seconds
+from measuring import in_fresh_process, report, whole_process
 
 # isort: split
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from rademacher.tables.parts.base import MOST_CELLS_HELD
-
-import rademacher as rd
 
 CANDIDATES = 50
-FILES = {
-    "floats": ("floats", 600_000, "parquet"),
-    "csv": ("floats", 163_000, "csv"),
-    "binary": ("binary", 20_000_000, "parquet"),
+JOINED_FILES = 5
+# Repeated rows cost the readers as much as fresh ones would.
+_FRESH_ROWS = 1_000_000
+_POLARS = {
+    "wide": "read(paths[0])",
+    "long": "read(paths[0]).pivot('model', index='id', values='score')",
+    "joined": "functools.reduce(lambda a, b: a.join(b, on='id'), map(read, paths))",
 }
-_FRESH_ROWS = {"floats": 600_000, "binary": 1_000_000}
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
-_WALL_SECONDS = """
-import sys, timeit, rademacher as rd
-print(min(timeit.repeat(lambda: rd.select(rd.read(sys.argv[1])), number=1, repeat=2)))
-"""
 
 
-def written(folder, kind, rows, suffix):
-    """Return the path of a file of scores, writing it unless it is there."""
-    path = folder / f"{kind}-{rows}.{suffix}"
-    if path.exists():
-        return path
-    rng = np.random.default_rng(0)
-    shape = (CANDIDATES, min(rows, _FRESH_ROWS[kind]))
-    if kind == "binary":
-        chunk = (rng.integers(256, size=shape, dtype=np.uint8) < 180).astype(np.int8)
-    else:
-        chunk = rng.random(shape)
-    frame = pl.DataFrame({f"model{k}": column for k, column in enumerate(chunk)})
-    # Repeated rows cost the readers as much as fresh ones would.
-    whole = pl.concat([frame.lazy()] * (rows // shape[1]))
-    unfinished = path.with_suffix(f".{os.getpid()}")
-    (whole.sink_csv if suffix == "csv" else whole.sink_parquet)(unfinished)
-    return unfinished.rename(path)
+class Case(NamedTuple):
+    shape: str
+    rows: int
+    suffix: str
+    is_binary: bool = False
+
+    def __str__(self):
+        kind = "0/1" if self.is_binary else "floats"
+        return f"{self.shape} {self.suffix}, {self.rows:,} x {CANDIDATES} {kind}"
 
 
-def ours(path, repeats=2):
-    return seconds(lambda: rd.select(path), repeats=repeats), peak_megabytes()
+CASES = {
+    "small": Case("wide", 200, "csv"),
+    "parquet": Case("wide", 600_000, "parquet"),
+    "csv": Case("wide", 350_000, "csv"),
+    "long": Case("long", 200_000, "parquet"),
+    "joined": Case("joined", 200_000, "parquet"),
+    "binary": Case("wide", 20_000_000, "parquet", is_binary=True),
+}
 
 
-def theirs(path):
-    read = pl.read_csv if path.suffix == ".csv" else pl.read_parquet
-    return seconds(lambda: read(path).sum(), repeats=2)
+def tables(case):
+    """Return the unwritten table of each of a case's files."""
+    rng, size = np.random.default_rng(0), (CANDIDATES, min(case.rows, _FRESH_ROWS))
+    columns = (rng.random(size) < 0.7).astype(np.int8) if case.is_binary else rng.random(size)
+    fresh = pl.LazyFrame({f"model{k}": column for k, column in enumerate(columns)})
+    wide = pl.concat([fresh] * -(-case.rows // size[1])).head(case.rows)
+    if case.shape == "wide":
+        return [wide]
+    names, wide = fresh.collect_schema().names(), wide.with_row_index("id")
+    if case.shape == "joined":
+        return [wide.select("id", *names[k::JOINED_FILES]) for k in range(JOINED_FILES)]
+    return [pl.concat(wide.select("id", model=pl.lit(name), score=name) for name in names)]
 
 
-def describe(path):
-    kind, rows = path.stem.split("-")
-    return f"{int(rows):,} rows, {kind}, {path.stat().st_size / 1e6:,.0f} MB of {path.suffix[1:]}"
+def written(case, folder):
+    """Return the paths of a case's files, writing them unless they are there."""
+    own = folder / "-".join(map(str, case))
+    if not own.exists():
+        unfinished = Path(tempfile.mkdtemp(dir=folder))
+        for number, table in enumerate(tables(case)):
+            sink = table.sink_csv if case.suffix == "csv" else table.sink_parquet
+            sink(unfinished / f"scores{number}.{case.suffix}")
+        unfinished.rename(own)
+    return sorted(own.iterdir())
 
 
-def against_polars(path):
-    (time, memory), polars = in_fresh_process(ours, path), in_fresh_process(theirs, path)
-    report(describe(path), f"{time:.2f} s, {memory:.0f} MB; {time / polars:.1f} times polars")
+def ours(case, paths):
+    layout = ["--candidate", "model", "--score", "score"] if case.shape == "long" else []
+    return whole_process([sys.executable, "-m", "rademacher", "select", *paths, *layout])
 
 
-def memory(folder):
-    """Peak memory on the files of floats, at ten times the rows."""
-    for kind, rows, suffix in (FILES["floats"], FILES["csv"]):
-        path = written(folder, kind, 10 * rows, suffix)
-        time, peak = in_fresh_process(ours, path, 1)
-        report(describe(path), f"{time:.1f} s, {peak:.0f} MB")
+def theirs(case, paths):
+    program = (
+        "import functools, sys, polars; "
+        f"read, paths = polars.read_{case.suffix}, sys.argv[1:]; {_POLARS[case.shape]}.sum()"
+    )
+    return whole_process([sys.executable, "-c", program, *paths])
 
 
-def edge(folder):
-    """The cost of a row on each side of the size at which scores stop being held in memory."""
-    for kind, suffix in (("floats", "parquet"), ("floats", "csv"), ("binary", "parquet")):
-        costs = []
-        for share in (0.9, 1.1):
-            rows = round(share * MOST_CELLS_HELD / CANDIDATES)
-            time, _ = in_fresh_process(ours, written(folder, kind, rows, suffix))
-            costs.append(time / rows * 1e6)
-        figure = "{:.2f} and {:.2f} s a million rows".format(*costs)
-        report(f"{kind}, {suffix}: held in memory, and read in parts", figure)
+def against_polars(case, folder, repeats):
+    paths = in_fresh_process(written, case, folder)
+    runs = [(ours(case, paths), theirs(case, paths)) for _ in range(repeats)]
+    (time, peak), (polars, _) = np.min(runs, axis=0)
+    report(str(case), f"{time:.2f} s, {peak:.0f} MB; {time / polars:.1f} times polars")
 
 
-def cores(folder):
-    """Wall time with no limit on threads, against one thread."""
-    free = {name: value for name, value in os.environ.items() if name not in _THREAD_LIMITS}
-    for case in FILES.values():
-        path = written(folder, *case)
-        command = [sys.executable, "-c", _WALL_SECONDS, path]
-        one, every = (float(subprocess.check_output(command, env=e)) for e in (os.environ, free))
-        report(describe(path), f"{one / every:.1f} times faster on {os.cpu_count()} cores")
+def alone(case, folder):
+    time, peak = ours(case, in_fresh_process(written, case, folder))
+    report(str(case), f"{time:.1f} s, {peak:.0f} MB")
 
 
 if __name__ == "__main__":
-    others = {job.__name__: job for job in (memory, edge, cores)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cases", nargs="*", help=", ".join([*FILES, *others]))
-    parser.add_argument("--folder", type=Path)
+    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--folder", type=Path, help="keeps the files for the next run")
+    parser.add_argument("--times", type=int, default=10, help="the rows, for memory; 0 skips it")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = arguments.folder or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
-        for name in arguments.cases or [*FILES, *others]:
-            if name in FILES:
-                against_polars(written(folder, *FILES[name]))
-            else:
-                others[name](folder)
+    for name in arguments.cases or CASES:
+        with tempfile.TemporaryDirectory() as scratch:
+            case, folder = CASES[name], arguments.folder or Path(scratch)
+            folder.mkdir(parents=True, exist_ok=True)
+            if arguments.repeats:
+                against_polars(case, folder, arguments.repeats)
+            if arguments.times:
+                alone(case._replace(rows=arguments.times * case.rows), folder)

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -30,6 +31,16 @@ def in_fresh_process(job, *arguments):
     # A fork server starts small. A child spawned from here would inherit this process's peak.
     with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
         return pool.submit(job, *arguments).result()
+
+
+def whole_process(command):
+    """Run a command, and return its CPU seconds and its peak resident memory in MB, on Linux."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        messages = process.stderr.read().decode()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed: {messages}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def report(what, figure):
