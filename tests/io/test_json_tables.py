@@ -68,7 +68,7 @@ def test_other_documents_are_no_tables(document):
         ('[{"a": 1, "a": 0}]', "repeated"),
         ('[{"a.b": 1, "a": {"b": 0}}]', "row 1.*repeated"),
         ('{"a": [1], "b": [1, 0]}', "one value per example"),
-        ('[{"a": 1}', "as JSON"),
+        ('[{"a": 1}', "truncated or is not JSON"),
     ],
 )
 def test_faulty_documents(opened, text, message):

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from rademacher.core.errors import InputError, counted, quote
-from rademacher.io.files import File, as_utf_8, decode
+from rademacher.io.files import LONGEST_LINE, File, as_utf_8, decode
 from rademacher.io.grid import HEAD_ROWS, Header, Row, commonest, extent, find_header
 from rademacher.tables import cells
 from rademacher.tables import table as tables
@@ -20,7 +20,6 @@ from rademacher.tables.batch import Batch
 from rademacher.tables.table import Table
 
 LONGEST_CELL = 10_000_000
-LONGEST_LINE = 2**26
 _HEAD_BYTES = 2**22
 # In a tie the comma loses, since it may be a decimal mark.
 _SEPARATORS = "\t;|,"

@@ -10,6 +10,7 @@ from rademacher.core import matrix
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, quote
 from rademacher.io.files import File, as_utf_8, decode
+from rademacher.io.json_text import parse_json
 from rademacher.tables import table as tables
 from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import Column, Origin
@@ -39,7 +40,7 @@ def open_json(file: File) -> Table:
         return _open_lines(file)
     if file.size > MOST_BYTES:
         raise _too_large(file.name)
-    document = _parse(decode(file.read(), file.name), file.name)
+    document = parse_json(decode(file.read(), file.name), file.name, _DECODER.decode)
     if is_table(document):
         return Table.of(_tabulate(document, Origin(file.name, "row", range(1, file.size))))
     raise InputError(
@@ -187,21 +188,12 @@ def _as_columns(records: dict[int, dict[str, object]], names: Iterable[str]) -> 
 def _records(file: File, part: _Lines) -> Iterator[tuple[int, dict[str, object]]]:
     text = decode(file.read(part.start, part.size), file.name)
     for number, line in enumerate(text.split("\n"), part.first_line):
-        try:
-            if line.strip():
-                yield number, flattened(_DECODER.decode(line))
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"{file.name}, line {number}: {getattr(error, 'msg', error)}. JSON Lines has one "
-                "whole object on each line."
-            ) from None
+        if line.strip():
+            yield number, parse_json(line, f"{file.name}, line {number}", _flat_record)
 
 
-def _parse(text: str, source: str) -> object:
-    try:
-        return _DECODER.decode(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{source} cannot be read as JSON: {error}. Save it again.") from None
+def _flat_record(line: str) -> dict[str, object]:
+    return flattened(_DECODER.decode(line))
 
 
 def _too_large(what: str) -> InputError:
