@@ -1,12 +1,15 @@
 """JSON Lines, read in parts, and the layouts in which a JSON document holds a table."""
 
 import json
+import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
-from rademacher.core import matrix
+import numpy as np
+
+from rademacher.core import cluster, matrix
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, quote
 from rademacher.io.files import File, as_utf_8, decode
@@ -19,6 +22,7 @@ from rademacher.tables.table import Table
 
 MOST_BYTES = 2**26
 """Of a document or a line, which is parsed whole and then takes up to 25 times as much."""
+_MOST_BYTES_KEPT = 2**32
 _DECODER = json.JSONDecoder(object_pairs_hook=without_repeats)
 
 
@@ -142,7 +146,10 @@ def _starts_with_record(file: File) -> bool:
 
 def _open_lines(file: File) -> Table:
     """Parse every line and gather the keys, so that all parts have the same columns."""
-    parts: list[_Lines | _Parsed] = []
+    parts: list[_Lines | Array] = []
+    # Parsing is slow, so parts are kept, pickled, while they fit. Dask's workers parse their own.
+    room = 0 if cluster.reads_files.get() else min(file.size, _MOST_BYTES_KEPT)
+    free = matrix.zeros((room,), np.uint8)
     keys, rows, line = dict[str, object](), 0, 1
     with file.path.open("rb") as stream:
         while block := stream.read(tables.BATCH_BYTES) + (rest := stream.readline(MOST_BYTES)):
@@ -153,10 +160,15 @@ def _open_lines(file: File) -> Table:
             own = dict.fromkeys(chain.from_iterable(records.values()))
             keys, rows, line = keys | own, rows + len(records), line + block.count(b"\n")
             check_size(file.name, 1, len(keys))
-            # Parsing is slow, so the first parts are kept. Rare keys would make them too large.
-            has_room = stream.tell() <= matrix.MOST_BYTES_IN_MEMORY // 4
+            # Rare keys would make a part's columns far larger than its text.
             is_dense = len(records) * len(own) <= len(block)
-            parts.append(_as_columns(records, own) if has_room and is_dense else lines)
+            if is_dense and len(packed := pickle.dumps(_as_columns(records, own))) <= len(free):
+                kept, free = np.split(free, [len(packed)])
+                kept[:] = np.frombuffer(packed, np.uint8)
+                matrix.release(kept)
+                parts.append(kept)
+            else:
+                parts.append(lines)
     if {"doc_id", "filtered_resps"} <= keys.keys():
         raise InputError(
             f"{file.name} holds lm-eval samples, which are read only from plain files in UTF-8. "
@@ -166,18 +178,21 @@ def _open_lines(file: File) -> Table:
 
 
 def _load(
-    file: File, keys: Sequence[str], part: _Lines | _Parsed, names: Sequence[str] | None
+    file: File, keys: Sequence[str], part: _Lines | Array, names: Sequence[str] | None
 ) -> Batch | None:
     names = keys if names is None else names
     if isinstance(part, _Lines):
         records = dict(_records(file, part))
         check_size(file.name, len(records), len(names))
-        part = _as_columns(records, names)
-    if not part.lines:
+        lines, columns = _as_columns(records, names)
+    else:
+        lines, columns = pickle.loads(part.data)
+        matrix.release(part)
+    if not lines:
         return None
-    check_size(file.name, len(part.lines), len(names))
-    origin, gaps = Origin(file.name, "line", part.lines), cell_array([None] * len(part.lines))
-    return Batch(origin, [Column(name, part.columns.get(name, gaps), origin) for name in names])
+    check_size(file.name, len(lines), len(names))
+    origin, gaps = Origin(file.name, "line", lines), cell_array([None] * len(lines))
+    return Batch(origin, [Column(name, columns.get(name, gaps), origin) for name in names])
 
 
 def _as_columns(records: dict[int, dict[str, object]], names: Iterable[str]) -> _Parsed:
