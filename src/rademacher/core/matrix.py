@@ -5,6 +5,7 @@ Only this module asks which. It works on a slab of rows at a time, so memory sta
 
 import math
 import mmap
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -35,17 +36,30 @@ def zeros(shape: Sequence[int], dtype: DTypeLike) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size <= MOST_BYTES_IN_MEMORY:
         return np.zeros(shape, dtype, order="F")
-    folder = tempfile.gettempdir()
-    way_out = f"The scores need {size / 2**20:,.0f} MiB there. Set TMPDIR to a folder with room."
+    require_room(size)
     try:
-        # Writing to a mapped page of a full disk would kill the process, so look first.
-        if (free := shutil.disk_usage(folder).free) < size:
-            raise InputError(f"{folder} has only {free / 2**20:,.0f} MiB free. {way_out}")
         with tempfile.TemporaryFile(prefix="rademacher-") as file:
             file.truncate(size)
+            # Writing to a mapped page of a full disk would kill the process, so claim the space.
+            if hasattr(os, "posix_fallocate"):
+                os.posix_fallocate(file.fileno(), 0, size)
             return np.ndarray(shape, dtype, mmap.mmap(file.fileno(), size), order="F")
     except OSError as error:
-        raise InputError(f"Cannot write in {folder}: {error.strerror}. {way_out}") from None
+        raise _no_room(f"cannot be written in: {error.strerror}", size) from None
+
+
+def require_room(*sizes: int) -> None:
+    """Refuse matrices of these sizes in bytes, unless all that would be mapped fit together."""
+    size = sum(each for each in sizes if each > MOST_BYTES_IN_MEMORY)
+    if size and (free := shutil.disk_usage(tempfile.gettempdir()).free) < size:
+        raise _no_room(f"has only {free / 2**20:,.0f} MiB free", size)
+
+
+def _no_room(problem: str, size: int) -> InputError:
+    return InputError(
+        f"{tempfile.gettempdir()} {problem}. The scores need at least {size / 2**20:,.0f} MiB "
+        "there. Set TMPDIR to a folder with room."
+    )
 
 
 @dataclass(frozen=True, eq=False)

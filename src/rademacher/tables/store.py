@@ -79,6 +79,10 @@ def store(
         rows, end = slice(end, end + batch.n), end + batch.n
         if end > room:
             raise changed(table.name)
+        if rows.start == 0:
+            blocks = batch.planes.values() if held is None else ()
+            row_bytes = [each[0].nbytes for each in blocks] + [4] * len(batch.labels)
+            matrix.require_room(*(room * each for each in row_bytes))
         for role, labels in batch.labels.items():
             numberings[role].write(labels, codes[role][rows])
         for role, block in batch.planes.items() if held is None else ():

@@ -198,6 +198,19 @@ def test_too_little_room_on_disk_is_refused_before_reading(tmp_path, monkeypatch
     assert rd.read(folder, exclude=["a", "b"]).n == 700
 
 
+def test_a_long_table_needs_room_for_its_scores_and_labels_together(monkeypatch):
+    rows = np.arange(2**18)
+    long = {"id": rows // 2, "model": rows % 2, "score": np.full(len(rows), 0.5)}
+    monkeypatch.setattr("rademacher.core.matrix.MOST_BYTES_IN_MEMORY", 2**10)
+    monkeypatch.setattr("rademacher.core.matrix.SLAB_BYTES", 2**20)
+    usage = shutil.disk_usage(".")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=3 * 2**20))
+    with pytest.raises(rd.InputError, match=r"only 3 MiB free.*need at least 4 MiB"):
+        rd.read(long, candidate="model", score="score")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=4 * 2**20))
+    assert rd.read(long, candidate="model", score="score").n == 2**17
+
+
 def test_an_unreachable_scheduler_is_named(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("rademacher.core.cluster._CONNECT_SECONDS", 0.3)
     # A port of our own, bound but not listening.
