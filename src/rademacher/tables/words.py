@@ -44,3 +44,43 @@ def evident_pair(names: Sequence[str]) -> tuple[str, str] | None:
         if is_one_word and differing[0][0] in _OLD and differing[0][1] in _NEW:
             return old, new
     return None
+
+
+_UNITS = frozenset(
+    {"patient", "participant", "person", "user", "customer", "speaker", "author", "student"}
+    | {"passage", "document", "doc", "article", "conversation", "session", "video", "question"}
+)
+_OUTCOMES = frozenset(
+    {"output", "response", "completion", "generation", "prediction", "pred", "predicted"}
+    | {"error", "exception", "reason", "reasoning", "rationale", "explanation", "feedback"}
+)
+_FOLDS = frozenset({"fold", "kfold", "cv", "resample", "split"})
+_ROUNDS = frozenset({"repeat", "rep", "repetition", "seed", "run", "iteration", "iter", "trial"})
+_NUMBERING = frozenset({"id", "idx", "index", "no", "nr", "num", "number"})
+FOLD_LABEL = r"(?i)^(rep(eat)?_?\d+\W?)?(fold|resample|split|bootstrap)[\W_]?\d+([\W_]?rep\w*)?$"
+"""A cell such as Fold01.Rep02."""
+
+
+def _noun(name: str) -> str:
+    """Return the last word of a name, passing over such words as "id" and "number"."""
+    return next((word for word in words_in(name)[::-1] if word not in _NUMBERING), "")
+
+
+def names_a_unit(name: str) -> bool:
+    """Whether a name is of something that is sampled and gives several rows, as a patient is."""
+    return _noun(name) in _UNITS
+
+
+def names_an_outcome(name: str) -> bool:
+    """Whether a name is of something that a candidate or a grader wrote."""
+    return _noun(name) in _OUTCOMES
+
+
+def names_a_fold(name: str) -> bool:
+    """Whether a name is of the folds of a cross-validation."""
+    return _noun(name) in _FOLDS
+
+
+def names_a_round(name: str) -> bool:
+    """Whether a name is of the repeats of a whole experiment."""
+    return _noun(name) in _ROUNDS
