@@ -63,8 +63,23 @@ def ask(question: Question, command: Sequence[str]) -> None:
     for meaning, options in question.answers.items():
         # Whatever follows a bare -- is a path, so the flags must come before it.
         end = command.index("--") if "--" in command else len(command)
-        words = [*command[:end], *_as_flags(options), *command[end:]]
+        words = [*_without_replaced(command[:end], options), *_as_flags(options), *command[end:]]
         sys.stderr.write(f"\n  {printable(meaning)}:\n    {printable(shlex.join(words))}\n")
+
+
+def _without_replaced(command: Sequence[str], options: Mapping[str, object]) -> Iterator[str]:
+    """Drop the flags to which an answer gives one new value, or None. A list only adds."""
+    replaced = {
+        "--" + name.replace("_", "-")
+        for name, value in options.items()
+        if not isinstance(value, list | tuple | bool)
+    }
+    words = iter(command)
+    for word in words:
+        if word in replaced:
+            next(words, None)
+        elif word.partition("=")[0] not in replaced:
+            yield word
 
 
 def _as_flags(options: Mapping[str, object]) -> Iterator[str]:
@@ -72,6 +87,8 @@ def _as_flags(options: Mapping[str, object]) -> Iterator[str]:
     for name, value in options.items():
         flag = "--" + name.replace("_", "-")
         for each in value if isinstance(value, list) else [value]:
+            if each is None:
+                continue
             if each is True:
                 yield flag
             elif isinstance(each, tuple):

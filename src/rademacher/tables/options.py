@@ -9,7 +9,7 @@ from dataclasses import Field, dataclass, field, fields
 from typing import Any, Literal, ParamSpec, TypeVar
 
 from rademacher.core import checks
-from rademacher.core.errors import InputError, nearest, quote
+from rademacher.core.errors import InputError, Question, nearest, quote
 from rademacher.core.options import DEFAULT_BOUNDS, Better, Bounds, Missing, Rows, Weights
 
 # Each command takes one of these sets of options.
@@ -236,7 +236,17 @@ def takes(
                 if unknown[0] in ("seed", "random_state") and "rng" in known:
                     hint = "Give a seed with rng=."
                 raise InputError(f"{function.__name__}() has no option {quote(unknown[0])}. {hint}")
-            return function(*args, **given)
+            try:
+                return function(*args, **given)
+            except Question as question:
+                # The reader serves every command, so it may offer options that this one lacks.
+                lacking = keywords.keys() - known
+                question.answers = {
+                    meaning: options
+                    for meaning, options in question.answers.items()
+                    if lacking.isdisjoint(options)
+                }
+                raise
 
         checked.__dict__["__signature__"] = signature.replace(parameters=parameters)
         checked.__doc__ = _with_entries(function.__doc__, added)
