@@ -146,3 +146,21 @@ def test_points_keep_their_precision_and_names():
     assert rd.Thresholds(frame["age"]).feature_names == ("age",)
     assert rd.Intervals(frame["age"]).points.tolist() == [[2**60], [2**60 + 1]]
     assert rd.Stumps(frame.to_numpy()).feature_names is None
+
+
+@pytest.mark.parametrize(
+    ("points", "constant", "expected"),
+    [
+        (np.array([2**62, 2**62 + 1]), 0.5, 0.375),
+        (np.array([2**64 - 2, 2**64 - 1], np.uint64), 0.5, 0.375),
+        (np.array([-(2**63), 2**63 - 1]), 2.0**-65, 0.375),
+        (np.array([-128, 127], np.int8), 1 / 510, 0.375),
+        (np.array([False, True]), 0.5, 0.375),
+        (np.array([-(2.0**1023), 2.0**1023]), 2.0**-1025, 0.375),
+        (np.array([-1e308, 1e308]), 1e300, 0.5),
+        (np.array([-1e308, 1e308]), 0, 0.25),
+    ],
+)
+def test_extreme_gaps_need_no_extended_precision(points, constant, expected, monkeypatch):
+    monkeypatch.setattr(np, "longdouble", np.float64)
+    assert rd.exact(rd.LipschitzBall(points, constant=constant)).value == pytest.approx(expected)

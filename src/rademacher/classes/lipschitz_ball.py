@@ -114,9 +114,15 @@ class _Line:
 
     def __init__(self, points: Array, constant: float) -> None:
         self.n, self._order = len(points), np.argsort(points)
-        # Extended precision keeps large integers apart, and huge gaps finite.
-        steps = np.diff(points[self._order].astype(np.longdouble))
-        self._gaps = np.minimum(constant * steps, 1).astype(np.float64)
+        ordered = points[self._order]
+        with np.errstate(over="ignore"):
+            if ordered.dtype.kind == "f":
+                # Halves keep the widest gaps finite.
+                moves = 2 * (constant * np.diff(ordered.astype(np.float64) / 2))
+            else:
+                # Floats would merge large integers. Unsigned differences of sorted ones are exact.
+                moves = constant * np.diff(ordered.astype(np.uint64)).astype(np.float64)
+        self._gaps = np.minimum(moves, 1.0)
 
     def for_weights(self, weights: FloatArray) -> FloatArray:
         return over_draws(best_lipschitz, np.ascontiguousarray(weights), self._order, self._gaps)
