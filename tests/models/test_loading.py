@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from functools import partial
 from importlib import import_module
 
 import numpy as np
@@ -25,6 +26,7 @@ from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import check_array
 
 import rademacher as rd
 from rademacher.models.loading import TRUSTED, load_model
@@ -94,6 +96,11 @@ COLUMNS = make_column_transformer(
     (preprocessing.OneHotEncoder(), ["colour"]),
 )
 CASES = {name: (model, X) for name, model in ON_NUMBERS.items()} | {
+    "categories": (
+        ensemble.HistGradientBoostingClassifier(max_iter=2),
+        FRAME.astype({"colour": "category"}),
+    ),
+    "splines": (make_pipeline(preprocessing.SplineTransformer(), LINEAR), X),
     "columns": (make_pipeline(COLUMNS, LINEAR), FRAME),
     "tf-idf": (make_pipeline(text.TfidfVectorizer(stop_words="english"), MultinomialNB()), TEXTS),
     "counts and hashes": (
@@ -141,6 +148,20 @@ def test_every_trusted_name_exists():
 def test_a_foreign_callable_is_refused_by_name(model, path):
     skops.io.dump(model, path)
     with pytest.raises(rd.InputError, match=r"not trusted.*json\.loads"):
+        load_model(path)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        partial(np.add, 1),
+        partial(check_array, dtype=[np.float32], ensure_all_finite=False),
+        partial(check_array, dtype=[np.float64], ensure_all_finite=False, copy=True),
+    ],
+)
+def test_any_other_partial_is_refused(call, path):
+    skops.io.dump(preprocessing.FunctionTransformer(call), path)
+    with pytest.raises(rd.InputError, match=r"not trusted.*functools\.partial"):
         load_model(path)
 
 

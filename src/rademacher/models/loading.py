@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from scipy import stats
 
 from rademacher.core import extras
@@ -22,6 +23,8 @@ _DISTANCES = (
 _NAMES_IN = {
     "builtins": "range",
     "numpy": "dtype",
+    "scipy._lib.array_api_compat.numpy._aliases": "asarray",
+    "scipy.interpolate._bsplines": "BSpline",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
     "sklearn.compose._column_transformer": "make_column_selector",
     "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
@@ -80,6 +83,19 @@ class NamedDistribution:
         return family.rvs(*self.args, **self.kwds, random_state=random_state)
 
 
+def numeric_columns(X: Any) -> Any:
+    """Convert the columns beside a histogram booster's categories, as scikit-learn does.
+
+    It saves this call as a `functools.partial`, which could bind any arguments and is not trusted.
+    """
+    from sklearn.utils import check_array
+
+    return check_array(X, dtype=[np.float64], ensure_all_finite=False)
+
+
+_STAND_INS = (NamedDistribution, numeric_columns)
+
+
 def load_model(path: Path) -> Any:
     """Return the model in a .skops file."""
     try:
@@ -99,11 +115,11 @@ def load_model(path: Path) -> Any:
     extras.require("pandas")
     from skops import io
 
-    trusted = [*TRUSTED, f"{__name__}.{NamedDistribution.__name__}"]
+    trusted = [*TRUSTED, *(f"{__name__}.{own.__name__}" for own in _STAND_INS)]
     try:
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, "model.skops")
-            _copy_naming_distributions(path, copy)
+            _copy_with_stand_ins(path, copy)
             untrusted = sorted(set(io.get_untrusted_types(file=copy)) - set(trusted))
             if not untrusted:
                 return io.load(copy, trusted=trusted)
@@ -115,19 +131,41 @@ def load_model(path: Path) -> Any:
     )
 
 
-def _copy_naming_distributions(path: Path, copy: Path) -> None:
+def _copy_with_stand_ins(path: Path, copy: Path) -> None:
     with zipfile.ZipFile(path) as source, zipfile.ZipFile(copy, "w") as target:
-        schema = json.loads(source.read("schema.json"), object_hook=_name_distribution)
+        schema = json.loads(source.read("schema.json"), object_hook=_stand_in)
         target.writestr("schema.json", json.dumps(schema))
         for name in set(source.namelist()) - {"schema.json"}:
             with source.open(name) as old, target.open(name, "w", force_zip64=True) as new:
                 shutil.copyfileobj(old, new)
 
 
+def _stand_in(node: dict[str, Any]) -> dict[str, Any]:
+    """Return a node of the schema, or a harmless one that does the same job."""
+    match node:
+        case {"__class__": "rv_continuous_frozen"}:
+            return _name_distribution(node)
+        case {
+            "__loader__": "PartialNode",
+            "content": {
+                "func": {"__module__": "sklearn.utils.validation", "__class__": "check_array"},
+                "args": {"content": []},
+                "kwds": {
+                    "content": {
+                        "dtype": {"content": [{"__class__": "float64"}]},
+                        "ensure_all_finite": {"content": "false"},
+                        **others,
+                    }
+                },
+            },
+        } if not others:
+            name = numeric_columns.__name__
+            return {"__class__": name, "__module__": __name__, "__loader__": "FunctionNode"}
+    return node
+
+
 def _name_distribution(node: dict[str, Any]) -> dict[str, Any]:
     """Turn the schema's node for one of SciPy's distributions into a NamedDistribution's."""
-    if node.get("__class__") != "rv_continuous_frozen":
-        return node
     state = node["content"]["content"]
     if state["dist"]["__module__"] != "scipy.stats._continuous_distns":
         return node
