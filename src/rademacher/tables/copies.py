@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from rademacher.core.arrays import Array, IntArray
-from rademacher.core.errors import InputError
+from rademacher.core.errors import Question
 
 FALSE_ALARM = 1e-6
 # A few stray duplicates are in most real data, and hardly move a bound.
@@ -18,34 +18,57 @@ _LEAST_EXCESS = 0.05
 _RICH_REPEATS = 0.25
 FEWEST_RICH_ROWS = 50
 _FACTORS = (2, 3, 5, 7)
+# Real duplicates are somewhat commoner in one class than another, but not this many times.
+_LOPSIDED = 5
 
 
 def refuse_copies(
-    keys: Array, are_rich: Callable[[IntArray], bool], *, allow_repeats: bool
+    keys: Array,
+    are_rich: Callable[[IntArray], bool],
+    *,
+    allow_repeats: bool,
+    classes: IntArray | None = None,
 ) -> tuple[str, ...]:
     """Refuse wholesale copies of rows, or return a note if the user insists.
 
     Only equal rows share a key. `are_rich` says whether the distinct rows at some positions are
-    too varied for many of them to repeat by nature.
+    too varied for many of them to repeat by nature. `classes` numbers each row's class, and is
+    given only if the rows are too varied for one class alone to repeat by nature.
     """
     _, first, uses = np.unique(keys, return_index=True, return_counts=True)
     repeats = len(keys) - len(first)
-    if repeats < _LEAST_EXCESS * len(keys):
-        return ()
-    many = repeats >= _RICH_REPEATS * len(keys)
-    if not (_are_regular(uses) or (many and are_rich(first))):
+    are_copies = repeats >= _LEAST_EXCESS * len(keys) and (
+        _are_regular(uses) or (repeats >= _RICH_REPEATS * len(keys) and are_rich(first))
+    )
+    if not (are_copies or (classes is not None and _are_oversampled(uses, classes[first]))):
         return ()
     found = f"{repeats:,} of the {len(keys):,} rows are copies of others"
     if allow_repeats:
         return (f"{found}. As you insisted, they count as independent draws.",)
     row = int(first[uses.argmax()])
     again = int(np.flatnonzero(keys == keys[row])[1])
-    raise InputError(
+    raise Question(
         f"{found}, which is more than chance explains: counting from 0, row {again:,} repeats row "
         f"{row:,}. Copies are not new examples. Give the rows as they were before any oversampling "
-        "or duplication. If they really are independent draws, insist with --allow-repeats (in "
-        "Python, allow_repeats=True)."
+        "or duplication.",
+        {"The rows are independent all the same": {"allow_repeats": True}},
     )
+
+
+def _are_oversampled(uses: IntArray, classes: IntArray) -> bool:
+    """Whether the distinct rows that repeat lie mostly in the rarest classes, by Fisher's test.
+
+    Draws with replacement from a finite population repeat as often in one class as in another.
+    """
+    from scipy.stats import hypergeom
+
+    sizes, repeated = np.bincount(classes), np.bincount(classes, uses > 1)
+    rarest_first = np.argsort(sizes, kind="stable")
+    rows, hits = (np.cumsum(each[rarest_first])[:-1] for each in (sizes, repeated))
+    other_rows, other_hits = sizes.sum() - rows, repeated.sum() - hits
+    suspect = (hits > _LEAST_EXCESS * rows) & (hits * other_rows > _LOPSIDED * other_hits * rows)
+    chances = hypergeom.sf(hits[suspect] - 1, sizes.sum(), repeated.sum(), rows[suspect])
+    return bool((chances < FALSE_ALARM / len(sizes)).any())
 
 
 def _are_regular(uses: IntArray) -> bool:
@@ -55,10 +78,20 @@ def _are_regular(uses: IntArray) -> bool:
         multiples = int((uses % factor == 0).sum())
         if multiples and special.betainc(multiples, len(uses) - multiples + 1, 0.5) < FALSE_ALARM:
             return True
-    # With N(k) the rows seen k times, Cauchy-Schwarz gives E N(k)^2 <= (k + 1) / k times the
-    # product of its neighbours. A spike is beyond that, even with each count at its far limit.
     seen = np.append(np.bincount(uses), 0)
-    k = np.flatnonzero(seen[2:]) + 2
-    level = FALSE_ALARM / max(len(k), 1)
-    below, above = (special.gammainccinv(seen[k + side] + 1, level) for side in (-1, 1))
-    return bool((special.gammaincinv(seen[k], level) ** 2 > (k + 1) / k * below * above).any())
+    counts = np.flatnonzero(seen[2:]) + 2
+    return any(_spike_chance(seen, k) < FALSE_ALARM / len(counts) for k in counts.tolist())
+
+
+def _spike_chance(seen: IntArray, k: int) -> float:
+    """Return the chance that so many rows occur k times, and so few k - 1 or k + 1 times.
+
+    For any mixture of Poisson counts, Cauchy-Schwarz gives p(k - 1) p(k + 1) / p(k)^2 at least
+    k / (k + 1). Given the distinct rows and the rows in these three cells, only that ratio matters.
+    """
+    fewer, exact, more = seen[k - 1 : k + 2]
+    fewest = min(fewer, more)
+    moved = np.arange(-fewest, exact // 2 + 1)
+    cells = np.array([fewer + moved, exact - 2 * moved, more + moved])
+    logs = moved * np.log(k / (k + 1)) - special.gammaln(cells + 1).sum(axis=0)
+    return float(special.softmax(logs)[: fewest + 1].sum())

@@ -6,16 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from rademacher.core.arrays import Array, IntArray, plain_tensors
-from rademacher.core.errors import InputError
+from rademacher.core.errors import Question
 from rademacher.models.fitted.rows import fingerprints, take_rows
 from rademacher.tables.copies import FEWEST_RICH_ROWS, refuse_copies
 
 
 def require_no_copies(X: Any, y: Array, *, allow_repeats: bool) -> tuple[str, ...]:
     """Refuse wholesale copies of rows, label included. Return a note if the user insists."""
-    return refuse_copies(
-        _keys(X, y), lambda first: _are_rich(take_rows(X, first)), allow_repeats=allow_repeats
-    )
+    return _refuse_among(X, y, _keys(X, y), np.arange(len(y)), allow_repeats=allow_repeats)
 
 
 def require_no_copies_across(
@@ -31,18 +29,14 @@ def require_no_copies_across(
         pairs = np.column_stack([keys, units.astype(np.uint64)])
         rows = np.sort(np.unique(pairs, axis=0, return_index=True)[1])
     try:
-        notes = refuse_copies(
-            keys[rows],
-            lambda first: _are_rich(take_rows(X, rows[first])),
-            allow_repeats=allow_repeats,
-        )
-    except InputError as error:
-        if units is None:
-            raise InputError(f"{error} Or give the copies of a row one value of group.") from None
-        raise InputError(
-            "Different groups or clusters hold copies of the same rows, more than chance explains, "
-            "so the fit would see held-out rows. Give the copies of a row one label. If they "
-            "really are independent draws, insist with allow_repeats=True."
+        notes = _refuse_among(X, y, keys, rows, allow_repeats=allow_repeats)
+    except Question as asked:
+        raise Question(
+            f"{asked.question} Or give the copies of a row one value of group."
+            if units is None
+            else "Different groups or clusters hold copies of the same rows, more than chance "
+            "explains, so the fit would see held-out rows. Give the copies of a row one label.",
+            asked.answers,
         ) from None
     parted = int(np.isin(keys[held], np.delete(keys, held)).sum())
     # Where most rows recur, the features are discrete and repeat by nature.
@@ -54,22 +48,41 @@ def require_no_copies_across(
     )
 
 
+def _refuse_among(
+    X: Any, y: Array, keys: Array, rows: IntArray, *, allow_repeats: bool
+) -> tuple[str, ...]:
+    first = rows[np.unique(keys[rows], return_index=True)[1]]
+    if len(first) == len(rows):
+        return ()
+    # Rows that repeat by nature also have neighbours that agree with them in half of the columns.
+    poorer, richer = sorted(_distinct_halves(take_rows(X, first)))
+    nearly_all = max(0.98 * len(first), FEWEST_RICH_ROWS - 1)
+    return refuse_copies(
+        keys[rows],
+        lambda _: poorer > nearly_all,
+        allow_repeats=allow_repeats,
+        classes=_classes(y)[rows] if richer > nearly_all and poorer > 1 else None,
+    )
+
+
 def _keys(X: Any, y: Array) -> Array:
-    labels = np.unique(y.astype(str) if y.dtype == object else y, return_inverse=True)[1]
-    return fingerprints(X) + labels.astype(np.uint64)
+    return fingerprints(X) + _classes(y).astype(np.uint64)
 
 
-def _are_rich(distinct: Any) -> bool:
-    """Whether either half of the columns alone tells the distinct rows apart.
+def _classes(y: Array) -> IntArray:
+    return np.unique(y.astype(str) if y.dtype == object else y, return_inverse=True)[1]
 
-    Rows that repeat by nature also have neighbours that agree with them in half of the columns.
-    """
-    if sparse.issparse(distinct):
-        matrix = distinct.tocsc()
+
+def _distinct_halves(X: Any) -> list[int]:
+    """Count the rows that differ in the even columns, and in the odd. A text's are its words."""
+    if sparse.issparse(X):
+        matrix = X.tocsc()
     else:
-        array = np.asarray(plain_tensors(distinct))
+        array = np.asarray(plain_tensors(X))
         matrix = array.reshape(len(array), -1)
-    rows, columns = matrix.shape
-    if rows < FEWEST_RICH_ROWS or columns < 2:
-        return False
-    return all(len(np.unique(fingerprints(matrix[:, half::2]))) > 0.98 * rows for half in (0, 1))
+    if matrix.shape[1] > 1:
+        return [len(np.unique(fingerprints(matrix[:, half::2]))) for half in (0, 1)]
+    if sparse.issparse(X):
+        return [0, 0]
+    texts = [cell.split() for cell in matrix.ravel().tolist() if isinstance(cell, str)]
+    return [len({tuple(words[half::2]) for words in texts}) for half in (0, 1)]
