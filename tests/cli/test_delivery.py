@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import subprocess
@@ -73,6 +74,26 @@ def test_a_full_disk_is_one_error(argument):
     with open("/dev/full", "w") as full:
         run = subprocess.run([*COMMAND, argument], stdout=full, stderr=subprocess.PIPE, text=True)
     assert (run.returncode, run.stderr.count("\n"), "No space" in run.stderr) == (2, 1, True)
+
+
+def test_a_full_temporary_disk_is_not_blamed_on_the_input(monkeypatch):
+    def open_on_a_full_disk(path, mode="r", **options):
+        if mode == "wb":
+            return open("/dev/full", mode, buffering=0)
+        return open(path, mode, **options)
+
+    if not os.path.exists("/dev/full"):
+        pytest.skip("needs /dev/full")
+    Path("t.csv.gz").write_bytes(gzip.compress(Path("t.csv").read_bytes()))
+    monkeypatch.setattr(Path, "open", open_on_a_full_disk)
+    with pytest.raises(rd.InputError, match=r"temporary copy of t\.csv\.gz: No space.*TMPDIR"):
+        rd.select("t.csv.gz")
+
+
+def test_too_little_memory_is_one_error(cli, monkeypatch):
+    monkeypatch.setattr(rd, "select", lambda *_, **__: np.empty(2**60, np.int8))
+    run = cli("select", "t.csv")
+    assert (run.status, run.err.count("\n"), "Out of memory" in run.err) == (2, 1, True)
 
 
 def test_sigterm_removes_temporary_files(tmp_path):

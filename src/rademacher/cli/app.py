@@ -76,6 +76,9 @@ def run(arguments: Sequence[str]) -> int:
 
         tell("Error", [" ".join(str(error).split("\n"))])
         return _BAD_INPUT
+    except MemoryError:
+        sys.stderr.write("Error: Out of memory. Give fewer rows or columns, or free some memory.\n")
+        return _BAD_INPUT
     except KeyboardInterrupt:
         return _INTERRUPTED
 

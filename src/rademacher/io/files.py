@@ -31,6 +31,8 @@ _DECOMPRESSORS = {
 """The module that opens a file, by the file's first bytes."""
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
+_Opening = Callable[[], AbstractContextManager[IO[Any]]]
+
 
 class CompressionError(InputError):
     """A compressed file is cut short or damaged."""
@@ -82,11 +84,11 @@ def open_file(name: str) -> File:
     path, source = Path(os.path.expanduser(name)), "standard input" if name == "-" else name
     file = File(source, path.absolute(), format_suffix(path))
     if name == "-":
-        file = _copy(file, lambda: sys.stdin.buffer)
+        file = temporary_copy(file, lambda: sys.stdin.buffer)
     elif not path.is_file():
-        file = _copy(file, lambda: open(path if name else name, "rb"))  # noqa: SIM115
+        file = temporary_copy(file, lambda: open(path if name else name, "rb"))  # noqa: SIM115
     if decompressor_of(file.read(0, 8)):
-        file = _copy(file, lambda: open_unpacked(file.path, source))
+        file = temporary_copy(file, lambda: open_unpacked(file.path, source))
     if not file.read(0, _BLOCK).strip():
         raise InputError(f"{source} is empty.")
     return file
@@ -144,7 +146,7 @@ def as_utf_8(file: File) -> File:
         start = start.removesuffix(b"\r")  # Its line feed may be in the next block.
     if encoding == "utf_8" and start.count(b"\r") == start.count(b"\r\n"):
         return file
-    return _copy(file, lambda: file.path.open(encoding=encoding))
+    return temporary_copy(file, lambda: file.path.open(encoding=encoding))
 
 
 def decode(raw: bytes, source: str) -> str:
@@ -171,21 +173,33 @@ def damaged(source: str, kind: str, error: BaseException) -> InputError:
     return InputError(f"{source} cannot be opened as {kind}: {reason}. Save it again.")
 
 
-def _copy(file: File, opening: Callable[[], AbstractContextManager[IO[Any]]]) -> File:
+def temporary_copy(file: File, opening: _Opening) -> File:
     """Return a temporary copy of a stream of bytes, or of text in UTF-8."""
-    folder = tempfile.TemporaryDirectory(prefix="rademacher-")
-    path = Path(folder.name, "input")
     try:
-        with opening() as stream, path.open("wb") as copy:
-            while block := stream.read(_BLOCK):
-                copy.write(block.encode() if isinstance(block, str) else block)
+        folder = tempfile.TemporaryDirectory(prefix="rademacher-")
+        with (path := Path(folder.name, "input")).open("wb") as copy:
+            for block in _blocks(file.name, opening):
+                copy.write(block)
                 if copy.tell() > MOST_UNPACKED:
                     raise InputError(
                         f"{file.name} comes to over 4 GiB, the limit for what must first be "
                         "copied. Save it as a plain file, in UTF-8."
                     )
     except OSError as error:
-        raise unreadable(file.name, error) from None
-    except UnicodeError:
-        raise not_text(file.name) from None
+        raise InputError(
+            f"Cannot write a temporary copy of {file.name}: {error.strerror}. Set TMPDIR to a "
+            "folder with room."
+        ) from None
     return File(file.name, path, file.suffix, folder)
+
+
+def _blocks(source: str, opening: _Opening) -> Iterator[bytes]:
+    """Yield a stream's bytes. Only a failure to read them is blamed on the source."""
+    try:
+        with opening() as stream:
+            while block := stream.read(_BLOCK):
+                yield block.encode() if isinstance(block, str) else block
+    except OSError as error:
+        raise unreadable(source, error) from None
+    except UnicodeError:
+        raise not_text(source) from None
