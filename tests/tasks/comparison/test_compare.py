@@ -195,6 +195,21 @@ def test_the_order_of_a_groups_scores_is_no_change():
     assert (result.fixed, result.broken) == (0, 0)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "broken"),
+    [
+        (0.5, 0.5 - 1e-10, 0),
+        (0.1, float(np.float32(0.1)), 0),
+        (0.1 + 0.2 - 0.3, 0.0, 0),
+        (0.5, 0.499999, 30),
+        (2e-9, 1e-9, 30),
+    ],
+)
+def test_rounding_is_no_change_but_a_small_loss_is(old, new, broken):
+    result = compare({"main": [old] * 30, "pr": [new] * 30}, better="higher")
+    assert (result.fixed, result.broken) == (0, broken)
+
+
 def test_strata_weigh_equally():
     result = compare(runs(40, 0) | {"task": ["small"] * 80 + ["large"] * 320}, strata="task")
     assert (result.verdict, result.fixed) == ("pass", 40)

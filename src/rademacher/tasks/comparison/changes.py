@@ -11,8 +11,11 @@ from rademacher.core.scores import Block, Scores
 from rademacher.inference.metrics.base import Metric
 
 MOST_IDS = 100_000
-# Averages of the same scores, added in another order, differ by less than this share of their size.
-_ROUNDING = 1e-12
+# Scores this close, as a share of their size, may be one score kept in single precision, summed in
+# another order, or divided by a total that its metric keeps from zero by adding 1e-10.
+_ROUNDING = 2.0**-23
+# What rounding may leave of a zero, as a share of 1 or of a smaller range.
+_RESIDUE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,9 @@ def changes_of(metric: Metric, new: int, old: int) -> ChangeCounts | None:
     if has_raw_predictions or measure.has_only_accuracies:
         return None
     sign = 1 if measure.holds in ("classes", "correctness") else metric.units.sign
+    residue = _RESIDUE * min(metric.units.span, 1.0)
     # The user's own function stays here, as it may not be possible to send it to a cluster.
-    statistic = partial(_count, replace(measure, function=None), sign, new, old)
+    statistic = partial(_count, replace(measure, function=None), sign, residue, new, old)
     return metric.scores.sum_blocks(statistic, columns=2, reads=2)
 
 
@@ -68,10 +72,12 @@ def counted_words(measure: Measure, unit: str) -> str:
     return f"{unit}s with a {kind}" if measure.cluster else f"{kind} {unit}s"
 
 
-def _count(measure: Measure, sign: int, new: int, old: int, block: Block) -> ChangeCounts:
+def _count(
+    measure: Measure, sign: int, residue: float, new: int, old: int, block: Block
+) -> ChangeCounts:
     counted = _counted(measure, block, new, old)
     fixed, broken = (
-        block.start + np.flatnonzero(counted & _beats(measure, sign, block, one, rival))
+        block.start + np.flatnonzero(counted & _beats(measure, sign, residue, block, one, rival))
         for one, rival in ((new, old), (old, new))
     )
     return ChangeCounts(
@@ -91,7 +97,9 @@ def _counted(measure: Measure, block: Block, new: int, old: int) -> BoolArray:
     return np.ones(len(block), dtype=bool)
 
 
-def _beats(measure: Measure, sign: int, block: Block, one: int, rival: int) -> BoolArray:
+def _beats(
+    measure: Measure, sign: int, residue: float, block: Block, one: int, rival: int
+) -> BoolArray:
     """Mark the rows on which one run is better than its rival, whatever a gap hides."""
     own = _row_scores(measure, block, one, block.column(one))
     other = _row_scores(measure, block, rival, block.best_case[:, rival].astype(np.float64))
@@ -100,7 +108,7 @@ def _beats(measure: Measure, sign: int, block: Block, one: int, rival: int) -> B
         # Cross-multiplying compares the rates even where one denominator is zero.
         differ = below != other_below
         own, other = own * np.where(differ, other_below, 1), other * np.where(differ, below, 1)
-    return (sign * own > sign * other) & ~np.isclose(own, other, rtol=_ROUNDING, atol=0)
+    return (sign * own > sign * other) & ~np.isclose(own, other, rtol=_ROUNDING, atol=residue)
 
 
 def _row_scores(measure: Measure, block: Block, column: int, values: FloatArray) -> FloatArray:
