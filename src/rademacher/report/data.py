@@ -21,7 +21,7 @@ def as_csv(records: Sequence[dict[str, Any]]) -> str:
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     writer.writerow(records[0])
-    writer.writerows(map(_inert, record.values()) for record in records)
+    writer.writerows(map(inert, record.values()) for record in records)
     return buffer.getvalue()
 
 
@@ -30,5 +30,6 @@ def csv_header(records: Sequence[dict[str, Any]]) -> bytes:
     return as_csv(records[:1]).encode(errors="backslashreplace").splitlines(keepends=True)[0]
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

@@ -169,3 +169,13 @@ def test_a_race_without_ids_takes_no_table():
     rd.Race(["a", "c"], N, state="race.json")
     with pytest.raises(rd.InputError, match="began in Python"):
         rd.race(partial().drop("b"), state="race.json")
+
+
+def test_the_list_holds_no_formula_and_keeps_other_names():
+    live, plain = ["=1+1", "+SUM(A1)", "-1+cmd|x!A0", "@NOW()"], ["-1", "-aB_3", "+44", "a=b"]
+    table = {"id": live + plain, "@cf/llama-3.1": [None] * 8, "=b": [None] * 8}
+    for _ in range(2):  # The second run must know the list for its own.
+        result = rd.race(table, id="id", state="race.json", next="todo.csv")
+    ids = plain + [f"'{each}" for each in live]
+    assert asked() == {(name, id) for name in ("@cf/llama-3.1", "'=b") for id in ids}
+    assert "apostrophe" in " ".join(result.notes)

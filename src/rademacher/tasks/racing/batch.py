@@ -110,7 +110,7 @@ def _step(
 
     pairs = [(name, ids[row]) for name, wanted in race.ask() for row in wanted]
     if todo is not None:
-        write_todo(todo, pairs)
+        notes += write_todo(todo, pairs)
     if pairs:
         if saved is not None and np.array_equal(scores, saved.scores, equal_nan=True):
             notes += (f"{cells.source} has no new score. A cell that says NaN or NA is empty.",)

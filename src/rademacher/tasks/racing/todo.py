@@ -3,15 +3,18 @@
 import csv
 import io
 import os
-from collections.abc import Collection, Iterable, Sequence
+import re
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from rademacher.core.errors import InputError
 from rademacher.core.files import write_files
+from rademacher.report.data import inert
 from rademacher.report.files import check_destination
 from rademacher.report.overwriting import refuse_overwriting
 
 _HEADER = ["candidate", "id"]
+_SIGNED_WORD = re.compile(r"[-+@][\w./:-]*")
 
 
 def check_todo(
@@ -24,21 +27,36 @@ def check_todo(
     if path.suffix.lower() != ".csv":
         raise InputError(f"Cannot write {path}: next is a CSV file, so its name must end in .csv.")
     check_destination(path)
-    if path.exists() and not _lists_pairs(path, set(names), set(ids)):
+    if path.exists() and not _lists_pairs(path, _spellings(names), _spellings(ids)):
         raise InputError(
             f"{path} holds something other than this race's (candidate, id) pairs, and would be "
             "overwritten. Move it, or use another name for next."
         )
 
 
-def write_todo(path: Path, pairs: Iterable[tuple[str, str]]) -> None:
-    """Replace the file whole, unless it already lists just these pairs."""
-    text = io.StringIO()
-    # Names stay verbatim and lines end in a bare line feed, as a script must match them.
-    csv.writer(text, lineterminator="\n").writerows([_HEADER, *pairs])
+def write_todo(path: Path, pairs: Sequence[tuple[str, str]]) -> tuple[str, ...]:
+    """Replace the file whole, unless it already lists just these pairs. Return any note."""
+    text, rows = io.StringIO(), [tuple(map(_cell, pair)) for pair in pairs]
+    # Lines end in a bare line feed, as a script must match them.
+    csv.writer(text, lineterminator="\n").writerows([_HEADER, *rows])
     content = text.getvalue().encode()
     if not path.exists() or path.read_bytes() != content:
         write_files({path: content})
+    if rows == list(pairs):
+        return ()
+    return (
+        f"In {path}, a name or id that a spreadsheet would run as a formula starts with an "
+        "apostrophe. Remove that to match it.",
+    )
+
+
+def _cell(text: str) -> str:
+    """Return text that is no formula. A word such as -1 or @cf/llama calls nothing, and stays."""
+    return text if _SIGNED_WORD.fullmatch(text) else str(inert(text))
+
+
+def _spellings(texts: Collection[str]) -> set[str]:
+    return {*texts, *map(_cell, texts)}
 
 
 def _lists_pairs(path: Path, names: set[str], ids: set[str]) -> bool:
