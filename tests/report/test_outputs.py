@@ -1,7 +1,10 @@
 import csv
+import io
 import json
+import sys
 from decimal import Decimal
 
+import matplotlib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +14,7 @@ from matplotlib.figure import Figure
 
 import rademacher as rd
 from rademacher.core.formatting import Scale, confidence
+from rademacher.report.terminal import show
 
 AWKWARD = ["=1+1", "svm[rbf]", "loss[/x]", ":smile:", "cost_$_per_$", "_a_|*b*", "<b>x</b>"]
 
@@ -51,6 +55,42 @@ def test_names_stay_text_in_plots(awkward, tmp_path):
     assert set(AWKWARD) <= {label.get_text() for label in ax.get_yticklabels()}
     rd.save(awkward, tmp_path / "out.svg")
     assert "<svg" in (tmp_path / "out.svg").read_text()
+
+
+PRICE = "$1_$2 x"
+DRAWS = np.random.default_rng(0).random(60)
+PRICED = {PRICE: DRAWS < 0.9, "b": DRAWS < 0.2}
+SCORED = {PRICE: DRAWS, "y": DRAWS > 0.5}
+GATE = {"margin": 0.1, "old": "b", "new": PRICE, "rng": 0}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: rd.race(PRICED, rng=0),
+        lambda: rd.race(PRICED, **GATE),
+        lambda: rd.select(PRICED),
+        lambda: rd.quantiles(SCORED, 0.5, column=PRICE),
+    ],
+)
+def test_dollar_signs_are_drawn_as_they_are_written(make, tmp_path):
+    result = make()
+    result.plot(Figure().add_subplot()).figure.savefig(tmp_path / "own.png")
+    rd.save(result, tmp_path / "out.html")
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        rd.save(result, tmp_path / "out.svg")
+    drawn = (tmp_path / "out.svg").read_text("utf-8")
+    assert "\\$" not in drawn
+    assert "$1_$2" in drawn
+
+
+@pytest.mark.parametrize(("encoding", "rule"), [("cp1252", "-"), ("ascii", "-"), ("utf-8", "─")])
+def test_a_result_prints_in_any_encoding(monkeypatch, encoding, rule):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), encoding))
+    sys.stdout.write(str(result := rd.select(PRICED)))
+    show(result)
+    sys.stdout.write(str(rd.upper_bound(rd.Thresholds(DRAWS) | rd.Intervals(DRAWS))))
+    assert written.getvalue().decode(encoding).count("\n" + rule * 20) == 2
 
 
 @pytest.mark.parametrize("suffix", ["json", "csv", "md", "png"])

@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+from matplotlib.text import Text
 from matplotlib.ticker import LogLocator, NullFormatter
 from matplotlib.transforms import ScaledTranslation, Transform, blended_transform_factory
 
@@ -57,7 +58,7 @@ def plot(result: Reportable, ax: Axes | None) -> Axes:
             ax = pyplot.figure(
                 figsize=result.view().figure_size, layout="constrained"
             ).add_subplot()
-        result.draw(ax)
+        _draw(result, ax)
     return ax
 
 
@@ -66,7 +67,7 @@ def as_image(result: Reportable, image_format: str) -> bytes:
     buffer = io.BytesIO()
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=result.view().figure_size, layout="constrained")
-        result.draw(figure.add_subplot())
+        _draw(result, figure.add_subplot())
         figure.savefig(buffer, format=image_format, dpi=130)
     return buffer.getvalue()
 
@@ -86,6 +87,17 @@ def as_narrow_svg(result: Reportable) -> bytes | None:
             legend_below(ax, handles, [text.get_text() for text in legend.get_texts()])
         figure.savefig(buffer, format="svg")
     return buffer.getvalue()
+
+
+def _draw(result: Reportable, ax: Axes) -> None:
+    """Draw a result, and escape the dollar signs in any text that matplotlib will wrap.
+
+    It measures such text as mathematics even where `parse_math` is off, and fails on most of it.
+    """
+    result.draw(ax)
+    for text in ax.figure.findobj(Text):
+        if text.get_wrap() and not text.get_parse_math():
+            text.set(text=text.get_text().replace("$", r"\$"), parse_math=True)
 
 
 def label(name: str) -> str:

@@ -16,6 +16,7 @@ from rademacher.core.view import Reportable, Sheet, View
 
 _MOST_ROWS = 30
 _WIDEST = 100
+_ASCII_LINES = str.maketrans("─│├└", "-||`")
 _COLOURS = {"PASS": "green", "INCONCLUSIVE": "yellow", "NO FINDING": "yellow"}
 
 
@@ -27,7 +28,7 @@ def show(result: Reportable) -> None:
     buffer = io.StringIO()
     apart = Console(file=buffer, width=console.width, force_terminal=console.is_terminal)
     _render(apart, result.view())
-    write(_without_padding(buffer.getvalue()) + "\n")
+    write(_tidied(buffer.getvalue()) + "\n")
 
 
 def write(text: str) -> None:
@@ -48,7 +49,7 @@ def as_text(result: Reportable) -> str:
     _render(console, result.view())
     for note in getattr(result, "notes", ()):
         console.print(_text(f"Note: {note}"))
-    return _without_padding(buffer.getvalue())
+    return _tidied(buffer.getvalue())
 
 
 def tell(kind: str, messages: Iterable[str]) -> None:
@@ -103,7 +104,10 @@ def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
-def _without_padding(text: str) -> str:
+def _tidied(text: str) -> str:
+    """Strip each line's end. Lines are drawn in ASCII if standard output is in a code page."""
+    if not (getattr(sys.stdout, "encoding", None) or "utf").lower().startswith("utf"):
+        text = text.translate(_ASCII_LINES)
     return "\n".join(line.rstrip() for line in text.splitlines())
 
 
