@@ -24,17 +24,20 @@ from rademacher.core.threads import in_order
 # Read at the time of use, so that tests can run everything on mapped matrices and tiny slabs.
 MOST_BYTES_IN_MEMORY = 2**28
 SLAB_BYTES = 2**25
+# Each mapping keeps a file open, so many small matrices stay in memory.
+_MOST_SHARES = 64
 
 _Value = TypeVar("_Value")
 
 
-def zeros(shape: Sequence[int], dtype: DTypeLike) -> Array:
+def zeros(shape: Sequence[int], dtype: DTypeLike, *, among: int = 1) -> Array:
     """Return a matrix or a vector, stored by column. A large one is mapped from a temporary file.
 
-    The file has no name, so the system removes it with the array, however the process ends.
+    The file has no name, so the system removes it with the array, however the process ends. One
+    that is `among` several of its kind gets only its share of memory.
     """
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    if size <= MOST_BYTES_IN_MEMORY:
+    if size * min(among, _MOST_SHARES) <= MOST_BYTES_IN_MEMORY:
         return np.zeros(shape, dtype, order="F")
     require_room(size)
     try:

@@ -28,7 +28,7 @@ from rademacher.tables.store import Numbering, store
 from rademacher.tables.survey import with_classes
 
 # The matrix is filled this many bytes of columns at a time, however the rows are shuffled.
-BAND_BYTES = 2**28
+BAND_BYTES = 2**27
 
 _ADVICE = {
     "label": "Give each example one label",
@@ -96,7 +96,7 @@ def arrange(
     roles, log = tables[0].roles, tables[0].table.log
     is_alone = len(tables) == 1 and roles.candidate is None
     numberings: dict[str, Numbering] = defaultdict(Numbering)
-    inputs = [_read(each, options, measure, numberings, is_alone) for each in tables]
+    inputs = [_read(each, options, measure, numberings, len(tables)) for each in tables]
     notes = [note for each in inputs for note in _notes(each, options)]
 
     # A cluster's estimate is over its rows, so those stay apart even where they share an id.
@@ -143,8 +143,9 @@ def _read(
     options: ReadOptions,
     measure: Measure,
     numberings: dict[str, Numbering],
-    is_alone: bool,
+    table_count: int,
 ) -> _Input:
+    is_alone = table_count == 1 and each.roles.candidate is None
     numberings["candidate"] = Numbering(each.candidates)
     decoded = store(
         each.table,
@@ -152,6 +153,7 @@ def _read(
         each.roles.columns,
         numberings,
         may_stay_remote=is_alone and not options.related,
+        among=table_count,
     )
     if not decoded.n:
         raise InputError(f"Every candidate in {each.table.name} is excluded. Keep at least one.")

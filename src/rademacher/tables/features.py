@@ -26,7 +26,7 @@ class Features:
 
 def matrix_of(names: Sequence[str], batch: Batch) -> FloatArray:
     """Return these columns side by side."""
-    return np.column_stack(earliest_fault(batch.column(name).complete_numbers for name in names))
+    return np.array(earliest_fault(batch.column(name).complete_numbers for name in names)).T
 
 
 def read_features(batch: Table, names: Sequence[str], *, may_stay_remote: bool) -> Features:

@@ -40,13 +40,22 @@ class Numbering:
     def levels(self) -> pl.Series:
         """Return every label so far, in the order of their numbers."""
         if self._waiting:
-            start, pieces = len(self._levels), (levels for _, levels in self._waiting)
-            numbers, self._levels = encode(pl.concat([self._levels, *pieces]))
+            start, numbers = 0, self._numbers(pl.concat(levels for _, levels in self._waiting))
             for codes, levels in self._waiting:
                 codes[:], start = numbers[start:][codes], start + len(levels)
                 matrix.release(codes)
             self._waiting, self._waiting_labels = [], 0
         return self._levels
+
+    def _numbers(self, labels: pl.Series) -> Array:
+        """Look labels up, and add those that are new."""
+        known = pl.int_range(len(self._levels), eager=True)
+        numbers = labels.replace_strict(self._levels, known, default=-1).to_numpy(writable=True)
+        if (is_new := numbers < 0).any():
+            codes, levels = encode(labels.filter(is_new))
+            numbers[is_new] = len(known) + codes
+            self._levels = pl.concat([self._levels, levels])
+        return numbers
 
 
 def store(
@@ -56,10 +65,12 @@ def store(
     numberings: Mapping[str, Numbering] | None = None,
     *,
     may_stay_remote: bool = False,
+    among: int = 1,
 ) -> Decoded:
     """Decode every batch once, and return them as one. Labels get their numbers from `numberings`.
 
     With `may_stay_remote`, a cluster's workers keep the planes that they decode, as Dask arrays.
+    A table that is `among` several shares the memory with them.
     """
     numberings = defaultdict(Numbering) if numberings is None else numberings
     held = None
@@ -73,7 +84,7 @@ def store(
         batches, room = table.map(decode, columns), table.row_limit
 
     planes: dict[str, Any] = {}
-    codes: dict[str, Array] = defaultdict(lambda: matrix.zeros((room,), np.int32))
+    codes: dict[str, Array] = defaultdict(lambda: matrix.zeros((room,), np.int32, among=among))
     end, is_binary = 0, True
     for batch in batches:
         rows, end = slice(end, end + batch.n), end + batch.n
@@ -86,7 +97,9 @@ def store(
         for role, labels in batch.labels.items():
             numberings[role].write(labels, codes[role][rows])
         for role, block in batch.planes.items() if held is None else ():
-            planes[role] = _written(planes.get(role), room, rows, block)
+            if role not in planes:
+                planes[role] = matrix.zeros((room, block.shape[1]), block.dtype, among=among)
+            planes[role] = _written(planes[role], rows, block)
         is_binary &= batch.is_binary
     if held is not None:
         planes = _on_workers(held, list(filter(None, outlines)))
@@ -98,11 +111,9 @@ def store(
     )
 
 
-def _written(plane: Array | None, room: int, rows: slice, block: Array) -> Array:
+def _written(plane: Array, rows: slice, block: Array) -> Array:
     """Write a block into a plane, which starts as bytes if it can, and widens if it must."""
-    if plane is None:
-        plane = matrix.zeros((room, block.shape[1]), block.dtype)
-    elif not np.can_cast(block.dtype, plane.dtype):
+    if not np.can_cast(block.dtype, plane.dtype):
         plane = matrix.transformed(np.asarray, plane)
     plane[rows] = block
     matrix.release(plane)
