@@ -40,6 +40,10 @@ class Groups(Design):
 
 
 INDEPENDENT = Design()
+STEADY = (
+    "Values that depend on their neighbours are from a steady process, watched for long enough to "
+    "show its slow spells. Any others are independent draws from one distribution."
+)
 
 
 def design_of(grouped_by: str | None) -> Design:

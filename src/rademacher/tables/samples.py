@@ -1,15 +1,25 @@
 """One column of values, such as latencies, as a sorted sample for each label of another column."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, partial
 
 import numpy as np
 
 from rademacher.core import matrix
-from rademacher.core.arrays import FloatArray
-from rademacher.core.errors import InputError
+from rademacher.core.arrays import BoolArray, FloatArray, IntArray
+from rademacher.core.dependence import (
+    FEWEST_EFFECTIVE,
+    ORDER_ALARM,
+    Order,
+    log_evidence_within,
+    order_of,
+    thinned,
+)
+from rademacher.core.errors import InputError, listing, quote
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import earliest_fault
@@ -29,11 +39,65 @@ class Sample:
     failed: int
     marked: Mapping[str, int]
     """How many rows each column of failures marks."""
+    order: Order
+    """What the values showed before they were sorted."""
+    pooled_by: str | None = None
+    """A column whose labels each fill one stretch of rows, and so explain their order."""
 
     @property
     def n(self) -> int:
         """The number of rows, failed or not."""
         return len(self.values) + self.failed
+
+    @property
+    def cannot_tell(self) -> bool:
+        """Whether the values depend on each other too much to bound anything."""
+        return self.order.effective_n is not None and self.order.effective_n < FEWEST_EFFECTIVE
+
+    @cached_property
+    def as_independent(self) -> FloatArray:
+        """The sorted values that a limit may take to be i.i.d.: fewer, if they are dependent."""
+        count = self.order.effective_n
+        return (
+            self.values if count is None else thinned(self.values, 0 if self.cannot_tell else count)
+        )
+
+    def quantile(self, q: float) -> float:
+        """Return the least value with a share q at or below it. 0.07 * 100 must be 7."""
+        return float(self.values[math.ceil(Fraction(repr(q)) * len(self.values)) - 1])
+
+    def rows_worth(self, independent: int) -> int:
+        """Return about how many rows like these are worth so many independent ones."""
+        if self.order.effective_n is None:
+            return independent
+        return math.ceil(max(independent, FEWEST_EFFECTIVE) * 2 * self.order.effect)
+
+
+def notes_on_order(samples: Mapping[str, Sample]) -> list[str]:
+    """Say what the order of some samples' rows showed. The keys name them in a sentence."""
+    named = defaultdict(list)
+    for name, sample in samples.items():
+        named[_finding(sample)].append(name)
+    return [f"The values of {listing(names)} {found}" for found, names in named.items() if found]
+
+
+def _finding(sample: Sample) -> str | None:
+    if sample.order.is_dependent():
+        return (
+            "depend on their neighbours, as under queueing, warm-up or drift, so they count as "
+            "fewer and no limit is proved. A longer run narrows the limits. For proved ones, leave "
+            "out the warm-up, and measure requests far enough apart not to affect each other."
+        )
+    if sample.pooled_by is not None:
+        return (
+            f"come in one stretch for each {quote(sample.pooled_by)}, and those differ. The limits "
+            "are for this mix of them, and hold only if it was fixed beforehand."
+        )
+    if sample.order.is_suspect:
+        return "may depend on their neighbours, which would make the limits too narrow."
+    if sample.order.is_sorted:
+        return "are sorted, so whether they depend on their neighbours cannot be checked."
+    return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +112,7 @@ class _Piece:
 def read_samples(
     table: Table, column: str, by: str | None = None, failing: Mapping[str, Sequence[str]] = {}
 ) -> list[Sample]:
-    """Return each group's sample, in order of first appearance.
+    """Return each group's sample, in order of first appearance, and tested in its own order.
 
     `failing` has, for some columns, the labels that mark a row as a failed request.
     """
@@ -66,14 +130,24 @@ def read_samples(
         matrix.release(stored)
         _check_groups(len(pieces))
 
-    samples = []
+    def in_order(label: str | None) -> FloatArray:
+        return stored[:end] if len(pieces) == 1 else _together([p.values for p in pieces[label]])
+
+    samples = {}
     for label, own in pieces.items():
-        values = stored[:end] if len(pieces) == 1 else _together(own)
-        values.sort()
-        matrix.release(values)
+        values = _ranked([piece.values for piece in own])
         marked = sum((piece.marked for piece in own), Counter[str]())
-        samples.append(Sample(label, values, unit, sum(piece.failed for piece in own), marked))
-    return samples
+        failed, order = sum(piece.failed for piece in own), order_of(in_order(label), values)
+        samples[label] = Sample(label, values, unit, failed, marked, order)
+        matrix.release(values, stored)
+
+    for spare in (name for name in table.head.names if name not in names):
+        dependent = {label: s.order.n for label, s in samples.items() if s.order.is_dependent()}
+        for label, sizes in _stretches(table, spare, by, failing, dependent).items():
+            if _are_each_independent(np.split(in_order(label), np.cumsum(sizes)[:-1])):
+                order = Order(dependent[label])
+                samples[label] = replace(samples[label], order=order, pooled_by=spare)
+    return list(samples.values())
 
 
 def _pieces(
@@ -83,8 +157,7 @@ def _pieces(
     unit: Unit | None,
     batch: Batch,
 ) -> dict[str | None, _Piece]:
-    marks = {name: batch.column(name).text.is_in(own).to_numpy() for name, own in failing.items()}
-    is_failed = np.logical_or.reduce([np.zeros(batch.n, bool), *marks.values()])
+    marks, is_failed = _failed_rows(batch, failing)
 
     def read_values() -> FloatArray:
         if not is_failed.any():
@@ -94,15 +167,7 @@ def _pieces(
             values[rows] = measured(batch.take(rows).column(column), unit)
         return values
 
-    members: dict[str | None, slice | np.ndarray] = {None: slice(None)}
-    if by is None:
-        values = read_values()
-    else:
-        read_labels = partial(identifiers.complete_labels, batch.column(by), "group")
-        values, (codes, levels) = earliest_fault([read_values, read_labels])
-        _check_groups(len(levels))
-        runs = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-        members = dict(zip(levels, runs, strict=True))
+    values, members = earliest_fault([read_values, partial(_members, batch, by)])
     return {
         label: _Piece(
             values[rows][~is_failed[rows]],
@@ -113,12 +178,82 @@ def _pieces(
     }
 
 
-def _together(pieces: Sequence[_Piece]) -> FloatArray:
-    values, end = matrix.zeros((sum(len(piece.values) for piece in pieces),), np.float64), 0
+def _failed_rows(
+    batch: Batch, failing: Mapping[str, Sequence[str]]
+) -> tuple[dict[str, BoolArray], BoolArray]:
+    """Mark the rows that failed by each column, and by any."""
+    marks = {name: batch.column(name).text.is_in(own).to_numpy() for name, own in failing.items()}
+    return marks, np.logical_or.reduce([np.zeros(batch.n, bool), *marks.values()])
+
+
+def _members(batch: Batch, by: str | None) -> dict[str | None, slice | IntArray]:
+    """Return each group's rows, in their order."""
+    if by is None:
+        return {None: slice(None)}
+    codes, levels = identifiers.complete_labels(batch.column(by), "group")
+    _check_groups(len(levels))
+    runs = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return dict(zip(levels, runs, strict=True))
+
+
+def _together(pieces: Sequence[FloatArray]) -> FloatArray:
+    values, end = matrix.zeros((sum(map(len, pieces)),), np.float64), 0
     for piece in pieces:
-        values[end : end + len(piece.values)], end = piece.values, end + len(piece.values)
-        matrix.release(values, piece.values)
+        values[end : end + len(piece)], end = piece, end + len(piece)
+        matrix.release(values, piece)
     return values
+
+
+def _ranked(pieces: Sequence[FloatArray]) -> FloatArray:
+    """Return a sorted copy of some values."""
+    values = _together(pieces)
+    values.sort()
+    matrix.release(values)
+    return values
+
+
+def _stretches(
+    table: Table,
+    spare: str,
+    by: str | None,
+    failing: Mapping[str, Sequence[str]],
+    sizes: Mapping[str | None, int],
+) -> dict[str | None, list[int]]:
+    """Return the lengths of the stretches, for groups in which each label of `spare` fills one.
+
+    `sizes` has the groups to look at. A column with more labels than rows to a label is taken for
+    a clock or a counter, and not for the names of runs.
+    """
+    lengths = {label: Counter[str]() for label in sizes}
+    for batch in table.batches([spare, *filter(None, [by]), *failing]) if sizes else ():
+        (codes, levels), (_, is_failed) = batch.column(spare).coded, _failed_rows(batch, failing)
+        for label, rows in _members(batch, by).items():
+            own, seen = codes[rows][~is_failed[rows]], lengths.get(label)
+            if seen is None:
+                continue
+            starts = np.flatnonzero(np.diff(own, prepend=-1))
+            for start, length in zip(starts, np.diff(starts, append=len(own)), strict=True):
+                level = levels[int(own[start])]
+                seen[level] += int(length)
+                if level != next(reversed(seen)) or len(seen) ** 2 > sizes[label]:
+                    del lengths[label]
+                    break
+        if not lengths:
+            break
+    return {label: list(seen.values()) for label, seen in lengths.items() if len(seen) > 1}
+
+
+def _are_each_independent(stretches: Sequence[FloatArray]) -> bool:
+    """Whether no stretch shows dependence, and nor do all of them together.
+
+    Without the joint test, a column of minutes would cut a queue into stretches that are each too
+    short to show anything.
+    """
+    alarm = ORDER_ALARM / len(stretches)
+    if any(order_of(each, _ranked([each]), alarm).is_dependent(alarm) for each in stretches):
+        return False
+    together = log_evidence_within((each, _ranked([each])) for each in stretches)
+    return together <= -math.log(ORDER_ALARM)
 
 
 def _check_groups(count: int) -> None:

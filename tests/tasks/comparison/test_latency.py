@@ -140,7 +140,7 @@ def test_a_command_that_crashes_does_not_pass(cli, tmp_path):
         ((LONG,), {"column": "t"}, "--candidate"),
         ((LONG,), {"column": "t", "candidate": "run", "new": "px"}, "nearest"),
         ((LONG,), {"candidate": "run", "old": "pr", "new": "pr"}, "two different candidates"),
-        ((LONG, LONG), {"candidate": "run"}, "Name one with --old"),
+        ((LONG, LONG), {"candidate": "run"}, "Which is the old run"),
         (({"a": OLD, "b": OLD, "c": OLD},), {}, "Which is the old run"),
         ((pd.DataFrame({"a": [1, 2, 3], "b": [1, None, 3]}),), {"old": "a"}, "missing"),
     ],

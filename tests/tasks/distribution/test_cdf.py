@@ -164,6 +164,7 @@ def test_real_latencies(shared, cli, tmp_path):
     )
     found = json.loads(run.out)["quantiles"]
     assert (run.status, len(found)) == (3, 38)
+    found = [each for each in found if each["group"] != "replicate_70b"]  # Its rows are dependent.
     assert all(each["low"] > 0 and each["high"] for each in found if each["q"] == 0.5)
     assert {(each["high"], each["rows_needed"]) for each in found if each["q"] == 0.99} == {
         (None, 729)

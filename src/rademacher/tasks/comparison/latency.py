@@ -1,9 +1,9 @@
 """The gate on a quantile of two independent samples, such as two runs' p99 latency."""
 
 import math
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
-from fractions import Fraction
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from rademacher.core.options import UNBOUNDED, Better
 from rademacher.core.result import ONE_LOOK
 from rademacher.inequalities import quantile_difference
 from rademacher.inference import gate
+from rademacher.inference.design import STEADY
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.io.samples import TimedRun, read_two_samples
 from rademacher.report.phrases import percentile
@@ -22,6 +23,7 @@ from rademacher.tables.failures import are_too_many
 from rademacher.tables.limit import Limit, check_unit, limit_of
 from rademacher.tables.options import ROW_OPTIONS, ReadOptions
 from rademacher.tables.pairs import Asked
+from rademacher.tables.samples import Sample, notes_on_order
 from rademacher.tables.units import Unit
 from rademacher.tasks.comparison.result import Comparison, Difference
 
@@ -33,6 +35,7 @@ _RELATED = (
     "Each run's values are independent draws from one distribution. Drift, warm-up and queueing "
     "can break this. The two runs share examples by design, and the limits allow for that."
 )
+_APART = "The two runs are by design independent of each other."
 _FAILURES_NOTE = (
     "The observed values are of the successes. A pass counts the new run's failures as worse than "
     "any value, and a regression the old run's, so failures can bring about neither."
@@ -70,9 +73,13 @@ def compare_quantiles(
     unit, allowed = _unit_of(before, after, limit), limit[0]
 
     related = before.shares_examples(after)
+    assumptions = [_RELATED if related else _INDEPENDENT]
+    if before.sample.order.is_dependent() or after.sample.order.is_dependent():
+        budget = replace(budget, guarantee="approximate")
+        assumptions = [STEADY] if related else [STEADY, _APART]
     low, below = _least_gain(before, after, quantile, better, budget, "lower", related)
     loss, above = _least_gain(after, before, quantile, better, budget, "upper", related)
-    was, now = _estimate(before, quantile), _estimate(after, quantile)
+    was, now = before.sample.quantile(quantile), after.sample.quantile(quantile)
     lead = quantile_difference.written_difference(
         *((was, now) if better == "lower" else (now, was))
     )
@@ -94,6 +101,7 @@ def compare_quantiles(
 
     failures = [f"{run.name}: {_on_failures(run)}" for run in (before, after) if run.sample.failed]
     failures += [_FAILURES_NOTE] * bool(failures)
+    on_order = notes_on_order({quote(run.name): run.sample for run in (before, after)})
     # A comparison holds percentages as shares, whatever its metric.
     scaled = _as_share if unit == "%" else float
     return Comparison(
@@ -112,13 +120,15 @@ def compare_quantiles(
         quantity=_quantity(after, quantile),
         unit=unit,
         sample=f"{after.sample.n:,} and {counted(before.sample.n, 'row')}",
+        old_effective_n=before.sample.order.effective_n,
+        new_effective_n=after.sample.order.effective_n,
         allow_inconclusive=allow_inconclusive,
         n=before.sample.n + after.sample.n,
         delta=budget.delta,
         method="exact",
-        guarantee="proved",
-        assumptions=(_RELATED if related else _INDEPENDENT, ONE_LOOK),
-        notes=tuple(dict.fromkeys([*failures, *advice, *before.notes, *after.notes])),
+        guarantee=budget.guarantee,
+        assumptions=(*assumptions, ONE_LOOK),
+        notes=tuple(dict.fromkeys([*failures, *on_order, *advice, *before.notes, *after.notes])),
         ledger=(below, above),
         _row="row",
     )
@@ -167,19 +177,20 @@ def _least_gain(
     spend = budget.spend(
         f"the true gain is {beyond} its {end} limit", f"order statistics, by a {tails} of two tails"
     )
-    never = np.full(run.sample.failed, np.inf)
+    values, rivals = run.sample.as_independent, rival.sample.as_independent
+    never = np.full(_independent_rows(run.sample) - len(values), np.inf)
     samples: tuple[FloatArray, FloatArray]
     if better == "lower":
-        samples = rival.sample.values, np.append(run.sample.values, never)
+        samples = rivals, np.append(values, never)
     else:
-        samples = np.append(-never, run.sample.values), rival.sample.values
+        samples = np.append(-never, values), rivals
     least = quantile_difference.difference_lower(*samples, q, delta=spend.chance, related=related)
     return least, budget.ledger(f"{end} limit on the gain", spend)
 
 
-def _estimate(run: TimedRun, q: float) -> float:
-    """Return the least value with a share q at or below it. 0.07 * 100 must be 7."""
-    return float(run.sample.values[math.ceil(Fraction(repr(q)) * len(run.sample.values)) - 1])
+def _independent_rows(sample: Sample) -> int:
+    """Count the rows that a limit rests on. Failures keep their share of them, rounded up."""
+    return -(-sample.n * len(sample.as_independent) // len(sample.values))
 
 
 def _needed(
@@ -202,16 +213,22 @@ def _needed(
     if math.isfinite(width):
         if not 1e-9 * width < distance < math.inf:
             return None, []
-        rows = gate.examples_by_scaling(n, width, distance, delta=delta, power=DEFAULT_POWER)
-        return max(rows, math.ceil(1.2 * n)), []
-    each = quantile_difference.rows_to_bound(before.sample.n, after.sample.n, q, delta, related)
-    if each is None or each <= min(before.sample.n, after.sample.n):
+        scaled = gate.examples_by_scaling(n, width, distance, delta=delta, power=DEFAULT_POWER)
+        return max(scaled, math.ceil(1.2 * n)), []
+    samples = before.sample, after.sample
+    old_rows, new_rows = map(_independent_rows, samples)
+    each = quantile_difference.rows_to_bound(old_rows, new_rows, q, delta, related)
+    if each is None or each <= min(old_rows, new_rows):
         return None, []  # It is the failures that leave the limit unbounded.
+    rows = [sample.rows_worth(each) for sample in samples]
+    takes = f"{each:,} in each run"
+    if rows != [each, each]:
+        takes = f"about {rows[0]:,} in the old run and {rows[1]:,} in the new"
     note = (
-        f"Too few rows to bound a difference of {percentile(q)}: that takes {each:,} in each run, "
+        f"Too few rows to bound a difference of {percentile(q)}: that takes {takes}, "
         "and deciding may take more. A quantile nearer the median needs fewer."
     )
-    return max(before.sample.n, each) + max(after.sample.n, each), [note]
+    return max(before.sample.n, rows[0]) + max(after.sample.n, rows[1]), [note]
 
 
 def _quantity(after: TimedRun, q: float) -> str:

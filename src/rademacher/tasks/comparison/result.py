@@ -116,6 +116,11 @@ class Comparison(Guaranteed):
     """The quantile that was compared, if any."""
     unit: str | None = None
     """The unit of a quantile's values, if it is known: "%", or "s" for seconds."""
+    old_effective_n: int | None = None
+    """If the old run's values depend on their neighbours, about how many independent ones they are
+    worth. The verdict on a quantile is then approximate."""
+    new_effective_n: int | None = None
+    """The same for the new run."""
     dropped: int = 0
     """Examples left out because some candidate had no score for them."""
     filled: int = 0
@@ -183,12 +188,15 @@ def _title(result: Comparison) -> str:
 
 
 def _headline(result: Comparison, words: Wording) -> str:
+    is_unknown = result.verdict == "inconclusive" and math.isinf(result.gain.low)
     facts = {
         result.quantity or result.score or "mean score": True,
         "gaps filled": result.filled,
         "gaps dropped": result.dropped,
         "NOT scored alike": result.scoring_changes,
         "approximate": result.guarantee == "approximate",
+        "cannot tell": is_unknown and _dependent_runs(result),
+        "as neighbouring values are dependent": _dependent_runs(result),
     }
     aside = ", ".join(fact for fact, applies in facts.items() if applies)
     wanted = words.wanted(result.margin)
@@ -198,6 +206,16 @@ def _headline(result: Comparison, words: Wording) -> str:
     claim = words.claim(result.verdict, result.gain.low, result.gain.high)
     overall = " overall" if result.worse else ""
     return f"{result.new} {claim} {result.old}{overall} ({aside}); {wanted}{_worse_clause(result)}"
+
+
+def _dependent_runs(result: Comparison) -> list[str]:
+    """Say what each run whose values depend on their neighbours is worth."""
+    runs = (result.old, result.old_effective_n), (result.new, result.new_effective_n)
+    return [
+        f"{name} is worth about {count:,} independent rows"
+        for name, count in runs
+        if count is not None
+    ]
 
 
 def _worse_clause(result: Comparison) -> str:
@@ -218,6 +236,8 @@ def _answer(result: Comparison, words: Wording) -> list[tuple[str, str]]:
         ("", f"{stated_confidence(result)} each; positive is better"),
         ("Observed", f"{result.old} {old}, {result.new} {new}{gaps}"),
     ]
+    if dependent := _dependent_runs(result):
+        lines.append(("Dependent", "; ".join(dependent)))
     if result.changes is not None:
         lines += _changed(result, result.changes.broken)
     if result.searched:

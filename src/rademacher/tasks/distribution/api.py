@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -13,15 +12,15 @@ import numpy as np
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Spend
-from rademacher.core.errors import InputError
+from rademacher.core.errors import InputError, quote
 from rademacher.core.options import DEFAULT_DELTA, BandMethod
 from rademacher.core.progress import tracked
 from rademacher.core.result import Requirement
-from rademacher.inference.design import INDEPENDENT
+from rademacher.inference.design import INDEPENDENT, STEADY
 from rademacher.tables.failures import are_too_many
 from rademacher.tables.limit import check_unit, limit_of
 from rademacher.tables.options import ROW_OPTIONS, ReadOptions, takes
-from rademacher.tables.samples import Sample
+from rademacher.tables.samples import Sample, notes_on_order
 from rademacher.tasks.distribution import bands
 from rademacher.tasks.distribution.result import Band, BandPoint, Distribution, Quantile, Staircase
 from rademacher.tasks.distribution.samples import Samples, samples_of
@@ -176,6 +175,8 @@ def describe(
     gate = None if limit is None else Requirement(limit[0], all(f.high <= limit[0] for f in found))
     if gate is not None and gate.met and not allow_failures:
         _refuse_failures(read, max(each.q for each in found))
+    is_proved = ledger[0].guarantee == "proved"
+    on_order = notes_on_order({quote(sample.label or read.column): sample for sample in samples})
     return Distribution(
         column=read.column,
         unit=samples[0].unit,
@@ -189,9 +190,9 @@ def describe(
         n=sum(sample.n for sample in samples),
         delta=budget.delta,
         method=method,
-        guarantee="proved",
-        assumptions=(INDEPENDENT.assumption,),
-        notes=(*map(str, read.failures), *read.notes, *read.note_on_case()),
+        guarantee=ledger[0].guarantee,
+        assumptions=(INDEPENDENT.assumption if is_proved else STEADY,),
+        notes=(*map(str, read.failures), *on_order, *read.notes, *read.note_on_case()),
         ledger=tuple(ledger),
     )
 
@@ -217,41 +218,43 @@ class _Group:
 def _describe_one(
     sample: Sample, named: list[float] | None, method: BandMethod, budget: Budget
 ) -> _Group:
-    n, wanted = sample.n, named or _USUAL_QUANTILES
+    """Bound one group. Limits rest on the values taken as independent, and estimates on all."""
+    wanted, effective_n = named or _USUAL_QUANTILES, sample.order.effective_n
+    if effective_n is not None:
+        budget = replace(budget, guarantee="approximate")
+    values = sample.values if sample.cannot_tell else sample.as_independent
+    n = len(values)
     whose = "" if sample.label is None else f" of {sample.label}"
-    limits = bands.rank_limits(n, method, budget, f"the CDF{whose} leaves its band")
+    event = f"the CDF{whose} leaves its band"
+    if sample.cannot_tell:
+        limits = bands.no_limits(n, budget, event)
+    else:
+        limits = bands.rank_limits(n, method, budget, event)
     event = f"a named quantile{whose} is outside its limits"
     spend = (
         bands.named_spend(n, len(wanted), budget, event) if named and method == "tails" else None
     )
     level = None if spend is None else spend.chance
-    ends = [
-        limits.quantile_ranks(q, n) if level is None else bands.named_ranks(n, q, level)
-        for q in wanted
-    ]
 
-    # The estimate is the least value with a share q at or below it. 0.07 * 100 must be 7.
-    ranks = np.array(
-        [
-            (low, math.ceil(Fraction(repr(q)) * n), high)
-            for q, (low, high) in zip(wanted, ends, strict=True)
-        ]
-    )
-    values = sample.values[np.concatenate([limits.ranks, np.clip(ranks, 1, n).ravel()]) - 1]
-    steps, picked = values[: len(limits.ranks)], values[len(limits.ranks) :].reshape(-1, 3)
-    picked = np.where(ranks < 1, -np.inf, np.where(ranks > n, np.inf, picked))
     found = []
-    for q, (low, estimate, high) in zip(wanted, picked.tolist(), strict=True):
-        needed = (
-            None
-            if math.isfinite(high - low)
-            else bands.rows_to_bound(q, method, budget.delta, level)
-        )
-        found.append(Quantile(sample.label, n, q, estimate, low, high, needed))
-    return _Group(_band(sample, limits, steps), found, limits.spend, spend or limits.spend)
+    for q in wanted:
+        if level is None or sample.cannot_tell:
+            below, above = limits.quantile_ranks(q, n)
+        else:
+            below, above = bands.named_ranks(n, q, level)
+        low = float(values[below - 1]) if below >= 1 else -math.inf
+        high = float(values[above - 1]) if above <= n else math.inf
+        needed = None
+        if not math.isfinite(high - low):
+            needed = sample.rows_worth(bands.rows_to_bound(q, method, budget.delta, level))
+        estimate = sample.quantile(q)
+        found.append(Quantile(sample.label, sample.n, q, estimate, low, high, needed, effective_n))
+    return _Group(_band(sample, limits, values), found, limits.spend, spend or limits.spend)
 
 
-def _band(sample: Sample, limits: bands.RankLimits, steps: FloatArray) -> Band:
+def _band(sample: Sample, limits: bands.RankLimits, values: FloatArray) -> Band:
+    """Return the band that has `limits` at their ranks among the sorted `values`."""
+    steps = values[limits.ranks - 1]
     stairs = Staircase(
         values=steps,
         lower=np.append(-limits.width, limits.lower),
@@ -260,12 +263,13 @@ def _band(sample: Sample, limits: bands.RankLimits, steps: FloatArray) -> Band:
     )
     # Spaced by angle, which lists more points in the tails.
     shares = np.sin(np.linspace(0, math.pi / 2, _POINTS_LISTED)) ** 2
-    listed = np.unique(steps[np.searchsorted(limits.ranks, np.rint(1 + shares * (sample.n - 1)))])
+    listed = np.unique(
+        steps[np.searchsorted(limits.ranks, np.rint(1 + shares * (len(values) - 1)))]
+    )
     at = np.searchsorted(steps, listed, side="right")
-    columns = [
-        listed,
-        limits.ranks[at - 1] / sample.n,
-        *np.clip([stairs.lower[at], stairs.upper[at]], 0, 1),
-    ]
+    estimates = np.searchsorted(sample.values, listed, side="right") / sample.n
+    columns = [listed, estimates, *np.clip([stairs.lower[at], stairs.upper[at]], 0, 1)]
     points = tuple(BandPoint(*row) for row in np.column_stack(columns).tolist())
-    return Band(sample.label, sample.n, limits.width or None, points, stairs)
+    return Band(
+        sample.label, sample.n, limits.width or None, points, stairs, sample.order.effective_n
+    )

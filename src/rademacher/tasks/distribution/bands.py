@@ -61,6 +61,13 @@ def rank_limits(n: int, method: BandMethod, budget: Budget, event: str) -> RankL
     return RankLimits(ranks, ranks / n - width, (ranks - 1) / n + width, spend, width, credit)
 
 
+def no_limits(n: int, budget: Budget, event: str) -> RankLimits:
+    """Return limits that say nothing, for values that can tell nothing."""
+    ranks = uniform_order.band_ranks(n)
+    spend = budget.spend(event, "none: the band is from 0 to 1")
+    return RankLimits(ranks, np.zeros(len(ranks)), np.ones(len(ranks)), spend)
+
+
 def _constant_width(n: int, method: BandMethod, delta: float) -> tuple[float, str]:
     exact = uniform_order.is_exact_width(n, delta)
     match method:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from rademacher.core.errors import listing
-from rademacher.core.formatting import Scale, confidence
+from rademacher.core.formatting import Scale
 from rademacher.report.figure import (
     ACCENT,
     MUTED,
@@ -17,7 +17,7 @@ from rademacher.report.figure import (
     legend_below,
     name_rows,
 )
-from rademacher.report.phrases import MOST_PLOT_ROWS, percentile
+from rademacher.report.phrases import MOST_PLOT_ROWS, percentile, stated_confidence
 from rademacher.tasks.distribution.result import MOST_BANDS_DRAWN, Band, Distribution
 
 
@@ -34,7 +34,7 @@ def distribution_plot(result: Distribution, ax: Axes) -> None:
         lines += _marks(result, ax)
     lines += _requirement(result, ax)
     ax.set(ylabel="Share at or below", ylim=(0, 1.03))
-    ax.set_title(f"The true CDF lies in the band, at {confidence(result.delta)}")
+    ax.set_title(f"The true CDF lies in the band, at {stated_confidence(result)}")
     ax.grid()
     legend_below(ax, lines)
 
@@ -106,4 +106,4 @@ def _quantile_rows(result: Distribution, ax: Axes) -> None:
     ]
     legend_below(ax, keys + _requirement(result, ax))
     which = f"First {len(groups)} groups: joint" if len(groups) < len(result.bands) else "Joint"
-    ax.set_title(f"{which} limits at {confidence(result.delta)}; arrows are unbounded")
+    ax.set_title(f"{which} limits at {stated_confidence(result)}; arrows are unbounded")

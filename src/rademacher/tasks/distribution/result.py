@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, counted, listing, quote
-from rademacher.core.formatting import Scale, confidence
+from rademacher.core.formatting import Scale
 from rademacher.core.result import Guaranteed, Requirement
 from rademacher.core.view import Sheet, Verdict, View, plain
-from rademacher.report.phrases import figure_for_rows, interval_cells, percentile
+from rademacher.report.phrases import figure_for_rows, interval_cells, percentile, stated_confidence
 
 # More groups than this could not be told apart, and are drawn as rows of quantiles.
 MOST_BANDS_DRAWN = 5
@@ -36,6 +36,11 @@ class Quantile:
     """A ceiling on it, or inf if there are too few values."""
     rows_needed: int | None
     """If either end is unbounded, about how many values would bound it."""
+    effective_n: int | None = None
+    """If the values depend on their neighbours, about how many independent ones they are worth.
+
+    The limits are then approximate.
+    """
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +80,8 @@ class Band:
     points: tuple[BandPoint, ...]
     """Places on the band, in increasing order."""
     _stairs: Staircase = field(repr=False, compare=False)
+    effective_n: int | None = None
+    """As in `Quantile`."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -163,7 +170,9 @@ class Distribution(Guaranteed):
             (percentile(q), _summary([each for each in self.quantiles if each.q == q], scale))
             for q in levels
         ]
-        answer.append(("", f"{confidence(self.delta)}, for all quantiles at once"))
+        answer.append(("", f"{stated_confidence(self)}, for all quantiles at once"))
+        if self.guarantee == "approximate":
+            answer.append(("Dependent", _dependence(self)))
         if self.by is None and self.bands[0].half_width is not None:
             width = self.bands[0].half_width
             answer.append(
@@ -183,7 +192,10 @@ class Distribution(Guaranteed):
         if self.unit is not None:
             records = [record | {"unit": self.unit} for record in records]
         sheets = [] if self.by is None else [_groups(self, q, scale) for q in levels]
-        title, verdict = f"{title}, {self.method} method", _verdict(self, scale)
+        title += f", {self.method} method"
+        if self.guarantee == "approximate":
+            title += ", approximate"
+        verdict = _verdict(self, scale)
         view = View(title, answer, sheets, self.small_print(), records, verdict=verdict)
         in_rows = len(self.bands) > MOST_BANDS_DRAWN
         return replace(view, figure_size=figure_for_rows(len(self.bands))) if in_rows else view
@@ -209,12 +221,26 @@ def _probability(limit: Any, like: ArrayLike) -> Any:
     return clipped if np.ndim(like) else float(clipped)
 
 
+def _dependence(result: Distribution) -> str:
+    dependent = [band for band in result.bands if band.effective_n is not None]
+    if result.by is None:
+        return (
+            f"the {result.n:,} values are worth about {dependent[0].effective_n:,} independent ones"
+        )
+    worth = [f"{band.group} ({band.n:,} worth about {band.effective_n:,})" for band in dependent]
+    return f"the values of {listing(worth)}"
+
+
 def _summary(groups: list[Quantile], scale: Scale) -> str:
     needed = [each.rows_needed for each in groups if each.rows_needed is not None]
     if groups[0].group is None:
         (only,) = groups
         estimate, low, high = interval_cells(only, scale)
         limits = f"{estimate}; true value from {low} to {high}"
+        if needed and only.effective_n is not None:
+            floor = f" how high, but at least {low}" if math.isfinite(only.low) else ""
+            ceiling = f" how low, but at most {high}" if math.isfinite(only.high) else ""
+            limits = f"{estimate}; cannot tell{floor}{ceiling}"
         return limits + (f"; about {needed[0]:,} rows would bound it" if needed else "")
     if not needed:
         return f"bounded in every group, at most {scale.up(max(each.high for each in groups))}"
@@ -251,6 +277,10 @@ def _verdict(result: Distribution, scale: Scale) -> Verdict | None:
             claim = "has no ceiling yet"
     where = _where(result, worst, is_met=result.require.met)
     sentence = f"{percentile(worst.q)} of {result.column} {claim}{where}"
+    if result.guarantee == "approximate":
+        is_unknown = not over and math.isinf(worst.high) and worst.effective_n is not None
+        label = "cannot tell" if is_unknown else "approximate"
+        sentence += f" ({label}: neighbouring values are dependent)"
     sentence += f"; the limit is {limit:,.10g}{unit}"
     if not over and math.isinf(worst.high) and worst.rows_needed is not None:
         each_group = "" if result.by is None else " in each group"
