@@ -48,13 +48,18 @@ class Numbering:
         return self._levels
 
     def _numbers(self, labels: pl.Series) -> Array:
-        """Look labels up, and add those that are new."""
-        known = pl.int_range(len(self._levels), eager=True)
-        numbers = labels.replace_strict(self._levels, known, default=-1).to_numpy(writable=True)
-        if (is_new := numbers < 0).any():
+        """Look labels up, and add any new ones. A join would take four times the memory."""
+        known = self._levels
+        if known.is_empty():
+            numbers, self._levels = encode(labels)
+            return numbers
+        order = known.arg_sort()
+        nearest = order.gather(known.gather(order).search_sorted(labels) % len(known))
+        numbers = nearest.to_numpy(writable=True)
+        if (is_new := (known.gather(nearest) != labels).to_numpy()).any():
             codes, levels = encode(labels.filter(is_new))
             numbers[is_new] = len(known) + codes
-            self._levels = pl.concat([self._levels, levels])
+            self._levels = pl.concat([known, levels])
         return numbers
 
 
