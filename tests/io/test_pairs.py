@@ -65,7 +65,7 @@ def test_runs_are_named_by_where_their_paths_differ(old, new, names):
 
 def test_one_of_several_columns_is_chosen():
     old, new = csv("a.csv", "id,s,ms x,1,90 y,0,80"), csv("b.csv", "id,s,t x,0,1 y,1,1")
-    with pytest.raises(InputError, match=r"(?s)a\.csv has 2 candidates.*--score.*old="):
+    with pytest.raises(InputError, match=r"(?s)a\.csv has 2 candidates.*score="):
         pair(old, new)
     assert runs(pair(old, new, score="s")) == [("a", [1, 0]), ("b", [0, 1])]
     assert runs(pair(old, new, old="s", new="t")) == [("s", [1, 0]), ("t", [1, 1])]
@@ -135,7 +135,7 @@ def test_one_name_implies_the_other():
     )
     with pytest.raises(InputError, match="only the candidate 'a'"):
         pair({"a": [1, 0]})
-    with pytest.raises(InputError, match="as empty: 'b'"):
+    with pytest.raises(InputError, match="'b' has no score"):
         pair({"a": [1, 0], "b": [nan, nan]})
 
 

@@ -125,7 +125,7 @@ def test_thousands_are_never_guessed_and_decimal_settles_them(tmp_path, monkeypa
 def test_a_candidate_that_starts_with_errors_or_gaps_is_not_lost(tmp_path, monkeypatch):
     monkeypatch.setattr(table, "HEAD_ROWS", 5)
     path = tmp_path / "t.csv"
-    path.write_text("a,b,notes\n" + "1,error,\n" * 9 + "0,1,\n")
+    path.write_text("a,b,notes\n" + "1,killed,\n" * 9 + "0,1,\n")
     with pytest.raises(rd.InputError, match=r"line 11, column 'b'.*error"):
         rd.read(path)
     assert rd.read(path, exclude="b").names == ("a",)

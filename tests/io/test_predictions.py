@@ -1,8 +1,5 @@
 """Labels and predictions are read as a metric needs them, however they are laid out or spelt."""
 
-import re
-import shlex
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -134,7 +131,7 @@ F1, AUC = {"metric": "f1"}, {"metric": "auc"}
         ({"y": "1 1 1"}, F1, "only one class.*accuracy", {"metric": "accuracy"}),
         ({"y": "x z x", "a": "x z z"}, F1, "--positive", {"positive": "z"}),
         ({"y": "x z x", "a": "x z z"}, AUC | {"positive": "z"}, "line 2.*is text.*f1", F1),
-        ({"b": "u u u"}, {}, "'b' .* shares no label.*exclude", {"exclude": "b"}),
+        ({"b": "u v u"}, {}, "'b' shares no label", {"exclude": "b"}),
         ({"a": "0.2 0.7 1"}, F1, "a score and not a predicted class.*auc", AUC),
         ({"y": "1.5 2.5 3", "a": "1.4 2.6 3"}, {}, "--metric mae", {"metric": "mae"}),
         ({"a": "0.2 7 1"}, {"metric": "brier"}, "line 3.*no probability", AUC),
@@ -166,7 +163,7 @@ def test_a_file_of_labels_must_match_the_predictions(files):
     for extra, more, message in [
         ("", "q3,1\n", "line 4.*no 'y' for 1 row, such as 'q3'"),
         ("q1,0\n", "", "line 4.*repeated"),
-        ("q3,1\n", "", "no row for 1 labelled example"),
+        ("q3,1\n", "", "1 gap"),
     ]:
         paths = files(truth=truth + extra, guesses=guesses + more)
         with pytest.raises(rd.InputError, match=message):
@@ -196,8 +193,7 @@ def test_arrays_must_fit_the_rows(files):
 def test_the_advice_on_unnamed_labels_works(read, content, metric, values):
     with pytest.raises(rd.InputError) as refusal:
         read(content)
-    words = shlex.split(re.search(r"Read them with (.*?)\. If", str(refusal.value))[1])
-    options = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
+    options = dict(next(iter(refusal.value.answers.values())))
     options.pop("method", None)
     scores = read(content, **options)
     assert (scores.measure.metric, scores.values.T.tolist()) == (metric, [values])

@@ -8,12 +8,12 @@ import rademacher as rd
 
 MODELS = "model,algebra,code,law\nalpha,0.9,0.5,0.7\nbeta,0.8,0.4,0.6\n"
 SHAPES = [
-    ("y_true,good,bad\n0,0,1\n1,1,1\n", "--label y_true"),
-    ("Label,a,b\n0,0,1\n1,1,1\n", "--label Label"),
-    ("id,answer,svm_proba\nq1,cat,0.2\nq2,dog,0.9\n", "--label answer"),
-    ("class,a\n" + "spam,0.9\nham,0.2\n" * 20, "--label class"),
-    (MODELS, "--rows candidates"),
-    (",q1,q2\ngpt-4o,1,0\nLlama-3-8B,0,1\n", "--rows candidates"),
+    ("y_true,good,bad\n0,0,1\n1,1,1\n", "label='y_true'"),
+    ("Label,a,b\n0,0,1\n1,1,1\n", "label='Label'"),
+    ("id,answer,svm_proba\nq1,cat,0.2\nq2,dog,0.9\n", "label='answer'"),
+    ("class,a\n" + "spam,0.9\nham,0.2\n" * 20, "label='class'"),
+    (MODELS, "rows='candidates'"),
+    (",q1,q2\ngpt-4o,1,0\nLlama-3-8B,0,1\n", "rows='candidates'"),
     ("model,accuracy\na,0.9\nb,0.8\n", "--count N"),
     ("params,split0_test_score,mean_test_score\na,0.9,0.8\nb,0.7,0.8\n", "cv_results_"),
     ("number,value,params_x,state\n0,0.9,0.1,COMPLETE\n1,0.8,0.3,COMPLETE\n", "Optuna"),
@@ -22,13 +22,13 @@ SHAPES = [
 
 @pytest.mark.parametrize(("content", "message"), SHAPES)
 def test_other_shapes_are_refused_unless_one_insists(read, content, message):
-    with pytest.raises(rd.InputError, match=f"{message}.*--rows examples"):
+    with pytest.raises(rd.InputError, match=f"(?s){message}.*(rows='examples'|score=)"):
         read(content)
     assert read(content, rows="examples").n == content.count("\n") - 1
 
 
 def test_excluding_the_count_does_not_make_accuracies_scores(read):
-    with pytest.raises(rd.InputError, match="--count n"):
+    with pytest.raises(rd.InputError, match="count='n'"):
         read("name,accuracy,n\na,0.9,500\nb,0.8,500\n", exclude="n")
 
 
@@ -41,7 +41,7 @@ def test_excluding_the_count_does_not_make_accuracies_scores(read):
         ("id,target,prediction,ok\nq1,A,A,1\nq2,B,C,0\n", {"ok": 1}),
         ("test,pass\nt1,1\nt2,0\n", {"pass": 1}),
         ("test,pass\nt1,pass\nt2,fail\n", {"pass": 1}),
-        ("id,Llama-3-ID,fold_id\nx,1,0\ny,0,1\nz,1,1\n", {"Llama-3-ID": 2}),
+        ("id,Llama-3-ID,fold_id\nx,1,0\ny,0,1\nz,1,2\n", {"Llama-3-ID": 2}),
         ("a,b,c,d,e\nY,t,C,Y,0.5\nN,f,I,Y,0.5\n", {"a": 1, "b": 1, "c": 1, "d": 2, "e": 1}),
         ("id,grade,sex,a\nx,C,F,1\ny,F,F,0\n", {"a": 1}),
         ("# a=1, b=2\na,b\n1,0\n1,1\n", {"a": 2, "b": 1}),
@@ -111,7 +111,9 @@ def marked(name, right="1", wrong="0"):
     ],
 )
 def test_correctness_is_not_taken_for_a_prediction(read, content, metric):
-    with pytest.raises(rd.InputError, match=r"whether a prediction was right.*--exclude"):
+    with pytest.raises(
+        rd.InputError, match=r"(?s)whether a prediction was right.*score=\['pred'\]"
+    ):
         read(content, label="label", metric=metric)
 
 
@@ -119,13 +121,11 @@ def test_each_way_out_of_correctness_among_predictions_works(read):
     content = marked("correct")
     assert read(content, label="label", exclude="correct").names == ("pred",)
     assert read(content, label="label", rows="examples").names == ("pred", "correct")
-    with pytest.raises(rd.InputError, match="predictions with --score"):
-        read(content, label="label", score="correct")
     assert read(content, label="label", score="pred").values.mean() == 0.75
     alone = "label,correct\n1,1\n1,1\n1,1\n0,0\n"
-    with pytest.raises(rd.InputError, match="--exclude label in place of --label"):
+    with pytest.raises(rd.InputError, match=r"label=None.*score=\['correct'\]"):
         read(alone, label="label")
-    assert read(alone, exclude="label").values.mean() == 0.75
+    assert read(alone, score="correct").values.mean() == 0.75
 
 
 def test_predictions_with_a_name_like_correctness_are_read(read):

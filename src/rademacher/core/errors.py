@@ -13,15 +13,21 @@ class InputError(ValueError):
 class Question(InputError):
     """The input could mean several things. `answers` has the options that say each, by meaning.
 
-    Python shows those options as keywords, and the command line as whole commands.
+    Python shows those options as keywords, and the command line as whole commands. An option that
+    is None is taken away. `details` are lines that show what was found.
     """
 
-    def __init__(self, question: str, answers: Mapping[str, Mapping[str, object]]) -> None:
-        super().__init__(question, answers)
-        self.question, self.answers = question, answers
+    def __init__(
+        self,
+        question: str,
+        answers: Mapping[str, Mapping[str, object]],
+        details: Sequence[str] = (),
+    ) -> None:
+        super().__init__(question, answers, details)
+        self.question, self.answers, self.details = question, answers, details
 
     def __str__(self) -> str:
-        lines = [self.question]
+        lines = [self.question, *(f"    {line}" for line in self.details)]
         for meaning, options in self.answers.items():
             keywords = ", ".join(f"{name}={value!r}" for name, value in options.items())
             lines.append(f"  {meaning}: {keywords}")

@@ -10,7 +10,7 @@ import polars as pl
 
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, counted
-from rademacher.tables import cells
+from rademacher.tables import cells, words
 from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.identifiers import names_an_id
@@ -134,6 +134,10 @@ def _has_second_header(body: Sequence[Sequence[str]]) -> bool:
     return counts_up and not re.search(r"\d", level)
 
 
+def _names_rows(name: str) -> bool:
+    return names_an_id(name) or words.is_named(f"{words.MODEL}|{words.CANDIDATE}", name)
+
+
 def _is_data(columns: Sequence[Column]) -> bool:
     """Whether the supposed header is really the first row of values."""
     numeric = []
@@ -146,7 +150,7 @@ def _is_data(columns: Sequence[Column]) -> bool:
             return False
         if cells.is_value(column.name):
             numeric.append(column)
-        elif names_an_id(column.name) or not column.is_text:
+        elif _names_rows(column.name) or not column.is_text:
             return False
     numeric = [column for column in numeric if column.name]
     if not numeric:

@@ -9,7 +9,7 @@ from rademacher.core import checks, cluster
 from rademacher.core.errors import InputError, quote
 from rademacher.io.files import open_file
 from rademacher.io.logs.search import Logs, find_logs, refuse_streamed_log
-from rademacher.tables import repeats, shapes, summaries
+from rademacher.tables import repeats, summaries
 from rademacher.tables.arrays import array_options, with_arrays
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column, Origin
@@ -18,12 +18,13 @@ from rademacher.tables.options import ReadOptions, is_array
 from rademacher.tables.table import Table
 
 FilePath = str | os.PathLike[str]
+Opened = Logs | list[Table]
 
 _ONLY_FOR_LOGS = "with an ordinary table, only with evaluation logs"
 
 
-def open_input(data: Any, options: ReadOptions) -> tuple[Logs | list[Table], ReadOptions]:
-    """Return the logs or the tables in an input. Only this function asks what kind it is.
+def open_input(data: Any, options: ReadOptions) -> tuple[Opened, ReadOptions]:
+    """Return the logs or the tables in an input.
 
     Options that hold arrays come back as the names of columns that were added for them.
     """
@@ -68,7 +69,7 @@ def check_examples(
 
 def read_examples(table: Table, options: ReadOptions, *, score: str, used: Sequence[str]) -> Batch:
     """Return a column of numbers and some others, of a table with one example in each row."""
-    table = shapes.with_letters(table, [score])
+    table = table.with_letters([score])
     notes = check_examples(table, options, numbers=[score], used=used)
     return replace(table.load([score, *used]), notes=table.notes + notes, index=())
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,13 @@ from rademacher.core.measure import Measure
 from rademacher.core.options import UNBOUNDED
 from rademacher.core.scores import Scores
 from rademacher.io.logs.search import Logs
-from rademacher.io.open import distinct_paths, is_path, open_input, paths_in
+from rademacher.io.open import Opened, distinct_paths, is_path, open_input, paths_in
+from rademacher.io.trials import with_tried_answers
 from rademacher.tables import held_runs
 from rademacher.tables.arrange import Cells, arrange
-from rademacher.tables.arrays import array_options
+from rademacher.tables.arrays import array_options, as_one_row
 from rademacher.tables.column import Column
+from rademacher.tables.declarations import Demands
 from rademacher.tables.finish import finish
 from rademacher.tables.frames import is_labelled, plain_array
 from rademacher.tables.measures import asked_measure, declared_by_metric
@@ -41,6 +43,17 @@ class Pair:
     def names(self) -> Names:
         """The old run's name and the new one's."""
         return self.scores.names[self.old], self.scores.names[self.new]
+
+
+class _Runs(NamedTuple):
+    """The inputs of a comparison, once they are open."""
+
+    opened: list[Opened]
+    by: Sequence[str]
+    paths: Names | None
+    """What tells the two paths apart."""
+    score: str | None
+    """The name that two series share."""
 
 
 @takes(METRIC_OPTIONS)
@@ -92,30 +105,52 @@ def read(path: Any, **options: Any) -> Scores:
 
 
 def read_scores(
-    data: Any, options: ReadOptions, *, borrow: bool = True, needs_range: bool = True
+    data: Any,
+    options: ReadOptions,
+    *,
+    borrow: bool = True,
+    needs_range: bool = True,
+    is_gate: bool | None = None,
 ) -> Scores:
-    """Return the scores in files, or in whatever a caller holds. An array may be borrowed."""
-    options = _with_range(data, options, needs_range)
-    given = options.given()
-    if isinstance(data, Scores):
-        return _with_design(data, given) if array_options(options) else _redeclared(data, given)
-    if options.count is not None:
-        return _read_accuracies(data, options)
+    """Return the scores in files, or in whatever a caller holds. `borrow` spares an array a copy.
+
+    Unless `is_gate` is None, the direction and range must also be beyond doubt, for a gate or not.
+    """
+    demands = Demands(needs_range, is_gate)
     is_array = not (is_path(data) or is_labelled(data) or cluster.is_dask(data))
-    if is_array and given.keys() <= {"better", "bounds"}:
-        return Scores(plain_array(data), borrow=borrow, **given)
-    return finish(read_cells(data, options)).scores
+    given = _with_range(data, options, needs_range).given()
+    if isinstance(data, Scores):
+        scores = _with_design(data, given) if array_options(options) else _redeclared(data, given)
+    elif is_array and given.keys() <= {"better", "bounds"}:
+        scores = Scores(plain_array(data), borrow=borrow, **given)
+    elif options.count is not None:
+        scores = _accuracies_in(open_input(as_one_row(data), options)[0], options)
+    else:
+        opened, options = open_input(data, options)
+        return with_tried_answers(partial(_scores_in, opened, demands), [opened], options, Asked())
+    demands.check(scores.provenance, scores.better, scores.names, options)
+    return scores
 
 
-def read_cells(data: Any, options: ReadOptions, *, keeps_tries: bool = False) -> Cells:
-    """Return every candidate's cells, with their gaps."""
-    opened, options = open_input(data, options)
+def _scores_in(opened: Opened, demands: Demands, options: ReadOptions, _: Asked) -> Scores:
+    if options.count is not None:
+        return _accuracies_in(opened, options)
+    return finish(_cells_in(opened, demands, options)).scores
+
+
+def _cells_in(
+    opened: Opened, demands: Demands, options: ReadOptions, *, keeps_tries: bool = False
+) -> Cells:
+    options = _with_range(opened, options, demands.needs_range)
     if isinstance(opened, Logs):
         from rademacher.io.logs import runs_to_read, to_table
 
-        return to_table.arrange_logs(runs_to_read.all_candidates(opened, options), options)
-    measure, options = _measure_of(options)
-    return arrange(score_tables(opened, options), options, measure, keeps_tries=keeps_tries)
+        cells = to_table.arrange_logs(runs_to_read.all_candidates(opened, options), options)
+    else:
+        measure, options = _measure_of(options)
+        cells = arrange(score_tables(opened, options), options, measure, keeps_tries=keeps_tries)
+    demands.check(cells.provenance, cells.options.better or "higher", cells.names, options)
+    return cells
 
 
 def read_pair(
@@ -126,48 +161,77 @@ def read_pair(
     asked: Asked,
     by: Sequence[str] = (),
     needs_range: bool = True,
+    is_gate: bool | None = None,
 ) -> Pair:
     """Return the two runs on the same examples.
 
     With `other`, `data` is the old run, and each name in `asked` chooses within its own input.
     No other candidate's scores are read, so its gaps and its range do not matter.
     """
+    demands = Demands(needs_range, is_gate)
     if other is not None and (isinstance(data, Scores) or isinstance(other, Scores)):
         data, other, options = held_runs.as_columns(data, other, options)
-    options = _with_range(data, options, needs_range)
     if other is None and (isinstance(data, Scores) or options.count is not None):
         what = "Scores" if options.count is None else "count"
         checks.unused(f"with {what}. Give a table of examples that has the column", by=by or None)
-        return _pair_among(read_scores(data, options), asked)
-    cells, names = read_runs(data, other, options, asked, by)
+        pair = _pair_among(read_scores(data, options, needs_range=needs_range), asked)
+        demands.check(pair.scores.provenance, pair.scores.better, pair.names, options)
+        return pair
+    runs, options, asked = _open_runs(data, other, options, asked, by)
+    return with_tried_answers(partial(_pair_in, runs, demands), runs.opened, options, asked)
+
+
+def _pair_in(runs: _Runs, demands: Demands, options: ReadOptions, asked: Asked) -> Pair:
+    cells, names = _cells_of_runs(runs, demands, options, asked)
     scores, columns = finish(cells)
     return Pair(scores, scores.names.index(names[0]), scores.names.index(names[1]), columns)
 
 
-def read_runs(
-    data: Any,
-    other: Any,
-    options: ReadOptions,
-    asked: Asked,
-    by: Sequence[str] = (),
-    *,
-    keeps_tries: bool = False,
-) -> tuple[Cells, Names]:
-    """Return the cells of the old run and the new, and their names."""
+def read_tries(data: Any, options: ReadOptions, asked: Asked | None) -> tuple[Cells, Sequence[str]]:
+    """Return one cell for each evaluation, with its gaps, and the candidates' names.
+
+    With `asked` this is for a gate, and the candidates are the old run and the new.
+    """
+    if asked is not None:
+        runs, options, asked = _open_runs(data, None, options, asked, ())
+        read = partial(_cells_of_runs, runs, Demands(is_gate=True), keeps_tries=True)
+        return with_tried_answers(read, runs.opened, options, asked)
+    opened, options = open_input(data, options)
+
+    def read_all(options: ReadOptions, _: Asked) -> tuple[Cells, Sequence[str]]:
+        cells = _cells_in(opened, Demands(is_gate=False), options, keeps_tries=True)
+        return cells, cells.names
+
+    return with_tried_answers(read_all, [opened], options, Asked())
+
+
+def _open_runs(
+    data: Any, other: Any, options: ReadOptions, asked: Asked, by: Sequence[str]
+) -> tuple[_Runs, ReadOptions, Asked]:
+    """Open one input that holds both runs, or one for each."""
     checks.unused("with two inputs. Put both accuracies in one table", count=options.count)
     data, other = (paths_in(each, options) or each for each in (data, other))
     if other is None and isinstance(data, list) and is_path(data) and len(data) == 2:
         data, other = (data, None) if any(asked.names) else ([data[0]], [data[1]])
     inputs, paths, score = [data] if other is None else [data, other], None, None
-    is_held = [not (paths_in(each, options) or cluster.is_dask(each)) for each in inputs]
-    if all(is_held):
+    in_memory = [not (paths_in(each, options) or cluster.is_dask(each)) for each in inputs]
+    if all(in_memory):
         inputs, options, asked, by, score = held_runs.as_batches(inputs, options, asked, by)
-    elif any(is_held):
-        inputs[is_held.index(True)] = held_runs.run_batch(inputs, is_held.index(True))
+    elif any(in_memory):
+        inputs[in_memory.index(True)] = held_runs.run_batch(inputs, in_memory.index(True))
     elif other is not None and is_path(data) and is_path(other) and len(data) == len(other) == 1:
         paths = path_names(*distinct_paths(data + other))
-    opened = [open_input(each, options)[0] for each in inputs]
+    return (
+        _Runs([open_input(each, options)[0] for each in inputs], by, paths, score),
+        options,
+        asked,
+    )
 
+
+def _cells_of_runs(
+    runs: _Runs, demands: Demands, options: ReadOptions, asked: Asked, *, keeps_tries: bool = False
+) -> tuple[Cells, Names]:
+    opened, options = runs.opened, _with_range(runs, options, demands.needs_range)
     if logs := [each for each in opened if isinstance(each, Logs)]:
         from rademacher.io.logs import runs_to_read, to_table
 
@@ -176,26 +240,30 @@ def read_runs(
                 f"{logs[0].source} holds evaluation logs, and the other input does not. Give logs "
                 "for both runs, or tables for both."
             )
-        chosen = runs_to_read.old_and_new(logs, options, asked, paths)
-        cells = to_table.arrange_logs(chosen, options, by)
-        return cells, (cells.names[0], cells.names[1])
-
-    tables: list[Table] = [table for each in opened if isinstance(each, list) for table in each]
-    if len(opened) == 2 < len(tables):
-        raise InputError("One of the two runs is several tables. Put its rows in one.")
-    measure, options = _measure_of(options)
-    read = score_tables(tables, options, by=by, are_runs=len(opened) == 2)
-    read, names = two_among(read, asked) if len(opened) == 1 else one_of_each(read, asked, paths)
-    cells = arrange(read, options, measure, keeps_tries=keeps_tries)
-    if score is not None:
-        cells = replace(cells, provenance=replace(cells.provenance, score=score))
+        chosen = runs_to_read.old_and_new(logs, options, asked, runs.paths)
+        cells = to_table.arrange_logs(chosen, options, runs.by)
+        names = cells.names[0], cells.names[1]
+    else:
+        tables: list[Table] = [table for each in opened if isinstance(each, list) for table in each]
+        if len(opened) == 2 < len(tables):
+            raise InputError("One of the two runs is several tables. Put its rows in one.")
+        measure, options = _measure_of(options)
+        are_two = len(opened) == 2
+        read = score_tables(
+            tables, options, by=runs.by, are_runs=are_two, are_named=all(asked.names)
+        )
+        read, names = one_of_each(read, asked, runs.paths) if are_two else two_among(read, asked)
+        cells = arrange(read, options, measure, keeps_tries=keeps_tries)
+    if runs.score is not None:
+        cells = replace(cells, provenance=replace(cells.provenance, score=runs.score))
+    demands.check(cells.provenance, cells.options.better or "higher", names, options)
     return cells, names
 
 
 def _measure_of(options: ReadOptions) -> tuple[Measure, ReadOptions]:
     """Return what is to be measured, and the options with the range and direction that it fixes."""
-    if options.candidate is not None and options.score is None:
-        raise InputError("A long table needs both candidate and score: the names of two columns.")
+    if options.candidate is not None and len(options.score or ()) != 1:
+        raise InputError("A long table needs both candidate and score: one column for each.")
     return asked_measure(options), replace(options, **declared_by_metric(options))
 
 
@@ -207,10 +275,9 @@ def _with_range(data: Any, options: ReadOptions, needs_range: bool) -> ReadOptio
     return replace(options, bounds=UNBOUNDED)
 
 
-def _read_accuracies(data: Any, options: ReadOptions) -> Scores:
-    from rademacher.tables.accuracies import as_one_row, read_accuracies
+def _accuracies_in(opened: Opened, options: ReadOptions) -> Scores:
+    from rademacher.tables.accuracies import read_accuracies
 
-    opened, _ = open_input(as_one_row(data), options)
     if isinstance(opened, Logs):
         raise InputError("count cannot be used with evaluation logs, which list every example.")
     if len(opened) > 1:

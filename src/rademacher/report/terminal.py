@@ -4,6 +4,7 @@ import io
 import shlex
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise, zip_longest
 
 from rich import box
 from rich.console import Console
@@ -61,23 +62,27 @@ def tell(kind: str, messages: Iterable[str]) -> None:
 def ask(question: Question, command: Sequence[str]) -> None:
     """Print a question on standard error, with `command` amended for each of its answers."""
     tell("Error", [question.question])
+    if question.details:
+        sys.stderr.write("\n" + "".join(f"  {printable(line)}\n" for line in question.details))
+    # Whatever follows a bare -- is a path, so the flags must come before it.
+    end = command.index("--") if "--" in command else len(command)
     for meaning, options in question.answers.items():
-        # Whatever follows a bare -- is a path, so the flags must come before it.
-        end = command.index("--") if "--" in command else len(command)
         words = [*_without_replaced(command[:end], options), *_as_flags(options), *command[end:]]
         sys.stderr.write(f"\n  {printable(meaning)}:\n    {printable(shlex.join(words))}\n")
 
 
 def _without_replaced(command: Sequence[str], options: Mapping[str, object]) -> Iterator[str]:
-    """Drop the flags to which an answer gives one new value, or None. A list only adds."""
+    """Drop the flags to which an answer gives one new value or None, or that its list repeats."""
+    lists = {name: value for name, value in options.items() if isinstance(value, list)}
+    repeated = set(pairwise(_as_flags(lists)))
     replaced = {
         "--" + name.replace("_", "-")
         for name, value in options.items()
         if not isinstance(value, list | tuple | bool)
     }
-    words = iter(command)
-    for word in words:
-        if word in replaced:
+    words = iter(zip_longest(command, command[1:]))
+    for word, following in words:
+        if word in replaced or (word.startswith("--") and (word, following) in repeated):
             next(words, None)
         elif word.partition("=")[0] not in replaced:
             yield word

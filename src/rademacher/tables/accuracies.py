@@ -1,7 +1,7 @@
 """A paper's table: each candidate's accuracy as printed, and the number of examples behind it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -14,19 +14,12 @@ from rademacher.core.errors import InputError, counted, listing, nearest, quote
 from rademacher.core.measure import Measure
 from rademacher.core.options import Bounds
 from rademacher.core.scores import Provenance, Scores
-from rademacher.tables import identifiers, summaries
+from rademacher.tables import identifiers, summaries, words
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.decode import in_range
-from rademacher.tables.options import ReadOptions, is_array
-from rademacher.tables.shapes import (
-    ACCURACY_NAMES,
-    CANDIDATE_NAMES,
-    COUNT_NAMES,
-    MODEL_NAMES,
-    is_named_as,
-    model_column,
-)
+from rademacher.tables.options import ReadOptions
+from rademacher.tables.shapes import model_column
 from rademacher.tables.table import Table
 
 MOST_CANDIDATES = 20_000
@@ -61,13 +54,6 @@ def possible_counts(
     return np.maximum(fewest, 0).astype(np.int64), np.minimum(most, n).astype(np.int64)
 
 
-def as_one_row(data: Any) -> Any:
-    """Return {name: accuracy} as a table of one row, and anything else as it is."""
-    if isinstance(data, Mapping) and not any(is_array(v) and np.ndim(v) for v in data.values()):
-        return {name: [value] for name, value in data.items()}
-    return data
-
-
 def read_accuracies(table: Table, options: ReadOptions) -> Accuracies:
     """Read a row for each candidate, or one row with a column for each."""
     bounds = _checked_options(options)
@@ -79,7 +65,7 @@ def read_accuracies(table: Table, options: ReadOptions) -> Accuracies:
     named = _name_column(head, kept, options)
     numeric = [c for c in kept if c is not named and _may_hold_accuracies(c, table)]
     if options.score is not None:
-        numeric = [head.column(options.score)]
+        numeric = list(map(head.column, options.score))
     if not numeric:
         raise InputError(
             f"{head.source} has no column of accuracies. Write each as a number alone, such as "
@@ -159,19 +145,19 @@ def _as_number(text: str) -> float | None:
 def _name_column(head: Batch, kept: Sequence[Column], options: ReadOptions) -> Column | None:
     if (given := options.candidate or options.id) is not None:
         return head.column(given)
-    words = [column for column in kept if column.is_text]
+    texts = [column for column in kept if column.is_text]
     plain = next(
-        (c for c in words if is_named_as(f"{MODEL_NAMES}|{CANDIDATE_NAMES}|name", c.name)), None
+        (c for c in texts if words.is_named(f"{words.MODEL}|{words.CANDIDATE}|name", c.name)), None
     )
-    if head.n == 1 and not any(is_named_as(ACCURACY_NAMES, column.name) for column in kept):
+    if head.n == 1 and not any(words.is_named(words.ACCURACY, column.name) for column in kept):
         return plain  # Other words, such as a benchmark's name, label a row of candidates.
-    distinct = (column for column in words if len(column.coded.levels) == head.n)
-    choices = (model_column(head), plain, *distinct, *words)
+    distinct = (column for column in texts if len(column.coded.levels) == head.n)
+    choices = (model_column(head), plain, *distinct, *texts)
     return next((column for column in choices if column in kept), None)
 
 
 def _may_hold_accuracies(column: Column, table: Table) -> bool:
-    is_count = is_named_as(COUNT_NAMES, column.name) and (column.readable_numbers() > 1).all()
+    is_count = words.is_named(words.COUNT, column.name) and (column.readable_numbers() > 1).all()
     is_conditioned = column.name in {each.column for each in table.conditions}
     is_label = column.name in table.head.index or identifiers.is_saved_index(column)
     is_blank = column.is_empty and table.head.n > 1
@@ -188,7 +174,7 @@ def _refuse_examples(head: Batch, numeric: Sequence[Column]) -> None:
 
 
 def _accuracy_column(head: Batch, numeric: Sequence[Column]) -> Column:
-    plain = [column for column in numeric if is_named_as(ACCURACY_NAMES, column.name)]
+    plain = [column for column in numeric if words.is_named(words.ACCURACY, column.name)]
     column, *others = plain or numeric
     if others:
         names = listing([quote(each.name) for each in (column, *others)])

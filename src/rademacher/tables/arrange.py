@@ -121,6 +121,7 @@ def arrange(
         tries=tries,
         place=partial(_place, inputs),
         notes=(*notes, *class_notes),
+        dropped=len(frozenset().union(*(each.table.dropped_ids for each in tables))),
     )
 
 
@@ -155,8 +156,6 @@ def _read(
         may_stay_remote=is_alone and not options.related,
         among=table_count,
     )
-    if not decoded.n:
-        raise InputError(f"Every candidate in {each.table.name} is excluded. Keep at least one.")
     ids, candidates = decoded.labels.get("id"), decoded.labels.get("candidate")
     turns = None if ids is None else repeats.turns_of(ids, candidates)
     return _Input(

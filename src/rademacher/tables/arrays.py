@@ -40,6 +40,13 @@ def with_arrays(data: Any, options: ReadOptions) -> tuple[Batch, ReadOptions]:
     return replace(table, columns=columns), replace(options, **names)
 
 
+def as_one_row(data: Any) -> Any:
+    """Return {name: accuracy} as a table of one row, and anything else as it is."""
+    if isinstance(data, Mapping) and not any(is_array(v) and np.ndim(v) for v in data.values()):
+        return {name: [value] for name, value in data.items()}
+    return data
+
+
 def own_name(option_column: str, candidate: str) -> str:
     """Name the column that holds one candidate's own values of an option."""
     return f"{option_column} of {candidate}"

@@ -1,11 +1,13 @@
 """What must be declared about scores before they are bounded, and more so before a gate."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from rademacher.core.errors import Question, listing, quote
 from rademacher.core.options import Better
-from rademacher.core.scores import Provenance, Scores
+from rademacher.core.scores import Provenance
 from rademacher.tables import words
+from rademacher.tables.options import ReadOptions
 
 ASSUMED_RANGE = "No range was declared, so every score is taken to lie from 0 to 1."
 _UNIT_RANGE = {"bounds": (0, 1)}
@@ -69,17 +71,21 @@ def require_alike(provenance: Provenance, *, allow_changes: bool) -> None:
         )
 
 
-def require_declared(
-    scores: Scores,
-    candidates: Sequence[str],
-    *,
-    is_gate: bool,
-    needs_range: bool = True,
-    allow_changes: bool = False,
-) -> None:
-    """Raise the first question that an answer about these candidates would have to guess."""
-    if is_gate:
-        require_alike(scores.provenance, allow_changes=allow_changes)
-    require_direction(scores.provenance, candidates, is_gate=is_gate, needs_range=needs_range)
-    if needs_range:
-        require_range(scores.better, scores.provenance.has_range)
+class Demands(NamedTuple):
+    """What a command needs to have been declared about the scores that it is given."""
+
+    needs_range: bool = True
+    is_gate: bool | None = None
+    """None if the scores are only read, and nothing is needed."""
+
+    def check(
+        self, provenance: Provenance, better: Better, names: Sequence[str], options: ReadOptions
+    ) -> None:
+        """Raise the first question that an answer about these candidates would have to guess."""
+        if self.is_gate is None:
+            return
+        if self.is_gate:
+            require_alike(provenance, allow_changes=options.allow_changes)
+        require_direction(provenance, names, is_gate=self.is_gate, needs_range=self.needs_range)
+        if self.needs_range:
+            require_range(better, provenance.has_range)

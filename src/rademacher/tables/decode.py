@@ -71,7 +71,7 @@ def _planes(roles: Roles, options: ReadOptions, measure: Measure, batch: Batch) 
         if measure.cluster is not None and not measure.is_row_average:
             planes["true_positive"] = [truth * each for each in planes["scores"]]
     else:
-        advice = _range_advice(measure)
+        advice = _range_advice(measure, scores)
         reads = [partial(in_range, c, bounds, advice) for c in [*scores, *named.get("judge", ())]]
         reads += [partial(_denominators, c, measure.largest) for c in named.get("per", ())]
         found = earliest_fault(reads)
@@ -100,10 +100,10 @@ def _plain_block(columns: Sequence[Column], bounds: Bounds) -> Array | None:
     return block if is_inside else None
 
 
-def _range_advice(measure: Measure) -> str:
+def _range_advice(measure: Measure, scores: Sequence[Column]) -> str:
     if measure.per is not None:
         return f" The range is of one row's score, before it is divided by {quote(measure.per)}."
-    if measure.is_plain_mean:
+    if measure.is_plain_mean and len(scores) == 1:
         return " With no known range, select --method bootstrap gives an approximate answer."
     return ""
 
@@ -127,7 +127,7 @@ def in_range(column: Column, bounds: Bounds, advice: str = "") -> Array:
             "the column has percent signs, so 50% is read as 0.5, but bounds go up to "
             f"{bounds[1]:g}. Give bounds as fractions, such as 0 and 1.",
         )
-    way_out = f", or exclude the column if it is not a candidate.{advice}"
+    way_out = f", or name the columns of scores with --score.{advice}"
     return column.numbers_within(bounds, lambda cell: outside_range(cell, bounds) + way_out)
 
 

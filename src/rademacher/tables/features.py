@@ -29,9 +29,9 @@ def matrix_of(names: Sequence[str], batch: Batch) -> FloatArray:
     return np.array(earliest_fault(batch.column(name).complete_numbers for name in names)).T
 
 
-def read_features(batch: Table, names: Sequence[str], *, may_stay_remote: bool) -> Features:
+def read_features(table: Table, names: Sequence[str], *, may_stay_remote: bool) -> Features:
     """Return these columns of every row. Many of them are held in a temporary file."""
-    stored = store(batch, partial(_decode, names), names, may_stay_remote=may_stay_remote)
+    stored = store(table, partial(_decode, names), names, may_stay_remote=may_stay_remote)
     return Features(stored.planes["features"], tuple(names))
 
 

@@ -164,7 +164,7 @@ def _without_gaps(cells: Cells) -> Cells:
             role: Coded(codes[kept], levels) for role, (codes, levels) in cells.examples.items()
         },
         place=lambda row, column: cells.place(int(kept[row]), column),
-        dropped=int(has_gap.sum()),
+        dropped=cells.dropped + int(has_gap.sum()),
         notes=notes,
     )
 

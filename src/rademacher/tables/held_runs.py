@@ -118,7 +118,7 @@ def _vector_names(old: Any, new: Any, asked: Asked) -> tuple[str, str]:
 def _has_ids(table: Batch, options: ReadOptions) -> bool:
     if options.id is not None:
         return True
-    taken = [*options.companions.values(), *options.excluded, *filter(None, [options.score])]
+    taken = [*options.companions.values(), *options.excluded, *(options.score or ())]
     found = identifiers.id_columns(table, taken, options.score_range)
     if options.score is None and set(table.names) <= {*taken, *(c.name for c in found)}:
         return False  # Predicted classes can be as distinct as ids.

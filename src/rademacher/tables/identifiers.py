@@ -1,106 +1,123 @@
-"""Which column names the examples, and whether each row is an example of its own."""
+"""Which columns hold ids, and labels read from one column or several."""
 
 import re
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
 
-from rademacher.core.arrays import IntArray
-from rademacher.core.options import Bounds
+from rademacher.core.arrays import FloatArray, IntArray
+from rademacher.core.options import DEFAULT_BOUNDS, Bounds
+from rademacher.tables import words
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Coded, Column, encode
 
-_SAVED_INDEX = re.compile(r"(?i)\(index( \d+)?\)|unnamed: 0(\.\d+)?|__index_level_\d+__|index|#")
-_ID = re.compile(r"(?i:(.*[\W_])?(id|idx|uid|uuid))|.*[a-z](Id|ID)|(?i:qid)")
-_NOUNS = "example|instance|item|problem|prompt|question|sample|case"
-_EXAMPLE = re.compile(rf"(?i){_NOUNS}|row")
-_EXAMPLE_ID = re.compile(rf"(?i)(({_NOUNS}|doc|query|q)[\W_]?)?id")
-_TASK = re.compile(r"(?i)(task|dataset|benchmark|subject|subset|suite|source)([\W_]?name)?")
-_VERSIONED = re.compile(r"\d|-.*-")  # As models are named, and fold_id is not.
+_SAVED_INDEX = re.compile(r"(?i)\(index( \d+)?\)|unnamed: 0(\.\d+)?|__index_level_\d+__|#")
 _FEWEST_COUNTED_ROWS = 20
 
 
 def names_an_id(name: str) -> bool:
-    """Whether a column of this name would be expected to hold ids."""
-    return any(pattern.fullmatch(name) for pattern in (_SAVED_INDEX, _ID, _EXAMPLE))
+    """Whether a column of this name could be expected to hold ids."""
+    patterns = f"{words.ID}|{words.EXAMPLE_ID}|{words.POSITION}|{words.EXAMPLE}"
+    return bool(_SAVED_INDEX.fullmatch(name)) or words.is_named(patterns, name)
 
 
 def names_example_ids(name: str) -> bool:
     """Whether the name says that the ids are of examples, as question_id does and store_id not."""
-    return _EXAMPLE_ID.fullmatch(name) is not None
-
-
-def holds_ids(column: Column) -> bool:
-    """Whether a column is named as ids, and is neither row numbers nor scores under that name."""
-    if names_example_ids(column.name):
-        return True
-    named = names_an_id(column.name) and not is_saved_index(column)
-    return named and not (column.is_numeric and _holds_scores(column, (0.0, 1.0)))
+    return words.is_named(words.EXAMPLE_ID, name)
 
 
 def names_a_task(name: str) -> bool:
     """Whether a column of this name would be expected to hold whole data sets."""
-    return _TASK.fullmatch(name) is not None
+    return words.is_named(words.TASK, name)
+
+
+def holds_ids(column: Column, bounds: Bounds = DEFAULT_BOUNDS) -> bool:
+    """Whether a column is named as ids and its contents agree. Row numbers are not meant."""
+    if is_saved_index(column) or not names_an_id(column.name):
+        return False
+    if names_example_ids(column.name) or column.is_text:
+        return True
+    if not column.is_numeric:  # Ids such as 17 and 17b, or scores with a few bad cells.
+        return len(column.coded.levels) > len(column) / 2
+    values = column.numbers()
+    if (values % 1 > 0).any():
+        return bool(words.is_named(words.ID, column.name) and _leaves(values, bounds))
+    if words.is_named(words.POSITION, column.name):
+        return _numbers_rows(values)
+    is_distinct = len(column.coded.levels) == len(column) > 2
+    if words.is_named(words.EXAMPLE, column.name):
+        return is_distinct or _leaves(values, bounds)
+    # A declared range of ratings is narrow. In a wide one, whole numbers could be anything.
+    return is_distinct or _leaves(values, bounds if bounds[1] <= 10 else DEFAULT_BOUNDS)
 
 
 def is_saved_index(column: Column) -> bool:
     """Whether the column is a frame's unnamed index, which may be mere row numbers."""
+    if column.name.casefold() == "index":
+        return not column.is_numeric or _numbers_rows(column.numbers())
     return _SAVED_INDEX.fullmatch(column.name) is not None
 
 
-def id_columns(table: Batch, taken: Collection[str], bounds: Bounds) -> list[Column]:
+def id_columns(batch: Batch, taken: Collection[str], bounds: Bounds) -> list[Column]:
     """Return the columns that identify rows and so are no candidates, the likeliest id first."""
-    free = [column for column in table.columns if column.name not in taken]
+    free = [column for column in batch.columns if column.name not in taken]
     found = [
-        column
-        for column in free
-        if column.name in table.index
-        or is_saved_index(column)
-        or (names_an_id(column.name) and not _holds_scores(column, bounds))
+        c
+        for c in free
+        if c.name in batch.index or is_saved_index(c) or holds_ids(c, bounds) or _counts_rows(c)
     ]
     first = next((column for column in free if not is_saved_index(column)), None)
     if all(map(is_saved_index, found)) and first is not None and _looks_like_ids(first, bounds):
         found.append(first)
-    return sorted(
-        found,
-        key=lambda column: (
-            is_saved_index(column) and not _repeats_alone(column, found),
-            column.name not in table.index,
-            column.name.casefold() != "id",
-            _ID.fullmatch(column.name) is None,
-        ),
+    return sorted(found, key=partial(_unlikelihood, batch, found))
+
+
+def _unlikelihood(batch: Batch, found: Sequence[Column], column: Column) -> tuple[int, ...]:
+    """Rank a column among those that could be the examples' ids. The least is the likeliest."""
+    distinct = len(column.coded.levels) if len(found) > 1 else 0
+    # An index that repeats must be looked at, unless a real id speaks for the rows.
+    is_spoken_for = distinct == batch.n or any(map(holds_ids, found))
+    return (
+        distinct == 1,
+        is_saved_index(column) and is_spoken_for,
+        column.name not in batch.index,
+        column.name.casefold() != "id",
+        not names_example_ids(column.name),
+        not words.is_named(words.ID, column.name),
+        -distinct,
     )
 
 
-def _repeats_alone(index: Column, found: Sequence[Column]) -> bool:
-    """Whether an index repeats, with no column named as an id to speak for the rows instead."""
-    named = any(names_an_id(other.name) and not is_saved_index(other) for other in found)
-    return not named and len(index.coded.levels) < len(index)
+def _leaves(values: FloatArray, bounds: Bounds) -> bool:
+    return bool(((values < bounds[0]) | (values > bounds[1])).any())
 
 
-def _holds_scores(column: Column, bounds: Bounds) -> bool:
-    """Tell a candidate that happens to be called "prompt" or "acc_id" from a column of ids."""
-    if not column.is_numeric:
-        return not column.is_text and len(column.coded.levels) <= len(column) / 2
-    values = column.numbers()
-    if ((values < bounds[0]) | (values > bounds[1])).any():
+def _numbers_rows(values: FloatArray) -> bool:
+    """Whether these could be the numbers of rows, perhaps shuffled, repeated or started again."""
+    steps = np.diff(values)
+    if (values % 1 > 0).any() or (np.nanmax(values, initial=0) <= 1 and len(values) > 2):
         return False
-    if (values % 1 > 0).any():
-        return True
-    distinct = len(column.coded.levels) == len(column) > 2
-    return bool(_EXAMPLE.fullmatch(column.name) or _VERSIONED.search(column.name)) and not distinct
+    is_ordered = (steps == 1).sum() > len(steps) / 2 or (steps >= 0).all()
+    return bool(is_ordered or len(np.unique(values)) > len(values) / 2)
+
+
+def _counts_rows(column: Column) -> bool:
+    """Whether a column goes up by 1 for so long that it can only be numbering the rows."""
+    if len(column) < _FEWEST_COUNTED_ROWS or column.is_text:
+        return False
+    values = column.readable_numbers()
+    return bool(values[1] - values[0] == 1 and not values[0] % 1 and (np.diff(values) == 1).all())
 
 
 def _looks_like_ids(column: Column, bounds: Bounds) -> bool:
+    """Whether a table's first column names its rows, whatever it is called."""
     if column.is_text:
         return "" not in column.coded.levels and len(column.coded.levels) > 0.75 * len(column)
-    if not column.is_numeric:
-        return False
-    values = column.numbers()
+    values = column.readable_numbers()
     counts_up = values[0] in (0, 1) and (np.diff(values) == 1).all()
-    unlike_scores = values[-1] > bounds[1] or len(values) >= _FEWEST_COUNTED_ROWS
-    return bool(len(values) > 2 and counts_up and unlike_scores)
+    return bool(len(values) > 2 and counts_up and values[-1] > bounds[1])
 
 
 def require_labels(column: Column, role: str) -> None:

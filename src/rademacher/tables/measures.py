@@ -8,7 +8,14 @@ from rademacher.core.measure import METRICS, Measure, Needs, spec_of
 from rademacher.core.options import Weights
 from rademacher.tables.options import ReadOptions
 
-_OTHER_NAMES = {"roc-auc": "auc", "auroc": "auc", "acc": "accuracy", "f1-macro": "macro-f1"}
+_OTHER_NAMES = {
+    **dict.fromkeys(["roc-auc", "auroc", "c-statistic"], "auc"),
+    **dict.fromkeys(["sensitivity", "tpr", "true-positive-rate"], "recall"),
+    **dict.fromkeys(["tnr", "true-negative-rate"], "specificity"),
+    **dict.fromkeys(["ppv", "positive-predictive-value"], "precision"),
+    "acc": "accuracy",
+    "f1-macro": "macro-f1",
+}
 
 _UNPROVED_PAIRS = {
     ("strata", "cluster"): "Use group in place of cluster, which counts each cluster once",

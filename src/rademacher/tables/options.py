@@ -76,14 +76,19 @@ class ReadOptions:
     )
     rows: Rows | None = _option(
         '{"examples", "candidates"}',
-        "candidates: each row is one. examples: insist on a plain table, whatever it looks like.",
+        "candidates: each row is one. examples: each row is one, and every column of numbers is a "
+        "candidate, whatever the table looks like.",
     )
     exclude: tuple[str, ...] | None = _option(
         "str or list of str",
         "Columns that are not candidates, or candidates of a long table to leave out.",
     )
     candidate: str | None = _option("str", "In a long table, the column that names the candidate.")
-    score: str | None = _option("str", "In a long table, the column of scores.")
+    score: tuple[str, ...] | None = _option(
+        "str or list of str",
+        "The columns of scores, or of predictions: one for each candidate, or a long table's one. "
+        "No other column is then a candidate.",
+    )
     group: tuple[str, ...] | None = _option(
         "str, list of str or array",
         "Average the rows that share a value of these columns, so that each group is one example.",
@@ -141,10 +146,11 @@ class ReadOptions:
             "bounds": None if self.bounds is None else checks.bounds(self.bounds),
             "where": as_names(_conditions(self.where)) or None,
             "exclude": as_names(self.exclude) or None,
+            "score": as_names(self.score) or None,
             # A series keeps its index, which must be checked against the table's.
             "group": self.group if is_series(self.group) else as_names(self.group) or None,
         }
-        for role in (*COLUMN_OPTIONS, "candidate", "score"):
+        for role in (*COLUMN_OPTIONS, "candidate"):
             name = getattr(self, role)
             if name is not None and not (role in COLUMN_OPTIONS and is_array(name)):
                 normal[role] = str(name)
@@ -155,6 +161,15 @@ class ReadOptions:
         """Return the options that were set, as keywords."""
         values = ((each, getattr(self, each.name)) for each in fields(self))
         return {each.name: value for each, value in values if value is not each.default}
+
+    def amended(self, answer: Mapping[str, Any]) -> dict[str, Any]:
+        """Return an answer's options, with the conditions and exclusions that are already given."""
+        return {
+            name: list(dict.fromkeys([*(getattr(self, name) or ()), *as_names(value)]))
+            if name in ("where", "exclude")
+            else value
+            for name, value in answer.items()
+        }
 
     @property
     def score_range(self) -> Bounds:

@@ -76,8 +76,7 @@ def choose_one(
         return names[0]
     if name is None:
         raise Question(
-            f"{_several(source, names)} Which is the {side} run? If both runs have a column of "
-            "the same name, give it to --score.",
+            f"{_several(source, names)} Which is the {side} run?",
             {f"{quote(each)} is the {side}": {side: each} for each in names[:2]},
         )
     return _known_name(source, names, name, side)
@@ -137,6 +136,15 @@ def one_of_each(
 ) -> tuple[list[ScoreTable], Names]:
     """Narrow an old table and a new one to a candidate each. `paths` are their paths' names."""
     own = [_candidates_in(each, [name]) for each, name in zip(tables, asked.names, strict=True)]
+    shared = (
+        [name for name in own[0] if name in own[1]] if tables[0].roles.candidate is None else []
+    )
+    if shared and not any(asked.names) and max(map(len, own)) > 1:
+        raise Question(
+            f"{_several(tables[0].table.name, own[0])} Which is to be compared? Name it with "
+            "--score, or one column of each run with --old and --new.",
+            {f"Compare {quote(name)}": {"score": [name]} for name in shared[:3]},
+        )
     old, new = (
         choose_one(tables[k].table.name, own[k], side, asked.names[k], paths and paths[k])
         for k, side in enumerate(SIDES)

@@ -1,12 +1,12 @@
 """Which columns of a table are ids, groups and scores. Its first rows settle it."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 
 from rademacher.core.errors import InputError, listing, quote
-from rademacher.tables import identifiers
+from rademacher.tables import identifiers, words
 from rademacher.tables.arrays import own_columns, own_name
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import MOST_STRAY_WORDS, Column
@@ -14,9 +14,6 @@ from rademacher.tables.options import ReadOptions
 from rademacher.tables.table import Table
 
 _LONGEST_STRAY_WORD = 200
-_LONGEST_LABEL = 80
-_NAMES_A_REMARK = re.compile(r"(?i)(remark|comment|note)s?|split|date")
-_NAMES_A_CLASS = re.compile(r"(?i)pred|class|label")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,96 +77,87 @@ class ScoreTable:
 
 
 def find_roles(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Roles:
-    """Give each column its role, and say what was guessed."""
+    """Give each column the role that was named for it, or that it has in a plain table.
+
+    Whether the table is plain is for `doubts` to say.
+    """
     head = table.head
-    given = (options.id, options.candidate, options.score)
-    id, candidate, score = (None if name is None else head.column(name).name for name in given)
+    id, candidate = (name and head.column(name).name for name in (options.id, options.candidate))
+    scores = tuple(head.column(name).name for name in options.score or () if table.has(name))
     group = tuple(dict.fromkeys(head.column(name).name for name in options.related))
     companions = companion_columns(head, options)
-    taken = [*filter(None, [*{id, *group}, candidate, score]), *set(options.excluded)]
+    slicing = {f"by {name}": head.column(name).name for name in by if table.has(name)}
+    taken = [*filter(None, [*{id, *group}, candidate]), *set(scores), *set(options.excluded)]
     # A stratum may also be part of what names a group.
     taken += [name for names in companions.values() for name in names if name not in group]
-    for name, uses in Counter(taken).items():
-        if uses > 1:
-            raise InputError(
-                f"Column {quote(name)} is named by two of id, exclude, candidate, score, group "
-                "and the options of the metric. Give it one role."
-            )
-    slicing = {f"by {name}": head.column(name).name for name in by if table.has(name)}
-    if score in slicing.values():
-        raise InputError(f"{quote(score)} holds the scores. Give --by a column about the examples.")
-    taken += slicing.values()
-    unused = [name for name in head.names if name not in taken]
-    empty = [name for name in unused if name in table.empty_columns and options.missing != "worst"]
+    _require_one_role(taken, set(scores).intersection(slicing.values()))
+    free = [c for c in head.columns if c.name not in {*taken, *slicing.values()}]
+
+    empty = [column for column in free if column.name in table.empty_columns]
     truth = None if options.label is None else head.column(options.label)
-    id_like = identifiers.id_columns(head, {*taken, *empty}, options.score_range)
-    id_like = [c for c in id_like if truth is None or not _predicts(c, truth)]
-    key = _key(head, id, group, candidate, id_like)
+    no_ids = {*head.names} - {column.name for column in free if column not in empty}
+    ids = identifiers.id_columns(head, no_ids, options.score_range)
+    ids = [c for c in ids if scores or truth is None or not _predicts(c, truth)]
+    key = _key(head, id, group, candidate, ids)
     notes = table.notes
     if key and key[0] not in taken:
         notes += (f"Column {quote(key[0])} of {head.source} is taken as the example id.",)
-    is_index = len(key) == 1 and identifiers.is_saved_index(head.column(key[0]))
+    rest = [column for column in free if column.name not in key]
+
+    left_out: dict[str, list[str]] = {}
+    if options.score is None:
+        fixed, keeps_empty = table.fixed_columns, options.missing == "worst"
+        for column in rest:
+            if column.name in fixed:
+                left_out.setdefault("fixed by where", []).append(column.name)
+            elif column in ids:
+                left_out.setdefault("ids", []).append(column.name)
+            elif _is_spare_text(column, truth):
+                left_out.setdefault("text", []).append(column.name)
+            elif column in empty and (not keeps_empty or words.is_named(words.REMARK, column.name)):
+                left_out.setdefault("empty", []).append(column.name)
+            else:
+                scores += (column.name,)
+    notes += tuple(f"Left out of {head.source} as {k}: {_names(n)}." for k, n in left_out.items())
+
     (stratum,) = companions.pop("stratum", [None])
-    roles = Roles(
-        scores=(), key=key, has_tries=key == group != (), group=group, stratum=stratum, by=slicing
-    )
-    rest = [head.column(name) for name in unused if name not in key and name not in empty]
-
-    if candidate is not None and (
-        not key or (id is None and is_index and head.column(key[0]).text.is_unique().all())
-    ):
-        raise InputError(
-            f"{head.source} is a long table with no example id, so the candidates' rows cannot "
-            f"be paired. Name it with id; the columns are {_names(head.names)}."
-        )
-    counts_rows = is_index and id is None and not head.column(key[0]).is_text
-    if score is not None:
-        return replace(
-            roles,
-            scores=(score,),
-            candidate=candidate,
-            companions=_of_candidates(companions, head, options, [score]),
-            counts_rows=counts_rows and candidate is None,
-            spare=tuple(column.name for column in rest),
-            notes=notes,
-        )
-
-    fixed = table.fixed_columns
-    left_out = {
-        "ids": [column for column in rest if column in id_like],
-        "text": [
-            column for column in rest if column not in id_like and _is_spare_text(column, truth)
-        ],
-    }
-    labels = [column for kind in left_out.values() for column in kind]
-    left_out["fixed by where"] = [c for c in rest if c.name in fixed and c not in labels]
-    left_out["empty"] = list(map(head.column, empty))
-    scores = tuple(c.name for c in rest if c not in labels and c.name not in fixed)
     companions = _of_candidates(companions, head, options, scores)
     if options.proxy is not None and len(companions["judge"]) != len(scores):
         raise InputError(
             f"Name the column of people's scores in {head.source} with score, and for several "
             "candidates the column that names them with candidate."
         )
-    if not scores:
+    is_index = len(key) == 1 and id is None and identifiers.is_saved_index(head.column(key[0]))
+    if candidate and (not key or (is_index and head.column(key[0]).text.is_unique().all())):
         raise InputError(
-            f"{head.source} has no column of scores among {_names(head.names)}. Each candidate "
-            "needs a column of numbers, true/false or pass/fail."
+            f"{head.source} is a long table with no example id, so the candidates' rows cannot "
+            f"be paired. Name it with --id; the columns are {_names(head.names)}."
         )
-    for kind, columns in left_out.items():
-        if columns:
-            notes += (f"Left out of {head.source} as {kind}: {_names([c.name for c in columns])}.",)
-    return replace(
-        roles,
-        scores=scores,
+    return Roles(
+        scores=tuple(dict.fromkeys(scores)),
+        key=key,
+        has_tries=key == group != (),
+        group=group,
+        stratum=stratum,
+        by=slicing,
+        candidate=candidate,
         companions=companions,
-        watched=tuple(
-            c.name for c in left_out["text"] if _may_be_crashes(c) and c.name not in fixed
-        ),
-        counts_rows=counts_rows,
-        spare=tuple(column.name for column in labels),
+        watched=tuple(n for n in left_out.get("text", ()) if _may_be_crashes(head.column(n))),
+        spare=tuple(c.name for c in rest if c.name not in scores and c not in empty),
+        counts_rows=is_index and not candidate and not head.column(key[0]).is_text,
         notes=notes,
     )
+
+
+def _require_one_role(taken: Sequence[str], sliced_scores: set[str]) -> None:
+    for name, uses in Counter(taken).items():
+        if uses > 1:
+            raise InputError(
+                f"Column {quote(name)} is named by two of id, exclude, candidate, score, group "
+                "and the options of the metric. Give it one role."
+            )
+    for name in sliced_scores:
+        raise InputError(f"{quote(name)} holds the scores. Give --by a column about the examples.")
 
 
 def _of_candidates(
@@ -196,27 +184,26 @@ def companion_columns(head: Batch, options: ReadOptions) -> dict[str, tuple[str,
     }
 
 
+def _agreement(column: Column, truth: Column) -> float:
+    return float(
+        (column.text.str.to_lowercase() == truth.text.str.to_lowercase()).to_numpy().mean()
+    )
+
+
 def _predicts(column: Column, truth: Column) -> bool:
     """Whether a column that could be ids agrees with the truth as no ids would."""
     if identifiers.is_saved_index(column) or identifiers.names_example_ids(column.name):
         return False
-    agrees = (column.text.str.to_lowercase() == truth.text.str.to_lowercase()).to_numpy()
-    if column.is_text and not identifiers.names_an_id(column.name):
-        return bool(agrees.any())
-    return bool(agrees.mean() > 0.75 or (agrees.any() and _NAMES_A_CLASS.search(column.name)))
+    is_named = words.is_named(f"{words.PREDICTION}|.*class.*|.*label.*", column.name)
+    is_words = column.is_text and not identifiers.names_an_id(column.name)
+    return _agreement(column, truth) > (0 if is_named or is_words else 0.75)
 
 
 def _is_spare_text(column: Column, truth: Column | None) -> bool:
-    """Beside true labels, text is a prediction, unless it is never right and is plainly none."""
+    """Whether a column is text that is no prediction: none of it is a true label."""
     if truth is None or not column.is_text:
         return column.is_text
-    if column.text.str.to_lowercase().is_in(truth.text.str.to_lowercase().implode()).any():
-        return False
-    many = max(len(column) / 2, 2 * len(truth.coded.levels))
-    length = column.text.str.len_chars().to_numpy().mean()
-    name = column.name
-    is_prose = len(column.coded.levels) > many or length > _LONGEST_LABEL
-    return bool(is_prose or _NAMES_A_REMARK.fullmatch(name) or identifiers.names_a_task(name))
+    return not column.text.str.to_lowercase().is_in(truth.text.str.to_lowercase().implode()).any()
 
 
 def _key(
@@ -224,17 +211,18 @@ def _key(
     id: str | None,
     group: tuple[str, ...],
     candidate: str | None,
-    id_like: Sequence[Column],
+    ids: Sequence[Column],
 ) -> tuple[str, ...]:
+    """Return the columns that name an example. `ids` could, and the likeliest comes first."""
     if id is not None:
         return group if id in group else (id,)
+    if candidate is not None:
+        # An id that no two rows share pairs no candidates. One that comes twice for one would not.
+        ids = sorted(ids, key=partial(_fails_to_pair, head, candidate))
     if not group:
-        return tuple(column.name for column in id_like[:1])
+        return tuple(column.name for column in ids[:1])
     # Beside a group, only a column that is named as an id can say more about a row.
-    named = [
-        c for c in id_like if identifiers.names_an_id(c.name) and not identifiers.is_saved_index(c)
-    ]
-    if not named:
+    if not (named := list(filter(identifiers.holds_ids, ids))):
         return group
     # In task_id, sample_id grouped by task_id, the second numbers the repeats of one example.
     keys = identifiers.joint_labels(head, [named[0].name, *filter(None, [candidate])])
@@ -242,10 +230,17 @@ def _key(
     return group if numbers_repeats else (named[0].name,)
 
 
+def _fails_to_pair(head: Batch, candidate: str, id: Column) -> bool:
+    is_shared = 1 < len(id.coded.levels) < head.n
+    return not (
+        is_shared and identifiers.joint_labels(head, [id.name, candidate]).is_unique().all()
+    )
+
+
 def _may_be_crashes(column: Column) -> bool:
-    if not column.is_typed_text or len(words := column.coded.levels) > MOST_STRAY_WORDS + 1:
+    if not column.is_typed_text or len(levels := column.coded.levels) > MOST_STRAY_WORDS + 1:
         return False
-    return max(map(len, words)) <= _LONGEST_STRAY_WORD
+    return max(map(len, levels)) <= _LONGEST_STRAY_WORD
 
 
 def _names(names: Sequence[str]) -> str:

@@ -7,35 +7,61 @@ import numpy as np
 import polars as pl
 
 from rademacher.core.errors import InputError, counted, listing, nearest, quote
-from rademacher.tables import identifiers, shapes
-from rademacher.tables.batch import Batch
+from rademacher.tables import doubts, identifiers, shapes
+from rademacher.tables.batch import Batch, stacked
+from rademacher.tables.column import Column
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import ScoreTable, find_roles
 from rademacher.tables.table import Table
+from rademacher.tables.transposed import transposed
 
 
 def score_tables(
-    tables: Sequence[Table], options: ReadOptions, *, by: Sequence[str] = (), are_runs: bool = False
+    tables: Sequence[Table],
+    options: ReadOptions,
+    *,
+    by: Sequence[str] = (),
+    are_runs: bool = False,
+    are_named: bool = False,
 ) -> list[ScoreTable]:
-    """Say what each table's columns mean, without reading its scores.
+    """Say what each table's columns mean, without reading its scores, or ask.
 
     `are_runs` says that every table holds candidates, even one that alone has the true labels.
+    `are_named` says that the caller has named the only candidates that will be read.
     """
     tables = [table.prepared(options) for table in tables]
-    for name in by:
+    for name in [*by, *(options.score or ())] if options.rows != "candidates" else by:
         if not any(table.has(name) for table in tables):
             tables[0].head.column(name)  # Raises, with the nearest names.
     tables = _with_shared_columns(tables, options, are_runs)
     options = replace(options, exclude=[_as_spelled(name, tables) for name in options.excluded])  # type: ignore[arg-type]
-    tables = [shapes.as_examples(table, options, by) for table in tables]
+    tables = [table.with_letters(table.head.names) for table in tables]
+    if options.rows == "candidates":
+        tables = [transposed(table, options) for table in tables]
     _check_excluded(tables, options)
     found = []
     for table in tables:
+        _require_named_scores(table, options)
         roles = find_roles(table, options, by)
         if roles.candidate is not None and options.excluded:
             table = table.keeping(roles.candidate, options.excluded, is_wanted=False)
-        found.append(ScoreTable(table, roles))
+            if next(table.batches([roles.candidate]), None) is None:
+                raise InputError(f"Every candidate in {table.name} is excluded. Keep at least one.")
+        found.append(each := ScoreTable(table, roles))
+        shapes.refuse_other_rows(each, options)
+        doubts.require_plain(each, options, are_named=are_named)
     return found
+
+
+def _require_named_scores(table: Table, options: ReadOptions) -> None:
+    if options.score is None or any(map(table.has, options.score)):
+        return
+    if options.proxy is not None:
+        raise InputError(
+            f"{table.name} lacks people's scores, {quote(options.score[0])}. Put them in one table "
+            "with the judge's, and leave their cell empty where nobody scored the row."
+        )
+    table.head.column(options.score[0])  # Raises, with the nearest names.
 
 
 def _as_spelled(name: str, tables: Sequence[Table]) -> str:
@@ -62,7 +88,9 @@ def _with_shared_columns(
     """Copy the truth, strata, groups and denominators, by id, to the tables that lack them."""
     labelled = [table for table in tables if options.label and table.has(options.label)]
     truth = labelled[0] if len(labelled) == 1 < len(tables) and not are_runs else None
-    shared = list(filter(None, [options.label, options.strata, options.per, *options.related]))
+    # Among several candidates, a denominator such as tokens may be each one's own.
+    per = options.per if are_runs else None
+    shared = list(filter(None, [options.label, options.strata, per, *options.related]))
     completed = []
     for table in (table for table in tables if table is not truth):
         for lender in tables:
@@ -104,7 +132,7 @@ def _borrowing(
             )
     own = rows.column(id if table.has(id) else _id_of(table, options))
     places = own.text.replace_strict(known, pl.Series(firsts), default=None)
-    notes = list(table.notes)
+    notes, dropped = list(table.notes), frozenset(own.text.filter(places.is_null()))
     if absent := places.null_count():
         row = int(places.is_null().arg_true()[0])
         problem = f"{lender.name} has no {quote(names[0])} for {counted(absent, 'row')}"
@@ -115,32 +143,28 @@ def _borrowing(
             )
         notes.append(f"{problem} of {table.name}, which are left out.")
         rows = rows.take(np.flatnonzero(places.is_not_null().to_numpy()))
+    matched = places.drop_nulls().to_numpy()
     if is_truth:
-        notes += _notes_on_truth(
-            lent, known.filter(~known.is_in(own.text.implode())), table, options
-        )
-    matched = lent.take(places.drop_nulls().to_numpy())
-    columns = [*rows.columns, *dict.fromkeys(map(matched.column, names))]
+        notes += lent.notes
+        notes.append(f"{lent.source} gives the true labels. None of its columns is a candidate.")
+        # An example with no prediction is a gap like any other.
+        if len(unanswered := firsts[(~known.is_in(own.text.implode())).to_numpy()]):
+            copied = [*filter(None, [options.candidate]), *(c.column for c in table.conditions)]
+            rows = _with_empty_rows(rows, own.name, lent.take(unanswered).column(id), copied)
+            matched = np.concatenate([matched, unanswered])
+    columns = [*rows.columns, *dict.fromkeys(map(lent.take(matched).column, names))]
     joined = Table.of(replace(rows, columns=columns, notes=tuple(notes)))
     # Each cell keeps the notation of its own file.
     notations = {column.name: column.notation for column in columns if column.notation is not None}
-    return replace(joined, notations=notations, conditions=table.conditions)
+    return replace(joined, notations=notations, conditions=table.conditions, dropped_ids=dropped)
 
 
-def _notes_on_truth(
-    truth: Batch, unanswered: pl.Series, table: Table, options: ReadOptions
-) -> list[str]:
-    """Say that a file holds only the true labels, and refuse predictions that skip some of them."""
-    notes = [
-        *truth.notes,
-        f"{truth.source} gives the true labels. None of its columns is a candidate.",
+def _with_empty_rows(rows: Batch, id: str, ids: Column, copied: Sequence[str]) -> Batch:
+    """Add a row for each of these ids, empty but for some columns `copied` from the first row."""
+    first = rows.take(np.zeros(len(ids), np.int64))
+    cells = {column.name: column.values for column in map(first.column, copied)} | {id: ids.text}
+    columns = [
+        replace(column, values=cells.get(column.name, np.full(len(ids), np.nan)), origin=ids.origin)
+        for column in first.columns
     ]
-    if unanswered.is_empty():
-        return notes
-    problem = f"{table.name} has no row for {counted(len(unanswered), 'labelled example')}"
-    if options.missing != "drop":
-        raise InputError(
-            f"{problem}, such as {quote(unanswered[0])}. Add rows for them, which may be empty "
-            "beside the id, or use --missing drop."
-        )
-    return [*notes, f"{problem}, which are left out."]
+    return stacked([rows, Batch(ids.origin, columns)], rows.source)

@@ -104,7 +104,7 @@ def _odd_rows(labels: Sequence[Column], end: int) -> set[int]:
     return odd
 
 
-def _rounding(values: FloatArray) -> float:
+def rounding_of(values: FloatArray) -> float:
     """Return half a unit in the last decimal place that these values use."""
     places = (d for d in range(6) if not (np.abs(values - values.round(d)) > 1e-9).any())
     return 0.501 * 10.0 ** -next(places, 6)
@@ -124,13 +124,13 @@ def _statistic(
     # Signed values cancel, so a sum counts only if it is larger than any of them.
     large = np.abs(row) > np.fmax.reduce(np.abs(above))
     if large.any():
-        unit = _rounding(np.append(above[:, large], row[large]))
+        unit = rounding_of(np.append(above[:, large], row[large]))
         drift = unit if unit > 0.5 else unit + 1e-4 * np.abs(row)
         is_sum = (np.abs(row - sums) <= drift) & (nonzero >= (2 if is_odd else _FEWEST_ADDENDS))
         if is_guess or (large & is_sum).any():
             return "sums"
 
-    slack, means = _rounding(row), sums / present
+    slack, means = rounding_of(row), sums / present
     if is_guess and is_odd:
         return "averages"
     if (np.abs(row - means) > (slack + is_guess * np.fmax.reduce(np.abs(above - means)) / 3)).any():

@@ -17,7 +17,6 @@ from rademacher.tables.column import Column
 from rademacher.tables.measures import needs_of
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import Roles, ScoreTable
-from rademacher.tables.shapes import refuse_correctness
 from rademacher.tables.where import meaning
 
 _Notes = tuple[str, ...]
@@ -61,8 +60,6 @@ def _with_classes(
 ) -> tuple[Measure, _Notes]:
     sources, levels = listing([each.table.name for each in inputs]), found.levels
     whose = f"Column {quote(*inputs[0].roles.companions['label'])} of {sources}"
-    for each in inputs:
-        refuse_correctness(each, options)
     notes = _gap_words(levels, whose)
     classes = Classes.of(levels)
     if len(classes.names) < 2 and truth != "any labels":

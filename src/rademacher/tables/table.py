@@ -72,6 +72,8 @@ class Table:
     notations: Mapping[str, Notation] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     log: LogFacts | None = None
+    dropped_ids: frozenset[str] = frozenset()
+    """Examples that were left out, as the file of true labels or groups lacks them."""
 
     @classmethod
     def of(cls, batch: Batch, usual_marks: frozenset[str] = cells.POINT) -> "Table":
@@ -148,6 +150,13 @@ class Table:
         """Return the table with these columns' numbers read in another way."""
         notations = {**self.notations, **notations}
         return replace(self, head=_noted(self.head, notations), notations=notations)
+
+    def with_letters(self, names: Iterable[str]) -> "Table":
+        """Read Y/N and the like as scores, in those of these columns that hold nothing else."""
+        columns = [c for c in map(self.head.column, names) if c.is_typed_text and c.is_text]
+        pairs = cells.letter_pairs({column.name: column.text for column in columns})
+        lettered = {name: Notation(letters=pair) for name, pair in pairs.items()}
+        return self.with_notations(lettered) if lettered else self
 
     def reader(
         self, function: Callable[[Batch], _Value], columns: Iterable[str] | None

@@ -3,6 +3,58 @@
 import re
 from collections.abc import Sequence
 
+# Patterns for `is_named`, which matches a whole name, in lower case and with "_" between its words.
+_EXAMPLES = "example|instance|item|problem|prompt|question|sample|case"
+EXAMPLE_ID = rf"(({_EXAMPLES}|doc|query|q)_?)?id|({_EXAMPLES}|doc|query)_?idx"
+ID = r"(.+_)?(id|uid|uuid)|qid"
+POSITION = r"(.+_)?idx|index"
+"""Row numbers, or else a quantity such as a UV index."""
+EXAMPLE = rf"{_EXAMPLES}|row"
+TASK = r"(task|dataset|benchmark|subject|subset|suite|source)(_?name)?"
+TRUTH = (
+    r"y|y_?(true|test|val)|(.+_)?labels?|label_(code|id|idx|index|num)|targets?|truth|gold|gt|class"
+    r"|true|true(y|label|class)|(true|actual|ground_?truth|observed|expected)(_.+)?"
+    r"|.+_(true|actual|truth)|((gold|correct)_)?answer|outcome"
+)
+FLAG = r"(is|has|was)_.+"
+"""A fact about an example, such as is_fraud."""
+PREDICTION = r"(.+_)?(y?pred(s|icted|ictions?)?|prob(a|s|ability)?|y_?hat|y_score|logits?)(_.+)?"
+CORRECTNESS = r"(.+_)?((is|was)?(in)?correct(ness)?|exact_match|is_(right|wrong))(_.+)?"
+SETTING = (
+    r"temperature|top_[pk]|max_tokens|seed|turn|epoch|step|trial|repeat|run|rep|fold|version"
+    r"|weight|difficulty|timestamp|year"
+)
+SUMMARY = r"(row_)?(average|avg|mean|median|total|overall|sum|std|min|max|best|any|oracle)(_score)?"
+REMARK = (
+    r"(.+_)?(remark|comment|note|error|exception|reason|explanation|feedback|message|detail|tag"
+    r"|warning|metadata|status|description|context)s?(_.+)?"
+)
+"""A column that is often empty, or full of errors, and is no candidate that failed."""
+COUNT = (
+    r"n|count|total|support|(n|num|total)_?(examples|samples|items|questions)|(test|sample)_size"
+)
+ACCURACY = r"((test|val|mean|avg|top_?\d)_)?(acc|accuracy|(error|pass|win|success)_rate)"
+MODEL = r"(model|llm|classifier|estimator|checkpoint)s?(_?(name|id))?|modell|modèle|modelo"
+CANDIDATE = r"(candidate|system|method|algorithm|agent|submission|config|variant)(_?name)?"
+KNOWN_MODEL = (
+    r"(.+_)?(gpt|claude|llama|gemini|gemma|mi[sx]tral|qwen|deepseek|phi|bert|roberta|resnet|vit"
+    r"|xgboost|lightgbm|svm|knn|random_?forest|logistic_?regression)([\d_].*)?"
+)
+CV_RESULT = r"(split\d+|mean|std|rank)_(test|train)_.+|((mean|std)_)?(fit|score)_time"
+TRIAL = r"number|state|datetime_(start|complete)|params?_.+"
+TRIAL_VALUE = r"values?(_.+)?"
+BATTLE_SIDE = r"(model|system|player)_?[ab12]|left|right"
+BATTLE_WINNER = r"winner(_.+)?|preference|preferred|vote"
+
+_QUANTITIES = frozenset(
+    {"accuracy", "acc", "correct", "correctness", "precision", "recall", "f1", "auc", "em"}
+    | {"bleu", "rouge", "rouge1", "rouge2", "meteor", "chrf", "bertscore", "ndcg", "mrr"}
+    | {"faithfulness", "relevancy", "relevance", "groundedness", "coherence", "fluency"}
+    | {"helpfulness", "harmfulness", "conciseness", "completeness", "similarity", "toxicity"}
+    | {"hallucination", "confidence", "cost", "latency", "duration", "tokens", "token", "length"}
+    | {"loss", "wer", "cer", "mse", "mae", "rmse", "perplexity", "iou", "dice", "psnr", "ssim"}
+)
+_UNITS = frozenset({"s", "ms", "sec", "seconds", "usd", "score", "count", "rate", "is", "total"})
 _HIGHER_IS_BETTER = frozenset(
     {"score", "correct", "is_correct", "ok", "pass", "passed", "success", "resolved", "solved"}
     | {"accuracy", "acc", "acc_norm", "exact_match", "em", "f1", "precision", "recall"}
@@ -23,6 +75,23 @@ _NEW = frozenset({"new", "after", "pr", "head", "candidate", "treatment"})
 def words_in(name: str) -> list[str]:
     """Split a name such as "wordErrorRate" or "Word error_rate" into its words, in lower case."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def is_named(pattern: str, name: str) -> bool:
+    """Whether a whole name matches one of this module's patterns, however it is written."""
+    # A capital may start a word, as in "questionId", or not, as in "ResNet".
+    spellings = words_in(name), words_in(name.casefold())
+    return any(re.fullmatch(pattern, "_".join(each)) for each in spellings)
+
+
+def quantities_in(name: str) -> frozenset[str]:
+    """Return the words of a name that are metrics or costs: "recall" for "context_recall"."""
+    return _QUANTITIES.intersection(words_in(name))
+
+
+def is_only_a_quantity(name: str) -> bool:
+    """Whether a name says what is measured and not of whom, as "cost_usd" does."""
+    return bool(quantities_in(name)) and set(words_in(name)) <= _QUANTITIES | _UNITS
 
 
 def is_higher_better(score: str) -> bool:

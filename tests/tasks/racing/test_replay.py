@@ -66,7 +66,7 @@ def test_grouped_logs_count_their_examples(options):
 
 
 def test_unequal_repeats_are_refused():
-    with pytest.raises(rd.InputError, match="'a' has fewer rows"):
+    with pytest.raises(rd.InputError, match="'a' has no score for the id"):
         rd.race(LONG.drop("id")[1:], group="topic", candidate="model", score="right")
 
 

@@ -71,7 +71,7 @@ def test_alpaca_eval_needs_a_decision_on_its_gaps(shared, cli):
     path = shared("data/alpaca_eval_2.csv")
     refused = cli("select", path)
     assert refused.status == 2
-    assert "10 empty cells" in refused.err
+    assert "10 gaps" in refused.err
     result = json.loads(cli("select", path, "--missing", "worst", "--json").out)
     assert (result["n"], result["contenders"]) == (805, ["NullModel"])
 

@@ -11,9 +11,9 @@ from rademacher.core.errors import quote
 from rademacher.core.options import Bounds, ClassName
 from rademacher.core.scores import Scores
 from rademacher.io.open import check_examples, open_table
+from rademacher.tables import words
 from rademacher.tables.features import feature_names, read_features
 from rademacher.tables.options import ReadOptions, as_names
-from rademacher.tables.shapes import names_the_truth
 
 
 def of_scores(scores: Scores) -> Builtin:
@@ -42,7 +42,7 @@ def of_table(
     table, skipped = open_table(data, reading), as_names(exclude) + as_names(reading.id)
     names, notes = feature_names(table, only=as_names(column), exclude=skipped)
     notes += check_examples(table, reading, numbers=names, used=())
-    if not column and (labels := list(filter(names_the_truth, names))):
+    if not column and (labels := [name for name in names if words.is_named(words.TRUTH, name)]):
         notes += (
             f"Column {quote(labels[0])} is used like the others. If it is a label, exclude it.",
         )

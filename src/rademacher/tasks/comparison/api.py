@@ -22,7 +22,6 @@ from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.inference.union import assumptions_of
 from rademacher.io.scores import read_pair
-from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, as_names, takes
 from rademacher.tables.pairs import Asked
 from rademacher.tasks.comparison.changes import ChangeCounts, changes_of, counted_words
@@ -128,15 +127,10 @@ def compare(
     measure = partial(metric_of, seed=resolve_seed(rng), approximate=method == "bootstrap")
     with joining(scheduler):
         asked, needs_range = Asked.of(old, new), method == "exact"
-        pair = read_pair(scores, other, reading, asked=asked, by=searched, needs_range=needs_range)
-        table, names = pair.scores, pair.scores.names
-        require_declared(
-            table,
-            pair.names,
-            is_gate=True,
-            needs_range=needs_range,
-            allow_changes=reading.allow_changes,
+        pair = read_pair(
+            scores, other, reading, asked=asked, by=searched, needs_range=needs_range, is_gate=True
         )
+        table, names = pair.scores, pair.scores.names
         metric = measure(table)
         _check_margin(margin, metric)
         changes = changes_of(metric, pair.new, pair.old)

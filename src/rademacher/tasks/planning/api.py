@@ -14,7 +14,7 @@ from rademacher.core.options import (
 )
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.io.scores import read_scores
-from rademacher.tables.declarations import require_declared
+from rademacher.tables.declarations import require_direction
 from rademacher.tables.options import METRIC_OPTIONS, SCORE_OPTIONS, ReadOptions, takes
 from rademacher.tasks.planning.accuracy import plan_accuracy, plan_class
 from rademacher.tasks.planning.gap import plan_gap
@@ -168,5 +168,5 @@ def sample_size(
     checks.unused("with a pilot table", epsilon=epsilon, candidates=candidates, method=method)
     checks.unused("with a pilot table", function_class=function_class)
     scores = read_scores(pilot, reading)
-    require_declared(scores, scores.names, is_gate=False, needs_range=False)
+    require_direction(scores.provenance, scores.names, is_gate=False, needs_range=False)
     return plan_gap(scores, gap, DEFAULT_POWER if power is None else power, tried, delta)

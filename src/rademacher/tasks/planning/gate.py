@@ -18,7 +18,7 @@ from rademacher.inference.pilot import FEWEST_PILOT_ROWS
 from rademacher.inference.union import assumptions_of
 from rademacher.io.scores import Pair, read_pair
 from rademacher.report.phrases import about
-from rademacher.tables.declarations import require_declared
+from rademacher.tables.declarations import require_direction
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.pairs import Asked
 from rademacher.tasks.planning.accuracy import LARGEST_PLAN
@@ -51,7 +51,7 @@ def plan_gate(
     asked = Asked.of(old, new, may_assume_order=True)
     pair = read_pair(pilot, other, reading, asked=asked, needs_range=method == "exact")
     table, names = pair.scores, pair.scores.names
-    require_declared(table, pair.names, is_gate=False, needs_range=False)
+    require_direction(table.provenance, pair.names, is_gate=False, needs_range=False)
     measure = partial(metric_of, seed=resolve_seed(rng), approximate=method == "bootstrap")
     # The gate's lower limit fills gaps in the old run's favour.
     metric = measure(table.with_gaps_at_best(names[pair.old]) if table.filled else table)

@@ -16,13 +16,13 @@ from rademacher.core.options import DEFAULT_DELTA, Scope
 from rademacher.core.scores import Scores
 from rademacher.io.logs.search import find_logs
 from rademacher.io.open import paths_in
+from rademacher.io.scores import read_tries
 from rademacher.tables.arrange import Cells
 from rademacher.tables.column import encode
-from rademacher.tables.declarations import require_declared
 from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.pairs import Asked
-from rademacher.tasks.racing.replay import read_evaluations, replay, sides
+from rademacher.tasks.racing.replay import replay, sides
 from rademacher.tasks.racing.result import RaceResult
 from rademacher.tasks.racing.session import Race
 from rademacher.tasks.racing.state import Saved, StateFile
@@ -67,9 +67,11 @@ def _step(
     saved = file.load()
     if saved is not None and asked is not None and not any(asked.names):
         asked = Asked.of(*saved.terms.rules.names[:2])
-    cells, names, ids, inputs = _read(data, ReadOptions(**options), asked)
+    reading = ReadOptions(**options)
+    if saved is not None:  # The columns' roles were settled when the race began.
+        reading = replace(reading, rows=reading.rows or "examples")
+    cells, names, ids, inputs = _read(data, reading, asked)
     table = finish(cells).scores
-    require_declared(table, names, is_gate=margin is not None)
     rows = np.arange(len(ids))
     if saved is not None:
         _require_same("candidate", names, saved.terms.rules.names, cells.source, file.name)
@@ -132,7 +134,7 @@ def _read(
             "come. Logs and Scores list only what is scored: leave out state to replay them."
         )
     # Asking for gaps to be filled keeps an empty column as a candidate. The cells keep their gaps.
-    cells, names = read_evaluations(paths or data, replace(options, missing="worst"), asked)
+    cells, names = read_tries(paths or data, replace(options, missing="worst"), asked)
     are_named = all(
         len(each.roles.key) == 1 and not each.roles.counts_rows for each in cells.inputs
     )

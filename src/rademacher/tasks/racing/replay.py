@@ -1,6 +1,5 @@
 """What racing would have saved on a table that is already full."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,10 +11,8 @@ from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError, counted
 from rademacher.core.options import DEFAULT_DELTA, Scope
 from rademacher.core.scores import Scores
-from rademacher.io.scores import read_cells, read_pair, read_runs, read_scores
-from rademacher.tables.arrange import Cells
+from rademacher.io.scores import read_pair, read_scores, read_tries
 from rademacher.tables.column import encode
-from rademacher.tables.declarations import require_declared
 from rademacher.tables.finish import complete, finish
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.pairs import Asked
@@ -57,7 +54,6 @@ def replay(
     table = entrants.scores
     table.measure.require_plain_mean("A race")
     names = [table.names[k] for k in entrants.columns]
-    require_declared(table, names, is_gate=margin is not None, allow_changes=reading.allow_changes)
     rules = Rules.checked(
         names,
         table.n if entrants.rows is None else len(entrants.rows),
@@ -103,25 +99,15 @@ def sides(margin: float | None, old: object, new: object) -> Asked | None:
 def _read(data: Any, options: ReadOptions, asked: Asked | None) -> _Entrants:
     if options.group is None or isinstance(data, Scores):
         if asked is None:
-            table = read_scores(data, options)
+            table = read_scores(data, options, is_gate=False)
             return _Entrants(table, list(range(len(table.names))))
-        pair = read_pair(data, None, options, asked=asked)
+        pair = read_pair(data, None, options, asked=asked, is_gate=True)
         return _Entrants(pair.scores, [pair.old, pair.new])
-    cells, names = read_evaluations(data, options, asked)
+    cells, names = read_tries(data, options, asked)
     examples = complete(cells)
     table = finish(examples).scores
     groups = encode(map(str, examples.examples["group"].codes)).codes
     return _Entrants(table, list(map(table.names.index, names)), examples.planes["scores"], groups)
-
-
-def read_evaluations(
-    data: Any, options: ReadOptions, asked: Asked | None
-) -> tuple[Cells, Sequence[str]]:
-    """Return one cell for each evaluation, and the candidates that race, the old one first."""
-    if asked is not None:
-        return read_runs(data, None, options, asked, keeps_tries=True)
-    cells = read_cells(data, options, keeps_tries=True)
-    return cells, cells.names
 
 
 def _notes(entrants: _Entrants) -> tuple[str, ...]:

@@ -26,7 +26,6 @@ from rademacher.inference.pilot import DEFAULT_POWER, Pairing, checked_gap
 from rademacher.inference.split import PICKING_SHARE, pick_then_bound
 from rademacher.inference.union import assumptions_of, could_be_best
 from rademacher.io.scores import read_scores
-from rademacher.tables.declarations import require_declared
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, takes
 from rademacher.tasks.selection.additions import Baseline, with_details, with_gains, with_ranks
 from rademacher.tasks.selection.result import (
@@ -135,14 +134,8 @@ def select(
         )
     with joining(scheduler), one_job(_LOOPS):
         reading, needs_range = ReadOptions(**options), method != "bootstrap"
-        table = read_scores(scores, reading, needs_range=needs_range)
-        require_declared(
-            table,
-            table.names,
-            is_gate=require is not None or require_gain is not None,
-            needs_range=needs_range,
-            allow_changes=reading.allow_changes,
-        )
+        is_gate = require is not None or require_gain is not None
+        table = read_scores(scores, reading, needs_range=needs_range, is_gate=is_gate)
         seed, budget = resolve_seed(rng), Budget(delta)
         measure = partial(measured, method=method, seed=seed)
         metric = measure(table)

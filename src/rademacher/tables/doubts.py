@@ -1,0 +1,197 @@
+"""Whether a table is plain, and the one question about its columns if it is not.
+
+In a plain table the columns of numbers are alike, and could all be scores of rival candidates.
+Contents and names both raise doubts here. Neither settles anything: only the caller's options do.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rademacher.core.errors import InputError, Question, quote
+from rademacher.tables import signs, words
+from rademacher.tables.column import Column
+from rademacher.tables.measures import metric_name, needs_of
+from rademacher.tables.options import ReadOptions
+from rademacher.tables.readings import Doubt, likely_readings, names_of
+from rademacher.tables.roles import ScoreTable
+from rademacher.tables.shapes import named
+from rademacher.tables.summaries import rounding_of
+
+_MOST_SHOWN = 12
+_ERROR = r"(?i)error|exception|traceback|time[d ]*out|rate.?limit|crash|refused|^#"
+
+
+def require_plain(each: ScoreTable, options: ReadOptions, *, are_named: bool = False) -> None:
+    """Ask which columns are scores, unless the caller has said, or the table leaves no doubt."""
+    head = each.table.head
+    scores = list(map(head.column, each.roles.scores))
+    if options.per is not None and options.rows is None:
+        _refuse_rates(each, scores)
+    if scores and (options.score or options.rows or are_named):
+        return
+    spare = list(map(head.column, each.roles.spare))
+    if options.label is None:
+        truths = _possible_truths(scores, spare)
+        doubts = [*_labels_as_scores(truths, scores, spare), *_among_scores(scores)]
+    else:
+        truths, doubts = (
+            [],
+            list(_among_predictions(head.column(options.label), scores, spare, options)),
+        )
+    doubts += _in_any_table(each, scores, spare, options)
+    if not doubts:
+        if scores:
+            return
+        raise InputError(
+            f"{head.source} has no column of scores among {names_of(head.columns)}. Each candidate "
+            "needs a column of numbers, true/false or pass/fail."
+        )
+    shown = dict.fromkeys([*(c for doubt in doubts for c in doubt.columns), *truths, *scores])
+    raise Question(
+        f"Which columns of {head.source} are {'predictions' if options.label else 'scores'}? "
+        f"{' '.join(doubt.reason for doubt in doubts[:2])} Name them with --score.",
+        likely_readings(doubts, truths, scores, spare, options),
+        _descriptions(sorted(list(shown)[:_MOST_SHOWN], key=head.columns.index), len(shown)),
+    )
+
+
+def _possible_truths(scores: Sequence[Column], spare: Sequence[Column]) -> list[Column]:
+    """Return the columns that are named as true labels, those of numbers first."""
+    found = named(f"{words.TRUTH}|reference", [*scores, *spare])
+    if len(flags := named(words.FLAG, scores)) == 1 < len(scores):
+        found += [column for column in flags if not words.is_named(words.CORRECTNESS, column.name)]
+    guessed = named(words.PREDICTION, found)
+    return [c for c in found if len(c.coded.levels) > 1 and c not in guessed]
+
+
+def _labels_as_scores(
+    truths: Sequence[Column], scores: Sequence[Column], spare: Sequence[Column]
+) -> Iterator[Doubt]:
+    predicted = named(words.PREDICTION, scores)
+    for truth in truths:
+        others = [column for column in scores if column is not truth]
+        if truth in scores:
+            is_class = not signs.has_fractions(truth) and truth.name.casefold() != "reference"
+            is_truth = is_class and bool(others or signs.spelled_alike(truth, spare))
+            is_truth |= bool(others) and words.is_named(r"y_?(true|test|val)|actual.*", truth.name)
+        else:
+            is_truth = any(signs.foretells(column, truth) for column in others)
+            is_truth |= not others and bool(signs.spelled_alike(truth, spare))
+        if is_truth or predicted:
+            reason = f"{quote(truth.name)} seems to hold true labels, beside predictions."
+            yield Doubt(reason, [truth, *predicted])
+            return
+    if predicted:
+        yield Doubt(
+            f"Predictions, as in {names_of(predicted)}, are not scores: they need a column of true "
+            "labels, named with --label.",
+            predicted,
+        )
+
+
+def _among_scores(scores: Sequence[Column]) -> Iterator[Doubt]:
+    quantities = {column: words.quantities_in(column.name) for column in scores}
+    are_bare = any(words.is_only_a_quantity(column.name) for column in scores)
+    if len(set(quantities.values()) - {frozenset()}) > 1 or (are_bare and len(scores) > 1):
+        metrics = [column for column in scores if quantities[column]]
+        yield Doubt("They seem to be different metrics, and not rivals on one metric.", metrics)
+    if (
+        summaries := [*named(words.SUMMARY, scores), *signs.summaries_among(scores)]
+        if scores[1:]
+        else []
+    ):
+        yield Doubt(f"{quote(summaries[0].name)} seems to sum up the other columns.", summaries)
+    if settings := [*named(words.SETTING, scores), *signs.odd_constants(scores)]:
+        yield Doubt(f"{quote(settings[0].name)} seems to be a setting.", settings)
+    if (triple := signs.agreement_among(scores)) is not None:
+        yield Doubt(f"One of {names_of(triple)} says whether the others agree.", triple, False)
+    if unlike := signs.unlike_the_rest(scores):
+        yield Doubt("They are not all alike.", unlike)
+
+
+def _among_predictions(
+    truth: Column, scores: Sequence[Column], spare: Sequence[Column], options: ReadOptions
+) -> Iterator[Doubt]:
+    # If correctness is itself the truth, as for a judge, the predictions may be named after it.
+    marks = [] if named(words.CORRECTNESS, [truth]) else named(words.CORRECTNESS, scores)
+    reason = "seems to say whether a prediction was right."
+    if marks := list(filter(signs.is_binary, marks)):
+        yield Doubt(f"{quote(marks[0].name)} {reason}", marks)
+    elif pair := signs.correctness_among(truth, scores):
+        yield Doubt(f"One of {names_of(pair)} {reason}", pair, False)
+    if respelled := [column for column in spare if signs.is_respelled(column, truth)]:
+        yield Doubt(
+            f"{quote(respelled[0].name)} shares no label with the truth: if it is a prediction, "
+            "spell the classes alike.",
+            respelled,
+        )
+    predicts_classes = needs_of(metric_name(options.metric)).holds in ("correctness", "classes")
+    if (
+        predicts_classes
+        and len(truth.coded.levels) <= signs.MOST_CLASSES
+        and len(truth) >= signs.FEWEST_ROWS
+    ):
+        strangers = [column for column in scores if signs.share_of_labels(column, truth) < 0.5]
+        if 0 < len(strangers) < len(scores):
+            yield Doubt(f"{quote(strangers[0].name)} seldom holds a true label.", strangers)
+
+
+def _in_any_table(
+    each: ScoreTable, scores: Sequence[Column], spare: Sequence[Column], options: ReadOptions
+) -> Iterator[Doubt]:
+    ids = [
+        c
+        for c in named(words.ID, scores)
+        if not (signs.has_fractions(c) or c.is_text or c.is_empty)
+    ]
+    if (ids := [c for c in ids if not named(words.KNOWN_MODEL, [c])]) and options.label is None:
+        yield Doubt(f"{quote(ids[0].name)} is named as ids, and holds what could be scores.", ids)
+    # Rows that a condition leaves out may have columns of their own.
+    unused = set() if each.table.conditions else each.table.empty_columns - {*each.roles.columns}
+    empty = [c for c in each.table.head.columns if c.name in unused - {*options.excluded}]
+    errors = [c for c in spare if c.is_text and c.coded.levels.str.contains(_ERROR).all()]
+    failed = [c for c in (*empty, *errors) if not words.is_named(words.REMARK, c.name)]
+    if failed and scores:
+        yield Doubt(f"{quote(failed[0].name)} has no score, as if its run had failed.", failed)
+
+
+def _refuse_rates(each: ScoreTable, scores: Sequence[Column]) -> None:
+    """Refuse to divide scores that are whole numbers once multiplied by their denominators."""
+    names = each.roles.companions["per"]
+    for column, name in zip(scores, names * len(scores), strict=False):
+        values, per = column.readable_numbers(), each.table.head.column(name).readable_numbers()
+        is_telling = (2 * values % 1 > 0) & (per > 1)
+        slack = np.minimum(rounding_of(values[is_telling]) * per[is_telling], 0.05)
+        products = values[is_telling] * per[is_telling]
+        if is_telling.sum() >= 10 and (np.abs(products - products.round()) <= slack).all():
+            raise Question(
+                f"{quote(column.name)} of {each.table.name} seems to hold rates that are already "
+                f"divided by {quote(name)}. For the rate over all rows, multiply them by it, and "
+                "give those counts.",
+                {
+                    "Average the rates, so that each row counts equally": {
+                        "per": None,
+                        "largest": None,
+                    },
+                    "They are amounts, to be divided": {"rows": "examples"},
+                },
+            )
+
+
+def _descriptions(columns: Sequence[Column], count: int) -> list[str]:
+    names = [quote(column.name) for column in columns]
+    width = max(map(len, names))
+    lines = [f"{name:{width}}   {_contents(c)}" for name, c in zip(names, columns, strict=True)]
+    return lines + [f"and {count - len(columns):,} more"] * (count > len(columns))
+
+
+def _contents(column: Column) -> str:
+    values, levels = signs.finite_values(column), column.coded.levels
+    if column.is_empty:
+        return "empty"
+    if len(levels) == 1:
+        return f"always {quote(levels[0])}"
+    if column.is_text or not len(values):
+        return f"text, such as {quote(levels.filter(levels != '')[0])}"
+    return "0 or 1" if signs.is_binary(column) else f"{values.min():.4g} to {values.max():.4g}"
