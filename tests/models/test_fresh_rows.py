@@ -125,7 +125,7 @@ def copied_rows(how, y):
 def test_wholesale_copies_are_refused_unless_the_user_insists(how, data):
     X, y = coin_flips(np.random.default_rng(0), 900, 4)
     rows = copied_rows(how, y)
-    model = LogisticRegression().fit(X[rows], y[rows])
+    model = LogisticRegression().fit(*((X[rows], y[rows]) if data == "training" else (-X, y)))
     with pytest.raises(rd.InputError, match=r"(?s)copies of others.*allow_repeats"):
         rd.certify_model(model, X[rows], y[rows], data=data)
     result = rd.certify_model(model, X[rows], y[rows], data=data, allow_repeats=True)

@@ -123,7 +123,7 @@ def evaluate(
     notes = require_no_copies(X, targets, allow_repeats=allow_repeats)
     notes += tuple(cut.describe(name) for name, cut in cuts.items())
     for name, model in models.items():
-        require_unseen(name, model, X, way_out="Give rows that no model has seen.")
+        require_unseen(name, model, X, targets, way_out="Give rows that no model has seen.")
     return replace(scores, notes=scores.notes + notes, borrow=True)
 
 

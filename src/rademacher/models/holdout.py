@@ -78,7 +78,7 @@ def certify_holdout(
 
 def _require_fresh(model: Any, X: Any, targets: Any, question: ModelQuestion) -> tuple[str, ...]:
     notes = require_no_copies(X, targets, allow_repeats=question.allow_repeats)
-    require_unseen(type(model).__name__, model, X, way_out=_WAY_OUT)
+    require_unseen(type(model).__name__, model, X, targets, way_out=_WAY_OUT)
     return notes
 
 

@@ -1,4 +1,4 @@
-"""What the parts of a fitted scikit-learn model remember of the rows that they were fitted on."""
+"""What the parts of a fitted model remember of the rows that they were fitted on."""
 
 import warnings
 from collections.abc import Iterator
@@ -7,27 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from rademacher.core.arrays import Array, FloatArray, IntArray
+from rademacher.core.arrays import Array, FloatArray
+from rademacher.models.fitted.boosters import booster_cells
+from rademacher.models.fitted.cells import CellCounts
+from rademacher.models.fitted.gradients import residuals_of
 from rademacher.models.fitted.trees import histogram_leaves
 from rademacher.models.fitted.walk import members_of, sklearn_name, steps_of
 
 _MOST_MEMBERS = 32
 # Where nearest neighbours, SVMs, kernel ridge, Gaussian processes and label spreading keep rows.
 _KEPT_ROWS = ("_fit_X", "support_vectors_", "X_fit_", "X_train_", "X_")
-
-
-@dataclass(frozen=True, eq=False)
-class CellCounts:
-    """A partition fixed by the fit: each given row's cell, and each cell's count of training rows.
-
-    `kept_share` is the chance that a training row was counted, which is below 1 for a bag.
-    `bag` holds the positions, among the training rows, of those that were.
-    """
-
-    of_rows: IntArray
-    trained: IntArray
-    kept_share: float = 1.0
-    bag: IntArray | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,22 +47,32 @@ class ScalerMoments:
     given: Any
 
 
-Memory = Leaves | KeptRows | ScalerMoments
+@dataclass(frozen=True, eq=False)
+class LinearFit:
+    """A linear model, the given rows as it sees them, and its residuals on them."""
+
+    part: str
+    model: Any
+    given: Any
+    residuals: FloatArray
 
 
-def memories(model: Any, X: Any) -> list[Memory]:
-    """Return what every part of the model remembers. A model of another library gives nothing."""
+Memory = Leaves | KeptRows | ScalerMoments | LinearFit
+
+
+def memories(model: Any, X: Any, y: Array) -> list[Memory]:
+    """Return what every part of the model remembers. A model of an unknown kind gives nothing."""
     with warnings.catch_warnings():
         # The members of an ensemble were fitted on arrays.
         warnings.filterwarnings("ignore", "X has feature names|X does not have valid feature names")
-        return list(_memories(model, X))
+        return list(_memories(model, X, y))
 
 
-def _memories(model: Any, X: Any) -> Iterator[Memory]:
+def _memories(model: Any, X: Any, y: Array) -> Iterator[Memory]:
     kind, state = sklearn_name(model), getattr(model, "__dict__", {})
     if isinstance(state.get("steps"), list):
         for step in steps_of(model):
-            yield from _memories(step, X)
+            yield from _memories(step, X, y)
             if step is not model.steps[-1][1] and hasattr(step, "transform"):
                 # A step with copy=False would overwrite the caller's rows.
                 X = step.transform(X.copy() if hasattr(X, "copy") else X)
@@ -82,7 +81,7 @@ def _memories(model: Any, X: Any) -> Iterator[Memory]:
 
         for _, step, columns in model.transformers_:
             if hasattr(step, "n_features_in_"):
-                yield from _memories(step, _safe_indexing(X, columns, axis=1))
+                yield from _memories(step, _safe_indexing(X, columns, axis=1), y)
     elif kind == "StandardScaler" and state.get("var_") is not None:
         yield ScalerMoments(kind, np.asarray(model.n_samples_seen_), model.mean_, model.var_, X)
     elif kind.startswith("HistGradientBoosting"):
@@ -90,11 +89,15 @@ def _memories(model: Any, X: Any) -> Iterator[Memory]:
     elif kind and (kept := next((state[k] for k in _KEPT_ROWS if k in state), None)) is not None:
         if "precomputed" not in (state.get("kernel"), state.get("metric")):
             yield KeptRows(kind, kept, X)
+    elif (residuals := residuals_of(model, X, y)) is not None:
+        yield LinearFit(kind, model, X, residuals)
     elif kind:
-        yield from _of_members(model, X)
+        yield from _of_members(model, X, y)
+    else:
+        yield Leaves(type(model).__name__, booster_cells(model, X, y))
 
 
-def _of_members(model: Any, X: Any) -> Iterator[Memory]:
+def _of_members(model: Any, X: Any, y: Array) -> Iterator[Memory]:
     """Yield what the models inside this one remember. A tree is its own member."""
     cells, bags = [], getattr(model, "estimators_samples_", None)
     members = [(model, None)] if "tree_" in vars(model) else members_of(model)[:_MOST_MEMBERS]
@@ -108,7 +111,7 @@ def _of_members(model: Any, X: Any) -> Iterator[Memory]:
                 found = replace(found, kept_share=len(bag) / model._n_samples, bag=bag)
             cells.append(found)
         else:
-            yield from _memories(member, inputs)
+            yield from _memories(member, inputs, y)
     if cells:
         yield Leaves(sklearn_name(model), cells)
 

@@ -11,10 +11,12 @@ from scipy import sparse, special
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import InputError, quote
+from rademacher.models.fitted.cells import CellCounts
+from rademacher.models.fitted.gradients import gradient_terms
 from rademacher.models.fitted.memory import (
-    CellCounts,
     KeptRows,
     Leaves,
+    LinearFit,
     Memory,
     ScalerMoments,
     memories,
@@ -24,11 +26,13 @@ from rademacher.tables.copies import FALSE_ALARM
 _FEWEST_ROWS = 30
 _SIGN_DRAWS = 48
 _COLUMNS_COMPARED = 64
+# A direction this much shorter than the longest may be only rounding error.
+_LEAST_LENGTH = 1e-5
 
 
-def require_unseen(name: str, model: Any, X: Any, *, way_out: str) -> None:
+def require_unseen(name: str, model: Any, X: Any, y: Array, *, way_out: str) -> None:
     """Refuse rows that some part of the model shows that it was fitted on."""
-    for memory in memories(model, X):
+    for memory in memories(model, X, y):
         if _recognises(memory):
             raise InputError(
                 f"{quote(name)} was fitted on these rows, or on many of them: its {memory.part} "
@@ -44,12 +48,16 @@ def _recognises(memory: Memory) -> bool:
             return _holds_the_rows(memory)
         case ScalerMoments():
             return _has_their_moments(memory)
+        case LinearFit():
+            return _gradient_vanishes(memory) or _interpolates(memory)
 
 
 def _match_exactly(partitions: list[CellCounts]) -> bool:
     """Whether the rows give every cell its very training count, against odds of a million."""
     log_chances = []
     for cells in partitions:
+        if cells.weights is not None:
+            return False
         if cells.bag is not None and cells.bag[-1] >= len(cells.of_rows):
             return False
         counted = cells.of_rows if cells.bag is None else cells.of_rows[cells.bag]
@@ -80,22 +88,53 @@ def _are_too_even(partitions: list[CellCounts]) -> bool:
     signed = np.zeros(_SIGN_DRAWS)
     pearson = noise = bagging = freedom = 0.0
     for cells in partitions:
-        ratio, size = n / cells.trained.sum(), len(cells.trained)
-        counts, expected = np.bincount(cells.of_rows, minlength=size), ratio * cells.trained
+        weights = np.ones(n) if cells.weights is None else cells.weights
+        ratio, size = weights.sum() / cells.trained.sum(), len(cells.trained)
+        counts, expected = np.bincount(cells.of_rows, weights, size), ratio * cells.trained
         # Counts are whole numbers, so even a perfect match is not infinitely unlikely.
         floor = np.minimum(1 / expected, 1).sum() / 4
         pearson += max(((counts - expected) ** 2 / expected).sum(), floor)
-        noise += (counts * (1 - counts / n) / expected).sum()
+        noise += ((np.bincount(cells.of_rows, weights**2, size) - counts**2 / n) / expected).sum()
         bagging += ratio * (size - 1) * (1 - cells.kept_share)
         freedom += size - 1
         members = sparse.csr_array(
-            (np.ones(n, np.float32), (cells.of_rows, np.arange(n))), (size, n)
+            (weights.astype(np.float32), (cells.of_rows, np.arange(n))), (size, n)
         )
         signed += (1 / expected) @ (members @ signs) ** 2
-    if not noise:
+    if noise <= 0:
         return False
     freedom = min(freedom, 2 * noise**2 / max(signed.var(), 1e-300))
     return bool(special.chdtr(freedom, freedom * pearson / (noise + bagging)) < FALSE_ALARM)
+
+
+def _gradient_vanishes(memory: LinearFit) -> bool:
+    """Whether the rows' gradients cancel more closely than those of independent rows could.
+
+    On fresh rows, their whitened sum has a squared length like a noncentral chi-square. So the
+    central one's lower tail bounds the chance of a sum this small.
+    """
+    given, n = _matrix(memory.given), len(memory.residuals)
+    if given is None or n < _FEWEST_ROWS:
+        return False
+    terms = gradient_terms(memory.model, given, memory.residuals)
+    if not np.isfinite(terms).all():
+        return False
+    terms /= np.maximum(np.abs(terms).max(axis=0), np.finfo(np.float64).tiny)
+    directions, lengths, _ = np.linalg.svd(terms, full_matrices=False)
+    sums = directions[:, lengths > _LEAST_LENGTH * lengths[0]].sum(axis=0)
+    # Discrete rows can cancel exactly by chance, so count the sum as no less than a row's step.
+    squared_length = max(sums @ sums, len(sums) / (2 * n))
+    return bool(len(sums) and special.chdtr(len(sums), squared_length) < FALSE_ALARM)
+
+
+def _interpolates(memory: LinearFit) -> bool:
+    """Whether least squares fits the rows exactly, and they are as many as its free parameters."""
+    model, n = memory.model, len(memory.residuals)
+    if n < _FEWEST_ROWS or not hasattr(model, "rank_") or n - model.rank_ not in (0, 1):
+        return False
+    return bool(
+        np.abs(memory.residuals).max() < _LEAST_LENGTH * np.ptp(model.predict(memory.given))
+    )
 
 
 def _holds_the_rows(memory: KeptRows) -> bool:
