@@ -16,6 +16,7 @@ from rademacher.models.fitted.rows import checked_targets, take_rows
 from rademacher.models.fitted.walk import settings_of
 from rademacher.models.guards.clones import fresh_clone, require_untuned
 from rademacher.models.guards.copies import require_no_copies_across
+from rademacher.models.guards.series import require_no_series
 from rademacher.models.holdout import ModelQuestion, certify_holdout
 from rademacher.models.result import ModelCertificate
 from rademacher.models.scoring import ROW_OPTIONS, DesignOptions, Scoring, with_design
@@ -89,6 +90,8 @@ def certify_split(
     notes = require_no_copies_across(
         X, targets, parts.units, parts.held, allow_repeats=question.allow_repeats
     )
+    if parts.units is None:
+        notes += require_no_series(estimator, X, targets, allow_repeats=question.allow_repeats)
     if _kind(model) == "classifier":
         _require_classes(targets, parts, question)
     _fit(model, X, y if hasattr(y, "iloc") else targets, parts)

@@ -51,6 +51,13 @@ def _row_bytes(X: Any) -> Iterator[bytes]:
         )
 
 
+def level_codes(values: Array) -> IntArray:
+    """Return each value's place among the distinct ones. Objects are compared as text."""
+    # An array of strings would give every text the width of the longest.
+    comparable = np.frompyfunc(str, 1, 1)(values) if values.dtype == object else values
+    return np.unique(comparable, return_inverse=True)[1]
+
+
 def dense(features: Any) -> FloatArray:
     """Return features as an array of float64."""
     if sparse.issparse(features):

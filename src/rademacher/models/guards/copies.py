@@ -7,7 +7,7 @@ from scipy import sparse
 
 from rademacher.core.arrays import Array, IntArray, plain_tensors
 from rademacher.core.errors import Question
-from rademacher.models.fitted.rows import fingerprints, take_rows
+from rademacher.models.fitted.rows import fingerprints, level_codes, take_rows
 from rademacher.tables.copies import FEWEST_RICH_ROWS, refuse_copies
 
 
@@ -61,16 +61,12 @@ def _refuse_among(
         keys[rows],
         lambda _: poorer > nearly_all,
         allow_repeats=allow_repeats,
-        classes=_classes(y)[rows] if richer > nearly_all and poorer > 1 else None,
+        classes=level_codes(y)[rows] if richer > nearly_all and poorer > 1 else None,
     )
 
 
 def _keys(X: Any, y: Array) -> Array:
-    return fingerprints(X) + _classes(y).astype(np.uint64)
-
-
-def _classes(y: Array) -> IntArray:
-    return np.unique(y.astype(str) if y.dtype == object else y, return_inverse=True)[1]
+    return fingerprints(X) + level_codes(y).astype(np.uint64)
 
 
 def _distinct_halves(X: Any) -> list[int]:
