@@ -94,7 +94,7 @@ def test_linear_models_cover_where_the_training_error_does_not():
         bounds = [
             classical(model, X, y).bound,
             rd.certify_model(model, *two_gaussians(rng, 300, 60), data="holdout").bound,
-            rd.certify_model(model, X, y, data="holdout").bound,
+            rd.select({"training": model.predict(X) != y}, better="lower").best.bound,
         ]
         misses += np.array(bounds) < linear_risk(model.coef_[0], model.intercept_[0])
     assert covers(misses[:2].max(), 40)
