@@ -1,3 +1,4 @@
+import datetime
 import io
 import zipfile
 
@@ -6,6 +7,8 @@ import xlsxwriter
 
 import rademacher as rd
 from rademacher.io import workbook_survey
+
+ONE = 'office:value-type="float" office:value="1"'
 
 
 def xlsx(results=(0, 0), note="x", edits=(), **options):
@@ -32,14 +35,14 @@ def zipped(parts):
     return file.getvalue()
 
 
-def ods(rows, columns):
+def ods(rows, columns, cell=ONE):
     header = '<table:table-cell office:value-type="string"><text:p>a</text:p></table:table-cell>'
     content = (
         '<office:document-content xmlns:office="o" xmlns:table="t" xmlns:text="x">'
         '<table:table table:name="S">'
         f"<table:table-row>{header}</table:table-row>"
         f'<table:table-row table:number-rows-repeated="{rows}"><table:table-cell '
-        f'table:number-columns-repeated="{columns}" office:value-type="float" office:value="1"/>'
+        f'table:number-columns-repeated="{columns}" {cell}/>'
         '</table:table-row><table:table-row table:number-rows-repeated="1000000">'
         '<table:table-cell table:number-columns-repeated="1024"/></table:table-row>'
         "</table:table></office:document-content>"
@@ -79,3 +82,55 @@ def test_long_text_is_refused(read, monkeypatch, inline):
     monkeypatch.setattr(workbook_survey, "MOST_BYTES", 30_000)
     with pytest.raises(rd.InputError, match="the limit for a workbook"):
         read(raw, "t.xlsx")
+
+
+def test_text_counts_as_often_as_it_is_used(read):
+    long = "y" * 32_000
+    with pytest.raises(rd.InputError, match="128 MiB of text"):
+        read(xlsx([1] * 4300, long), "t.xlsx")
+    with pytest.raises(rd.InputError, match="128 MiB of text"):
+        read(ods(4300, 1, f'office:value-type="string" office:string-value="{long}"'), "t.ods")
+    assert read(xlsx([1] * 4300, edits=[(">note<", f">{long}<")]), "t.xlsx").n == 4300
+
+
+def formatted(path, values, code):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(1, 1, ["x", "a"])
+        sheet.write_column(2, 1, values, book.add_format({"num_format": code}))
+        sheet.write_column(2, 2, [row % 2 for row in range(len(values))])
+    return path
+
+
+def median(path):
+    result = rd.quantiles(path, 0.5, column="x")
+    return result.quantiles[0].estimate, result.unit
+
+
+@pytest.mark.parametrize("code", ["mm:ss.000", "[h]:mm:ss", "[Red][mm]", 45, 46])
+@pytest.mark.parametrize("seconds", [0.0004, 1.25, 100_000])
+def test_durations_are_read_in_seconds(tmp_path, code, seconds):
+    path = formatted(tmp_path / "t.xlsx", [seconds / 86_400] * 9, code)
+    assert median(path) == (seconds, "s")
+
+
+@pytest.mark.parametrize("code", ['0.0 "hours"', "0.0\\s", "[White]0.0", "[$-409]0.0_s", "0.0E+00"])
+def test_other_formats_leave_a_number_as_it_is(tmp_path, code):
+    assert median(formatted(tmp_path / "t.xlsx", [1.5] * 9, code)) == (1.5, None)
+
+
+def test_durations_of_opendocument_are_read(tmp_path):
+    cell = 'office:value-type="time" office:time-value="PT01H02M03.5S"'
+    (path := tmp_path / "t.ods").write_bytes(ods(9, 1, cell))
+    assert rd.quantiles(path, 0.5, column="a").quantiles[0].estimate == 3723.5
+
+
+def test_a_column_of_durations_is_no_candidate(tmp_path):
+    assert rd.read(formatted(tmp_path / "t.xlsx", [0.5 / 86_400] * 9, 47)).names == ("a",)
+
+
+@pytest.mark.parametrize(("hour", "written"), [(0, "2026-03-01"), (6, "2026-03-01 00:00:00")])
+def test_a_day_is_found_as_it_is_written(tmp_path, hour, written):
+    moments = [datetime.datetime(2026, 3, 1)] * 4 + [datetime.datetime(2026, 3, 2, hour)] * 5
+    path = formatted(tmp_path / "t.xlsx", moments, "dd/mm/yyyy hh:mm")
+    assert rd.read(path, where=f"x={written}").n == 4

@@ -12,7 +12,11 @@ from rademacher.io.grid import read_grid
 from rademacher.io.workbook_survey import SheetFacts, survey
 from rademacher.tables import cells
 from rademacher.tables.batch import Batch, check_size
+from rademacher.tables.column import Column
 from rademacher.tables.units import in_percent
+
+# ISO 8601, as OpenDocument stores it. So few digits keep within polars' 292 years.
+_DURATION = r"^PT(?:([0-9]{1,5})H)?(?:([0-9]{1,5})M)?(-?[0-9]{1,9}(?:\.[0-9]+)?)S$"
 
 
 def read_workbook(file: File) -> Batch:
@@ -46,7 +50,8 @@ def read_workbook(file: File) -> Batch:
         exact = pl.DataFrame(list(map(_unrounded, texts, numbers.to_polars())))
     except fastexcel.FastExcelError as error:
         raise damaged(source, "an Excel workbook", error) from None
-    table = read_grid(_with_percent_signs(exact, facts[sheets[0].name]), source)
+    table = read_grid(_as_shown(exact, facts[sheets[0].name]), source)
+    table = replace(table, columns=list(map(_with_durations, table.columns)))
     if not passed_over:
         return table
     note = f"Left out of {source} as sheets of text: {listing(passed_over)}."
@@ -74,9 +79,12 @@ def _unrounded(text: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(rounded, text).fill_null("")
 
 
-def _with_percent_signs(grid: pl.DataFrame, facts: SheetFacts) -> pl.DataFrame:
-    """Write the cells that are shown in percent as a CSV file would hold them."""
-    columns = grid.get_columns()
+def _as_shown(grid: pl.DataFrame, facts: SheetFacts) -> pl.DataFrame:
+    """Write percentages, days and durations as text that says what they are."""
+    columns = list(map(_without_midnight, grid))
+    for column, seconds in facts.seconds.items():
+        written = [f"PT{each:.9f}S" for each in seconds.values()]
+        columns[column - facts.first_column].scatter([row - 1 for row in seconds], written)
     for column, rows in facts.percent_rows.items():
         text, places = columns[column - facts.first_column], [row - 1 for row in rows]
         numbers = text[places].cast(pl.Float64, strict=False).fill_nan(None)
@@ -88,3 +96,22 @@ def _with_percent_signs(grid: pl.DataFrame, facts: SheetFacts) -> pl.DataFrame:
             ],
         )
     return pl.DataFrame(columns)
+
+
+def _without_midnight(text: pl.Series) -> pl.Series:
+    """Return a column of days without the time that fastexcel adds to each."""
+    times = text.str.extract(r"^\d{4}-\d\d-\d\d (\d\d:.*)").drop_nulls()
+    is_days = len(times) > 0 and (times == "00:00:00").all()
+    return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1") if is_days else text
+
+
+def _with_durations(column: Column) -> Column:
+    """Return a column as durations, if all of its filled cells are."""
+    text = column.text
+    if not text.str.contains(f"^$|{_DURATION}").all() or column.is_empty:
+        return column
+    parts = text.str.extract_groups(_DURATION).struct.unnest().cast(pl.Float64)
+    hours, minutes, seconds = parts.get_columns()
+    total = 3600 * hours.fill_null(0) + 60 * minutes.fill_null(0) + seconds
+    durations = (1e9 * total).round().cast(pl.Int64).cast(pl.Duration("ns"))
+    return Column(column.name, durations, replace(column.origin, is_written=False))

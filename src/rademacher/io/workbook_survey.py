@@ -1,7 +1,8 @@
 """What fastexcel does not tell of a workbook, read from its XML before it is loaded.
 
-fastexcel holds every cell up to the farthest one, and aborts the process when memory runs out. It
-also cannot tell a formula from the value stored beside it, or see that a cell is shown in percent.
+fastexcel holds every cell up to the farthest one, with a copy of each repeated text, and aborts the
+process when memory runs out. It also cannot tell a formula from the value stored beside it, or see
+that a cell is shown in percent or as a duration.
 """
 
 import io
@@ -20,15 +21,23 @@ from zipfile import BadZipFile, ZipFile
 
 from rademacher.core.errors import InputError
 from rademacher.io.files import damaged
+from rademacher.tables.units import Unit
 
 MOST_BYTES = 2**28
 MOST_CELLS = 10_000_000
+MOST_TEXT = 2**27
 _INSTEAD = "save the table as CSV or Parquet"
 _DAMAGE = (
     *(BadZipFile, zlib.error, lzma.LZMAError, ParseError),
     *(EOFError, OSError, RuntimeError, ValueError, LookupError),
 )
-_PERCENT_FORMATS = {"9", "10"}  # The built-in ones.
+_BUILT_IN_FORMATS = {
+    **dict.fromkeys(["9", "10"], "0%"),
+    **dict.fromkeys(["18", "19", "20", "21", "45", "46", "47"], "h:mm:ss"),
+}
+# Quoted or escaped text, and colours and locales in brackets, do not bear on the value.
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^]]*\]')
+_SECONDS_IN_A_DAY = 86_400
 
 _Result = Literal["absent", "placeholder", "calculated"]
 
@@ -42,11 +51,15 @@ class _SheetCell(NamedTuple):
     is_percent: bool
     result: _Result | None
     """What is stored for the cell's formula, if it has one."""
+    seconds: float | None = None
+    """The length of time, if the cell is shown as one."""
+    characters: int = 0
+    """The text that the cell repeats. A row's first cell may count that of the whole row."""
 
 
 @dataclass
 class SheetFacts:
-    """The extent, formulas and percent cells of one sheet. Rows and columns count from 1."""
+    """The extent, formulas and units of one sheet. Rows and columns count from 1."""
 
     height: int = 0
     width: int = 0
@@ -54,6 +67,8 @@ class SheetFacts:
     """The leftmost column that holds anything, which is where fastexcel starts."""
     percent_rows: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
     """By column, the rows of the numbers that are shown in percent."""
+    seconds: dict[int, dict[int, float]] = field(default_factory=lambda: defaultdict(dict))
+    """By column and row, the durations, which fastexcel would round to milliseconds."""
     formulas: dict[tuple[int, _Result], int] = field(default_factory=dict)
     """The first row of a formula, by its column and its kind of result."""
 
@@ -70,7 +85,13 @@ class SheetFacts:
 def survey(raw: bytes, source: str) -> dict[str, SheetFacts]:
     """Refuse a workbook past the limits, or return the facts of each sheet."""
     sheets: dict[str, SheetFacts] = defaultdict(SheetFacts)
+    characters = 0
     for cell in _cells(raw, source):
+        if (characters := characters + cell.characters) > MOST_TEXT:
+            raise InputError(
+                f"{source} has over {MOST_TEXT >> 20} MiB of text in its cells, the limit for a "
+                f"workbook. Delete the columns of long text, or {_INSTEAD}."
+            )
         facts = sheets[cell.sheet]
         if cell.row > facts.height or cell.column > facts.width:
             facts.height, facts.width = max(facts.height, cell.row), max(facts.width, cell.column)
@@ -83,6 +104,8 @@ def survey(raw: bytes, source: str) -> dict[str, SheetFacts]:
         facts.first_column = min(facts.first_column, cell.column)
         if cell.is_percent:
             facts.percent_rows[cell.column].append(cell.row)
+        if cell.seconds is not None:
+            facts.seconds[cell.column][cell.row] = cell.seconds
         if cell.result:
             facts.formulas.setdefault((cell.column, cell.result), cell.row)
     return sheets
@@ -115,25 +138,30 @@ def _xlsx_cells(book: ZipFile) -> Iterator[_SheetCell]:
     )
     links = _elements(book, "xl/_rels/workbook.xml.rels", "Relationship")
     targets = {link.get("Id"): link.attrib["Target"].removeprefix("xl/") for link in links}
-    percent_styles = _percent_styles(book)
+    units = _units_of_styles(book)
+    sizes = [sum(map(len, s.itertext())) for s in _elements(book, "xl/sharedStrings.xml", "si")]
     for sheet in map(_attributes, _elements(book, "xl/workbook.xml", "sheet")):
         part, row = posixpath.join("xl", targets.get(sheet.get("id"), "")).lstrip("/"), 0
         for cells in _elements(book, part, "row"):
             row = int(cells.get("r", row + 1))
-            for place, steps, cell in _notable_cells(cells, f"A{row}", percent_styles):
+            shared = ("".join(cell.itertext()) for cell in cells if cell.get("t") == "s")
+            text = sum(sizes[int(index)] for index in shared if index.strip())
+            for place, steps, cell in _notable_cells(cells, f"A{row}", units):
                 letters = place.rstrip(string.digits)
                 row, column = int(place[len(letters) :]), _column_number(letters) + steps
                 held = {_local(child.tag): child.text for child in cell}
-                kind, is_styled = cell.get("t", "n"), cell.get("s", "0") in percent_styles
-                is_percent = is_styled and kind == "n" and bool(held.get("v"))
+                kind, value = cell.get("t", "n"), held.get("v") or ""
+                unit = units.get(cell.get("s", "0")) if kind == "n" and value else None
+                seconds = float(value) * _SECONDS_IN_A_DAY if unit == "s" else None
                 result = _xlsx_result(held, kind, is_pending) if "f" in held else None
-                yield _SheetCell(sheet["name"], row, column, is_percent, result)
+                yield _SheetCell(sheet["name"], row, column, unit == "%", result, seconds, text)
+                text = 0
 
 
 def _notable_cells(
-    cells: Element, place: str, percent_styles: set[str]
+    cells: Element, place: str, units: dict[str, Unit]
 ) -> list[tuple[str, int, Element]]:
-    """Return a row's first and last filled cells, its formulas and its cells in percent.
+    """Return a row's first and last filled cells, its formulas and its cells with a unit.
 
     A cell need not state its place, so each comes with the last stated one and the steps from it.
     """
@@ -145,7 +173,7 @@ def _notable_cells(
     inner = [
         (place, steps, cell)
         for place, steps, cell in filled[1:-1]
-        if _local(cell[0].tag) == "f" or cell.get("s", "0") in percent_styles
+        if _local(cell[0].tag) == "f" or cell.get("s", "0") in units
     ]
     return filled[:1] + inner + filled[1:][-1:]
 
@@ -158,16 +186,19 @@ def _xlsx_result(held: dict[str, str | None], kind: str, is_pending: bool) -> _R
     return "calculated" if held.keys() & {"v", "is"} and kind in ("str", "inlineStr") else "absent"
 
 
-def _percent_styles(book: ZipFile) -> set[str]:
-    """Return the numbers of the cell styles that show a value in percent."""
-    formats = _PERCENT_FORMATS | {
-        each.attrib["numFmtId"]
+def _units_of_styles(book: ZipFile) -> dict[str, Unit]:
+    """Return the unit of each numbered cell style that shows a percentage or a length of time."""
+    codes = _BUILT_IN_FORMATS | {
+        each.attrib["numFmtId"]: _LITERALS.sub("", each.attrib["formatCode"].lower())
         for each in _elements(book, "xl/styles.xml", "numFmt")
-        # A quoted or escaped sign is mere text, and does not scale the value.
-        if "%" in re.sub(r'"[^"]*"|\\.', "", each.attrib["formatCode"])
     }
     styles = (style for group in _elements(book, "xl/styles.xml", "cellXfs") for style in group)
-    return {str(number) for number, style in enumerate(styles) if style.get("numFmtId") in formats}
+    shown = (codes.get(style.get("numFmtId", ""), "") for style in styles)
+    return {
+        str(number): "%" if "%" in code else "s"
+        for number, code in enumerate(shown)
+        if "%" in code or (re.search(r"[hs[]", code) and not re.search("[yd]", code))
+    }
 
 
 def _ods_cells(book: ZipFile) -> Iterator[_SheetCell]:
@@ -185,17 +216,19 @@ def _ods_cells(book: ZipFile) -> Iterator[_SheetCell]:
 
 def _ods_row(cells: Element, sheet: str, rows: range) -> Iterator[_SheetCell]:
     columns = range(1)
-    for given in map(_attributes, cells):
+    for cell in cells:
+        given = _attributes(cell)
         columns = _following(columns, given.get("number-columns-repeated"))
         kind, has_value = given.get("value-type"), any(key.endswith("value") for key in given)
         if not (has_value or kind or "formula" in given):
             continue
         is_absent = "formula" in given and kind == "float" and not has_value
         result: _Result | None = "absent" if is_absent else None
+        text = sum(map(len, [*cell.itertext(), given.get("string-value", "")]))
         # The farthest first, so that too many are refused at once.
         for row in reversed(rows):
             for column in reversed(columns):
-                yield _SheetCell(sheet, row, column, kind == "percentage", result)
+                yield _SheetCell(sheet, row, column, kind == "percentage", result, None, text)
 
 
 def _following(earlier: range, repeats: str | None) -> range:
