@@ -125,6 +125,79 @@ def test_killing_a_race_at_a_random_moment_never_spoils_its_state(tmp_path):
     assert killed
 
 
+def killed(folder, call):
+    """Return a copy of the state, as a kill during that call of the scorer would leave it."""
+    meter, running = Meter(), folder / "running"
+    running.mkdir()
+
+    def copying(name, rows):
+        if meter.calls + 1 == call:
+            shutil.copytree(running, folder / "left")
+        return meter(name, rows)
+
+    rd.race(copying, NAMES, N, state=running / "race.json", rng=1)
+    assert not list(running.glob("*.journal"))
+    return folder / "left/race.json", folder / "left/.race.json.journal"
+
+
+def stored(path):
+    return rd.Race(NAMES, N, state=path, rng=1).result().evaluations
+
+
+@pytest.fixture
+def _quick_batches(monkeypatch):
+    monkeypatch.setattr("rademacher.tasks.racing.state.JOURNAL_SECONDS", np.inf)
+
+
+@pytest.mark.usefixtures("_quick_batches")
+def test_quick_batches_do_not_each_rewrite_the_file(path, monkeypatch):
+    targets, replace = [], os.replace
+    monkeypatch.setattr(os, "replace", lambda *names: (targets.append(names[1]), replace(*names)))
+    result = rd.race(score, NAMES, N, state=path, rng=1)
+    assert [each.name for each in targets].count(path.name) == 2
+    assert sum(len(run[2]) for run in json.loads(path.read_text())["scores"]) == result.evaluations
+
+
+def test_slow_batches_need_no_journal(tmp_path, monkeypatch):
+    monkeypatch.setattr("rademacher.tasks.racing.state.JOURNAL_SECONDS", 0)
+    path, journal = killed(tmp_path, 4)
+    assert (journal.exists(), stored(path)) == (False, 30)
+
+
+@pytest.mark.usefixtures("_quick_batches")
+@pytest.mark.parametrize(("cut", "kept"), [(None, 30), (-9, 20), (5, 0)])
+def test_a_journal_is_read_as_far_as_it_is_whole(tmp_path, cut, kept):
+    path, journal = killed(tmp_path, 4)
+    journal.write_bytes(journal.read_bytes()[:cut])
+    assert stored(path) == kept
+    assert rd.race(score, NAMES, N, state=path) == rd.race(score, NAMES, N, rng=1)
+
+
+@pytest.mark.usefixtures("_quick_batches")
+def test_a_journal_serves_only_the_file_that_it_follows(tmp_path):
+    path, journal = killed(tmp_path, 4)
+    lines = journal.read_bytes()
+    path.unlink()
+    assert stored(path) == stored(path) == 0
+    rd.Race(NAMES, N, state=path).tell("b", [0], [1])
+    journal.write_bytes(lines)
+    assert stored(path) == 1
+
+
+@pytest.mark.usefixtures("_quick_batches")
+def test_a_second_writer_cannot_drop_a_journals_scores(path):
+    opened = []
+
+    def meddling(name, rows):
+        if len(opened) == 1:
+            with pytest.raises(rd.InputError, match="has changed since"):
+                opened[0].tell("b", [0], [1])
+        opened.append(None if opened else rd.Race(NAMES, N, state=path))
+        return score(name, rows)
+
+    assert rd.race(meddling, NAMES, N, state=path, rng=1).evaluations == stored(path)
+
+
 def test_a_write_is_synced_before_and_after_it_replaces_the_file(path, monkeypatch):
     race, steps, replace = begun(path), [], os.replace
     monkeypatch.setattr(os, "fsync", lambda _: steps.append("sync"))

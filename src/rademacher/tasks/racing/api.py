@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rademacher.complexity.randomness import Rng
@@ -137,8 +137,9 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 def _run(running: Race, score: _Scorer) -> RaceResult:
+    saving = running._file.journaling(running._budget) if running._file else nullcontext()
     try:
-        with showing_race(lambda: running._result(running._stop())) as refresh:
+        with saving, showing_race(lambda: running._result(running._stop())) as refresh:
             while work := running.ask():
                 for name, rows in work:
                     _score_batch(running, score, name, rows)

@@ -5,8 +5,11 @@ Every later release must read version 1, so its fields are spelled out here and 
 
 import hashlib
 import json
+import math
 import os
+import time
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +22,8 @@ from rademacher.tasks.racing.terms import Order, Rules, Terms
 
 FORMAT = "rademacher-race"
 VERSION = 1
+JOURNAL_SECONDS = 10.0
+"""For how long after a whole write the batches of a running race go to the journal."""
 
 ScoresByCandidate = Mapping[int, tuple[IntArray, FloatArray]]
 """By candidate: some rows, and the scores on them."""
@@ -76,6 +81,8 @@ class StateFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._file = DurableFile(path)
         self.name = self._file.name
+        self._is_journaling = self._is_behind = False
+        self._written_at = -math.inf
 
     def load(self) -> Saved | None:
         """Return what the file holds, or None if there is no file. Nothing is written."""
@@ -91,11 +98,15 @@ class StateFile:
             raise self._damaged("a field is missing or of the wrong kind") from None
         if not is_intact:
             raise self._damaged("its content does not match its checksum")
+        for line in self._file.expect(content):
+            if (runs := _journaled(line, text, document["budget"])) is None:
+                break
+            text = text.extended(runs)
+            document["scores"] += runs
         try:
             saved = _decoded(document)
         except (IndexError, OverflowError, TypeError, ValueError) as error:
             raise self._damaged(str(error).rstrip(".")) from None
-        self._file.expect(content)
         self._text, self._places = text, np.argsort(saved.terms.order.rows)
         return saved
 
@@ -115,11 +126,27 @@ class StateFile:
     def add(self, cells: ScoresByCandidate, budget: int | None) -> None:
         """Write more scores, and the budget. They are on the disk when this returns."""
         runs = [run for k, own in cells.items() for run in self._runs(k, *own)]
-        self._write(self._text.extended(runs), budget)
+        text = self._text.extended(runs)
+        if self._is_journaling and time.monotonic() - self._written_at < JOURNAL_SECONDS:
+            self._file.append(_encoded([text.checksum(budget), runs]))
+            self._text, self._is_behind = text, True
+        else:
+            self._write(text, budget)
+
+    @contextmanager
+    def journaling(self, budget: int | None) -> Iterator[None]:
+        """Spare batches that come quickly a write of the whole file, which is made at the end."""
+        self._is_journaling = True
+        try:
+            yield
+        finally:
+            self._is_journaling = False
+            if self._is_behind:
+                self._write(self._text, budget)
 
     def _write(self, text: _Text, budget: int | None) -> None:
         self._file.replace(text.closed(budget))
-        self._text = text
+        self._text, self._is_behind, self._written_at = text, False, time.monotonic()
 
     def _runs(self, k: int, rows: IntArray, scores: FloatArray) -> Iterator[list[Any]]:
         """Yield [candidate, first place, scores] for each run of places in the race's order."""
@@ -161,6 +188,15 @@ class StateFile:
 
 def _encoded(value: Any) -> bytes:
     return json.dumps(value, separators=(",", ":"), sort_keys=True, allow_nan=False).encode()
+
+
+def _journaled(line: bytes, text: _Text, budget: int | None) -> list[Any] | None:
+    """Return the runs in a line of the journal, or None if it is torn or follows another text."""
+    try:
+        checksum, runs = json.loads(line)
+        return runs if text.extended(runs).checksum(budget) == checksum else None
+    except (TypeError, ValueError):
+        return None
 
 
 def _decoded(document: dict[str, Any]) -> Saved:
