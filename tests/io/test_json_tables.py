@@ -86,6 +86,15 @@ def test_lines_keep_late_keys_big_integers_and_places(opened, monkeypatch, size)
     assert table.place(1).endswith("line 3")
 
 
+def test_a_list_over_the_limit_is_refused_before_it_is_parsed(read, monkeypatch):
+    monkeypatch.setattr(json_tables, "MOST_BYTES", 30)
+    with pytest.raises(rd.InputError, match="over the limit"):
+        read("[" + '{"a": 1}, ' * 9 + "cut short", "t.json")
+    log = '[{"instance_id": "id1", "train_trial_index": 0, "stats": []}]'
+    with pytest.raises(rd.InputError, match="Run HELM"):
+        read(log, "per_instance_stats.json")
+
+
 def test_the_limit_is_on_one_piece_of_json(opened, monkeypatch):
     monkeypatch.setattr(json_tables, "MOST_BYTES", 30)
     with pytest.raises(rd.InputError, match="as JSON Lines"):

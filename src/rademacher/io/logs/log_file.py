@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rademacher.core.errors import InputError
+from rademacher.io import json_tables
 from rademacher.io.files import LONGEST_LINE, format_suffix, open_unpacked
 from rademacher.io.json_text import parse_json
 from rademacher.io.logs.documents import Object, load_json
@@ -49,7 +50,7 @@ class LogFile:
             return False
         if self.first_line and self._top[1] and self.first_record is not None:
             return False
-        if self.suffix == ".json":
+        if self.suffix == ".json" and not self._is_long_list:
             return self.start[:1] in (b"{", b"[", b"")
         return self.first_line.strip() == b"{" or self.start.startswith(b'{"')
 
@@ -64,6 +65,17 @@ class LogFile:
             if len(line) > LONGEST_LINE:
                 raise InputError(f"{self.path}, line {number} is over the limit of 64 MiB.")
             yield number, line
+
+    @property
+    def _is_long_list(self) -> bool:
+        """Whether the file is a list too large for a table, and unlike HELM's, the only such log.
+
+        Parsing it only to refuse it could take all the memory.
+        """
+        if not self.start.startswith(b"[") or b'"train_trial_index"' in self.start:
+            return False
+        with open_unpacked(self.path) as stream:
+            return len(stream.read(json_tables.MOST_BYTES + 1)) > json_tables.MOST_BYTES
 
     @cached_property
     def _top(self) -> tuple[bytes, bool]:
