@@ -127,3 +127,9 @@ def test_files_are_joined_by_id(tmp_path):
 
 def test_exclude_finds_a_column_in_another_case():
     assert rd.read({"A": [0, 1], "B": [1, 1]}, exclude="b").names == ("A",)
+
+
+def test_masked_cells_are_gaps_through_dask_too():
+    cells = np.ma.masked_equal([[1, 1], [0.25, 0], [0.5, 1]], 0.25)
+    lazy = pytest.importorskip("dask.array").from_array(cells, chunks=(2, 1), asarray=False)
+    assert np.asarray(rd.read(lazy, missing="drop").values).tolist() == [[1, 1], [0.5, 1]]

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import rademacher as rd
@@ -33,6 +34,48 @@ def test_working_folders_are_skipped(tmp_path):
     save(top / "spark.parquet/0.parquet", a=[1, 0, 1])
     assert columnar.has_tables(top)
     assert rd.read(top).values.tolist() == [[1], [0], [1]]
+
+
+@pytest.mark.parametrize("given", ["", "t", "t/data", "t/data/day=1"])
+@pytest.mark.parametrize(
+    ("log", "kind"),
+    [
+        ("_delta_log/00000000000000000000.json", "Delta Lake"),
+        ("metadata/00001-5f2c.metadata.json", "Iceberg"),
+        ("metadata/v2.metadata.json", "Iceberg"),
+        (".hoodie/hoodie.properties", "Hudi"),
+        ("snapshot/snapshot-1", "Paimon"),
+        ("_spark_metadata/0", "Spark"),
+    ],
+)
+def test_a_table_that_keeps_replaced_files_is_refused(tmp_path, given, log, kind):
+    file = save(tmp_path / "t/data/day=1/0.parquet", a=[1, 0, 1])
+    (tmp_path / "t" / log).parent.mkdir()
+    (tmp_path / "t" / log).write_text('{"version": 2}')
+    with pytest.raises(rd.InputError, match=kind):
+        rd.read(tmp_path / given)
+    assert rd.read(file).n == 3
+
+
+def test_other_metadata_leaves_a_folder_readable(tmp_path):
+    save(tmp_path / "t/0.parquet", a=[1, 0, 1])
+    for name in ("t/metadata/run.metadata.json", "t/_metadata", "other/_delta_log/0.json"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text('{"version": 2}')
+    assert rd.read(tmp_path / "t").n == 3
+
+
+@pytest.mark.parametrize("name", ["t.arrow", "t.arrows"])
+def test_an_arrow_stream_is_read_only_if_it_is_whole(read, name):
+    batch, sink = pa.record_batch({"a": [1, 0, 1]}), pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write_batch(batch)
+        after_one_batch = sink.tell()
+        writer.write_batch(batch)
+    raw = sink.getvalue().to_pybytes()
+    assert read(raw, name).values[:, 0].tolist() == [1, 0, 1] * 2
+    with pytest.raises(rd.InputError, match="cut short"):
+        read(raw[:after_one_batch], name)
 
 
 def test_partitions_keep_their_spelling(tmp_path):

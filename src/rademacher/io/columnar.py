@@ -1,5 +1,7 @@
 """Parquet and Feather files, and folders of Parquet files, as parts of a bounded size."""
 
+import glob
+import io
 import json
 import os
 import threading
@@ -14,7 +16,7 @@ import polars as pl
 
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.core.threads import works_for_main_thread
-from rademacher.io.files import File, damaged
+from rademacher.io.files import File, damaged, temporary_copy
 from rademacher.tables import table as tables
 from rademacher.tables.batch import Batch, check_size
 from rademacher.tables.column import Column, Origin
@@ -24,6 +26,17 @@ from rademacher.tables.table import FOOT_ROWS, HEAD_ROWS, Table, changed
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError)
 _ROWS_SAMPLED = 32
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+# Each message of an Arrow stream starts with this mark, and an empty message ends the stream.
+_STREAM_MARK = b"\xff" * 4
+_STREAM_END = _STREAM_MARK + bytes(4)
+_TABLE_LOGS = {
+    "_delta_log": "Delta Lake",
+    "metadata/[v0-9]*.metadata.json": "Iceberg",
+    ".hoodie": "Hudi",
+    "snapshot/snapshot-[0-9]*": "Paimon",
+    "_spark_metadata": "Spark streaming",
+}
+"""The formats whose log says which Parquet files are live, by where a table's folder keeps it."""
 
 
 class Stored(NamedTuple):
@@ -52,10 +65,22 @@ class _Slice(NamedTuple):
 
 
 def open_columnar(file: File) -> Table:
-    """Return the parts of a Parquet or Feather file."""
+    """Return the parts of a Parquet or Feather file, or of an Arrow stream."""
+    if file.read(0, 4) == _STREAM_MARK:
+        file = _stream_as_feather(file)
     start = file.read(0, 4)
     is_feather = start == b"ARRO" or (start != b"PAR1" and file.suffix != ".parquet")
     return _source(file.name, [Stored(file, is_feather, {})])
+
+
+def _stream_as_feather(file: File) -> File:
+    """Return a copy that can be read in parts, as a stream cannot."""
+    if not (raw := file.read()).endswith(_STREAM_END):
+        raise InputError(f"{file.name} is an Arrow stream that was cut short. Save it again.")
+    with reading_of(Stored(file, True, {})):
+        pl.read_ipc_stream(raw).write_ipc(feather := io.BytesIO())
+    feather.seek(0)
+    return temporary_copy(file, lambda: feather)
 
 
 def open_folder(name: str) -> Table:
@@ -67,7 +92,20 @@ def open_folder(name: str) -> Table:
         files.append(Stored(File(str(path), path.resolve(), path.suffix), False, partitions))
     if not files:
         raise InputError(f"{name} holds no Parquet file. Name other tables one by one.")
+    _refuse_logged_table(name, files)
     return _source(name, files)
+
+
+def _refuse_logged_table(name: str, files: Sequence[Stored]) -> None:
+    """Refuse the files of a table whose folder also keeps replaced, deleted or unfinished rows."""
+    for folder in sorted({parent for each in files for parent in each.file.path.parents}):
+        for pattern, kind in _TABLE_LOGS.items():
+            if glob.glob(pattern, root_dir=folder):
+                raise InputError(
+                    f"{name} holds files of the {kind} table in {folder}, and only that table's "
+                    "log says which rows still count. Load the table with its own library, and "
+                    "save it as one Parquet file or pass the data frame."
+                )
 
 
 def has_tables(folder: str | Path) -> bool:

@@ -121,7 +121,7 @@ def _open_path(name: str) -> Table:
         _refuse_cluster()
         refuse_streamed_log(file)
     suffix, start = file.suffix, file.read(0, 4)
-    if suffix in (".parquet", ".feather", ".arrow") or start in (b"PAR1", b"ARRO"):
+    if suffix in (".parquet", ".feather", ".arrow") or start in (b"PAR1", b"ARRO", b"\xff" * 4):
         from rademacher.io.columnar import open_columnar
 
         return open_columnar(file)
