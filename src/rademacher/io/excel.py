@@ -15,8 +15,8 @@ from rademacher.tables.batch import Batch, check_size
 from rademacher.tables.column import Column
 from rademacher.tables.units import in_percent
 
-# ISO 8601, as OpenDocument stores it. So few digits keep within polars' 292 years.
-_DURATION = r"^PT(?:([0-9]{1,5})H)?(?:([0-9]{1,5})M)?(-?[0-9]{1,9}(?:\.[0-9]+)?)S$"
+# Seconds in ISO 8601. Nine digits keep within the 292 years that polars holds.
+_DURATION = r"^PT(-?[0-9]{1,9}\.[0-9]+)S$"
 
 
 def read_workbook(file: File) -> Batch:
@@ -110,8 +110,6 @@ def _with_durations(column: Column) -> Column:
     text = column.text
     if not text.str.contains(f"^$|{_DURATION}").all() or column.is_empty:
         return column
-    parts = text.str.extract_groups(_DURATION).struct.unnest().cast(pl.Float64)
-    hours, minutes, seconds = parts.get_columns()
-    total = 3600 * hours.fill_null(0) + 60 * minutes.fill_null(0) + seconds
-    durations = (1e9 * total).round().cast(pl.Int64).cast(pl.Duration("ns"))
+    seconds = text.str.extract(_DURATION).cast(pl.Float64)
+    durations = (1e9 * seconds).round().cast(pl.Int64).cast(pl.Duration("ns"))
     return Column(column.name, durations, replace(column.origin, is_written=False))

@@ -37,7 +37,7 @@ _BUILT_IN_FORMATS = {
 }
 # Quoted or escaped text, and colours and locales in brackets, do not bear on the value.
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^]]*\]')
-_SECONDS_IN_A_DAY = 86_400
+_SECONDS = {"D": 86_400, "H": 3600, "M": 60, "S": 1}
 
 _Result = Literal["absent", "placeholder", "calculated"]
 
@@ -68,7 +68,7 @@ class SheetFacts:
     percent_rows: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
     """By column, the rows of the numbers that are shown in percent."""
     seconds: dict[int, dict[int, float]] = field(default_factory=lambda: defaultdict(dict))
-    """By column and row, the durations, which fastexcel would round to milliseconds."""
+    """By column and row, the durations, which fastexcel would round or drop."""
     formulas: dict[tuple[int, _Result], int] = field(default_factory=dict)
     """The first row of a formula, by its column and its kind of result."""
 
@@ -152,7 +152,7 @@ def _xlsx_cells(book: ZipFile) -> Iterator[_SheetCell]:
                 held = {_local(child.tag): child.text for child in cell}
                 kind, value = cell.get("t", "n"), held.get("v") or ""
                 unit = units.get(cell.get("s", "0")) if kind == "n" and value else None
-                seconds = float(value) * _SECONDS_IN_A_DAY if unit == "s" else None
+                seconds = float(value) * _SECONDS["D"] if unit == "s" else None
                 result = _xlsx_result(held, kind, is_pending) if "f" in held else None
                 yield _SheetCell(sheet["name"], row, column, unit == "%", result, seconds, text)
                 text = 0
@@ -225,10 +225,18 @@ def _ods_row(cells: Element, sheet: str, rows: range) -> Iterator[_SheetCell]:
         is_absent = "formula" in given and kind == "float" and not has_value
         result: _Result | None = "absent" if is_absent else None
         text = sum(map(len, [*cell.itertext(), given.get("string-value", "")]))
+        seconds = _iso_seconds(given["time-value"]) if "time-value" in given else None
         # The farthest first, so that too many are refused at once.
         for row in reversed(rows):
             for column in reversed(columns):
-                yield _SheetCell(sheet, row, column, kind == "percentage", result, None, text)
+                yield _SheetCell(sheet, row, column, kind == "percentage", result, seconds, text)
+
+
+def _iso_seconds(duration: str) -> float:
+    """Return the length of a duration such as "PT01H02M03.5S"."""
+    parts = re.findall(r"([0-9.]+)([DHMS])", duration)
+    seconds = sum(float(count) * _SECONDS[unit] for count, unit in parts)
+    return -seconds if duration.startswith("-") else seconds
 
 
 def _following(earlier: range, repeats: str | None) -> range:
