@@ -42,6 +42,8 @@ class Provenance:
     """Why each log that was found and not read was left out."""
     passed_over: int = 0
     """Candidates that a judge scored, and that were then left out."""
+    are_rows_checked: bool = False
+    """Whether the rows have been through the check of independence."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from rademacher.core import checks, cluster
 from rademacher.core.errors import InputError, quote
 from rademacher.io.files import open_file
 from rademacher.io.logs.search import Logs, find_logs, refuse_streamed_log
-from rademacher.tables import repeats, summaries
+from rademacher.tables import independence, repeats, summaries
 from rademacher.tables.arrays import array_options, with_arrays
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column, Origin
@@ -60,18 +62,29 @@ def open_table(data: Any, options: ReadOptions) -> Table:
 def check_examples(
     table: Table, options: ReadOptions, *, numbers: Sequence[str], used: Sequence[str]
 ) -> tuple[str, ...]:
-    """Refuse a summary row and repeated ids, or return a note on allowed repeats."""
+    """Refuse folds, a summary row and repeated ids, or return a note on allowed repeats."""
+    independence.check_columns(table.head, options)
     numbers, used = ([table.head.column(name).name for name in each] for each in (numbers, used))
     summaries.refuse_summary_row(table, numbers)
     repeat = repeats.find_repeat(table, id=options.id, used=[*numbers, *used])
     return repeats.refuse_or_note(repeat, allowed=options.allow_repeats)
 
 
-def read_examples(table: Table, options: ReadOptions, *, score: str, used: Sequence[str]) -> Batch:
-    """Return a column of numbers and some others, of a table with one example in each row."""
+def read_examples(
+    table: Table, options: ReadOptions, *, score: str, used: Sequence[str], label: str | None = None
+) -> Batch:
+    """Return a column of numbers and some others, of a table with one example in each row.
+
+    `label` is the one among those whose classes the numbers are to tell apart.
+    """
     table = table.with_letters([score])
     notes = check_examples(table, options, numbers=[score], used=used)
-    return replace(table.load([score, *used]), notes=table.notes + notes, index=())
+    batch = table.load([score, *used])
+    numbers = batch.column(score).readable_numbers()[:, None]
+    if np.isfinite(numbers).all():  # Else the command refuses the cell, in its own words.
+        truth = None if label is None else batch.column(label)
+        notes += independence.check_rows(table, options, numbers, [score, *used], truth)
+    return replace(batch, notes=table.notes + notes, index=())
 
 
 def is_path(data: object) -> bool:

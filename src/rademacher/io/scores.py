@@ -15,7 +15,7 @@ from rademacher.core.scores import Scores
 from rademacher.io.logs.search import Logs
 from rademacher.io.open import Opened, distinct_paths, is_path, open_input, paths_in
 from rademacher.io.trials import with_tried_answers
-from rademacher.tables import held_runs
+from rademacher.tables import held_runs, independence
 from rademacher.tables.arrange import Cells, arrange
 from rademacher.tables.arrays import array_options, as_one_row
 from rademacher.tables.column import Column
@@ -111,31 +111,34 @@ def read_scores(
     borrow: bool = True,
     needs_range: bool = True,
     is_gate: bool | None = None,
+    is_sample: bool = True,
 ) -> Scores:
     """Return the scores in files, or in whatever a caller holds. `borrow` spares an array a copy.
 
     Unless `is_gate` is None, the direction and range must also be beyond doubt, for a gate or not.
     """
-    demands = Demands(needs_range, is_gate)
+    demands = Demands(needs_range, is_gate, is_sample)
     is_array = not (is_path(data) or is_labelled(data) or cluster.is_dask(data))
     given = _with_range(data, options, needs_range).given()
+    declared = {name: value for name, value in given.items() if name != "allow_repeats"}
     if isinstance(data, Scores):
-        scores = _with_design(data, given) if array_options(options) else _redeclared(data, given)
-    elif is_array and given.keys() <= {"better", "bounds"}:
-        scores = Scores(plain_array(data), borrow=borrow, **given)
+        has_design = bool(array_options(options))
+        scores = _with_design(data, given) if has_design else _redeclared(data, declared)
+    elif is_array and declared.keys() <= {"better", "bounds"}:
+        scores = Scores(plain_array(data), borrow=borrow, **declared)
     elif options.count is not None:
         scores = _accuracies_in(open_input(as_one_row(data), options)[0], options)
     else:
         opened, options = open_input(data, options)
         return with_tried_answers(partial(_scores_in, opened, demands), [opened], options, Asked())
     demands.check(scores.provenance, scores.better, scores.names, options)
-    return scores
+    return independence.checked(scores, options) if is_sample else scores
 
 
 def _scores_in(opened: Opened, demands: Demands, options: ReadOptions, _: Asked) -> Scores:
     if options.count is not None:
         return _accuracies_in(opened, options)
-    return finish(_cells_in(opened, demands, options)).scores
+    return finish(_cells_in(opened, demands, options), is_sample=demands.is_sample).scores
 
 
 def _cells_in(
@@ -162,19 +165,21 @@ def read_pair(
     by: Sequence[str] = (),
     needs_range: bool = True,
     is_gate: bool | None = None,
+    is_sample: bool = True,
 ) -> Pair:
     """Return the two runs on the same examples.
 
     With `other`, `data` is the old run, and each name in `asked` chooses within its own input.
     No other candidate's scores are read, so its gaps and its range do not matter.
     """
-    demands = Demands(needs_range, is_gate)
+    demands = Demands(needs_range, is_gate, is_sample)
     if other is not None and (isinstance(data, Scores) or isinstance(other, Scores)):
         data, other, options = held_runs.as_columns(data, other, options)
     if other is None and (isinstance(data, Scores) or options.count is not None):
         what = "Scores" if options.count is None else "count"
         checks.unused(f"with {what}. Give a table of examples that has the column", by=by or None)
-        pair = _pair_among(read_scores(data, options, needs_range=needs_range), asked)
+        scores = read_scores(data, options, needs_range=needs_range, is_sample=is_sample)
+        pair = _pair_among(scores, asked)
         demands.check(pair.scores.provenance, pair.scores.better, pair.names, options)
         return pair
     runs, options, asked = _open_runs(data, other, options, asked, by)
@@ -183,7 +188,7 @@ def read_pair(
 
 def _pair_in(runs: _Runs, demands: Demands, options: ReadOptions, asked: Asked) -> Pair:
     cells, names = _cells_of_runs(runs, demands, options, asked)
-    scores, columns = finish(cells)
+    scores, columns = finish(cells, names, is_sample=demands.is_sample)
     return Pair(scores, scores.names.index(names[0]), scores.names.index(names[1]), columns)
 
 
@@ -307,9 +312,12 @@ def _with_design(scores: Scores, given: dict[str, Any]) -> Scores:
     declared = ReadOptions(rows="examples")
     if "label" not in given:  # Else the metric has its own.
         declared = replace(declared, better=scores.better, bounds=scores.bounds)
-    numbered = read_scores(scores.values, replace(declared, **given))
+    is_new = not scores.provenance.are_rows_checked
+    numbered = read_scores(scores.values, replace(declared, **given), is_sample=is_new)
     notes = scores.notes + numbered.notes
-    return replace(numbered, names=scores.names, metric=scores.metric, notes=notes, borrow=True)
+    provenance = replace(numbered.provenance, are_rows_checked=True)
+    kept: dict[str, Any] = {"names": scores.names, "metric": scores.metric}
+    return replace(numbered, **kept, provenance=provenance, notes=notes, borrow=True)
 
 
 def _redeclared(scores: Scores, given: dict[str, Any]) -> Scores:

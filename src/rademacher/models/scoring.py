@@ -279,7 +279,7 @@ def _read(columns: Mapping[str, Array], **options: Any) -> Scores:
     from_table = {option: own for option, own in options.items() if isinstance(own, Column)}
     options |= {option: replace(own, name=option) for option, own in from_table.items()}
     try:
-        scores = read_scores(neutral, ReadOptions(rows="examples", **options))
+        scores = read_scores(neutral, ReadOptions(rows="examples", **options), is_sample=False)
     except InputError as error:
         source = next((own.origin.source for own in from_table.values()), "X")
         raise InputError(str(error).replace("the dict", source)) from None

@@ -18,12 +18,13 @@ from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import InputError, quote
 from rademacher.core.measure import Measure
 from rademacher.core.scores import Provenance
-from rademacher.tables import repeats, summaries
+from rademacher.tables import independence, repeats, summaries
 from rademacher.tables.arrays import own_columns
 from rademacher.tables.column import Coded, encode
 from rademacher.tables.decode import Decoded, decode
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import ScoreTable
+from rademacher.tables.spare import SPARE, worth_reading
 from rademacher.tables.store import Numbering, store
 from rademacher.tables.survey import with_classes
 
@@ -67,6 +68,10 @@ class Cells:
         if len(self.inputs) > 2:
             return f"the {len(self.inputs)} joined files"
         return " and ".join(each.table.name for each in self.inputs)
+
+
+class _AboutCandidates(Exception):
+    """A spare column differs between one example's rows, so it does not describe the example."""
 
 
 @dataclass(eq=False)
@@ -127,6 +132,7 @@ def arrange(
 
 def _check_table(each: ScoreTable, options: ReadOptions, *, is_joined: bool) -> None:
     table, roles = each.table, each.roles
+    independence.check_columns(table.head, options, roles.candidate)
     if is_joined and (not roles.key or roles.counts_rows):
         trust = f" If its row numbers are ids, add --id '{roles.key[0]}'." if roles.key else ""
         raise InputError(
@@ -148,10 +154,14 @@ def _read(
 ) -> _Input:
     is_alone = table_count == 1 and each.roles.candidate is None
     numberings["candidate"] = Numbering(each.candidates)
+    # A column that is excluded is no candidate, but may still show how the rows were drawn.
+    excluded = [name for name in options.excluded if name in each.table.head.names]
+    unused = [n for n in dict.fromkeys([*each.roles.spare, *excluded]) if n not in each.roles.key]
+    spare = worth_reading(each.table, unused, each.roles.key)
     decoded = store(
         each.table,
-        partial(decode, each.roles, options, measure),
-        each.roles.columns,
+        partial(decode, each.roles, spare, options, measure),
+        [*each.roles.columns, *spare],
         numberings,
         may_stay_remote=is_alone and not options.related,
         among=table_count,
@@ -170,8 +180,9 @@ def _notes(each: _Input, options: ReadOptions) -> tuple[str, ...]:
         return roles.notes
     ids, column = each.decoded.labels["id"], roles.key[0]
     repeat = repeats.first_repeat(table, column, each.turns, ids, each.candidates)
-    group = None if options.related else column
-    return roles.notes + repeats.refuse_or_note(repeat, allowed=options.allow_repeats, group=group)
+    answers = {} if options.related else repeats.as_one(options, column, int(each.turns.max()) + 1)
+    allowed = options.allow_repeats
+    return roles.notes + repeats.refuse_or_note(repeat, allowed=allowed, answers=answers)
 
 
 def joined_names(tables: Sequence[ScoreTable], names: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -239,8 +250,10 @@ def _joined(
 
     examples = {"id": Coded(ids, levels["id"])}
     for role in (role for role in levels if role != "id"):
-        codes = _of_examples(inputs, role, ids, levels)
-        examples[role] = coded_with_blanks(codes, levels[role])
+        try:
+            examples[role] = coded_with_blanks(_of_examples(inputs, role, ids, levels), levels[role])
+        except _AboutCandidates:
+            continue
     if "label" in inputs[0].decoded.planes:
         planes["label"] = _of_examples(inputs, "label", ids, levels)[:, None]
     return planes, examples, tries
@@ -305,6 +318,8 @@ def _of_examples(
         for rows in matrix.slabs(own, each.rows):
             values = own[rows] if role == "label" else without_blanks(own[rows], levels[role])
             if (at := first_disagreement(values, each.rows[rows], found)) is not None:
+                if role.startswith(SPARE):
+                    raise _AboutCandidates
                 row, names = each.rows[rows][at], each.read.roles.labels.get(role)
                 column = (names or each.read.roles.companions["label"])[0]
                 here = each.read.table.row(rows.start + at, [column])

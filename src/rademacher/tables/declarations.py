@@ -77,6 +77,8 @@ class Demands(NamedTuple):
     needs_range: bool = True
     is_gate: bool | None = None
     """None if the scores are only read, and nothing is needed."""
+    is_sample: bool = True
+    """Whether the rows are taken for independent draws, and so must be checked."""
 
     def check(
         self, provenance: Provenance, better: Better, names: Sequence[str], options: ReadOptions

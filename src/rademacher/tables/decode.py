@@ -17,6 +17,7 @@ from rademacher.tables.column import Coded, Column, earliest_fault
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.predictions import read_predictions
 from rademacher.tables.roles import Roles
+from rademacher.tables.spare import spare_labels
 
 _FIRST_ROWS = 16
 
@@ -34,8 +35,10 @@ class Decoded:
     """Whether every score that is there is 0 or 1."""
 
 
-def decode(roles: Roles, options: ReadOptions, measure: Measure, batch: Batch) -> Decoded:
-    """Read the columns that have a role, refusing the bad cell that is in the earliest row."""
+def decode(
+    roles: Roles, spare: Sequence[str], options: ReadOptions, measure: Measure, batch: Batch
+) -> Decoded:
+    """Read the columns with a role, and some `spare` ones. Refuse the earliest row's bad cell."""
     checks = [partial(_refuse_scores, batch.column(name)) for name in roles.watched]
     for role, names in roles.labels.items():
         for column in map(batch.column, names if role not in roles.by else ()):
@@ -48,7 +51,7 @@ def decode(roles: Roles, options: ReadOptions, measure: Measure, batch: Batch) -
     is_small = is_binary and not (scores.dtype.kind == "f" and np.isnan(scores.min()))
     planes["scores"] = scores.astype(np.uint8 if is_small else np.float64, copy=False)
     labels = {role: identifiers.joint_codes(batch, names) for role, names in roles.labels.items()}
-    return Decoded(planes, labels, batch.n, is_binary)
+    return Decoded(planes, labels | spare_labels(spare, batch), batch.n, is_binary)
 
 
 def _is_binary(values: Array) -> bool:

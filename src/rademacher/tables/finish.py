@@ -1,7 +1,7 @@
 """Arranged cells as Scores: gaps refused, filled or dropped, then tries and groups averaged."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -15,6 +15,7 @@ from rademacher.core.errors import InputError, Question, counted, listing, quote
 from rademacher.core.measure import Role
 from rademacher.core.scores import Scores
 from rademacher.core.units import Units
+from rademacher.tables import identifiers
 from rademacher.tables.arrange import (
     Cells,
     coded_with_blanks,
@@ -25,9 +26,10 @@ from rademacher.tables.arrange import (
 from rademacher.tables.cells import Notation
 from rademacher.tables.classes import Classes
 from rademacher.tables.column import Coded, Column, Origin, encode
+from rademacher.tables.independence import MOST_STRATA, are_row_numbers, check_scores
 from rademacher.tables.options import ReadOptions
+from rademacher.tables.spare import SPARE
 
-MOST_STRATA = 10_000
 # Rows are averaged by each of these in turn, so the later ones hold the earlier.
 _NESTING = ("id", "question", "group")
 
@@ -39,8 +41,12 @@ class Finished(NamedTuple):
     by: dict[str, Column]
 
 
-def finish(cells: Cells) -> Finished:
-    """Return the scores, with one row for each independent example, group or cluster."""
+def finish(cells: Cells, pair: Sequence[str] | None = None, *, is_sample: bool = True) -> Finished:
+    """Return the scores, with one row for each independent example, group or cluster.
+
+    Their independence is checked if the guarantee takes them for a sample. `pair` names the two
+    candidates whose difference is to be bounded, if it is not the best one's score.
+    """
     cells, options = complete(cells), cells.options
     if options.related:
         cells = _grouped(cells)
@@ -57,7 +63,7 @@ def finish(cells: Cells) -> Finished:
         bounds=checks.bounds(options.score_range),
         better=options.better or "higher",
         measure=cells.measure,
-        provenance=cells.provenance,
+        provenance=replace(cells.provenance, are_rows_checked=is_sample),
         ids=None if unit is None else _ids(unit, is_joint=len(options.related) > 1),
         grouped_by=" and ".join(options.group or ()) or None,
         filled=cells.filled,
@@ -66,9 +72,24 @@ def finish(cells: Cells) -> Finished:
         notes=tuple(dict.fromkeys(cells.notes)),
         borrow=True,
     )
+    notes: tuple[str, ...] = ()
+    if is_sample:
+        notes += check_scores(
+            scores, options, cells.source, cells.examples, has_ids=_has_ids(cells), pair=pair
+        )
     if log is not None and log.headline_notes is not None:
-        scores = replace(scores, notes=(*scores.notes, *log.headline_notes(scores)), borrow=True)
+        notes += tuple(log.headline_notes(scores))
+    if notes:
+        scores = replace(scores, notes=scores.notes + notes, borrow=True)
     return Finished(scores, _by_columns(cells))
+
+
+def _has_ids(cells: Cells) -> bool:
+    """Whether ids or groups show that the rows are distinct, as row numbers do not."""
+    head, roles = cells.inputs[0].table.head, cells.inputs[0].roles
+    if roles.group or roles.candidate:
+        return True
+    return bool(roles.key) and not are_row_numbers(head.column(roles.key[0]))
 
 
 def complete(cells: Cells) -> Cells:
@@ -173,14 +194,20 @@ def _averaged(cells: Cells, unit: str) -> Cells:
     """Make the rows that share an id, a question or a group one row: their mean."""
     codes, _ = encode(pl.Series(cells.examples[unit].codes))
     firsts = np.unique(codes, return_index=True)[1]
-    examples = {}
+    examples, notes = {}, cells.notes
     for role, (own, levels) in cells.examples.items():
         if role in _NESTING[: _NESTING.index(unit)]:
             continue
         found = np.full(len(firsts), np.nan)
-        if (row := first_disagreement(without_blanks(own, levels), codes, found)) is not None:
+        if (row := first_disagreement(without_blanks(own, levels), codes, found)) is None:
+            examples[role] = coded_with_blanks(found, levels)
+        elif not role.startswith(SPARE):
             raise _disagreement(cells, unit, role, int(firsts[codes[row]]), row, found[codes[row]])
-        examples[role] = coded_with_blanks(found, levels)
+        elif cells.options.group and identifiers.names_a_task(name := role.removeprefix(SPARE)):
+            notes += (
+                f"Some groups span several values of {quote(name)}. If each numbers its groups "
+                f"afresh, add --group {name}.",
+            )
 
     planes = {}
     for role, plane in cells.planes.items():
@@ -200,6 +227,7 @@ def _averaged(cells: Cells, unit: str) -> Cells:
         planes=planes,
         examples=examples,
         tries=None,
+        notes=notes,
         place=lambda row, column: cells.place(int(firsts[row]), column),
     )
 

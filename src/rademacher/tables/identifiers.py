@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from rademacher.core.arrays import FloatArray, IntArray
+from rademacher.core.arrays import FloatArray
 from rademacher.core.options import DEFAULT_BOUNDS, Bounds
 from rademacher.tables import words
 from rademacher.tables.batch import Batch
@@ -146,10 +146,3 @@ def joint_labels(table: Batch, names: Sequence[str]) -> pl.Series:
 def joint_codes(batch: Batch, names: Sequence[str]) -> Coded:
     """Return `joint_labels` as codes."""
     return batch.column(names[0]).coded if len(names) == 1 else encode(joint_labels(batch, names))
-
-
-def repeats_evenly(codes: IntArray) -> bool:
-    """Whether several labels recur, most of them equally often, as a design would have them."""
-    uses = np.unique(codes, return_counts=True)[1]
-    usual = np.sort(uses)[len(uses) // 2]
-    return bool(len(uses) > 1 and usual > 1 and np.mean(uses == usual) >= 0.75)

@@ -1,20 +1,23 @@
 """Example ids that come again, in a table whose rows must each be an independent example."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from rademacher.core import matrix
 from rademacher.core.arrays import Array
-from rademacher.core.errors import Question, counted, quote
+from rademacher.core.errors import InputError, Question, counted, quote
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import LOOSE_VALUES, Coded, Column, Origin
 from rademacher.tables.decode import Decoded
 from rademacher.tables.frames import index_columns
+from rademacher.tables.measures import asked_measure
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.store import store
 from rademacher.tables.table import Table
 
@@ -23,6 +26,15 @@ _COINCIDENCE = 1e-3
 _ADVICE = (
     "Delete the repeats; in a long table or logs, keep one candidate or task with --where "
     "COLUMN=VALUE; or name the true id column with --id"
+)
+
+
+INSIST: dict[str, Mapping[str, object]] = {
+    "The rows are independent all the same": {"allow_repeats": True}
+}
+ALLOWED = (
+    "Repeats were allowed, so each row counts as an independent example. The guarantee holds only "
+    "if that is so."
 )
 
 
@@ -84,25 +96,47 @@ def first_repeat(
 
 
 def refuse_or_note(
-    repeat: Repeat | None, *, allowed: bool, group: str | None = None
+    repeat: Repeat | None,
+    *,
+    allowed: bool,
+    answers: Mapping[str, Mapping[str, object]] | None = None,
 ) -> tuple[str, ...]:
     """Refuse a repeat, or return the note that the report must carry.
 
-    `group` is the column by which repeats could be averaged, where the command can do that.
+    `answers` are the ways to count repeats as one, where the command has any.
     """
     if repeat is None:
         return ()
     if allowed:
-        return (
-            f"{repeat}. Repeats were allowed, so each row counts as an independent example. The "
-            "guarantee holds only if that is so.",
-        )
-    averaged = {} if group is None else {"They are tries at one example": {"group": group}}
+        return (f"{repeat}. {ALLOWED}",)
     raise Question(
         f"{repeat}, and would count as a new example. {_ADVICE}. For a long table of scores, give "
         "--candidate and --score.",
-        {**averaged, "The rows are independent all the same": {"allow_repeats": True}},
+        {**(answers or {}), **INSIST},
     )
+
+
+def as_one(options: ReadOptions, column: str, largest: int) -> dict[str, Mapping[str, object]]:
+    """Return the answer that counts rows once if they share a label, if the metric has one.
+
+    `largest` is the most rows that any label has in the sample.
+    """
+    bounded = f"Such rows are related, and could never be over {largest:,} (else raise --largest)"
+    ways: dict[str, Mapping[str, object]] = {
+        "Such rows are related, and count as one": {"group": column},
+        bounded: {"cluster": column, "largest": largest},
+    }
+    proved = (meaning for meaning, way in ways.items() if is_proved(options, way))
+    return {meaning: ways[meaning] for meaning in islice(proved, 1)}
+
+
+def is_proved(options: ReadOptions, answer: Mapping[str, Any]) -> bool:
+    """Whether there is a bound for the metric and design that an answer would ask for."""
+    try:
+        asked_measure(replace(options, **answer))
+    except InputError:
+        return False
+    return True
 
 
 def note_on_repeats(table: Table, name: str, by: Sequence[str]) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from rademacher.core.scores import Scores
 from rademacher.io.open import check_examples, open_table
 from rademacher.tables import words
 from rademacher.tables.features import feature_names, read_features
+from rademacher.tables.independence import check_rows
 from rademacher.tables.options import ReadOptions, as_names
 
 
@@ -47,6 +48,7 @@ def of_table(
             f"Column {quote(labels[0])} is used like the others. If it is a label, exclude it.",
         )
     features = read_features(table, names, may_stay_remote=kind in ("finite", "l1", "l2"))
+    notes += check_rows(table, reading, features.values, names)
     built = named.build(
         kind, features, radius=radius, bounds=bounds, depth=depth, count=count, constant=constant
     )

@@ -71,7 +71,7 @@ def _step(
     if saved is not None:  # The columns' roles were settled when the race began.
         reading = replace(reading, rows=reading.rows or "examples")
     cells, names, ids, inputs = _read(data, reading, asked)
-    table = finish(cells).scores
+    table = finish(cells, None if asked is None else names, is_sample=scope != "benchmark").scores
     rows = np.arange(len(ids))
     if saved is not None:
         _require_same("candidate", names, saved.terms.rules.names, cells.source, file.name)

@@ -50,7 +50,8 @@ def replay(
     seed = seed_of_order(rng, scope)
     budget = None if budget is None else checks.count(budget, "budget")
     reading = ReadOptions(**options)
-    entrants = _read(data, reading, sides(margin, old, new))
+    # On a benchmark, the guarantee rests on the order alone.
+    entrants = _read(data, reading, sides(margin, old, new), is_sample=scope != "benchmark")
     table = entrants.scores
     table.measure.require_plain_mean("A race")
     names = [table.names[k] for k in entrants.columns]
@@ -96,16 +97,16 @@ def sides(margin: float | None, old: object, new: object) -> Asked | None:
     return Asked.of(old, new)
 
 
-def _read(data: Any, options: ReadOptions, asked: Asked | None) -> _Entrants:
+def _read(data: Any, options: ReadOptions, asked: Asked | None, *, is_sample: bool) -> _Entrants:
     if options.group is None or isinstance(data, Scores):
         if asked is None:
-            table = read_scores(data, options, is_gate=False)
+            table = read_scores(data, options, is_gate=False, is_sample=is_sample)
             return _Entrants(table, list(range(len(table.names))))
-        pair = read_pair(data, None, options, asked=asked, is_gate=True)
+        pair = read_pair(data, None, options, asked=asked, is_gate=True, is_sample=is_sample)
         return _Entrants(pair.scores, [pair.old, pair.new])
     cells, names = read_tries(data, options, asked)
     examples = complete(cells)
-    table = finish(examples).scores
+    table = finish(examples, None if asked is None else names, is_sample=is_sample).scores
     groups = encode(map(str, examples.examples["group"].codes)).codes
     return _Entrants(table, list(map(table.names.index, names)), examples.planes["scores"], groups)
 

@@ -15,6 +15,7 @@ from rademacher.io.open import check_examples, open_table
 from rademacher.tables import cells, identifiers
 from rademacher.tables.column import Column
 from rademacher.tables.features import Features, feature_names, matrix_of
+from rademacher.tables.independence import check_rows
 from rademacher.tables.options import ReadOptions, as_names
 from rademacher.tables.where import find_label, meaning
 from rademacher.tasks.rules.rule import Label
@@ -60,6 +61,9 @@ def of_table(
         if batch.column(name).has_percent:
             notes += (f"The rule reads {quote(name)} as a fraction: 0.45 for 45%.",)
     y, positive = _labels(batch.column(label), positive)
+    # The search looks for copies itself, as it also does in arrays.
+    used, truth = [*names, label], batch.column(label)
+    notes += check_rows(table, reading, features.values, used, truth, seeks_copies=False)
     family: Any = named.build(kind, features, radius=None, bounds=None, depth=depth)
     family.feature_names = names
     return Labelled(family, y, positive, notes)

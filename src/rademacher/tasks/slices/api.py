@@ -29,6 +29,7 @@ from rademacher.tables.frames import (
     is_frame,
     plain_array,
 )
+from rademacher.tables.independence import check_loose_values
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, as_names, takes
 from rademacher.tables.repeats import require_distinct_index
 from rademacher.tables.table import LogFacts
@@ -151,6 +152,8 @@ def slices(
     index = common_index({"scores": scores, "features": features})
     rows = [as_column(values, "scores"), *columns]
     repeats = require_distinct_index(index, rows, allow_repeats=reading.allow_repeats)
+    if by is None:
+        repeats += check_loose_values(values, index, reading)
     named = categorical if isinstance(categorical, list | tuple | set) else [categorical]
     labelled = {_feature_name(table, name) for name in named}
     merged = {

@@ -17,6 +17,7 @@ from rademacher.io.open import is_path, open_table, read_examples
 from rademacher.tables import cells, identifiers
 from rademacher.tables.column import Column
 from rademacher.tables.frames import as_column, common_index, is_tensor
+from rademacher.tables.independence import check_loose_values
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tables.repeats import require_distinct_index
 from rademacher.tables.units import measured, unit_of
@@ -122,9 +123,8 @@ def threshold(
     reading = ReadOptions(**options)
     notes: tuple[str, ...] = ()
     if labels is None and score is not None and label is not None:
-        table = read_examples(
-            open_table(scores, reading), reading, score=str(score), used=[str(label)]
-        )
+        opened, truth = open_table(scores, reading), str(label)
+        table = read_examples(opened, reading, score=str(score), used=[truth], label=truth)
         if not is_path(scores):
             _refuse_decimals(table.column(str(score)).verbatim())
         scores, labels = table.column(str(score)), table.column(str(label))
@@ -142,6 +142,8 @@ def threshold(
     index = common_index({"scores": scores, "labels": labels})
     rows = [as_column(values, "scores"), as_column(is_positive, "labels")]
     notes += require_distinct_index(index, rows, allow_repeats=reading.allow_repeats)
+    if score is None:
+        notes += check_loose_values(values, index, reading)
     ranking = Ranking.of(values, is_positive)
     found, ledger = _THEOREMS[rate](ranking, target, Budget(delta))
     ranks = np.linspace(0, math.sqrt(len(values) - 1), _CURVE_POINTS) ** 2
