@@ -251,7 +251,9 @@ def _joined(
     examples = {"id": Coded(ids, levels["id"])}
     for role in (role for role in levels if role != "id"):
         try:
-            examples[role] = coded_with_blanks(_of_examples(inputs, role, ids, levels), levels[role])
+            examples[role] = coded_with_blanks(
+                _of_examples(inputs, role, ids, levels), levels[role]
+            )
         except _AboutCandidates:
             continue
     if "label" in inputs[0].decoded.planes:

@@ -75,7 +75,13 @@ def finish(cells: Cells, pair: Sequence[str] | None = None, *, is_sample: bool =
     notes: tuple[str, ...] = ()
     if is_sample:
         notes += check_scores(
-            scores, options, cells.source, cells.examples, has_ids=_has_ids(cells), pair=pair
+            scores,
+            options,
+            cells.source,
+            cells.examples,
+            has_ids=_has_ids(cells),
+            is_log=log is not None,
+            pair=pair,
         )
     if log is not None and log.headline_notes is not None:
         notes += tuple(log.headline_notes(scores))

@@ -4,7 +4,7 @@ It looks for folds, copies, clusters and bunched human labels. Passing it proves
 docs/reference/independence.md says what it cannot see. Repeated ids are in `repeats`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, NamedTuple
@@ -25,6 +25,7 @@ from rademacher.tables.copies import FALSE_ALARM, FEWEST_RICH_ROWS, refuse_copie
 from rademacher.tables.decode import Decoded
 from rademacher.tables.frames import index_columns
 from rademacher.tables.options import ReadOptions
+from rademacher.tables.repeats import Answers
 from rademacher.tables.spare import SPARE, is_sampled, spare_labels, worth_reading
 from rademacher.tables.store import store
 from rademacher.tables.table import Table
@@ -90,6 +91,7 @@ def check_scores(
     examples: Mapping[str, Coded],
     *,
     has_ids: bool,
+    is_log: bool = False,
     pair: Sequence[str] | None = None,
 ) -> tuple[str, ...]:
     """Refuse finished scores whose rows are seen to be related, or return notes.
@@ -105,7 +107,8 @@ def check_scores(
     if "stratum" in examples:
         values = _centred(values, examples["stratum"].codes)
     sizes = np.asarray(scores.companions["size"])[:, 0] if options.cluster else None
-    return notes + _check_clusters(values, examples, options, source, sizes=sizes)
+    answers_for = partial(_answers, examples, options, sizes, is_log)
+    return notes + _check_clusters(values, examples, options, source, answers_for)
 
 
 def checked(scores: Scores, options: ReadOptions) -> Scores:
@@ -145,7 +148,7 @@ def check_rows(
         return notes
     examples = store(table, partial(_spare_only, spare), spare).labels
     values = _row_values(numbers, label)
-    return notes + _check_clusters(values, examples, options, table.name, can_group=False)
+    return notes + _check_clusters(values, examples, options, table.name)
 
 
 def check_loose_values(values: FloatArray, index: Any, options: ReadOptions) -> tuple[str, ...]:
@@ -248,7 +251,11 @@ def _sums(_start: int, slab: Array) -> Any:
 def _correct(numbers: Array, truth: Array) -> Array:
     """Mark where each column is right, if cut to flag as many rows as have the higher labels."""
     is_high = truth > truth.mean()
-    return np.asarray((numbers > np.quantile(numbers, 1 - is_high.mean(), 0)) == is_high[:, None])
+    cuts = np.quantile(numbers, 1 - is_high.mean(), axis=0)
+    above, from_cut = numbers > cuts, numbers >= cuts
+    # Rows that tie at the cut go to the side that leaves the count nearer.
+    takes_ties = above.sum(axis=0) + from_cut.sum(axis=0) < 2 * is_high.sum()
+    return np.asarray(np.where(takes_ties, from_cut, above) == is_high[:, None])
 
 
 def _row_values(numbers: Any, label: Column | None) -> FloatArray:
@@ -295,13 +302,11 @@ def _check_clusters(
     examples: Mapping[str, Coded],
     options: ReadOptions,
     source: str,
-    *,
-    can_group: bool = True,
-    sizes: Array | None = None,
+    answers_for: Callable[[str], Answers] | None = None,
 ) -> tuple[str, ...]:
     """Refuse the spare column within whose levels the values are most alike, or return notes.
 
-    `examples` has each row's labels by role. Where a row is a cluster, `sizes` counts its rows.
+    `examples` has each row's labels by role. `answers_for` gives the ways to allow for a column.
     """
     found = {
         role: clustering(_without_trend(values, role.removeprefix(SPARE), labels), _levels(labels))
@@ -319,7 +324,7 @@ def _check_clusters(
             f"worth about {max(round(len(values) / effect), 1):,} independent ones."
         )
         if verdict == "refuse" and not options.allow_repeats:
-            answers = _answers(name, examples, options, sizes) if can_group else {}
+            answers = {} if answers_for is None else answers_for(name)
             way_out = "" if answers else " Then keep one random row for each value."
             raise Question(alike + way_out, answers | repeats.INSIST)
         notes.append(alike if verdict == "note" else f"{alike} {repeats.ALLOWED}")
@@ -327,17 +332,29 @@ def _check_clusters(
 
 
 def _answers(
-    name: str, examples: Mapping[str, Coded], options: ReadOptions, sizes: Array | None
-) -> dict[str, Mapping[str, object]]:
-    """Return the options that make a spare column's levels groups or strata, where those work."""
+    examples: Mapping[str, Coded],
+    options: ReadOptions,
+    sizes: Array | None,
+    is_log: bool,
+    name: str,
+) -> Answers:
+    """Return the options that make a spare column's levels groups or strata, where those work.
+
+    Where each row is already a cluster, `sizes` counts its own rows.
+    """
     codes, levels = examples[SPARE + name]
     if (np.asarray(levels == "")[codes]).any():
         return {}
-    answers: dict[str, Mapping[str, object]] = {}
+    answers: Answers = {}
     # A group must lie within one stratum and one slice.
     outer = [own.codes for role, own in examples.items() if role.startswith(("stratum", "by "))]
     if not words.names_a_fold(name) and all(_holds_whole(each, codes) for each in outer):
         answers |= repeats.as_one(options, name, int(np.bincount(codes, sizes).max()))
+    if options.related and not is_log:
+        # The column of the smaller groups must not become a candidate or an id.
+        freed: dict[str, object] = {"exclude": [*options.excluded, *options.related]}
+        freed |= {"id": None} if options.id in options.related else {}
+        answers = {meaning: {**answer, **freed} for meaning, answer in answers.items()}
     strata = {"strata": name, "weights": "rows"}
     can_stratify = options.strata is None and len(levels) <= MOST_STRATA
     if can_stratify and not is_sampled(name) and repeats.is_proved(options, strata):

@@ -29,9 +29,8 @@ _ADVICE = (
 )
 
 
-INSIST: dict[str, Mapping[str, object]] = {
-    "The rows are independent all the same": {"allow_repeats": True}
-}
+Answers = dict[str, Mapping[str, object]]
+INSIST: Answers = {"The rows are independent all the same": {"allow_repeats": True}}
 ALLOWED = (
     "Repeats were allowed, so each row counts as an independent example. The guarantee holds only "
     "if that is so."
@@ -99,7 +98,7 @@ def refuse_or_note(
     repeat: Repeat | None,
     *,
     allowed: bool,
-    answers: Mapping[str, Mapping[str, object]] | None = None,
+    answers: Answers | None = None,
 ) -> tuple[str, ...]:
     """Refuse a repeat, or return the note that the report must carry.
 
@@ -116,13 +115,13 @@ def refuse_or_note(
     )
 
 
-def as_one(options: ReadOptions, column: str, largest: int) -> dict[str, Mapping[str, object]]:
+def as_one(options: ReadOptions, column: str, largest: int) -> Answers:
     """Return the answer that counts rows once if they share a label, if the metric has one.
 
     `largest` is the most rows that any label has in the sample.
     """
     bounded = f"Such rows are related, and could never be over {largest:,} (else raise --largest)"
-    ways: dict[str, Mapping[str, object]] = {
+    ways: Answers = {
         "Such rows are related, and count as one": {"group": column},
         bounded: {"cluster": column, "largest": largest},
     }

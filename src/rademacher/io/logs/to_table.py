@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import Roles, ScoreTable
 from rademacher.tables.table import LogFacts, Table
 
+_MOST_SPARE_FIELDS = 50
 _ONLY_FOR_TABLES = {
     "label": "whose examples are already scored. Choose a score with metric, or put the labels "
     "and predictions in a table",
@@ -75,6 +76,8 @@ def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ())
     for name, column in fields.items():
         columns[column] = _field(name, found, examples, named.source)
     notes += _note_on_merged(options, columns, examples, found)
+    spare = {name: own for name, own in _metadata(found.attempts).items() if name not in columns}
+    columns |= spare
 
     provenance = Provenance(
         score=choice.metric,
@@ -97,6 +100,7 @@ def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ())
         group=tuple(fields[name] for name in options.related),
         stratum=None if options.strata is None else fields[options.strata],
         by={f"by {name}": fields[name] for name in by},
+        spare=tuple(spare),
         notes=tuple(notes),
     )
     table = replace(Table.of(_batch(named.source, found, columns)), log=log)
@@ -179,6 +183,19 @@ def _field(name: str, found: _Attempts, examples: Examples, source: str) -> pl.S
     borrows = (label == "") | pl.col("example").is_in(conflicts)
     first = label.filter(label != "").first().over("example").fill_null("")
     return own.select(pl.when(borrows).then(first).otherwise(label)).to_series()
+
+
+def _metadata(attempts: Sequence[Attempt]) -> dict[str, pl.Series]:
+    """Return the fields that hold words or whole numbers, which may show related examples."""
+    keys = dict.fromkeys(
+        key for each in attempts for key, own in each.metadata.items() if isinstance(own, str | int)
+    )
+    return {
+        f"metadata.{key}" if key in OWN_COLUMNS else key: _text(
+            [each.metadata.get(key) for each in attempts]
+        )
+        for key in islice(keys, _MOST_SPARE_FIELDS)
+    }
 
 
 def _note_on_merged(
