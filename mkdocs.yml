@@ -101,6 +101,7 @@ nav:
       - Input:
           - reference/input.md
           - reference/shapes.md
+          - reference/independence.md
           - reference/logs.md
           - reference/other-logs.md
           - reference/model-inputs.md
