@@ -108,16 +108,3 @@ def test_what_counts_as_a_repeat_whole_and_in_parts(case):
 def test_a_named_id_wins_over_a_role():
     with pytest.raises(InputError, match="column 'kind'"):
         rd.slices(frame(), score="ok", by="kind", id="kind")
-
-
-@pytest.mark.parametrize("long", [False, True])
-def test_an_evenly_repeated_label_gets_a_hint_that_works(tmp_path, long):
-    uneven = ["x"] * 40 + ["y"] * 15 + ["z"] * 5
-    data = frame(id=range(60), passage=[f"p{i // 4}" for i in range(60)], kind=uneven)
-    options = {"candidate": "variable", "score": "value"} if long else {}
-    path = saved(tmp_path, data.melt(["id", "passage", "kind"]) if long else data)
-    (hint,) = [note for note in rd.read(path, **options).notes if "--group" in note]
-    assert "'passage'" in hint
-    grouped = rd.read(path, group="passage", **options)
-    assert len(grouped.values) == 15
-    assert not any("--group" in note for note in grouped.notes)

@@ -118,7 +118,7 @@ def test_an_excluded_column_is_still_looked_at():
 
 def test_a_few_levels_get_a_note():
     subject = np.where(ALIKE, "easy", "hard")
-    assert "worth about" in rd.select(table(subject=subject, a=ALIKE)).notes[-1]
+    assert "worth about" in " ".join(rd.select(table(subject=subject, a=ALIKE)).notes)
     assert is_silent(rd.select(table(subject=subject, a=UNRELATED)))
 
 

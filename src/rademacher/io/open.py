@@ -63,7 +63,7 @@ def check_examples(
     table: Table, options: ReadOptions, *, numbers: Sequence[str], used: Sequence[str]
 ) -> tuple[str, ...]:
     """Refuse folds, a summary row and repeated ids, or return a note on allowed repeats."""
-    independence.check_columns(table.head, options)
+    independence.refuse_folds(table.head, options)
     numbers, used = ([table.head.column(name).name for name in each] for each in (numbers, used))
     summaries.refuse_summary_row(table, numbers)
     repeat = repeats.find_repeat(table, id=options.id, used=[*numbers, *used])

@@ -312,12 +312,9 @@ def _with_design(scores: Scores, given: dict[str, Any]) -> Scores:
     declared = ReadOptions(rows="examples")
     if "label" not in given:  # Else the metric has its own.
         declared = replace(declared, better=scores.better, bounds=scores.bounds)
-    is_new = not scores.provenance.are_rows_checked
-    numbered = read_scores(scores.values, replace(declared, **given), is_sample=is_new)
+    numbered = read_scores(scores.values, replace(declared, **given))
     notes = scores.notes + numbered.notes
-    provenance = replace(numbered.provenance, are_rows_checked=True)
-    kept: dict[str, Any] = {"names": scores.names, "metric": scores.metric}
-    return replace(numbered, **kept, provenance=provenance, notes=notes, borrow=True)
+    return replace(numbered, names=scores.names, metric=scores.metric, notes=notes, borrow=True)
 
 
 def _redeclared(scores: Scores, given: dict[str, Any]) -> Scores:

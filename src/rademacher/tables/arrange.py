@@ -95,6 +95,7 @@ def arrange(
     tables: Sequence[ScoreTable], options: ReadOptions, asked: Measure, *, keeps_tries: bool = False
 ) -> Cells:
     """Read each table once, and put its scores in place. `keeps_tries` leaves repeats as rows."""
+    independence.refuse_ids_as_strata(options)
     for each in tables:
         _check_table(each, options, is_joined=len(tables) > 1)
     measure, class_notes = with_classes(tables, options, asked)
@@ -132,7 +133,6 @@ def arrange(
 
 def _check_table(each: ScoreTable, options: ReadOptions, *, is_joined: bool) -> None:
     table, roles = each.table, each.roles
-    independence.check_columns(table.head, options, roles.candidate)
     if is_joined and (not roles.key or roles.counts_rows):
         trust = f" If its row numbers are ids, add --id '{roles.key[0]}'." if roles.key else ""
         raise InputError(

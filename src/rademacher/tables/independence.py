@@ -45,8 +45,8 @@ _KEY_ROWS = 50_000
 _RATING_STEPS = 20
 
 
-def check_columns(head: Batch, options: ReadOptions, candidate: str | None = None) -> None:
-    """Refuse what the first rows show before any score is read: folds, and strata that are ids."""
+def refuse_folds(head: Batch, options: ReadOptions, candidate: str | None = None) -> None:
+    """Refuse a table whose rows or groups are folds. Its first rows show that."""
     for column in filter(_holds_folds, head.columns):
         if column.name in options.related or _has_one_row_a_fold(head, column, candidate):
             raise InputError(
@@ -56,6 +56,10 @@ def check_columns(head: Batch, options: ReadOptions, candidate: str | None = Non
                 "held out: rd.select(rd.evaluate(models, X_test, y_test)), or "
                 'rd.certify_model(model, X, y, data="split").'
             )
+
+
+def refuse_ids_as_strata(options: ReadOptions) -> None:
+    """Refuse strata that are named as ids, unless the user insists."""
     name = options.strata
     if name is not None and identifiers.names_an_id(name) and not options.allow_repeats:
         raise Question(
@@ -108,7 +112,8 @@ def check_scores(
         values = _centred(values, examples["stratum"].codes)
     sizes = np.asarray(scores.companions["size"])[:, 0] if options.cluster else None
     answers_for = partial(_answers, examples, options, sizes, is_log)
-    return notes + _check_clusters(values, examples, options, source, answers_for)
+    notes += _check_clusters(values, examples, options, source, answers_for)
+    return notes + _notes_on_tasks(examples, options)
 
 
 def checked(scores: Scores, options: ReadOptions) -> Scores:
@@ -360,6 +365,20 @@ def _answers(
     if can_stratify and not is_sampled(name) and repeats.is_proved(options, strata):
         answers["They are a fixed set, as a benchmark's subjects are"] = strata
     return answers
+
+
+def _notes_on_tasks(examples: Mapping[str, Coded], options: ReadOptions) -> tuple[str, ...]:
+    """Point out a spare column such as "subject", whose values are pooled."""
+    if options.strata or options.related:
+        return ()
+    return tuple(
+        f"If the values of {quote(name)} are fixed, as a benchmark's subjects are, --strata {name} "
+        f"gives the macro average. If they are a sample, as patients are, use --group {name}."
+        for role, (codes, levels) in examples.items()
+        if role.startswith(SPARE) and identifiers.names_a_task(name := role.removeprefix(SPARE))
+        if 1 < len(levels) <= len(codes) / 2 and "" not in levels
+        if repeats.is_proved(options, {"strata": name})
+    )
 
 
 def _levels(labels: Coded) -> IntArray:
