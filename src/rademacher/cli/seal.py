@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Output, Seed
 from rademacher.core.errors import InputError
+from rademacher.core.options import FirstLine
 
 
 def seal(
@@ -16,6 +17,7 @@ def seal(
     share: float = 0.5,
     group: str | None = None,
     repeats: Literal["refuse", "together", "independent"] = "refuse",
+    first_line: FirstLine | None = None,
     seed: Seed = None,
     output: Output = DEFAULT_OUTPUT,
 ) -> int:
@@ -36,6 +38,8 @@ def seal(
     repeats
         What to do with repeated ids and identical records: refuse them, keep them together, or
         take them as independent draws that are alike by chance.
+    first_line
+        Whether a text file's first line is a header or an example, where that is in doubt.
     """
     import rademacher as rd
 
@@ -44,6 +48,13 @@ def seal(
         if report.exists() or report.resolve() in (search.resolve(), sealed.resolve()):
             raise InputError(f"{report} would be overwritten by the report. Use another name.")
     result = rd.seal(
-        path, share=share, group=group, rng=seed, search=search, sealed=sealed, repeats=repeats
+        path,
+        share=share,
+        group=group,
+        rng=seed,
+        search=search,
+        sealed=sealed,
+        repeats=repeats,
+        first_line=first_line,
     )
     return output.deliver(result)

@@ -24,6 +24,7 @@ Data = Literal["training", "holdout", "split"]
 ModelMethod = Literal["auto", "rademacher", "occam", "cell", "shift", "oob", "twin", "coded"]
 BandMethod = Literal["tails", "kolmogorov", "kuiper", "dkw", "rademacher"]
 Rate = Literal["precision", "recall", "false_positive_rate"]
+FirstLine = Literal["header", "example"]
 Guarantee = Literal["proved", "approximate"]
 Bounds = tuple[float, float]
 

@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 import polars as pl
 
-from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.errors import InputError
 from rademacher.io.files import LONGEST_LINE, File, as_utf_8, decode
 from rademacher.io.grid import HEAD_ROWS, Header, Row, commonest, extent, find_header
 from rademacher.tables import cells
@@ -74,21 +74,13 @@ class _Reader:
 
     def _whole(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Skip blank rows, and give the others one field for each of the header's."""
-        width, named = len(self.header.names), extent(self.header.names)
+        width = len(self.header.names)
         for number, fields in rows:
             # Between the values of a single column, a blank line is a missing value.
             if not (fields and fields[0].strip()) and not extent(fields):
                 yield from [(number, [""])] if width == 1 else []
-            elif len(fields) == width:
-                yield number, fields
-            elif len(fields) >= named and extent(fields) <= width:
-                yield number, (fields + [""] * width)[:width]
             else:
-                raise InputError(
-                    f"{self.file.name}, line {number} has {counted(len(fields), 'field')}, but the "
-                    f"header has {width}; it starts with {quote(fields[0])}. Give every row one "
-                    "field per column, and quote any cell that holds the separator."
-                )
+                yield number, fields if len(fields) == width else self.header.fitted(number, fields)
 
 
 def open_delimited(file: File) -> Table:

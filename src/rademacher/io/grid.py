@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from rademacher.core.arrays import IntArray
-from rademacher.core.errors import InputError, counted
+from rademacher.core.errors import InputError, counted, quote
 from rademacher.tables import cells, words
 from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import Column, Origin
@@ -32,6 +32,17 @@ class Header:
     number: int
     names: tuple[str, ...]
     notes: tuple[str, ...]
+
+    def fitted(self, number: int, fields: list[str]) -> list[str]:
+        """Return a row with one field for each name, or refuse one that is ragged."""
+        width = len(self.names)
+        if len(fields) < extent(self.names) or extent(fields) > width:
+            raise InputError(
+                f"{self.origin.source}, line {number} has {counted(len(fields), 'field')}, but the "
+                f"header has {width}; it starts with {quote(fields[0])}. Give every row one "
+                "field per column, and quote any cell that holds the separator."
+            )
+        return (fields + [""] * width)[:width]
 
     def table(
         self, body: pl.DataFrame, positions: Sequence[int] | IntArray, names: Sequence[str] | None

@@ -153,3 +153,13 @@ def names_a_fold(name: str) -> bool:
 def names_a_round(name: str) -> bool:
     """Whether a name is of the repeats of a whole experiment."""
     return _noun(name) in _ROUNDS
+
+
+_ROW_NUMBERS = re.compile(
+    r"|index|unnamed \d+( \d+)?|(index )?level \d+|row ?(num|number|no|names?)?"
+)
+
+
+def names_row_numbers(name: str) -> bool:
+    """Whether a name is one that a saved frame's row numbers get, as "Unnamed: 0" is, or none."""
+    return _ROW_NUMBERS.fullmatch(" ".join(words_in(name))) is not None

@@ -9,6 +9,7 @@ from rademacher.core.arrays import Array, BoolArray
 from rademacher.io.columnar import Stored, reading_of
 from rademacher.io.files import File, damaged
 from rademacher.io.records.fingerprints import EMPTY, Fingerprints, Wanted
+from rademacher.tables.words import names_row_numbers
 
 _BATCH_ROWS = 2**14
 
@@ -26,7 +27,10 @@ class ParquetRecords:
         with reading_of(self._stored):
             scan, columns = self._stored.scan()
             wanted = {name: column for name, column in columns if is_wanted(name)}
-            records = scan.select(pl.struct(pl.all()).hash()).collect(engine="streaming")
+            schema = scan.collect_schema()
+            telling = [n for n in schema if not (names_row_numbers(n) and schema[n].is_integer())]
+            whole = pl.struct(pl.selectors.by_name(telling or list(schema)))
+            records = scan.select(whole.hash()).collect(engine="streaming")
             exact, folded = (
                 {name: _hashed(scan, column, fold=fold) for name, column in wanted.items()}
                 for fold in (False, True)

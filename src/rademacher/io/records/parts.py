@@ -6,9 +6,11 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from rademacher.core import checks
 from rademacher.core.arrays import BoolArray
 from rademacher.core.errors import InputError
 from rademacher.core.files import check_folder, drafts_of, write_files
+from rademacher.core.options import FirstLine
 from rademacher.io.files import File
 from rademacher.io.json_text import is_json
 from rademacher.io.records.fingerprints import Records
@@ -20,6 +22,7 @@ from rademacher.io.records.text import (
     TextFile,
 )
 
+_ONLY_DELIMITED = "with JSON or Parquet, which have no header"
 WAY_OUT = (
     "Save the examples as JSON Lines, a JSON list, CSV, TSV or Parquet, or split them in Python "
     "by the row numbers that rd.seal(n) gives."
@@ -29,10 +32,11 @@ _BINARY = (b"PK\3\4", b"\xd0\xcf\x11\xe0", b"ARROW1", b"\x93NUMPY", b"\x80", b"S
 _NEUTRAL_SUFFIXES = ("", ".txt", ".dat")
 
 
-def open_records(file: File) -> Records:
+def open_records(file: File, first_line: FirstLine | None = None) -> Records:
     """Return a file's records, or refuse a format whose records cannot be copied unchanged."""
     start = file.read(0, 16)
     if start.startswith(b"PAR1") or file.suffix in ParquetRecords.suffixes:
+        checks.unused(_ONLY_DELIMITED, first_line=first_line)
         return ParquetRecords(file)
     known = (*_NEUTRAL_SUFFIXES, *DelimitedRecords.suffixes, *JsonLineRecords.suffixes)
     if start.startswith(_BINARY) or file.suffix not in known:
@@ -41,7 +45,8 @@ def open_records(file: File) -> Records:
     top = list(islice(filter(None, map(str.strip, text.lines())), 2))
     looks_like_json = file.suffix in JsonLineRecords.suffixes or "".join(top).startswith(("{", "["))
     if file.suffix in DelimitedRecords.suffixes or not looks_like_json:
-        return DelimitedRecords(text)
+        return DelimitedRecords(text, first_line)
+    checks.unused(_ONLY_DELIMITED, first_line=first_line)
     if file.suffix in (".jsonl", ".ndjson") or (len(top) == 2 and is_json(top[0])):
         return JsonLineRecords(text)
     if "".join(top).startswith("["):

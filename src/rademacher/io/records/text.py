@@ -4,25 +4,34 @@ import codecs
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, compress, islice, takewhile
+from functools import lru_cache
+from itertools import chain, compress, islice, takewhile, zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rademacher.core.arrays import BoolArray
-from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.errors import InputError, Question, quote
+from rademacher.core.options import FirstLine
 from rademacher.io.delimited import LONGEST_CELL, find_separator, split_rows
 from rademacher.io.files import LONGEST_LINE, File, encoding_of, not_text, unreadable
-from rademacher.io.grid import HEAD_ROWS, extent, find_header
+from rademacher.io.grid import HEAD_ROWS, Header, Row, extent, find_header
 from rademacher.io.json_tables import MOST_BYTES
 from rademacher.io.json_text import parse_json
 from rademacher.io.records.fingerprints import Fingerprints, Record, Wanted, fingerprints_of
+from rademacher.tables.cells import is_value, spell
+from rademacher.tables.column import Origin
 from rademacher.tables.frames import flattened
+from rademacher.tables.words import names_row_numbers
 
 _HEAD_LINES = 2000
 _BETWEEN_ITEMS = re.compile(r"\s*,?\s*")
 _CANONICAL = json.JSONEncoder(sort_keys=True)
+_SENTENCE_WORDS = 4
+
+_Cell = TypeVar("_Cell")
+_numbers_rows = lru_cache(maxsize=2**16)(names_row_numbers)
 
 
 class TextFile:
@@ -64,19 +73,38 @@ class _WrittenRow(NamedTuple):
 
 
 class DelimitedRecords:
-    """The rows of a CSV or TSV file. Every part gets the header, and any title above it."""
+    """The rows of a CSV or TSV file. Every part gets the header, and any title above it.
+
+    In a file with no header, the columns are named by their places: "1", "2" and so on.
+    """
 
     suffixes = (".csv", ".tsv", ".tab")
 
-    def __init__(self, text: TextFile) -> None:
+    def __init__(self, text: TextFile, first_line: FirstLine | None) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
         self._text, self._name = text, text.file.name
         self._separator, _ = find_separator(list(islice(text.lines(), _HEAD_LINES)), self._name)
         filled = ((row.number, row.fields) for row in self._all_rows() if extent(row.fields))
-        self._header = find_header(list(islice(filled, HEAD_ROWS)), self._name, "line")
+        rows = list(islice(filled, HEAD_ROWS))
+        if first_line == "example":
+            self._header = Header(Origin(self._name, "line"), 0, (), ())
+        else:
+            self._header = find_header(rows, self._name, "line")
+        self._is_doubtful = first_line is None and _may_be_an_example(self._header, rows)
 
     def fingerprints(self, is_wanted: Wanted) -> Fingerprints:
         """Check every row, and return what tells them apart."""
+        # A name that the user gave, or an id's, shows a header.
+        if self._is_doubtful and not any(map(is_wanted, self._header.names)):
+            raise Question(
+                f"Does line {self._header.number} of {self._name} name the columns? It starts with "
+                f"{quote(self._header.names[0])}, and reads like the lines below it. A header goes "
+                "into both parts, so the search would see a sealed example.",
+                {
+                    "The file has no header": {"first_line": "example"},
+                    "It is the header": {"first_line": "header"},
+                },
+            )
         found = fingerprints_of(map(self._record, self._examples()), "line", is_wanted)
         if not self._header.notes:
             return found
@@ -109,17 +137,42 @@ class DelimitedRecords:
         return (row for row in below if extent(row.fields))
 
     def _record(self, row: _WrittenRow) -> Record:
-        names, filled = self._header.names, extent(row.fields)
-        if len(row.fields) < extent(names) or filled > len(names):
-            raise InputError(
-                f"{self._name}, line {row.number} has {counted(len(row.fields), 'field')}, but the "
-                f"header has {len(names)}; it starts with {quote(row.fields[0])}. Give every row "
-                "one field per column, and quote any cell that holds the separator."
-            )
-        content = "\0".join(map(str.strip, row.fields[:filled]))
+        if not self._header.number:
+            content = "\0".join(map(str.strip, row.fields[: extent(row.fields)]))
+            return row.number, content, {str(j): cell for j, cell in enumerate(row.fields, 1)}
+        names, fields = self._header.names, self._header.fitted(row.number, row.fields)
         if row.fields == list(names):
             raise InputError(f"{self._name}, line {row.number} repeats the header. Delete it.")
-        return row.number, content, dict(zip(names, row.fields, strict=False))
+        content = "\0".join(cell.strip() for _, cell in _telling(zip(names, fields, strict=True)))
+        return row.number, content, dict(zip(names, fields, strict=True))
+
+
+def _may_be_an_example(header: Header, rows: Sequence[Row]) -> bool:
+    """Whether the row that was taken for a header reads like the rows of text below it."""
+    below = [fields for number, fields in rows if number > header.number]
+    is_alike = False
+    for name, *column in zip_longest(header.names, *below, fillvalue=""):
+        texts = [cell.strip() for cell in column if cell.strip()]
+        if not name or not texts:
+            continue
+        if all(map(is_value, texts)) and not is_value(name):
+            return False
+        is_sentence = len(name.split()) >= _SENTENCE_WORDS or name.endswith((".", "?", "!"))
+        is_alike |= is_sentence or _without_digits(name) in map(_without_digits, texts)
+        if len(header.names) == 1:  # Only one word above longer lines stands out as a name.
+            is_alike |= " " in name or not any(" " in text for text in texts)
+    return is_alike
+
+
+def _without_digits(text: str) -> str:
+    return re.sub(r"\d+", "0", text)
+
+
+def _telling(cells: Iterable[tuple[str, _Cell]]) -> list[tuple[str, _Cell]]:
+    """Return a record's named cells without its row number, in which even copies differ."""
+    named = list(cells)
+    rest = [(n, cell) for n, cell in named if not (_numbers_rows(n) and spell(cell).isdecimal())]
+    return rest or named
 
 
 class JsonLineRecords:
@@ -180,6 +233,8 @@ class JsonListRecords:
 def _json_record(text: str, source: str, unit: str, position: int) -> Record:
     def decode(text: str) -> Record:
         value = json.loads(text)
-        return position, _CANONICAL.encode(value), flattened(value) if type(value) is dict else {}
+        if type(value) is not dict:
+            return position, _CANONICAL.encode(value), {}
+        return position, _CANONICAL.encode(dict(_telling(value.items()))), flattened(value)
 
     return parse_json(text, f"{source}, {unit} {position}", decode)

@@ -12,6 +12,7 @@ from rademacher.complexity.randomness import Rng, resolve_seed
 from rademacher.core import checks
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.options import FirstLine
 from rademacher.inference.sealing import split_rows
 from rademacher.io.files import open_file
 from rademacher.io.records import parts
@@ -41,6 +42,7 @@ def seal(
     search: FilePath | None = None,
     sealed: FilePath | None = None,
     repeats: Repeats = "refuse",
+    first_line: FirstLine | None = None,
 ) -> Seal:
     """Split examples into a part for any search, and a part that is used once.
 
@@ -64,6 +66,9 @@ def seal(
     repeats
         With a file, what to do with repeated ids and identical records: "refuse" them, keep them
         "together", or take them as "independent" draws that are alike by chance.
+    first_line
+        With a CSV, TSV or text file, whether its first line is a "header" or an "example". It is
+        needed only if that line reads like the others.
 
     Returns
     -------
@@ -79,8 +84,10 @@ def seal(
     """
     share, seed = checks.fraction(share, "share"), resolve_seed(rng)
     checks.choice(repeats, "repeats", Repeats)
+    if first_line is not None:
+        checks.choice(first_line, "first_line", FirstLine)
     if isinstance(n, str | os.PathLike):
-        return _seal_file(os.fspath(n), share, group, seed, (search, sealed), repeats)
+        return _seal_file(os.fspath(n), share, group, seed, (search, sealed), repeats, first_line)
     if not isinstance(n, Number):
         raise InputError(
             f"seal takes the number of examples or a file's path, not a {type(n).__name__}. Give "
@@ -88,7 +95,11 @@ def seal(
         )
     chosen = None if repeats == "refuse" else repeats
     checks.unused(
-        "with a number of rows, only with a file", search=search, sealed=sealed, repeats=chosen
+        "with a number of rows, only with a file",
+        search=search,
+        sealed=sealed,
+        repeats=chosen,
+        first_line=first_line,
     )
     n = checks.count(n, "The number of examples", least=2, most=MOST_ROWS)
     return _split(np.arange(n) if group is None else labelled_groups(group, n), share, seed)
@@ -115,7 +126,13 @@ def _split(groups: IntArray, share: float, seed: int) -> Seal:
 
 
 def _seal_file(
-    name: str, share: float, group: object, seed: int, names: tuple[Any, Any], repeats: Repeats
+    name: str,
+    share: float,
+    group: object,
+    seed: int,
+    names: tuple[Any, Any],
+    repeats: Repeats,
+    first_line: FirstLine | None,
 ) -> Seal:
     if not all(isinstance(each, str | os.PathLike) for each in names):
         raise InputError("Name the two new files that get the records, with search= and sealed=.")
@@ -126,7 +143,7 @@ def _seal_file(
     if os.path.isdir(os.path.expanduser(name)):
         raise InputError(f"{name} is a folder, and seal splits one file. {parts.WAY_OUT}")
     file = open_file(name)
-    records = parts.open_records(file)
+    records = parts.open_records(file, first_line)
     parts.check_suffixes(targets, records, file)
 
     found = records.fingerprints(lambda column: column == group or names_an_id(column))
