@@ -13,10 +13,10 @@ from rademacher.cli.common import (
 )
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, BandMethod
-from rademacher.tables.options import ROW_OPTIONS
+from rademacher.tables.options import SAMPLE_OPTIONS
 
 
-@reads(ROW_OPTIONS)
+@reads(SAMPLE_OPTIONS)
 def cdf(
     path: Annotated[Path, INPUT],
     /,

@@ -14,10 +14,10 @@ from rademacher.cli.common import (
 )
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, CompareMethod
-from rademacher.tables.options import METRIC_OPTIONS
+from rademacher.tables.options import FAILURE_OPTIONS, METRIC_OPTIONS
 
 
-@reads(METRIC_OPTIONS)
+@reads((*METRIC_OPTIONS, *FAILURE_OPTIONS))
 def compare(
     paths: Annotated[list[Path], INPUT],
     /,

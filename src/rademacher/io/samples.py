@@ -11,7 +11,12 @@ from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.io.open import distinct_paths, is_path, open_table
 from rademacher.tables import identifiers, summaries
 from rademacher.tables.batch import Batch
-from rademacher.tables.failures import Failures, failed_labels, leaving_out
+from rademacher.tables.failures import (
+    Failures,
+    failed_labels,
+    leaving_out,
+    require_declared_columns,
+)
 from rademacher.tables.features import feature_names
 from rademacher.tables.frames import as_column
 from rademacher.tables.held_runs import is_vector
@@ -37,6 +42,8 @@ class TimedRun:
     """The ids of the examples that were timed, where the input has them."""
     is_column: bool = False
     """Whether it stands beside the other run in one table, whose rows may be examples."""
+    columns: tuple[str, ...] = ()
+    """The names of all the columns of its table."""
 
     def shares_examples(self, other: "TimedRun") -> bool:
         """Whether both runs timed some example, so that they need not be independent."""
@@ -60,6 +67,7 @@ def read_two_samples(
             _one_run(each, names[k], options, column, candidate, SIDES[k], asked.names[k])
             for k, each in enumerate((data, other))
         ]
+        require_declared_columns(options, [name for run in runs for name in run.columns])
         if len({run.column.casefold() for run in runs if run.column}) > 1:
             raise InputError(
                 f"The old run's values are in {quote(runs[0].column)}, and the new run's in "
@@ -74,19 +82,20 @@ def read_two_samples(
     if not is_path(data) and is_vector(data):
         raise InputError("This is one sample. Give the old run's values, and then the new run's.")
     table = open_table(data, options)
+    require_declared_columns(options, table.head.names)
     if candidate is None and column is None and table.log is None:
-        return [_of_column(table, name) for name in _two_columns(table, asked)]
+        return [_of_column(table, options, name) for name in _two_columns(table, options, asked)]
     if (candidate := _candidate_column(table, candidate)) is None:
         raise InputError(
             f"{table.name} is one table, so name the column that says which run each row is "
             "from with --candidate. If each run has its own column, name them with --old and "
             "--new in place of --column."
         )
-    column = _value_column(table, column, candidate)
+    column = _value_column(table, options, column, candidate)
     old, new = (name and table.label_in(candidate, name) for name in asked.names)
     whose = f"Column {quote(candidate)} of {table.name}"
     two = choose_two(whose, _runs_in(table, candidate), Asked(old, new))
-    return [_read_run(table, name, column, candidate, name) for name in two]
+    return [_read_run(table, options, name, column, candidate, name) for name in two]
 
 
 def _one_run(
@@ -104,13 +113,13 @@ def _one_run(
         return _of_vector(data, name)
     table = open_table(data, options)
     candidate = _candidate_column(table, candidate)
-    column = _value_column(table, column, candidate)
+    column = _value_column(table, options, column, candidate)
     if candidate is None:
         checks.unused("with two inputs, unless candidate names a column of runs", **{side: asked})
-        return _read_run(table, name, column)
+        return _read_run(table, options, name, column)
     spelled = asked and table.label_in(candidate, asked)
     label = choose_one(table.name, _runs_in(table, candidate), side, spelled, None)
-    return _read_run(table, spelled or name, column, candidate, label)
+    return _read_run(table, options, spelled or name, column, candidate, label)
 
 
 def _runs_in(table: Table, candidate: str) -> list[str]:
@@ -119,12 +128,17 @@ def _runs_in(table: Table, candidate: str) -> list[str]:
 
 
 def _read_run(
-    table: Table, name: str, column: str, candidate: str | None = None, label: str = ""
+    table: Table,
+    options: ReadOptions,
+    name: str,
+    column: str,
+    candidate: str | None = None,
+    label: str = "",
 ) -> TimedRun:
     """Read a column, or the rows of it that have one label in the column of runs."""
     by = [] if candidate is None else [candidate]
     summaries.refuse_summary_row(table, [column])
-    failing = failed_labels(table, [column, *by]) | _crashes(table, column)
+    failing = failed_labels(table, [column, *by], options) | _crashes(table, column)
     notes = (*table.notes, *note_on_repeats(table, column, by))
     own = table if candidate is None else table.keeping(candidate, [label])
     (sample,) = read_samples(own, column, failing=failing)
@@ -137,12 +151,21 @@ def _read_run(
         raise InputError(
             f"Every request of {name} failed, by the column {quote(failures[0].column)} of "
             f"{table.name}, so it has no values to compare. If that column does not record "
-            "failures, rename it."
+            "failures, give it to --not-failures."
         )
     ids = _example_ids(table, [column, *by])
     examples = frozenset(() if ids is None else own.levels(ids))
     is_logged_time = table.log is not None and column == "latency"
-    return TimedRun(name, sample, column, failures, notes, is_logged_time, examples)
+    return TimedRun(
+        name,
+        sample,
+        column,
+        failures,
+        notes,
+        is_logged_time,
+        examples,
+        columns=tuple(table.head.names),
+    )
 
 
 def _example_ids(table: Table, used: Sequence[str]) -> str | None:
@@ -167,11 +190,11 @@ def _crashes(table: Table, column: str) -> dict[str, list[str]]:
     return {}
 
 
-def _two_columns(table: Table, asked: Asked) -> Names:
+def _two_columns(table: Table, options: ReadOptions, asked: Asked) -> Names:
     old, new = (None if name is None else table.head.column(name).name for name in asked.names)
     names = list(filter(None, [old, new]))
     if len(names) < 2:
-        numeric = feature_names(table, exclude=list(failed_labels(table, ())))[0]
+        numeric = feature_names(table, exclude=_not_values(table, options))[0]
         if len(names := list(dict.fromkeys([*numeric, *names]))) != 2:
             raise InputError(
                 f"{table.name} has {counted(len(names), 'column')} of numbers: "
@@ -181,7 +204,7 @@ def _two_columns(table: Table, asked: Asked) -> Names:
     return choose_two(table.name, names, Asked(old, new))
 
 
-def _of_column(table: Table, name: str) -> TimedRun:
+def _of_column(table: Table, options: ReadOptions, name: str) -> TimedRun:
     """Read one column of a wide table. The shorter sample ends in empty cells."""
     if padding := int(table.load([name]).column(name).gaps()[::-1].argmin()):
         note = (
@@ -191,7 +214,7 @@ def _of_column(table: Table, name: str) -> TimedRun:
         rows = table.load(table.head.names)
         shorter = Table.of(rows.take(np.arange(rows.n - padding)))
         table = replace(shorter, conditions=table.conditions, notes=(*table.notes, note))
-    return replace(_read_run(table, name, name), column=None, is_column=True)
+    return replace(_read_run(table, options, name, name), column=None, is_column=True)
 
 
 def _of_vector(values: Any, name: str) -> TimedRun:
@@ -206,19 +229,26 @@ def _candidate_column(table: Table, candidate: str | None) -> str | None:
     return table.head.column(candidate).name
 
 
-def _value_column(table: Table, column: str | None, candidate: str | None) -> str:
+def _value_column(
+    table: Table, options: ReadOptions, column: str | None, candidate: str | None
+) -> str:
     if column is not None or table.log is not None:
         name = table.head.column("latency" if column is None else column).name
         if name == candidate:
             raise InputError(f"column and candidate are both {quote(name)}. Name two columns.")
         return name
-    others = [*filter(None, [candidate]), *failed_labels(table, ())]
+    others = [*filter(None, [candidate]), *_not_values(table, options)]
     if len(names := feature_names(table, exclude=others)[0]) > 1:
         raise InputError(
             f"{table.name} has several columns of numbers: {listing(list(map(quote, names)))}. "
             "Name one with --column."
         )
     return names[0]
+
+
+def _not_values(table: Table, options: ReadOptions) -> list[str]:
+    """Return the columns that mark failures, or that were said not to."""
+    return [*failed_labels(table, (), options), *filter(table.has, options.not_failures or ())]
 
 
 def _names_of(old: Any, new: Any, asked: Asked) -> Names:

@@ -3,17 +3,19 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 
-from rademacher.core.errors import counted, quote
+from rademacher.core.errors import InputError, Question, counted, listing, nearest, quote
 from rademacher.tables.batch import Batch
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.table import Table
 from rademacher.tables.where import meaning
 
 _ERROR = re.compile(r"(is|has)?(err|error|exception|failure|failed)s?(code|msg|message|type)?")
+_COUNT = re.compile(r"(err|error|exception|failure)(?P<plural>s)?")
 _SUCCESS = re.compile(r"(is)?(success|successful|succeeded)")
 _STATUS = re.compile(r"(http|response)?(status|statuscode)|(http|response)code")
 _EXIT = re.compile(r"(?i)(exit|return)[\W_]?(code|status)")
@@ -35,8 +37,16 @@ class Failures:
     rows: int
     where: str | None
     """None if no row would be left."""
+    is_doubtful: bool = False
+    """Whether the column may count something else, such as the wrong words of a transcript."""
 
     def __str__(self) -> str:
+        if self.is_doubtful:
+            return (
+                f"Column {quote(self.column)} is not 0 in {self.failed:,} of "
+                f"{counted(self.rows, 'row')}. If those requests failed, they can make a service "
+                "look fast. Say which with --failures or --not-failures."
+            )
         found = (
             f"{self.failed:,} of {counted(self.rows, 'row')} ({self.failed / self.rows:.1%}) "
             f"FAILED, by the column {quote(self.column)}. Failures can make a service look fast."
@@ -51,41 +61,88 @@ def are_too_many(failed: int, rows: int, tail: float) -> bool:
     return failed > min(tail, _MOST_FAILED) * rows
 
 
-def failures_in(table: Table, used: Collection[str]) -> list[Failures]:
+def failures_in(table: Table, used: Collection[str], options: ReadOptions) -> list[Failures]:
     """Count the failures in each column that records them, unless the user has dealt with it."""
-    return [
-        Failures(
-            name,
-            sum(counts[x] for x in failed),
-            counts.total(),
-            leaving_out(name, failed, counts.keys() - failed),
-        )
-        for name, failed, counts in _judged(table, used, _judge_for)
-    ]
+    return [each for each, _ in _judged(table, used, options, _judge_for)]
 
 
-def failed_labels(table: Table, used: Collection[str]) -> dict[str, list[str]]:
+def failed_labels(
+    table: Table, used: Collection[str], options: ReadOptions
+) -> dict[str, list[str]]:
     """Return the labels that mark a failure in each such column, or in one of exit codes."""
 
     def judge_for(name: str) -> _Judge | None:
         return _bad_exits if _EXIT.fullmatch(name) else _judge_for(name)
 
-    return {name: failed for name, failed, _ in _judged(table, used, judge_for)}
+    found = list(_judged(table, used, options, judge_for))
+    ask_if_doubtful([each for each, _ in found])
+    return {each.column: labels for each, labels in found}
+
+
+def ask_if_doubtful(found: Sequence[Failures]) -> None:
+    """Refuse to run a gate beside a column that may or may not mark failed requests."""
+    if names := [each.column for each in found if each.is_doubtful]:
+        raise Question(
+            f"Did a request fail where {listing(list(map(quote, names)))} is not 0? Such a column "
+            "may count something else, as word errors.",
+            {"Those requests failed": {"failures": names}, "They did not": {"not_failures": names}},
+        )
+
+
+def require_declared_columns(options: ReadOptions, columns: Collection[str]) -> None:
+    """Refuse a declaration about failures that names none of the input's columns, or is double."""
+    marking, others = _declared(options)
+    if unknown := sorted((marking | others) - {*map(str.casefold, columns)}):
+        raise InputError(
+            f"There is no column {quote(unknown[0])} for --failures or --not-failures. The nearest "
+            f"names are {nearest(unknown[0], columns)}."
+        )
+    if both := marking & others:
+        raise InputError(f"Give {quote(min(both))} to --failures or to --not-failures, not both.")
+
+
+def _declared(options: ReadOptions) -> list[set[str]]:
+    return [{*map(str.casefold, names or ())} for names in (options.failures, options.not_failures)]
 
 
 def _judged(
-    table: Table, used: Collection[str], judge_for: Callable[[str], _Judge | None]
-) -> Iterator[tuple[str, list[str], Counter[str]]]:
+    table: Table,
+    used: Collection[str],
+    options: ReadOptions,
+    judge_for: Callable[[str], _Judge | None],
+) -> Iterator[tuple[Failures, list[str]]]:
+    """Yield what each column records of failures, with the labels that mark them."""
     chosen = {each.column for each in table.conditions if each.is_wanted or not any(each.labels)}
+    marking, others = _declared(options)
     for name in table.head.names:
-        judge = None if name in used or name in chosen else judge_for(name)
-        if judge is None or _is_measurement(table.head.column(name).coded.levels):
+        is_declared = name.casefold() in marking
+        judge = judge_for(name) or (_errors if is_declared else None)
+        if judge is None or name.casefold() in others:
+            continue
+        has_role = name in used or name in chosen
+        if not is_declared and (has_role or _is_measurement(table.head.column(name).coded.levels)):
             continue
         counts = Counter[str]()
         for part in table.map(partial(_counts, name), [name]):
             counts.update(part)
         if failed := sorted(judge(counts)):
-            yield name, failed, counts
+            where = leaving_out(name, failed, counts.keys() - failed)
+            is_doubtful = not is_declared and _may_be_counts(name, failed)
+            total = sum(counts[x] for x in failed)
+            yield Failures(name, total, counts.total(), where, is_doubtful), failed
+
+
+def _may_be_counts(name: str, failed: Collection[str]) -> bool:
+    """Whether a column such as "errors" holds small whole numbers, and no codes or messages.
+
+    Under a name in the singular, 0 and 1 say whether there was an error.
+    """
+    named = _COUNT.fullmatch(name.strip().casefold())
+    numbers = [meaning(x) for x in failed]
+    if not named or not all(isinstance(x, Decimal) and x > 0 for x in numbers):
+        return False
+    are_flags = numbers == [1] and not (named["plural"] and min(failed)[0].isdigit())
+    return not are_flags and min(map(Decimal, numbers)) < 100
 
 
 def _counts(name: str, batch: Batch) -> dict[str, int]:

@@ -24,6 +24,8 @@ METRIC_OPTIONS = (
     *SCORE_OPTIONS,
     *("label", "positive", "strata", "weights", "cluster", "per", "largest", "proxy", "count"),
 )
+FAILURE_OPTIONS = ("failures", "not_failures")
+SAMPLE_OPTIONS = (*ROW_OPTIONS, *FAILURE_OPTIONS, "allow_repeats")
 COLUMN_OPTIONS = ("id", "label", "strata", "cluster", "per", "proxy")
 """In Python each also takes an array, as `group` does."""
 
@@ -64,6 +66,13 @@ class ReadOptions:
         "bool",
         "Count rows that share an id as independent examples, which the guarantee assumes.",
         default=False,
+    )
+    failures: tuple[str, ...] | None = _option(
+        "str or list of str",
+        "For quantiles, a column that marks failed requests: it is empty, 0 or false for the rest.",
+    )
+    not_failures: tuple[str, ...] | None = _option(
+        "str or list of str", "For quantiles, a column that marks no failures, whatever its name."
     )
     better: Better | None = _option(
         '{"higher", "lower"}',
@@ -145,6 +154,8 @@ class ReadOptions:
         normal: dict[str, object] = {
             "bounds": None if self.bounds is None else checks.bounds(self.bounds),
             "where": as_names(_conditions(self.where)) or None,
+            "failures": as_names(self.failures) or None,
+            "not_failures": as_names(self.not_failures) or None,
             "exclude": as_names(self.exclude) or None,
             "score": as_names(self.score) or None,
             # A series keeps its index, which must be checked against the table's.

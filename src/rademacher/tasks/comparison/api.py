@@ -22,7 +22,7 @@ from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.inference.union import assumptions_of
 from rademacher.io.scores import read_pair
-from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, as_names, takes
+from rademacher.tables.options import FAILURE_OPTIONS, METRIC_OPTIONS, ReadOptions, as_names, takes
 from rademacher.tables.pairs import Asked
 from rademacher.tasks.comparison.changes import ChangeCounts, changes_of, counted_words
 from rademacher.tasks.comparison.latency import compare_quantiles
@@ -35,7 +35,7 @@ _GAPS_NOTE = (
 )
 
 
-@takes(METRIC_OPTIONS)
+@takes((*METRIC_OPTIONS, *FAILURE_OPTIONS))
 def compare(
     scores: object,
     other: object = None,
@@ -123,6 +123,7 @@ def compare(
             allow_inconclusive=allow_inconclusive,
         )
     margin = checks.number(margin, "margin")
+    checks.unused("without quantile", failures=reading.failures, not_failures=reading.not_failures)
     checks.unused("without quantile. Name a column of scores with score", column=column)
     measure = partial(metric_of, seed=resolve_seed(rng), approximate=method == "bootstrap")
     with joining(scheduler):

@@ -21,7 +21,7 @@ from rademacher.io.samples import TimedRun, read_two_samples
 from rademacher.report.phrases import percentile
 from rademacher.tables.failures import are_too_many
 from rademacher.tables.limit import Limit, check_unit, limit_of
-from rademacher.tables.options import ROW_OPTIONS, ReadOptions
+from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions
 from rademacher.tables.pairs import Asked
 from rademacher.tables.samples import Sample, notes_on_order
 from rademacher.tables.units import Unit
@@ -137,7 +137,7 @@ def compare_quantiles(
 def _filtering(reading: ReadOptions) -> ReadOptions:
     """Return the options that choose rows, refusing those that are about paired scores."""
     given = reading.given()
-    kept = {name: given.pop(name, None) for name in ROW_OPTIONS}
+    kept = {name: given.pop(name) for name in SAMPLE_OPTIONS if name in given}
     checks.unused("with quantile. Name the values with column", score=given.pop("score", None))
     rest = {name: value for name, value in given.items() if name not in ("better", "candidate")}
     checks.unused("with quantile, which compares two independent samples of values", **rest)

@@ -17,9 +17,9 @@ from rademacher.core.options import DEFAULT_DELTA, BandMethod
 from rademacher.core.progress import tracked
 from rademacher.core.result import Requirement
 from rademacher.inference.design import INDEPENDENT, STEADY
-from rademacher.tables.failures import are_too_many
+from rademacher.tables.failures import are_too_many, ask_if_doubtful
 from rademacher.tables.limit import check_unit, limit_of
-from rademacher.tables.options import ROW_OPTIONS, ReadOptions, takes
+from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tables.samples import Sample, notes_on_order
 from rademacher.tasks.distribution import bands
 from rademacher.tasks.distribution.result import Band, BandPoint, Distribution, Quantile, Staircase
@@ -29,7 +29,7 @@ _USUAL_QUANTILES = (0.5, 0.9, 0.95, 0.99)
 _POINTS_LISTED = 200
 
 
-@takes(ROW_OPTIONS)
+@takes(SAMPLE_OPTIONS)
 def cdf_band(
     x: object,
     *,
@@ -76,7 +76,7 @@ def cdf_band(
     return describe(read, None, method=method, delta=delta, require=None)
 
 
-@takes(ROW_OPTIONS)
+@takes(SAMPLE_OPTIONS)
 def quantiles(
     x: object,
     q: float | Iterable[float],
@@ -165,6 +165,7 @@ def describe(
     samples = read.groups
     if limit is not None:
         check_unit(limit, read.column, samples[0].unit)
+        ask_if_doubtful(read.failures)
     parts = zip(tracked(samples, "Computing bands"), budget.split(*[1] * len(samples)), strict=True)
     groups = [_describe_one(sample, named, method, part) for sample, part in parts]
 

@@ -9,7 +9,7 @@ from rademacher.io.open import open_table
 from rademacher.tables import summaries
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
-from rademacher.tables.failures import Failures, failures_in
+from rademacher.tables.failures import Failures, failures_in, require_declared_columns
 from rademacher.tables.frames import as_column, common_index
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.repeats import note_on_repeats
@@ -63,9 +63,10 @@ def _of_table(table: Table, column: object, by: object, options: ReadOptions) ->
     names = [table.head.column(str(name)).name for name in (column, by) if name is not None]
     values, labels = names[0], None if by is None else names[1]
     summaries.refuse_summary_row(table, [values])
+    require_declared_columns(options, table.head.names)
     samples = read_samples(table, values, labels)
     notes = table.notes + note_on_repeats(table, values, names[1:])
-    failures = tuple(failures_in(table, names))
+    failures = tuple(failures_in(table, names, options))
     return Samples(values, labels, samples, notes, failures, options.where or ())
 
 
