@@ -122,4 +122,4 @@ def test_a_folder_for_each_task_does_not_split_a_run():
     for task in "tu":
         for time in "T1", "T2":
             log(f"logs/{task}/{time}.json", [1], task=task, time=time)
-    assert rd.read("logs").names == ("m (main)", "m (pr)")
+    assert rd.read("logs").names == ("m (T1)", "m (T2)")

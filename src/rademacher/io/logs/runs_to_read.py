@@ -73,8 +73,14 @@ def old_and_new(
 def _one_of_each(
     sides: Sequence[Logs], rivals: Sequence[Candidates], asked: Asked, paths: Names | None
 ) -> Candidates:
+    # A run may also be asked for by the name that it has when both sides are read together.
+    together = candidates_of([run for each in sides for run in each.runs])
+    wanted = [
+        next((name for name, runs in own.items() if runs == together.get(given or "")), given)
+        for own, given in zip(rivals, asked.names, strict=True)
+    ]
     names = [
-        choose_one(sides[k].source, list(rivals[k]), side, asked.names[k], paths and paths[k])
+        choose_one(sides[k].source, list(rivals[k]), side, wanted[k], paths and paths[k])
         for k, side in enumerate(SIDES)
     ]
     old, new = (own[name] for own, name in zip(rivals, names, strict=True))
