@@ -80,6 +80,8 @@ def valid_files():
         {"testIdx": i, "promptIdx": 0, "vars": {"q": i}, "success": True, "score": 1}
         for i in range(4)
     ]
+    metric = {"name": "Bias", "score": 0.1, "threshold": 0.5, "success": True}
+    cases = [{"input": f"q{i}", "success": i < 3, "metricsData": [metric]} for i in range(4)]
     prompts = [{"label": "terse", "provider": "small"}]
     return {
         "wide.csv": FRAME.write_csv().encode(),
@@ -98,6 +100,7 @@ def valid_files():
         "promptfoo.json": json_lines(
             [{"evalId": "e", "results": {"version": 3, "prompts": prompts, "results": tests}}]
         ),
+        "deepeval.json": json_lines([{"testCases": cases, "conversationalTestCases": []}]),
         "swebench.json": json_lines([{"resolved": list("wx"), "instance_ids": list("wxyz")}]),
         LM_EVAL: json_lines(
             {"doc_id": i, "doc": {"q": i}, "acc": i % 2} | harness for i in range(4)
@@ -114,6 +117,7 @@ SCORES = dict.fromkeys(VALID, FRAME.drop("id").to_numpy().tolist()) | {
     "inspect.json": [[1], [0], [1], [0]],
     "inspect.eval": [[1], [0], [1], [0]],
     "promptfoo.json": [[1], [1], [1], [1]],
+    "deepeval.json": [[1], [1], [1], [0]],
     "swebench.json": [[1], [1], [0], [0]],
     LM_EVAL: [[0], [1], [0], [1]],
 }

@@ -139,5 +139,6 @@ class Measure:
         if not self.is_plain_mean:
             raise InputError(
                 f"{task} takes only a mean of independent scores, and these were read for another "
-                "metric or design. Use select, or read the scores without those options."
+                "metric or design, by an option or as their log declares. Use select or compare, "
+                "or read the scores without such options."
             )

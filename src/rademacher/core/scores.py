@@ -40,6 +40,8 @@ class Provenance:
     """The tasks that were left out, as they lack the score."""
     unread: tuple[str, ...] = ()
     """Why each log that was found and not read was left out."""
+    limit: str | None = None
+    """Words for a headline, if a harness ran only a stretch of an unshuffled data set."""
     passed_over: int = 0
     """Candidates that a judge scored, and that were then left out."""
     are_rows_checked: bool = False

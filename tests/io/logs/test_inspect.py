@@ -237,13 +237,18 @@ def test_limit_of_nesting(tmp_path, depth):
 def test_any_shape_is_read_or_refused_by_name():
     chat = [{"role": "user", "content": [{"type": "text", "text": "q"}]}]
     result = {"name": "match", "scorer": "match", "metrics": {"accuracy": {"value": 1}}}
+    inner = {"name": "accuracy", "params": {"cluster": "passage"}}
+    params = {"metric": inner, "group_key": "subject", "all": "groups"}
+    result["metrics"]["all"] = {"name": "all", "params": params}
+    stopping = {"early_stops": [{"id": 2, "epoch": 1}]}
     reduction = {"scorer": "match", "reducer": "max", "samples": [{"sample_id": 1, "value": 1}]}
     document = log(
         [sample(1, "C", input=chat, total_time=1)],
         reducers=["mean", "max"],
-        results={"scores": [result]},
+        results={"scores": [result], "headline": {"score": "match"}, "early_stopping": stopping},
         reductions=[reduction],
     )
+    document["eval"] |= {"dataset": {"samples": 9}, "shards": {"ledger": [{"shard": "0"}]}}
     messages = refusals(inspect_ai, document)
     assert messages
     assert all("odd.json" in message for message in messages)

@@ -70,7 +70,7 @@ def test_results_name_the_runs_and_check_them(tmp_path):
         write_results(tmp_path, {"exact_match,none": stated}, stamp=stamp, arguments=arguments, n=n)
     scores = rd.read(tmp_path)
     assert scores.names == ("org/tiny (dtype=int8)", "org/tiny (dtype=half)")
-    _, short, mismatch = scores.notes
+    _, short, mismatch, _ = scores.notes
     assert "counts 5" in short
     assert f"{LATE}.jsonl states 0.75" in mismatch
 

@@ -1,14 +1,17 @@
-"""lighteval, HELM, trec_eval and hyperfine, and finding logs among other files."""
+"""The formats that have no file of tests of their own, and finding logs among other files."""
 
 import gzip
 import json
 
+import numpy as np
 import polars as pl
 import pytest
+from reshaping import refusals
 
 import rademacher as rd
 from rademacher.core.errors import InputError
 from rademacher.io.files import open_file
+from rademacher.io.logs.formats import deepeval, pytest_benchmark
 from rademacher.io.logs.search import find_logs, refuse_streamed_log
 
 DATE = "2025-01-02T03-04-05.678901"
@@ -179,3 +182,97 @@ def test_compressed_and_streamed_logs_are_named(tmp_path):
         with pytest.raises(InputError, match=f"holds a log of {tool}"):
             refuse_streamed_log(open_file(str(packed)))
     assert refuse_streamed_log(open_file(str(save(tmp_path / "t", [{"a": 1}])))) is None
+
+
+@pytest.mark.parametrize("measure", ["rbp_p=0.9", "utility_2,-1,0,0", "ndcg_1=3,2=9,3=12,4=20.5"])
+def test_trec_eval_measures_with_parameters(tmp_path, measure):
+    path = trec(tmp_path / "run.txt", f"{measure} 1 0.2500", f"{measure} 2 0.7500")
+    assert rd.read(path, metric=measure).values.tolist() == [[0.25], [0.75]]
+
+
+def benchmarks(**times):
+    listed = [
+        {"fullname": name, "stats": {"rounds": len(own), "iterations": 10, "data": own}}
+        for name, own in times.items()
+    ]
+    return {"machine_info": {}, "benchmarks": listed}
+
+
+def test_pytest_benchmark_gates_on_one_benchmark(tmp_path, cli):
+    fast, slow = (np.random.default_rng(0).uniform(k, k + 1, 50).tolist() for k in (1, 3))
+    old = save(tmp_path / "old.json", benchmarks(parse=fast, dump=slow))
+    new = save(tmp_path / "new.json", benchmarks(parse=slow, dump=fast))
+    gate = "compare", old, new, "--quantile", 0.5, "--margin", 0.1
+    assert cli(*gate).status == 2
+    statuses = [cli(*gate, "--where", f"candidate={name}").status for name in ("parse", "dump")]
+    assert statuses == [3, 0]
+    assert "mean of 10 calls" in " ".join(find_logs([str(old)]).runs[0].notes)
+    with pytest.raises(InputError, match="no upper limit"):
+        rd.select(old)
+
+
+@pytest.mark.parametrize(
+    ("stats", "words"), [({}, "--benchmark-save-data"), ({"data": [1.0]}, "lacks a time")]
+)
+def test_pytest_benchmark_needs_every_round(tmp_path, stats, words):
+    document = benchmarks(parse=[])
+    document["benchmarks"][0]["stats"] = {"rounds": 2} | stats
+    with pytest.raises(InputError, match=words):
+        find_logs([str(save(tmp_path / "run.json", document))])
+
+
+def deepeval_run(scores, passes=lambda score: score >= 0.5, **more):
+    """Return a test run. A score of None is a judge's error."""
+    cases = []
+    for question, score in scores:
+        success = score is not None and passes(score)
+        outcome = {"error": "timed out"} if score is None else {"score": score}
+        metric = {"name": "Toxicity", "threshold": 0.5, "success": success} | outcome | more
+        cases.append(
+            {"name": "test", "input": question, "success": success, "metricsData": [metric]}
+        )
+    return {"testCases": cases, "conversationalTestCases": []}
+
+
+def test_deepeval_pairs_cases_by_question_and_averages_repeats(tmp_path):
+    save(tmp_path / "a.json", deepeval_run([("x", 0.9), ("y", 0.1), ("y", 0.7)]))
+    save(tmp_path / "b.json", {"testRunData": deepeval_run([("y", 1), ("x", 0.2)])})
+    assert rd.read(tmp_path).values.tolist() == [[1, 0], [0.5, 1]]
+    scores = rd.read(tmp_path, metric="Toxicity").values
+    assert scores == pytest.approx(np.array([[0.9, 0.2], [0.4, 1]]))
+
+
+def test_deepeval_conversations_are_examples(tmp_path):
+    talks = [{"turns": [{"role": "user", "content": x}], "success": x == "a"} for x in "ab"]
+    path = save(tmp_path / "a.json", {"testCases": [], "conversationalTestCases": talks})
+    assert rd.read(path).values.tolist() == [[1], [0]]
+
+
+@pytest.mark.parametrize("better", ["higher", "lower"])
+def test_deepeval_direction_is_the_side_that_passes(tmp_path, better):
+    run = deepeval_run([("x", 0), ("y", 1)], lambda score: score == (better == "higher"))
+    assert rd.read(save(tmp_path / "a.json", run), metric="Toxicity").better == better
+
+
+def test_deepeval_judges_error_is_a_gap(tmp_path):
+    path = save(tmp_path / "a.json", deepeval_run([("x", 1), ("y", None)]))
+    with pytest.raises(InputError, match="1 gap"):
+        rd.read(path)
+
+
+@pytest.mark.parametrize("change", [{"threshold": 0.1}, {"evaluationModel": "lenient"}])
+def test_deepeval_gate_needs_one_threshold_and_judge(tmp_path, change):
+    old = save(tmp_path / "old.json", deepeval_run([("x", 1)]))
+    new = save(tmp_path / "new.json", deepeval_run([("x", 1)], **change))
+    with pytest.raises(InputError, match="not scored alike"):
+        rd.compare(old, new, margin=0.1)
+
+
+@pytest.mark.parametrize(
+    ("reader", "document"),
+    [(deepeval, deepeval_run([("x", 1)])), (pytest_benchmark, benchmarks(parse=[1.0]))],
+)
+def test_any_shape_is_read_or_refused_by_name(reader, document):
+    messages = refusals(reader, document)
+    assert messages
+    assert all("odd.json" in message for message in messages)

@@ -76,7 +76,7 @@ def test_ids_follow_content_and_not_position():
 
 def test_holes_need_a_decision(read):
     rows = [row(t, p, f"q{t}", True) for t in range(3) for p in range(2)][:-1]
-    with pytest.raises(InputError, match="34 gaps"):
+    with pytest.raises(InputError, match="1 gap"):
         read(output(rows, ("small", "large")))
     assert read(output(rows, ("small", "large")), missing="drop").values.shape == (2, 2)
 
@@ -152,3 +152,59 @@ def test_json_lines(tmp_path):
         r.names[0]: [a.scores["success"] for a in r.attempts] for r in promptfoo.read(LogFile(path))
     }
     assert scores == {"a terse": [0, 0], "b terse": [1, 1]}
+
+
+def altered(rows, **fields):
+    """Set fields of each row's test, from lists with one value for each row."""
+    for at, each in enumerate(rows):
+        each["testCase"] |= {name: values[at] for name, values in fields.items()}
+        each["vars"] = each["testCase"]["vars"]
+    return rows
+
+
+def turns(*conversations):
+    rows = [row(t, 0, ["Hello", "Go on"][t % 2], t < 3) for t in range(len(conversations))]
+    return altered(rows, metadata=[{"conversationId": name} for name in conversations])
+
+
+def test_a_conversation_counts_once(read):
+    scores = read(output(turns("a", "a", "b", "b")))
+    assert (scores.values.ravel().tolist(), scores.grouped_by) == ([1, 0.5], "conversationId")
+    assert read(output(turns("a", "a", "b", "b")), allow_repeats=True).n == 4
+
+
+def test_tests_outside_a_conversation_stand_alone(read):
+    assert read(output(turns("a", "a", None, None)), group="conversationId").n == 3
+
+
+@pytest.mark.parametrize("name", [None, "__scenario_0__"])
+def test_unnamed_turns_are_related_only_if_a_prompt_shows_the_history(read, name):
+    document = output(turns(name, name))
+    assert read(document).n == 2
+    document["results"]["prompts"][0]["raw"] = "{% for turn in _conversation %}"
+    assert read(document).n == 1
+
+
+def test_tests_without_assertions_are_dropped(read):
+    unchecked = row(1, 0, "b", True, gradingResult={"reason": "No assertions"})
+    scores = read(output([row(0, 0, "a", False), unchecked]))
+    assert (scores.values.tolist(), scores.dropped) == ([[0]], 1)
+    outage = row(2, 0, "c", False, failureReason=2)
+    with pytest.raises(InputError, match="2 gaps"):
+        read(output([row(0, 0, "a", False), unchecked, outage]))
+
+
+@pytest.mark.parametrize("hidden", ["[REDACTED]", [{"data": "[REDACTED]"}]])
+def test_redacted_variables_are_told_apart_by_their_prompts(read, hidden):
+    def document(*prompts):
+        rows = [row(t, 0, "", t < 3, prompt={"raw": raw}) for t, raw in enumerate(prompts)]
+        return output(altered(rows, vars=[{"image": hidden}] * len(rows)))
+
+    assert read(document("See x", "See x", "See y", "See y")).values.tolist() == [[1], [0.5]]
+    with pytest.raises(InputError, match="short variable of its own"):
+        read(document("[REDACTED]", "[REDACTED]"))
+
+
+def test_a_redacted_variable_beside_an_id_is_harmless(read):
+    rows = [row(t, 0, "", True, prompt={"raw": "[REDACTED]"}) for t in range(3)]
+    assert read(output(altered(rows, vars=[{"id": t, "x": "[REDACTED]"} for t in range(3)]))).n == 3

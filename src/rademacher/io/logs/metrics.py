@@ -74,8 +74,12 @@ def choose(runs: Sequence[Run], metric: str | None, filter: str | None) -> Choic
     by_task = grouped(runs, lambda run: run.task)
     metrics = {task: metrics_of(own) for task, own in by_task.items()}
     known = list(dict.fromkeys(chain.from_iterable(metrics.values())))
-    chosen = _metric(runs, known, metric)
+    headlines = {run.headline_metric for run in runs} & set(known)
+    is_adopted = metric is None and len(known) > 1 and len(headlines) == 1
+    chosen = _metric(runs, known, headlines.pop() if is_adopted else metric)
     notes = [f"The metric is {quote(chosen)}."]
+    if is_adopted:
+        notes.append(f"That is the logs' headline. Their metrics are {_options(known)}.")
     without = [quote(task) for task in by_task if chosen not in metrics[task]]
     if without:
         notes.append(f"Left out, as they have no {quote(chosen)}: the tasks {listing(without)}.")

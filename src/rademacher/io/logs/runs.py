@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from rademacher.core.options import Better
+from rademacher.core.options import Better, Missing
+
+NOT_A_SCORE = (
+    "times have no upper limit, so their mean cannot be bounded. Gate on a quantile with compare "
+    "--quantile, or bound one with cdf --column latency --by candidate --quantile 0.5"
+)
+"""Why a benchmark's latency is among a run's `unusable` metrics."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +30,9 @@ class Attempt:
     """In seconds."""
     has_question: bool = False
     """Whether `content` digests a real question, and so would identify it in another task."""
-    was_skipped: bool = False
-    """Never run, though the harness counts it as a failure. It is a gap, filled by default."""
+    missing: Missing | None = None
+    """Marks a gap whose cause the log gives, and how it is treated by default: "worst" for an
+    example that was never run, and "drop" for one that was never meant to be scored."""
     has_crashed: bool = False
     """Ended in an error, so that its latency says how soon it failed."""
 
@@ -62,6 +69,16 @@ class Run:
     """Which way the log says is better, by metric."""
     grading: Mapping[tuple[str, str | None], str] = field(default_factory=dict)
     """How the attempts were scored: by setting, and by the metric or filter that it is for."""
+    headline_metric: str | None = None
+    """The metric that the log puts first."""
+    reducers: Mapping[str, str] = field(default_factory=dict)
+    """By metric: what other than their mean has made an example's attempts one score."""
+    clusters: tuple[str, ...] = ()
+    """Metadata fields. Examples with the same value are related, and one with none is alone."""
+    strata: Mapping[str, str] = field(default_factory=dict)
+    """By metric: the metadata field whose values count equally in the log's headline."""
+    limit: tuple[int, int] | None = None
+    """How many examples were run and how many there are, if they were taken in stored order."""
     groups: tuple[GroupHeadline, ...] = ()
     """The groups that this task is in."""
     shots: str = ""

@@ -12,10 +12,12 @@ import polars as pl
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, counted, nearest, quote
+from rademacher.core.options import Missing
 from rademacher.core.scores import Provenance
 from rademacher.io.logs.averages import average_notes
 from rademacher.io.logs.candidates import Candidates, candidates_of, notes_on_names
 from rademacher.io.logs.changes import changes_in
+from rademacher.io.logs.declared import cluster_fields, limit_of, with_design
 from rademacher.io.logs.examples import Examples, mean_by_row
 from rademacher.io.logs.metrics import Choice, choose
 from rademacher.io.logs.runs import Attempt, Run
@@ -54,7 +56,6 @@ class _Attempts(NamedTuple):
 def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ()) -> Cells:
     """Arrange the candidates' attempts as any long table is, under what the logs declare."""
     _refuse_options(options)
-    measure = asked_measure(options)
     listed = list(chain.from_iterable(named.candidates.values()))
     choice = choose(listed, options.metric, options.filter)
     candidates = _with_metric(named.candidates, choice)
@@ -64,8 +65,14 @@ def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ())
     better, said = choice.direction(runs, options.better)
     notes = [*named.notes, *choice.notes, *said, *(n for run in runs for n in run.notes)]
     notes += found.notes + _blank_conflicts(found, examples, options)
-    if options.missing is None and _lacks_only_unrun(found, len(examples.first) * len(candidates)):
-        options = replace(options, missing="worst")
+    labels = partial(_field, found=found, examples=examples, source=named.source, runs=runs)
+    options, adopted = with_design(
+        options, runs, choice.metric, lambda name: _sizes(labels(name), found, examples)
+    )
+    options = replace(options, missing=options.missing or _declared_missing(found, examples))
+    measure = asked_measure(options)
+    limit, on_limit = limit_of(runs)
+    notes += adopted + on_limit
 
     ids = _text(list(map(examples.id, range(len(examples.first)))))
     columns = {"id": ids[found.examples], "candidate": _text(found.candidates)}
@@ -74,7 +81,7 @@ def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ())
         notes.append(f"{shared}. Each is averaged over its tasks, and counts once.")
     fields = {name: _column_name(name) for name in [*options.related, *by, options.strata] if name}
     for name, column in fields.items():
-        columns[column] = _field(name, found, examples, named.source)
+        columns[column] = labels(name)
     notes += _note_on_merged(options, columns, examples, found)
     spare = {name: own for name, own in _metadata(found.attempts).items() if name not in columns}
     columns |= spare
@@ -84,6 +91,7 @@ def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ())
         changes=tuple(changes_in(runs, choice)),
         unscored_tasks=tuple(dict.fromkeys(r.task for r in listed if r.task not in choice.filters)),
         unread=named.unread,
+        limit=limit,
     )
     notes += [f"Not scored alike: {change}." for change in provenance.changes]
     log = LogFacts(
@@ -105,7 +113,8 @@ def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ())
     )
     table = replace(Table.of(_batch(named.source, found, columns)), log=log)
     read = ScoreTable(table, roles, candidates=_text(list(candidates)).to_list())
-    return arrange([read], replace(options, better=better, rows="examples"), measure)
+    options = replace(options, better=better, rows="examples", strata=roles.stratum)
+    return arrange([read], options, measure)
 
 
 def _refuse_options(options: ReadOptions) -> None:
@@ -130,13 +139,15 @@ def _attempts_of(candidates: Candidates, examples: Examples, choice: Choice) -> 
         own, values = choice.scored(run)
         rows, is_scored = examples.rows(run, own), ~np.isnan(values)
         notes += choice.headline_notes(run, mean_by_row(rows[is_scored], values[is_scored])[1])
-        if len(np.unique(rows)) < len(rows):
+        if reducer := run.reducers.get(choice.metric):
+            notes.append(f"An example's epochs are reduced by {quote(reducer)}, and count once.")
+        elif len(np.unique(rows)) < len(rows):
             notes.append("Epochs and repeats of an example are averaged, and count once.")
         attempts += own
         names += [name] * len(own)
         files += [run.source] * len(own)
         numbers.append(rows)
-        scores.append(np.where([each.was_skipped for each in own], np.nan, values))
+        scores.append(np.where([each.missing is not None for each in own], np.nan, values))
     return _Attempts(attempts, names, files, np.concatenate(numbers), np.concatenate(scores), notes)
 
 
@@ -155,17 +166,28 @@ def _blank_conflicts(found: _Attempts, examples: Examples, options: ReadOptions)
     return [f"{problem} Each is a gap for every candidate."]
 
 
-def _lacks_only_unrun(found: _Attempts, cells: int) -> bool:
-    """Whether the only gaps are examples that a harness never ran, and counts as failures."""
-    unrun = sum(each.was_skipped for each in found.attempts)
-    return 0 < unrun == np.isnan(found.scores).sum() and len(found.attempts) == cells
+def _declared_missing(found: _Attempts, examples: Examples) -> Missing | None:
+    """Return what the logs say to do about gaps, if they give every gap the same cause."""
+    ways = {found.attempts[row].missing for row in np.flatnonzero(np.isnan(found.scores))}
+    if len(ways) != 1:
+        return None
+    listed = len(set(zip(found.candidates, found.examples.tolist(), strict=True)))
+    return ways.pop() if listed == len(set(found.candidates)) * len(examples.first) else None
+
+
+def _sizes(labels: pl.Series, found: _Attempts, examples: Examples) -> IntArray:
+    """Count the distinct questions that have each label."""
+    pairs = pl.DataFrame({"label": labels, "question": examples.originals[found.examples]})
+    return pairs.unique().group_by("label").len()["len"].to_numpy()
 
 
 def _column_name(field: str) -> str:
     return f"metadata.{field}" if field in OWN_COLUMNS and field != "task" else field
 
 
-def _field(name: str, found: _Attempts, examples: Examples, source: str) -> pl.Series:
+def _field(
+    name: str, found: _Attempts, examples: Examples, source: str, runs: Sequence[Run]
+) -> pl.Series:
     """Return each attempt's task or metadata field. One that lacks it takes its example's."""
     if name == "task":
         return _text([run.task for run, _ in examples.first])[found.examples]
@@ -182,7 +204,11 @@ def _field(name: str, found: _Attempts, examples: Examples, source: str) -> pl.S
     # Where one id stands for different examples, they need not agree.
     borrows = (label == "") | pl.col("example").is_in(conflicts)
     first = label.filter(label != "").first().over("example").fill_null("")
-    return own.select(pl.when(borrows).then(first).otherwise(label)).to_series()
+    labels = own.select(pl.when(borrows).then(first).otherwise(label)).to_series()
+    if name not in cluster_fields(runs):
+        return labels
+    alone = _text(list(map(examples.id, examples.originals[found.examples].tolist())))
+    return labels.zip_with(labels != "", alone)
 
 
 def _metadata(attempts: Sequence[Attempt]) -> dict[str, pl.Series]:
@@ -246,6 +272,12 @@ def table_of_examples(logs: Logs, options: ReadOptions) -> Table:
     ids = [f"{run.task}/{a.id}" if has_tasks else a.id for run, a in examples.first]
     if shared := examples.shared_questions():
         notes.append(f"{shared}. Each has one id, that of its first task.")
+    for field in cluster_fields(runs)[:1]:
+        key = field.removeprefix("metadata.")
+        labels = [cells.spell(a.metadata.get(key)) for _, a in examples.first]
+        ids = [f"{field}={label}" if label else own for label, own in zip(labels, ids, strict=True)]
+        notes.append(f"Examples with the same {quote(field)} are related, and so have one id.")
+    notes += limit_of(runs)[1]
     if examples.conflicts:
         notes.append(f"The {next(iter(examples.conflicts.values()))}.")
 

@@ -166,6 +166,7 @@ def compare(
             quantity=metric.words,
             score=table.provenance.score,
             scoring_changes=table.provenance.changes,
+            limit=table.provenance.limit,
             sample=metric.design.describe(metric.n),
             dropped=table.dropped,
             filled=table.filled,

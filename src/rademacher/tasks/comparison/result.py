@@ -104,6 +104,8 @@ class Comparison(Guaranteed):
     """The name of the column or the log's metric that was compared, if it has one."""
     scoring_changes: tuple[str, ...] = ()
     """How the runs were scored differently, which `allow_changes` let through."""
+    limit: str | None = None
+    """How much of the data set was run, if a harness's --limit took it in stored order."""
     fixed: int | None = None
     broken: int | None = None
     changes: Changes | None = None
@@ -194,6 +196,7 @@ def _headline(result: Comparison, words: Wording) -> str:
         "gaps filled": result.filled,
         "gaps dropped": result.dropped,
         "NOT scored alike": result.scoring_changes,
+        str(result.limit): result.limit,
         "approximate": result.guarantee == "approximate",
         "cannot tell": is_unknown and _dependent_runs(result),
         "as neighbouring values are dependent": _dependent_runs(result),

@@ -101,9 +101,13 @@ def _read(data: Any, options: ReadOptions, asked: Asked | None, *, is_sample: bo
     if options.group is None or isinstance(data, Scores):
         if asked is None:
             table = read_scores(data, options, is_gate=False, is_sample=is_sample)
-            return _Entrants(table, list(range(len(table.names))))
-        pair = read_pair(data, None, options, asked=asked, is_gate=True, is_sample=is_sample)
-        return _Entrants(pair.scores, [pair.old, pair.new])
+            entrants = _Entrants(table, list(range(len(table.names))))
+        else:
+            pair = read_pair(data, None, options, asked=asked, is_gate=True, is_sample=is_sample)
+            entrants = _Entrants(pair.scores, [pair.old, pair.new])
+        # A log may declare groups, and a race counts the evaluations inside them.
+        if entrants.scores.grouped_by is None or isinstance(data, Scores):
+            return entrants
     cells, names = read_tries(data, options, asked)
     examples = complete(cells)
     table = finish(examples, None if asked is None else names, is_sample=is_sample).scores

@@ -177,6 +177,7 @@ def select(
             quantity=metric.words,
             score=table.provenance.score,
             scoring_changes=table.provenance.changes,
+            limit=table.provenance.limit,
             sample=metric.design.describe(metric.n),
             n=metric.n,
             delta=delta,

@@ -171,6 +171,8 @@ class Selection(Guaranteed):
     """The name of the column or the log's metric that every candidate is scored on, if any."""
     scoring_changes: tuple[str, ...] = ()
     """How the candidates' logs differ in the way that they were scored."""
+    limit: str | None = None
+    """How much of the data set was run, if a harness's --limit took it in stored order."""
     sample: str = ""
     """How many independent rows there are, and what one is."""
     strata: tuple[Stratum, ...] = ()

@@ -24,6 +24,7 @@ def verdict_of(result: Selection) -> Verdict | None:
     worst, *rest = sorted(verdicts, key=lambda each: _WORST_FIRST.index(each.word))
     others = (f"The other requirement is {status(each)}. {each.sentence}" for each in rest)
     caveat = ["The runs were NOT scored alike."] if result.scoring_changes else []
+    caveat += [f"A {result.limit}."] if result.limit else []
     return Verdict(worst.word, " ".join([worst.sentence, *others, *caveat]))
 
 

@@ -74,6 +74,8 @@ def _title(result: Selection) -> str:
         rows += f" that every candidate completes ({result.dropped:,} dropped)"
     if result.filled:
         rows += f" ({counted(result.filled, 'gap')} filled with the worst score)"
+    if result.limit:
+        rows += f" ({result.limit})"
     return f"{counted(len(result.candidates), 'candidate')}, {rows}, {result.better} is better"
 
 

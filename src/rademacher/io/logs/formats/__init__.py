@@ -3,12 +3,14 @@
 from typing import Protocol
 
 from rademacher.io.logs.formats import (
+    deepeval,
     helm,
     hyperfine,
     inspect_ai,
     lighteval,
     lm_eval,
     promptfoo,
+    pytest_benchmark,
     swebench,
     trec_eval,
 )
@@ -36,7 +38,9 @@ FORMATS: tuple[LogFormat, ...] = (
     lm_eval,
     promptfoo,
     lighteval,
+    deepeval,
     hyperfine,
+    pytest_benchmark,
     swebench,
 )
 """In the order in which they are tried."""

@@ -7,14 +7,9 @@ import msgspec
 from rademacher.core.errors import InputError, counted, quote
 from rademacher.io.logs.documents import shaped
 from rademacher.io.logs.log_file import LogFile
-from rademacher.io.logs.runs import Attempt, Run
+from rademacher.io.logs.runs import NOT_A_SCORE, Attempt, Run
 
 TOOL = "hyperfine"
-
-_NOT_A_SCORE = (
-    "hyperfine's times have no upper limit, so their mean cannot be bounded. Gate on a quantile "
-    "with compare --quantile, or bound one with cdf --column latency --by candidate --quantile 0.5"
-)
 
 
 class _Result(msgspec.Struct):
@@ -70,7 +65,7 @@ def _run(result: _Result, place: int, source: str) -> Run:
         names=(result.command,),
         task="hyperfine",
         attempts=attempts,
-        unusable={"latency": _NOT_A_SCORE},
+        unusable={"latency": NOT_A_SCORE},
         has_examples=False,
         notes=tuple(notes),
     )

@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.errors import InputError, counted, quote
 from rademacher.io.logs.archives import Archive
 from rademacher.io.logs.documents import (
     Object,
@@ -20,6 +21,7 @@ from rademacher.io.logs.documents import (
     required,
     shaped,
 )
+from rademacher.io.logs.formats.inspect_results import label_of, read_results
 from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
 from rademacher.tables.words import is_higher_better
@@ -28,7 +30,6 @@ TOOL = "Inspect"
 
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
-_MEANS = ("accuracy", "mean")
 _SUMMARY_TEXT = 5120  # Characters of a text that an archive's summaries keep.
 _MEDIUM = re.compile(r"\((Image|Audio|Video|Document|Data)\)")  # What they keep of anything else.
 
@@ -48,8 +49,25 @@ def recognises(file: LogFile) -> bool:
 
 def read(file: LogFile) -> list[Run]:
     """Return the run in a log. Each epoch of a sample is one attempt."""
-    document = _load_archive(file.path) if _is_archive(file) else file.document
-    return [_run(shaped(document, Object, str(file.path)), str(file.path))]
+    source, path = str(file.path), file.path.resolve()
+    merged, unmerged = file.cache.setdefault(TOOL, (set(), set()))
+    if (shards := path.parent.parent).suffix == ".shards":
+        if shards in merged:
+            return []
+        if shards in unmerged:
+            raise InputError(
+                f"{source} is one of several shards of a run. Give their merged log, "
+                f"{shards.stem}.eval, which `inspect log merge-shards` writes."
+            )
+        unmerged.add(shards)
+    loaded = _load_archive(file.path) if _is_archive(file) else file.document
+    run = _run(document := shaped(loaded, Object, source), source)
+    if not (merge := optional(document["eval"], "shards", dict, source)):
+        return [run]
+    merged.add(shards := path.with_suffix(".shards"))
+    ledger = objects(merge.get("ledger"), "the shards", source)
+    parts = tuple(shards / str(each.get("shard")) / str(each.get("log")) for each in ledger)
+    return [replace(run, companions=parts)]
 
 
 def _is_archive(file: LogFile) -> bool:
@@ -85,6 +103,12 @@ def _run(document: Object, source: str) -> Run:
     _check_finished(document, source)
     spec = required(document, "eval", dict, source)
     samples = _latest(objects(document.get("samples"), "the samples", source), source)
+    results = optional(document, "results", dict, source)
+    stopping = optional(results, "early_stopping", dict, source)
+    stops = objects(stopping.get("early_stops"), "the early stops", source)
+    if stopping:
+        # Whether a later epoch ran depends on how the earlier ones went, which biases their mean.
+        samples = [sample for sample in samples if sample["epoch"] == 1]
     if not samples:
         raise InputError(f"{source} has no samples. Run it again without --no-log-samples.")
     rows = [_sample_values(sample, source) for sample in samples]
@@ -95,12 +119,16 @@ def _run(document: Object, source: str) -> Run:
     # Samples that were planned but never logged are unscored: leaving them out would shrink n.
     logged = {str(sample["id"]) for sample in samples}
     planned = optional(optional(spec, "dataset", dict, source), "sample_ids", list, source)
+    stopped = dict.fromkeys(str(stop.get("id")) for stop in stops if stop.get("epoch") == 1)
+    planned = [*planned, *stopped]
     absent = [{"id": key} for key in dict.fromkeys(map(str, planned)) if key not in logged]
     samples += absent
     rows += [{} for _ in absent]
 
     metrics = sorted(scored)
     reducers = _reducers(spec, source)
+    if stops:
+        reducers = list(dict.fromkeys(["mean", *reducers]))
     reduced = _reductions(document, source)
     unusable = {}
     for reducer in reducers:
@@ -109,14 +137,19 @@ def _run(document: Object, source: str) -> Run:
         by_id = reduced.get(reducer, {})
         stated = {metric for values in by_id.values() for metric in values}
         for metric in metrics:
-            label = _label(metric, reducer)
-            if metric not in stated:
+            label = label_of(metric, reducer)
+            if stops:
+                unusable[label] = "early stopping left out some of the epochs that it reduces"
+            elif metric not in stated:
                 unusable[label] = f"the log does not hold its epochs reduced by {quote(reducer)}"
             for sample, row in zip(samples, rows, strict=True):
                 row[label] = by_id.get(str(sample["id"]), {}).get(metric)
 
-    labels = [_label(metric, reducer) for metric in metrics for reducer in reducers]
-    headlines, notes = _headlines(document, labels, source)
+    labels = [label_of(metric, reducer) for metric in metrics for reducer in reducers]
+    declared = read_results(results, labels, source)
+    notes = declared.notes
+    if stopping:
+        notes.append(f"{source} used early stopping, so only each sample's first epoch is read.")
     if crashed := sum(bool(sample.get("error")) for sample in samples):
         notes.append(f"In {source}, {counted(crashed, 'attempt')} ended in an error.")
     attempts = [
@@ -127,21 +160,36 @@ def _run(document: Object, source: str) -> Run:
             metadata=optional(sample, "metadata", dict, source),
             latency=finite(sample.get("total_time")),
             has_question=_has_question(sample, source),
+            missing="worst" if str(sample["id"]) in stopped else None,
             has_crashed=bool(sample.get("error")),
         )
         for sample, row in zip(samples, rows, strict=True)
     ]
+    fields = {field for attempt in attempts for field in attempt.metadata}
     return Run(
         source=source,
         names=_names(spec, optional(document, "plan", dict, source), source),
         task=required(spec, "task", str, source),
         attempts=attempts,
-        headlines=headlines,
+        headlines={} if stopping else declared.means,
+        headline_metric=declared.headline_metric,
+        reducers={label_of(m, r): r for m, r in product(metrics, reducers) if r != "mean"},
+        clusters=tuple(c for c in declared.clusters if c.removeprefix("metadata.") in fields),
+        strata=declared.strata,
+        limit=_limit(spec, len({attempt.id for attempt in attempts}), source),
         unusable=unusable,
         better={label: "higher" for label in labels if is_higher_better(label.partition("/")[0])},
         grading=_grading(spec, metrics, reducers, source),
         notes=tuple(notes),
     )
+
+
+def _limit(spec: Object, run: int, source: str) -> tuple[int, int] | None:
+    """Return how many samples were run and how many there are, if --limit took them unshuffled."""
+    dataset = optional(spec, "dataset", dict, source)
+    whole = optional(dataset, "samples", int, source)
+    is_cut = optional(spec, "config", dict, source).get("limit") is not None and run < whole
+    return (run, whole) if is_cut and not dataset.get("shuffled") else None
 
 
 def _unfinished(source: str, status: object) -> InputError:
@@ -227,11 +275,6 @@ def _number(value: object) -> object:
     return value if known is None else known
 
 
-def _label(metric: str, reducer: str) -> str:
-    # The best of five tries is another quantity than their mean, so it has another name.
-    return metric if reducer == "mean" else f"{metric}/{reducer}"
-
-
 def _reducers(spec: Object, source: str) -> list[str]:
     config = optional(spec, "config", dict, source)
     names = map(str, optional(config, "epochs_reducer", list, source))
@@ -254,7 +297,7 @@ def _grading(
     }
     epochs = optional(spec, "config", dict, source).get("epochs") or 1
     for metric, reducer in product(metrics, reducers):
-        label, scorer = _label(metric, reducer), metric.partition(".")[0]
+        label, scorer = label_of(metric, reducer), metric.partition(".")[0]
         if reducer != "mean":
             grading["number of epochs", label] = str(epochs)
         if scorer in scorers:
@@ -275,34 +318,6 @@ def _reductions(log: Object, source: str) -> dict[str, dict[str, Values]]:
             values = by_id.setdefault(str(sample.get("sample_id")), {})
             values |= _values(scorer, sample.get("value"))
     return reduced
-
-
-def _headlines(
-    log: Object, labels: list[str], source: str
-) -> tuple[dict[tuple[str, str | None], float], list[str]]:
-    """Return the means that the log states, and notes on scorers that report something else."""
-    headlines: dict[tuple[str, str | None], float] = {}
-    others: dict[str, list[str]] = {}
-    results = optional(log, "results", dict, source)
-    for result in objects(results.get("scores"), "the results", source):
-        name, scorer = (optional(result, key, str, source) for key in ("name", "scorer"))
-        reducer = optional(result, "reducer", str, source) or "mean"
-        label = _label(name if scorer in ("", name) else f"{scorer}.{name}", reducer)
-        if label not in labels:
-            continue
-        stated = optional(result, "metrics", dict, source)
-        means = [key for key in stated if key.removeprefix("inspect_ai/") in _MEANS]
-        if not means:
-            others.setdefault(label, []).extend(map(quote, stated))
-        elif (mean := finite(optional(stated, means[0], dict, source).get("value"))) is not None:
-            headlines.setdefault((label, None), mean)
-    notes = [
-        f"{source} reports {listing(names)} for {quote(label)}. What is bounded here is the mean"
-        " of the samples' scores, which may be another quantity."
-        for label, names in others.items()
-        if names and (label, None) not in headlines
-    ]
-    return headlines, notes
 
 
 def _content(sample: Object, source: str) -> str | None:

@@ -76,7 +76,7 @@ class _Cache:
     documents: Documents = field(default_factory=dict)
     summaries: dict[Path | None, dict[str, Run]] = field(default_factory=dict)
     """What each results file says about each task, as a run with no attempts."""
-    sizes: dict[tuple[Path | None, str], float | None] = field(default_factory=dict)
+    sizes: dict[tuple[Path | None, str], dict[str, float | None]] = field(default_factory=dict)
 
 
 def recognises(file: LogFile) -> bool:
@@ -127,11 +127,15 @@ def read(file: LogFile) -> list[Run]:
     if attempts[0].filter is None:
         attempts = _with_filters(attempts, summary)
     examples, notes = len({attempt.id for attempt in attempts}), []
-    if (stated := cache.sizes.get((results, task))) not in (None, examples):
+    sizes = cache.sizes.get((results, task), {})
+    if (stated := sizes.get("effective")) not in (None, examples):
         notes.append(
             f"{path} has {counted(examples, 'example')}, but its results file counts "
             f"{stated:,.0f}. Check that it is complete."
         )
+    # Unlike --limit, --samples takes the documents that it is given, which may be a random few.
+    are_first = {attempt.id for attempt in attempts} == set(map(str, range(examples)))
+    whole = int(finite(sizes.get("original")) or 0)
     names = summary.names or (path.absolute().parent.name,)
     return [
         replace(
@@ -140,6 +144,7 @@ def read(file: LogFile) -> list[Run]:
             names=(*names, named["stamp"] or "") if named else (path.stem,),
             attempts=attempts,
             unusable={**_UNUSABLE, **summary.unusable},
+            limit=(examples, whole) if are_first and examples < whole else None,
             companions=(results,) if results else (),
             notes=tuple(notes),
         )
@@ -246,7 +251,7 @@ def _summarise(path: Path | None, cache: _Cache) -> None:
             f"{path} is not laid out as lm-eval's results are. Restore it, or move it away to "
             "read the samples alone."
         ) from None
-    cache.sizes.update({(path, task): n.get("effective") for task, n in results.sizes.items()})
+    cache.sizes.update({(path, task): own for task, own in results.sizes.items()})
 
 
 def _summary(results: _Results, task: str, groups: list[GroupHeadline]) -> Run:

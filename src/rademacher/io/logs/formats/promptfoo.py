@@ -16,6 +16,8 @@ TOOL = "promptfoo"
 _ERROR = 2  # The failureReason of an outage, as against a failed assertion.
 _RUNTIME_VARIABLES = ("__", "_conversation", "sessionId")
 _STRIPPED = "[prompt stripped]"
+_REDACTED = "[REDACTED]"  # Written for whatever looks like a secret, as an image in base64 does.
+_CONVERSATION = "conversationId"
 
 
 class _Grading(msgspec.Struct, rename="camel"):
@@ -71,6 +73,13 @@ class _Row(msgspec.Struct, rename="camel"):
         return not self.is_error and _Grading(None, self.metadata, [self.grading_result]).broke
 
     @property
+    def is_unchecked(self) -> bool:
+        """Whether the test has no assertion, and so passes whatever the answer."""
+        if self.grading_result is not None:
+            return self.grading_result.reason == "No assertions"
+        return self.test_case is not None and self.test_case.assertions == []
+
+    @property
     def is_cached(self) -> bool:
         return bool((self.response or {}).get("cached"))
 
@@ -78,6 +87,7 @@ class _Row(msgspec.Struct, rename="camel"):
 class _Prompt(msgspec.Struct):
     provider: str | None = None
     label: str | None = None
+    raw: str | None = None
     metrics: Object | None = None
 
 
@@ -136,12 +146,15 @@ def _runs(rows: list[_Row], prompts: dict[int, _Prompt], source: str, time: str)
     rows = sorted(rows, key=lambda row: (row.test_idx, row.prompt_idx))
     metrics = sorted({name for row in rows for name in row.named_scores or ()})
     marks = _marks(rows, source)
+    conversations = _conversations(rows, prompts)
     columns = {
-        column: [_attempt(row, metrics, marks.get(row.test_idx)) for row in own]
+        column: [_attempt(row, metrics, marks, conversations) for row in own]
         for column, own in grouped(rows, lambda row: row.prompt_idx).items()
     }
     notes = _notes(rows, source)
-    if any(row.test_idx in marks and row.repeat_group_id is None for row in rows):
+    if any(row.repeat_group_id is None and _is_redacted(row.variables) for row in rows):
+        notes += (f"{source} has redacted variables. Equal prompts are taken for repeats.",)
+    elif any(row.test_idx in marks and row.repeat_group_id is None for row in rows):
         notes += (f"{source} has tests with no variables. Equal prompts are taken for repeats.",)
     if idle := len(prompts) - len(columns):
         notes += (f"{source} has {counted(idle, 'prompt')} with no results, left out here.",)
@@ -158,6 +171,7 @@ def _runs(rows: list[_Row], prompts: dict[int, _Prompt], source: str, time: str)
             attempts=columns[column],
             headlines=_headlines(prompts[column].metrics or {}, columns[column]),
             grading={("grader", None): ", ".join(sorted(set(map(_grader, rows))))},
+            clusters=(_CONVERSATION,) if conversations else (),
             notes=notes,
         )
         for column, label in labels.items()
@@ -174,48 +188,87 @@ def _check(rows: list[_Row], prompts: dict[int, _Prompt], source: str) -> None:
             raise InputError(
                 f"{source}, test {test}, prompt {column}: {fault}. Write it again, to a new file."
             )
-    answered = [row.grading_result or _Grading() for row in rows if not row.is_error]
+    answered = [row for row in rows if not row.is_error]
     if not answered:
         raise InputError(f"{source} has no scores: every call ended in an error. Run it again.")
-    if all(grading.reason == "No assertions" for grading in answered):
+    if all(row.is_unchecked for row in answered):
         raise InputError(f"{source} has no scores: its tests have no assertions. Add some.")
 
 
+def _conversations(rows: list[_Row], prompts: dict[int, _Prompt]) -> dict[int, object]:
+    """Return the conversation of each test that is a turn of one."""
+    has_history = any("_conversation" in f"{each.raw} {each.label}" for each in prompts.values())
+    has_history |= any("_conversation" in (row.vars or {}) for row in rows)
+    conversations = {}
+    for row in rows:
+        test = row.test_case or _Test()
+        name = (test.metadata or {}).get(_CONVERSATION)
+        if has_history and not (test.options or {}).get("disableConversationVar"):
+            # The tests that name no conversation all share one history.
+            conversations[row.test_idx] = "(unnamed)" if name is None else name
+        # promptfoo names one for every scenario, whether or not a prompt shows earlier turns.
+        elif name is not None and not str(name).startswith("__scenario_"):
+            conversations[row.test_idx] = name
+    return conversations
+
+
+def _is_redacted(value: object) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_is_redacted, value.values() if isinstance(value, dict) else value))
+    return value == _REDACTED
+
+
 def _marks(rows: list[_Row], source: str) -> dict[int, object]:
-    """Return what tells apart the tests whose variables were stripped, and unites their repeats."""
-    bare = [row for row in rows if row.test_case and not row.variables]
+    """Return what tells apart tests with stripped or redacted variables, and unites repeats."""
+    bare = [r for r in rows if r.test_case and (not r.variables or _is_redacted(r.variables))]
     tests = [own[0] for own in grouped(bare, lambda row: row.test_idx).values()]
     marks: dict[int, object] = {}
-    for alike in grouped(tests, lambda row: digest((row.test_case or _Test()).assertions)).values():
+    for alike in grouped(tests, _content).values():
         if len(alike) == 1:
             continue
         own = {row.test_idx: row.prompt.get("raw") for row in alike}
         if all(row.repeat_group_id is not None for row in alike):
             own = {row.test_idx: row.repeat_group_id for row in alike}
+        elif alike[0].variables and any(_REDACTED in str(raw) for raw in own.values()):
+            raise InputError(
+                f"{source} has redacted variables and prompts, so tests cannot be told from "
+                "repeats. Give each test a short variable of its own, such as an id."
+            )
         elif _STRIPPED in own.values():
             raise InputError(
                 f"{source} has neither variables nor prompts, so tests cannot be told from "
-                "repeats. Write it again without PROMPTFOO_STRIP_TEST_VARS."
+                "repeats. Write it again without PROMPTFOO_STRIP_TEST_VARS or "
+                "PROMPTFOO_STRIP_PROMPT_TEXT."
             )
         if len(set(map(digest, own.values()))) > 1:
             marks |= own
     return marks
 
 
-def _attempt(row: _Row, metrics: list[str], mark: object) -> Attempt:
+def _content(row: _Row, *marks: object) -> str:
+    """Fingerprint a test. Each repeat has a testIdx of its own, so that cannot name it."""
+    assertions = (row.test_case or _Test()).assertions or []
+    return digest([row.variables, assertions, *(mark for mark in marks if mark is not None)])
+
+
+def _attempt(
+    row: _Row, metrics: list[str], marks: dict[int, object], conversations: dict[int, object]
+) -> Attempt:
     test, variables = row.test_case or _Test(), row.variables
-    # Each repeat has a testIdx of its own, so the content names the example wherever it was kept.
-    content = digest([variables if mark is None else mark, test.assertions or []])
+    conversation = conversations.get(row.test_idx)
+    content = _content(row, marks.get(row.test_idx), conversation)
+    metadata = variables | (test.metadata or {})
     start = " ".join(str(next(iter(variables.values()), "test")).split())[:24]
     scores = {"success": row.success, "score": row.score}
     scores |= {f"namedScores.{name}": (row.named_scores or {}).get(name) for name in metrics}
-    unscored = row.is_error or row.grader_broke
+    unscored = row.is_error or row.grader_broke or row.is_unchecked
     milliseconds = None if row.is_error or row.is_cached else finite(row.latency_ms)
     return Attempt(
         id=f"{start}~{content}" if row.test_case else f"test {row.test_idx}",
         scores={key: None if unscored else as_score(value) for key, value in scores.items()},
         content=content,
-        metadata=variables | (test.metadata or {}),
+        metadata=metadata | {_CONVERSATION: conversation} if conversations else metadata,
+        missing="drop" if row.is_unchecked else None,
         latency=None if milliseconds is None else milliseconds / 1000,
     )
 
@@ -254,6 +307,9 @@ def _notes(rows: list[_Row], source: str) -> tuple[str, ...]:
     counts = {
         "an error in place of an answer, and no score": sum(row.is_error for row in rows),
         "a grader's error, and no score": sum(row.grader_broke for row in rows),
+        "no assertion, and no score, though promptfoo counts a pass": sum(
+            row.is_unchecked for row in rows
+        ),
         "a cached answer, and no latency": sum(row.is_cached for row in rows),
         "no testCase, so repeats cannot be recognised and would inflate n": sum(
             not row.test_case for row in rows

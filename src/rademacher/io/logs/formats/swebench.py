@@ -72,7 +72,7 @@ def read(file: LogFile) -> list[Run]:
             id=instance,
             scores={"resolved": float(instance in resolved)},
             metadata={"repository": instance.rsplit("-", 1)[0]},
-            was_skipped=instance in incomplete,
+            missing="worst" if instance in incomplete else None,
         )
         for instance in sorted(instances)
     ]

@@ -12,8 +12,12 @@ from rademacher.io.logs.runs import Attempt, Run
 TOOL = "trec_eval"
 
 # The measure is padded to 22 columns (after a Z, for z-scores), or to 15 in older versions.
+# Its parameters are part of its name, as in ndcg_1=3,2=9, and may leave no room for padding.
 # A copy that lost the padding is known by its first measure.
-_PADDED = re.compile(rb"(?=[^\t]{22,23}\t|[^\t]{15}\t)[\w.-]+ +\t\S+\t *-?[\d.]+")
+_PADDED = re.compile(
+    rb"(?=[^\t]{22,23}\t|[^\t]{15}\t)[\w.=,+-]+ +\t\S+\t *-?[\d.]+"
+    rb"|(?=[^\t]{22})\w+_[\w.+-]*[=,][\w.=,+-]+\t\S+\t-?\d+\.\d{4}"
+)
 _USUAL = re.compile(
     rb"(num_(q|ret|rel|rel_ret)|map|ndcg|Rprec|bpref|recip_rank|(P|recall|success|\w+_cut)_\d+)"
     rb"[ \t]+\S+[ \t]+\d+(\.\d{4})?|runid\s+all\s+\S+"
