@@ -114,5 +114,6 @@ if __name__ == "__main__":
             folder.mkdir(parents=True, exist_ok=True)
             if arguments.repeats:
                 against_polars(case, folder, arguments.repeats)
-            if arguments.times:
+            # The table of 0/1 scores already has a billion cells.
+            if arguments.times and not case.is_binary:
                 alone(case._replace(rows=arguments.times * case.rows), folder)
