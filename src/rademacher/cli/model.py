@@ -36,6 +36,7 @@ def model(
     bounds: Bounds | None = None,
     threshold: float | None = None,
     exclude: tuple[str, ...] | None = None,
+    group: str | None = None,
     unlabelled: Path | None = None,
     tried: int = 1,
     input_norm: float | None = None,
@@ -69,6 +70,8 @@ def model(
         1. Choose it without these rows.
     exclude
         A column that is not a feature. Can be repeated.
+    group
+        In a hold-out, a column whose equal values mark related rows. Each group counts once.
     unlabelled
         A table of fresh rows, with no labels needed, for the twin route.
     tried
@@ -85,6 +88,7 @@ def model(
         path,
         target=target,
         exclude=exclude,
+        group=group,
         data=data,
         method=method,
         loss=loss,

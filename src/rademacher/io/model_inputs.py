@@ -3,23 +3,36 @@
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.io.logs.search import find_logs
-from rademacher.io.open import check_examples, open_table
+from rademacher.io.open import open_table
 from rademacher.io.spelling import class_numbers, plain_numbers, spelled
-from rademacher.tables import identifiers
+from rademacher.tables import identifiers, independence, summaries
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.options import ReadOptions
+from rademacher.tables.table import Table
 from rademacher.tables.vocabulary import Expected, Vocabulary
 
 Names = Sequence[str | None]
 """The table's column for each of a model's inputs. None is one that it ignores and is not given."""
+
+
+class ModelInputs(NamedTuple):
+    """What a table gives a model. `design` has columns by option, and `spare` names the unused."""
+
+    X: Any
+    y: Array
+    unlabelled: Any
+    design: dict[str, Any]
+    notes: tuple[str, ...]
+    table: Table
+    spare: list[str]
 
 
 def is_logs(rows: Any) -> bool:
@@ -39,8 +52,8 @@ def model_inputs(
     target: str,
     exclude: Sequence[str],
     design: Mapping[str, str],
-) -> tuple[Any, Array, Any, dict[str, Any], tuple[str, ...]]:
-    """Return X, y, the X of any unlabelled rows, the design's columns and notes.
+) -> ModelInputs:
+    """Read a table of rows, and any table of unlabelled ones.
 
     `design` names the columns of strata or clusters, by option. `where` keeps rows of both tables,
     as the two must come from one distribution.
@@ -59,7 +72,8 @@ def model_inputs(
     )
     ignored = {n for n, e in zip(names, vocabulary.columns, strict=False) if e.kind == "unused"}
     used = [name for name in names if name and name not in ignored]
-    notes += check_examples(table, reading, numbers=[truth], used=[*used, *beside])
+    independence.refuse_folds(table.head, reading)
+    summaries.refuse_summary_row(table, [truth])
     batch = table.load(list(dict.fromkeys([truth, *used, *beside])))
     columns = {option: batch.column(name) for option, name in design.items()}
     for option, column in columns.items():
@@ -71,7 +85,8 @@ def model_inputs(
         fresh = open_table(unlabelled, reading).load(used)
         unlabelled, remarks = inputs_for(model, vocabulary, fresh, names)
         notes += remarks
-    return X, y, unlabelled, columns, notes
+    spare = [name for name in table.head.names if name not in (truth, *used, *beside)]
+    return ModelInputs(X, y, unlabelled, columns, notes, table, spare)
 
 
 def feature_names(

@@ -20,20 +20,29 @@ from rademacher.core.options import (
     Weights,
 )
 from rademacher.core.progress import tracked
+from rademacher.core.scores import Scores
 from rademacher.inference.design import INDEPENDENT
-from rademacher.io.model_inputs import is_logs, model_inputs
+from rademacher.io.model_inputs import ModelInputs, is_logs, model_inputs
 from rademacher.io.open import is_path
 from rademacher.models.advice import repeated_rows
 from rademacher.models.fitted.observed import observe
 from rademacher.models.fitted.training import RouteOptions, Training, refuse_in_place_steps
 from rademacher.models.guards.copies import require_no_copies
+from rademacher.models.guards.related import Beside, Relations, find_relations
 from rademacher.models.holdout import ModelQuestion, certify_holdout
 from rademacher.models.networks.trace import is_network
 from rademacher.models.result import ModelCertificate
 from rademacher.models.risk_result import as_accuracy, loss_certificate, stating_cut
 from rademacher.models.routes import cell, classical, coded, occam, oob, shift, twin
-from rademacher.models.scoring import ROW_OPTIONS, MetricChoice, design_of_rows, refuse_strays
+from rademacher.models.scoring import (
+    ROW_OPTIONS,
+    MetricChoice,
+    design_of_rows,
+    reader_options,
+    refuse_strays,
+)
 from rademacher.models.split import DEFAULT_SHARE, certify_split, columns_of
+from rademacher.tables.independence import refuse_ids_as_strata
 from rademacher.tables.measures import metric_name
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, as_names, takes
 
@@ -147,9 +156,9 @@ def certify_model(
         A seed for the split, or any other random step. By default, a built-in one.
     id, where, decimal, filter : optional
         How to read a table: its column of example ids, the rows to keep, as "COLUMN=VALUE", its
-        decimal mark, and the answer filter of evaluation logs. Not for a split.
+        decimal mark, and the answer filter of evaluation logs. A split takes only `id`.
     allow_repeats : bool, default False
-        Insist that wholesale copies of rows are independent draws.
+        Insist that rows are independent draws, though they look copied, related or in time order.
 
     Returns
     -------
@@ -194,14 +203,14 @@ def certify_model(
     named = {name: drawn[name] for name in ROW_OPTIONS if isinstance(drawn[name], str)}
     if y is None and data == "split":
         reason = 'with data="split". Filter the frame first, and give related rows one group'
-        checks.unused(reason, **reading.given() | {"allow_repeats": None})
-        X, y, columns = columns_of(X, target, as_names(exclude), named)
+        checks.unused(reason, **reading.given() | {"allow_repeats": None, "id": None})
+        X, y, columns, beside = columns_of(X, target, as_names(exclude), named, reading.id)
         drawn |= columns
     elif y is None:
-        X, y, unlabelled, columns, remarks = _from_tables(
-            model, X, unlabelled, reading, target, exclude, named
-        )
-        drawn |= columns
+        read = _from_tables(model, X, unlabelled, reading, target, exclude, named)
+        X, y, unlabelled, remarks = read.X, read.y, read.unlabelled, read.notes
+        drawn |= read.design
+        beside = Beside(read.table, read.spare)
     else:
         reason = "with y. Give one table, and name its column of labels with target"
         checks.unused(
@@ -209,6 +218,7 @@ def certify_model(
         )
         if isinstance(X, str | PathLike) or isinstance(unlabelled, str | PathLike):
             raise InputError("To read rows from a file, give target, a column's name, and no y.")
+        beside = Beside.frame(X)
     question = ModelQuestion(
         metric=metric,
         positive=positive,
@@ -229,19 +239,31 @@ def certify_model(
     if data != "training":
         route = None if method in ("auto", "bootstrap") else method
         checks.unused(f'with data="{data}"', method=route, **given)
-    if data == "split":
-        share = checks.fraction(DEFAULT_SHARE if share is None else share, "share")
-        result = certify_split(model, X, y, question, design_of_rows(X, **drawn), share)
-    elif data == "holdout":
-        result = certify_holdout(model, X, y, question, design_of_rows(X, **drawn))
     else:
         checks.unused(f"on training rows. {_ONLY_HELD_OUT.removesuffix('.')}", **drawn)
-        result = _certify_training(model, X, y, question, method, given)
-    return replace(result, notes=remarks + result.notes)
+    design = design_of_rows(X, **drawn)
+    asked = reader_options(metric, design, named, reading)
+    refuse_ids_as_strata(asked)
+    can_name = target is not None and data != "training"
+    relations = find_relations(beside, design, asked, can_name=can_name)
+    if data == "split":
+        share = checks.fraction(DEFAULT_SHARE if share is None else share, "share")
+        result = certify_split(model, X, y, question, design, relations, share)
+    elif data == "holdout":
+        result = certify_holdout(model, X, y, question, design, relations.check_scores)
+    else:
+        result = _certify_training(model, X, y, question, relations, method, given)
+    return replace(result, notes=remarks + relations.notes + result.notes)
 
 
 def _certify_training(
-    model: Any, X: Any, y: Any, question: ModelQuestion, method: Method, given: dict[str, Any]
+    model: Any,
+    X: Any,
+    y: Any,
+    question: ModelQuestion,
+    relations: Relations,
+    method: Method,
+    given: dict[str, Any],
 ) -> ModelCertificate:
     if method == "bootstrap":
         raise InputError(f"The bootstrap cannot allow for what a model memorised. {_ONLY_HELD_OUT}")
@@ -258,6 +280,8 @@ def _certify_training(
     observed = observe(model, X, y, loss=loss, bounds=question.bounds, threshold=question.threshold)
     require = None if require is None else checks.inside(require, "require", (0, observed.ceiling))
     notes = require_no_copies(X, observed.targets, allow_repeats=question.allow_repeats)
+    losses = Scores(observed.losses[:, None], ["loss"], bounds=(0, observed.ceiling))
+    related = relations.check_targets(observed.targets) + relations.check_scores(losses)
     budget = Budget(question.delta)
     options = RouteOptions(**given, tried=question.tried, seed=question.seed)
     fit = Training.of(model, X, observed, options)
@@ -266,7 +290,7 @@ def _certify_training(
         loss_certificate(type(fit.estimator).__name__, observed, proofs, budget, require),
         method=method,
         assumptions=(INDEPENDENT.assumption, *_training_assumptions(fit, proofs)),
-        notes=refusals + (notes or repeated_rows(fit)),
+        notes=refusals + (notes or repeated_rows(fit)) + related,
         seed=question.seed if "twin" in proofs else None,
     )
     result = stating_cut(result, observed.cut)
@@ -281,7 +305,7 @@ def _from_tables(
     target: object,
     exclude: object,
     design: Mapping[str, str],
-) -> tuple[Any, Any, Any, dict[str, Any], tuple[str, ...]]:
+) -> ModelInputs:
     """Return what `model_inputs` does, with each column as the model takes it."""
     if not isinstance(target, str):
         raise InputError("Give the labels as y, or the name of their column as target.")

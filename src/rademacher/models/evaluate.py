@@ -16,13 +16,16 @@ from rademacher.models.fitted.ask import Predictor
 from rademacher.models.fitted.rows import checked_targets
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.freshness import require_unseen
+from rademacher.models.guards.related import Beside, find_relations
 from rademacher.models.scoring import (
     MetricChoice,
     Scoring,
     design_of_rows,
     refuse_strays,
+    units_of,
     with_design,
 )
+from rademacher.tables.options import ReadOptions
 
 Loss = Literal["absolute", "squared"]
 
@@ -84,7 +87,7 @@ def evaluate(
     largest : float, optional
         The most rows that any cluster could have.
     allow_repeats : bool, default False
-        Insist that wholesale copies of rows are independent draws.
+        Insist that rows are independent draws, though they are copies or their ids repeat.
 
     Returns
     -------
@@ -120,11 +123,16 @@ def evaluate(
     else:
         scoring = Scoring(metric, targets, positive, better, design, threshold)
         scores, cuts = scoring.of_models(models, X)
-    notes = require_no_copies(X, targets, allow_repeats=allow_repeats)
+    relations = find_relations(Beside.frame(X), design, ReadOptions(allow_repeats=allow_repeats))
+    units = units_of(design, len(targets))
+    notes = relations.notes + require_no_copies(X, targets, units, allow_repeats=allow_repeats)
+    notes += relations.check_scores(scores)
     notes += tuple(cut.describe(name) for name, cut in cuts.items())
     for name, model in models.items():
         require_unseen(name, model, X, targets, way_out="Give rows that no model has seen.")
-    return replace(scores, notes=scores.notes + notes, borrow=True)
+    # Equal scores are no copies here, as the rows themselves were checked.
+    provenance = replace(scores.provenance, are_rows_checked=True)
+    return replace(scores, notes=scores.notes + notes, provenance=provenance, borrow=True)
 
 
 def _plain_scores(

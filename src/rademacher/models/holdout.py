@@ -1,5 +1,6 @@
 """Certify a model on rows that it has not seen, by a loss or by any metric."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,13 +20,17 @@ from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.freshness import require_unseen
 from rademacher.models.result import ModelCertificate, RouteFigure
 from rademacher.models.risk_result import loss_certificate, stating_cut
-from rademacher.models.scoring import DesignOptions, MetricChoice, Scoring, with_design
+from rademacher.models.scoring import DesignOptions, MetricChoice, Scoring, units_of, with_design
 
 _UNSEEN = "These rows played no part in fitting or tuning the model."
 _WAY_OUT = (
     'Give rows that it has not seen, or use data="split", in Python, to fit a copy on some of '
     'these and certify it on the rest. To certify this very model on them, use data="training".'
 )
+
+
+CheckScores = Callable[[Scores], tuple[str, ...]]
+"""Refuses scores whose rows are seen to be related, or returns notes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +57,7 @@ def certify_holdout(
     y: Any,
     question: ModelQuestion,
     design: DesignOptions,
+    check_scores: CheckScores,
     *,
     is_fresh: bool = False,
 ) -> ModelCertificate:
@@ -62,13 +68,14 @@ def certify_holdout(
     `is_fresh` says that the caller held the rows out itself, and has checked them for copies.
     """
     if question.metric is None:
-        return _by_loss(model, X, y, question, design, is_fresh=is_fresh)
+        return _by_loss(model, X, y, question, design, check_scores, is_fresh=is_fresh)
     name, targets = type(model).__name__, checked_targets(y, X)
     scoring = Scoring(
         question.metric, targets, question.positive, question.better, design, question.threshold
     )
     scores, cuts = scoring.of_models({name: model}, X)
-    notes = () if is_fresh else _require_fresh(model, X, targets, question)
+    notes = () if is_fresh else _require_fresh(model, X, targets, question, design)
+    notes += check_scores(scores)
     baseline = None
     if (constants := scoring.of_constants()) is not None:
         rivals = metric_of(constants, seed=question.seed, approximate=question.approximate)
@@ -76,20 +83,36 @@ def certify_holdout(
     return stating_cut(_certify(scores, baseline, question, notes), cuts.get(name))
 
 
-def _require_fresh(model: Any, X: Any, targets: Any, question: ModelQuestion) -> tuple[str, ...]:
-    notes = require_no_copies(X, targets, allow_repeats=question.allow_repeats)
+def _require_fresh(
+    model: Any, X: Any, targets: Any, question: ModelQuestion, design: DesignOptions
+) -> tuple[str, ...]:
+    units = units_of(design, len(targets))
+    notes = require_no_copies(X, targets, units, allow_repeats=question.allow_repeats)
     require_unseen(type(model).__name__, model, X, targets, way_out=_WAY_OUT)
     return notes
 
 
 def _by_loss(
-    model: Any, X: Any, y: Any, question: ModelQuestion, design: DesignOptions, *, is_fresh: bool
+    model: Any,
+    X: Any,
+    y: Any,
+    question: ModelQuestion,
+    design: DesignOptions,
+    check_scores: CheckScores,
+    *,
+    is_fresh: bool,
 ) -> ModelCertificate:
     observed = observe(
         model, X, y, loss=question.loss, bounds=question.bounds, threshold=question.threshold
     )
-    notes = () if is_fresh else _require_fresh(model, X, observed.targets, question)
+    notes = () if is_fresh else _require_fresh(model, X, observed.targets, question, design)
     budget, name = Budget(question.delta), type(model).__name__
+
+    def arranged(losses: Any) -> Scores:
+        plain = Scores(losses[:, None], [name], bounds=(0, observed.ceiling), better="lower")
+        return with_design(plain, design)
+
+    notes += check_scores(scores := arranged(observed.losses))
     if not design and not question.approximate:
         proof = holdout_bound(
             observed.losses, budget, ceiling=observed.ceiling, tried=question.tried
@@ -98,13 +121,9 @@ def _by_loss(
         result = replace(result, assumptions=(INDEPENDENT.assumption, _UNSEEN), notes=notes)
         return stating_cut(result, observed.cut)
 
-    def arranged(losses: Any) -> Scores:
-        plain = Scores(losses[:, None], [name], bounds=(0, observed.ceiling), better="lower")
-        return with_design(plain, design)
-
     constant = arranged(observed.constant_losses.clip(0, observed.ceiling))
     baseline = metric_of(constant, seed=question.seed).estimates.item()
-    result = _certify(arranged(observed.losses), baseline, question, notes)
+    result = _certify(scores, baseline, question, notes)
     return replace(
         stating_cut(result, observed.cut),
         metric=None,

@@ -1,7 +1,7 @@
 """Fitted models' predictions as Scores, for any metric and design.
 
-The reader of tables guesses what names and cells mean, and here nothing is in doubt. So it is
-given neutral names for the models and the classes, and the real ones are put back afterwards.
+The reader of tables parses names and cells, and here nothing is in doubt. So it is given neutral
+names for the models and the classes, and the real ones are put back afterwards.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +13,7 @@ import numpy as np
 
 from rademacher.core import checks
 from rademacher.core.arrays import Array, IntArray, finite_array
-from rademacher.core.errors import InputError, listing, quote
+from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.core.measure import Needs
 from rademacher.core.options import Better
 from rademacher.core.scores import Scores
@@ -29,11 +29,12 @@ from rademacher.models.fitted.answers import (
 )
 from rademacher.models.fitted.ask import Predictor
 from rademacher.models.fitted.rows import check_labels, check_order
+from rademacher.tables.batch import Batch
 from rademacher.tables.cells import spell
 from rademacher.tables.classes import Classes
-from rademacher.tables.column import Column
+from rademacher.tables.column import Coded, Column, Origin
 from rademacher.tables.frames import as_column
-from rademacher.tables.identifiers import require_labels
+from rademacher.tables.identifiers import complete_labels, require_labels
 from rademacher.tables.measures import asked_measure, metric_name, needs_of
 from rademacher.tables.options import ReadOptions, is_array
 
@@ -43,7 +44,6 @@ DesignOptions = Mapping[str, Any]
 ROW_OPTIONS = ("strata", "group", "cluster")
 """The options of a design that have a value for each row."""
 
-_NEUTRAL = "predicted_by_"
 # The best constant is a frequent class, under any weights that are not extreme.
 _MOST_CONSTANTS = 16
 
@@ -63,6 +63,40 @@ def design_of_rows(X: Any, **options: Any) -> DesignOptions:
         require_labels(column, "group")
         options["group"] = column.labels()
     return {name: value for name, value in options.items() if value is not None}
+
+
+def reader_options(
+    metric: MetricChoice | None,
+    design: DesignOptions,
+    named: Mapping[str, str],
+    reading: ReadOptions,
+) -> ReadOptions:
+    """Return a question in the terms of the reader of tables. `named` has columns by option."""
+    columns: dict[str, Any] = {option: option for option in ROW_OPTIONS if option in design}
+    if metric is not None:
+        columns |= {"label": "y", "metric": metric}
+    return ReadOptions(
+        id=reading.id, allow_repeats=reading.allow_repeats, **{**design, **columns, **named}
+    )
+
+
+def design_labels(design: DesignOptions, option: str, n: int) -> Coded | None:
+    """Return each of the n rows' stratum, group or cluster, if that option was given."""
+    if option not in design:
+        return None
+    column = as_column(design[option], option)
+    if len(column) != n:
+        raise InputError(
+            f"{option} has {counted(len(column), 'value')}, and X has {counted(n, 'row')}. Give "
+            "one value for each row."
+        )
+    return complete_labels(column, "stratum" if option == "strata" else option)
+
+
+def units_of(design: DesignOptions, n: int) -> IntArray | None:
+    """Number each row's group or cluster, if rows are related."""
+    related = design_labels(design, "cluster", n) or design_labels(design, "group", n)
+    return None if related is None else related.codes
 
 
 def with_design(scores: Scores, design: DesignOptions) -> Scores:
@@ -272,27 +306,16 @@ def _codes(values: Array, labels: Sequence[Any]) -> IntArray:
 
 
 def _read(columns: Mapping[str, Array], **options: Any) -> Scores:
-    # A first column of distinct whole numbers would be taken for ids, so a constant one leads.
-    cells = options.get("label", next(iter(columns.values())))
-    led = [np.full(len(cells), cells[0]), *columns.values()]
-    neutral = {f"{_NEUTRAL}{j}": values for j, values in enumerate(led)}
     from_table = {option: own for option, own in options.items() if isinstance(own, Column)}
+    origin = next((own.origin for own in from_table.values()), Origin("X"))
     options |= {option: replace(own, name=option) for option, own in from_table.items()}
-    try:
-        scores = read_scores(neutral, ReadOptions(rows="examples", **options), is_sample=False)
-    except InputError as error:
-        source = next((own.origin.source for own in from_table.values()), "X")
-        raise InputError(str(error).replace("the dict", source)) from None
-    assert isinstance(scores, Scores)
-    assert scores.names == tuple(neutral), "every model is a candidate"
-    column_names: dict[str, Any] = {option: own.name for option, own in from_table.items()}
-    return replace(
-        scores,
-        values=scores.values[:, 1:],
-        names=list(columns),
-        measure=replace(scores.measure, **column_names),
-        companions={role: own[:, -len(columns) :] for role, own in scores.companions.items()},
-        # What the reader says of single columns is about spelling, which is not in doubt here.
-        notes=tuple(note for note in scores.notes if _NEUTRAL not in note),
-        borrow=True,
+    # A model's own name could be that of another column, such as "label".
+    table = Batch(
+        origin, [Column(f"model {j}", values, origin) for j, values in enumerate(columns.values())]
     )
+    named = ReadOptions(rows="examples", score=table.names, **options)
+    scores = read_scores(table, named, is_sample=False)
+    assert scores.names == table.names, "every model is a candidate"
+    column_names: dict[str, Any] = {option: own.name for option, own in from_table.items()}
+    measure = replace(scores.measure, **column_names)
+    return replace(scores, names=list(columns), measure=measure, borrow=True)

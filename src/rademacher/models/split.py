@@ -2,27 +2,35 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from rademacher.core.arrays import Array, IntArray
-from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.errors import InputError, Question, counted, quote
 from rademacher.core.scores import Scores
 from rademacher.inference.sealing import split_rows
 from rademacher.models.fitted.observed import regression_targets
-from rademacher.models.fitted.rows import checked_targets, take_rows
+from rademacher.models.fitted.rows import checked_targets, column_names, take_rows
 from rademacher.models.fitted.walk import settings_of
 from rademacher.models.guards.clones import fresh_clone, require_untuned
 from rademacher.models.guards.copies import require_no_copies_across
+from rademacher.models.guards.related import Beside, Relations
 from rademacher.models.guards.series import require_no_series
 from rademacher.models.holdout import ModelQuestion, certify_holdout
 from rademacher.models.result import ModelCertificate
-from rademacher.models.scoring import ROW_OPTIONS, DesignOptions, Scoring, with_design
-from rademacher.tables.column import Coded
+from rademacher.models.scoring import (
+    ROW_OPTIONS,
+    DesignOptions,
+    Scoring,
+    design_labels,
+    units_of,
+    with_design,
+)
 from rademacher.tables.frames import as_column
-from rademacher.tables.identifiers import complete_labels, require_labels
+from rademacher.tables.identifiers import require_labels
 from rademacher.tables.measures import metric_name, needs_of
 
 DEFAULT_SHARE = 0.8
@@ -46,10 +54,9 @@ class Partition:
     @classmethod
     def of(cls, n: int, design: DesignOptions, share: float, seed: int) -> "Partition":
         """Split as `seal` does. Each stratum is split on its own, so that none is left out."""
-        related = _coded(design, "cluster", n) or _coded(design, "group", n)
-        units = None if related is None else related.codes
+        units = units_of(design, n)
         whole = np.arange(n) if units is None else units
-        if (strata := _coded(design, "strata", n)) is None:
+        if (strata := design_labels(design, "strata", n)) is None:
             return cls(*split_rows(whole, share, seed), units)
         if len(np.unique(whole * len(strata.levels) + strata.codes)) > len(np.unique(whole)):
             raise InputError(
@@ -71,7 +78,13 @@ class Partition:
 
 
 def certify_split(
-    estimator: Any, X: Any, y: Any, question: ModelQuestion, design: DesignOptions, share: float
+    estimator: Any,
+    X: Any,
+    y: Any,
+    question: ModelQuestion,
+    design: DesignOptions,
+    relations: Relations,
+    share: float,
 ) -> ModelCertificate:
     """Fit a clone on a random `share` of the independent units, and bound it on the others.
 
@@ -90,6 +103,7 @@ def certify_split(
     notes = require_no_copies_across(
         X, targets, parts.units, parts.held, allow_repeats=question.allow_repeats
     )
+    notes += relations.check_targets(targets)
     if parts.units is None:
         notes += require_no_series(estimator, X, targets, allow_repeats=question.allow_repeats)
     if _kind(model) == "classifier":
@@ -99,10 +113,13 @@ def certify_split(
         _require_classes(targets, parts, question)
 
     held = {k: _values(v, parts.held) if k in ROW_OPTIONS else v for k, v in design.items()}
+    check = partial(relations.check_scores, rows=parts.held)
     try:
         result = certify_holdout(
-            model, _rows(X, parts.held), targets[parts.held], question, held, is_fresh=True
+            model, _rows(X, parts.held), targets[parts.held], question, held, check, is_fresh=True
         )
+    except Question:
+        raise
     except InputError as error:
         raise InputError(f"In the held-out part, with seed {question.seed}: {error}") from error
     return replace(
@@ -118,21 +135,29 @@ def certify_split(
 
 
 def columns_of(
-    frame: Any, target: object, exclude: Sequence[str], design: Mapping[str, str]
-) -> tuple[Any, Any, dict[str, Any]]:
-    """Return a frame's features, its target and its design's columns, each in its own type.
+    frame: Any, target: object, exclude: Sequence[str], design: Mapping[str, str], id: str | None
+) -> tuple[Any, Any, dict[str, Any], Beside | None]:
+    """Return a frame's features, its target, its design's columns, and what else it holds.
 
-    Groups and clusters are no features, as no held-out row has one that the fit saw.
+    Ids, groups and clusters are no features, as no held-out row has one that the fit saw.
     """
     if not (isinstance(target, str) and hasattr(frame, "columns") and hasattr(frame, "drop")):
         raise InputError("Give the labels as y, or a frame and the name of their column as target.")
-    for name in (target, *exclude, *design.values()):
-        if name not in list(frame.columns):
+    names, levels = column_names(frame), frame.index.names if hasattr(frame, "iloc") else []
+    ids = [] if id is None else [id]
+    wanted = [target, *exclude, *(name for name in (*ids, *design.values()) if name not in levels)]
+    for name in wanted:
+        if name not in names:
             raise InputError(f"X has no column {quote(name)}. Check its spelling.")
     related = [name for option, name in design.items() if option != "strata"]
-    dropped = list(dict.fromkeys([target, *exclude, *related]))
+    dropped = [name for name in dict.fromkeys([target, *exclude, *ids, *related]) if name in names]
     X = frame.drop(columns=dropped) if hasattr(frame, "iloc") else frame.drop(dropped)
-    return X, frame[target], {option: frame[name] for option, name in design.items()}
+    columns = {
+        option: frame[name] if name in names else frame.index.get_level_values(name).to_numpy()
+        for option, name in design.items()
+    }
+    beside = Beside.frame(X, {name: frame[name] for name in dropped if name != target})
+    return X, frame[target], columns, beside
 
 
 def _refuse_before_fitting(
@@ -220,15 +245,3 @@ def _assumptions(model: Any, question: ModelQuestion, design: DesignOptions) -> 
     if any(name == "random_state" and value is None for name, value in settings_of(model)):
         lines.append(_UNSEEDED)
     return tuple(lines)
-
-
-def _coded(design: DesignOptions, option: str, n: int) -> Coded | None:
-    if option not in design:
-        return None
-    column = as_column(design[option], option)
-    if len(column) != n:
-        raise InputError(
-            f"{option} has {counted(len(column), 'value')}, and X has {counted(n, 'row')}. Give "
-            "one value for each row."
-        )
-    return complete_labels(column, "stratum" if option == "strata" else option)

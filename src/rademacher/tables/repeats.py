@@ -25,7 +25,8 @@ from rademacher.tables.table import Table
 _COINCIDENCE = 1e-3
 _ADVICE = (
     "Delete the repeats; in a long table or logs, keep one candidate or task with --where "
-    "COLUMN=VALUE; or name the true id column with --id"
+    "COLUMN=VALUE; or name the true id column with --id. For a long table of scores, give "
+    "--candidate and --score."
 )
 
 
@@ -45,6 +46,7 @@ class Repeat:
     label: str
     earlier: str
     count: int
+    column: str
 
     def __str__(self) -> str:
         return (
@@ -91,7 +93,7 @@ def first_repeat(
     first, again = (table.row(each, [column]) for each in (int(is_same.argmax()), row))
     whence = first.origin.row(0) if first.source == again.source else first.place(0)
     label, count = again.column(column).label(0), int(np.count_nonzero(turns))
-    return Repeat(again.place(0, column), label, whence, count)
+    return Repeat(again.place(0, column), label, whence, count, column)
 
 
 def refuse_or_note(
@@ -99,6 +101,7 @@ def refuse_or_note(
     *,
     allowed: bool,
     answers: Answers | None = None,
+    advice: str = _ADVICE,
 ) -> tuple[str, ...]:
     """Refuse a repeat, or return the note that the report must carry.
 
@@ -109,8 +112,7 @@ def refuse_or_note(
     if allowed:
         return (f"{repeat}. {ALLOWED}",)
     raise Question(
-        f"{repeat}, and would count as a new example. {_ADVICE}. For a long table of scores, give "
-        "--candidate and --score.",
+        f"{repeat}, and would count as a new example. {advice}",
         {**(answers or {}), **INSIST},
     )
 

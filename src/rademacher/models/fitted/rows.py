@@ -10,6 +10,7 @@ from scipy import sparse
 
 from rademacher.core.arrays import Array, FloatArray, IntArray, plain_tensors
 from rademacher.core.errors import InputError, NoRoute, counted, listing, quote
+from rademacher.tables.frames import is_frame
 
 _MOST_DENSE_CELLS = 300_000_000
 
@@ -17,6 +18,11 @@ _MOST_DENSE_CELLS = 300_000_000
 def count_rows(X: Any) -> int:
     """Return the number of rows."""
     return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def column_names(X: Any) -> list[Any]:
+    """Return the names of a frame's columns. Any other container has none."""
+    return list(getattr(X, "column_names", X.columns)) if is_frame(X) else []
 
 
 def take_rows(X: Any, rows: IntArray) -> Any:

@@ -11,9 +11,15 @@ from rademacher.models.fitted.rows import fingerprints, level_codes, take_rows
 from rademacher.tables.copies import FEWEST_RICH_ROWS, refuse_copies
 
 
-def require_no_copies(X: Any, y: Array, *, allow_repeats: bool) -> tuple[str, ...]:
-    """Refuse wholesale copies of rows, label included. Return a note if the user insists."""
-    return _refuse_among(X, y, _keys(X, y), np.arange(len(y)), allow_repeats=allow_repeats)
+def require_no_copies(
+    X: Any, y: Array, units: IntArray | None = None, *, allow_repeats: bool
+) -> tuple[str, ...]:
+    """Refuse wholesale copies of rows, label included. Return a note if the user insists.
+
+    Copies within one of the `units`, a group or cluster, count once already.
+    """
+    keys = _keys(X, y)
+    return _refuse_among(X, y, keys, _once_a_unit(keys, units), allow_repeats=allow_repeats)
 
 
 def require_no_copies_across(
@@ -24,10 +30,7 @@ def require_no_copies_across(
     Copies within one of the `units`, a group or cluster, stay together and so do no harm.
     """
     keys = _keys(X, y)
-    rows = np.arange(len(keys))
-    if units is not None:
-        pairs = np.column_stack([keys, units.astype(np.uint64)])
-        rows = np.sort(np.unique(pairs, axis=0, return_index=True)[1])
+    rows = _once_a_unit(keys, units)
     try:
         notes = _refuse_among(X, y, keys, rows, allow_repeats=allow_repeats)
     except Question as asked:
@@ -63,6 +66,14 @@ def _refuse_among(
         allow_repeats=allow_repeats,
         classes=level_codes(y)[rows] if richer > nearly_all and poorer > 1 else None,
     )
+
+
+def _once_a_unit(keys: Array, units: IntArray | None) -> IntArray:
+    """Return the rows that are no copy of an earlier one in the same unit."""
+    if units is None:
+        return np.arange(len(keys))
+    pairs = np.column_stack([keys, units.astype(np.uint64)])
+    return np.sort(np.unique(pairs, axis=0, return_index=True)[1])
 
 
 def _keys(X: Any, y: Array) -> Array:

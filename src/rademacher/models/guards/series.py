@@ -11,10 +11,9 @@ from scipy import sparse, special
 
 from rademacher.core.arrays import Array, FloatArray, plain_tensors
 from rademacher.core.errors import Question
-from rademacher.models.fitted.rows import level_codes, take_rows
+from rademacher.models.fitted.rows import column_names, level_codes, take_rows
 from rademacher.models.fitted.walk import settings_of
 from rademacher.tables.copies import FALSE_ALARM
-from rademacher.tables.frames import is_frame
 
 # The splitters of scikit-learn, sktime, tscv, skfolio and others that keep to the order of time.
 _IN_TIME = re.compile(r"TimeSeries|Temporal|Window|Forward|Rolling|Purged")
@@ -80,8 +79,7 @@ def _seen(X: Any, targets: Array) -> str | None:
 
 
 def _columns(X: Any) -> list[Array]:
-    if is_frame(X):
-        names = list(getattr(X, "column_names", X.columns))[:_MOST_COLUMNS]
+    if names := column_names(X)[:_MOST_COLUMNS]:
         return [column for name in names if (column := np.asarray(X[name])).ndim == 1]
     array = np.asarray(plain_tensors(X))
     return list(array.reshape(len(array), -1).T[:_MOST_COLUMNS])

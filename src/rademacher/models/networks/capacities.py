@@ -18,8 +18,10 @@ from rademacher.models.bounds.network_bounds import LayerNorms
 from rademacher.models.bounds.risk import margins_of
 from rademacher.models.fitted.answers import Cut, network_classes, require_logits
 from rademacher.models.guards.copies import require_no_copies
+from rademacher.models.guards.related import Beside, find_relations
 from rademacher.models.networks import certify, compression, norms, trace
 from rademacher.models.networks.result import Capacities, Capacity, LayerCapacity, MeasureName
+from rademacher.tables.options import ReadOptions
 
 MARGIN_PERCENTILE = 10
 
@@ -101,6 +103,8 @@ def capacities(
         margin = _default_margin(margins)
         notes.append(f"The margin is the {MARGIN_PERCENTILE}th percentile of the positive margins.")
     if traced.network.is_dense and traced.network.is_relu:
+        insisted = ReadOptions(allow_repeats=allow_repeats)
+        notes += find_relations(Beside.frame(X), {}, insisted).notes
         notes += require_no_copies(traced.inputs, targets, allow_repeats=allow_repeats)
         bounds = certify.relu_bounds(traced, targets, input_norm)
         assumptions = (INDEPENDENT.assumption, *certify.assumptions(traced, input_norm))
