@@ -115,7 +115,7 @@ def evident_pair(names: Sequence[str]) -> tuple[str, str] | None:
     return None
 
 
-_UNITS = frozenset(
+_SAMPLED = frozenset(
     {"patient", "participant", "person", "user", "customer", "speaker", "author", "student"}
     | {"passage", "document", "doc", "article", "conversation", "session", "video", "question"}
 )
@@ -137,7 +137,7 @@ def _noun(name: str) -> str:
 
 def names_a_unit(name: str) -> bool:
     """Whether a name is of something that is sampled and gives several rows, as a patient is."""
-    return _noun(name) in _UNITS
+    return _noun(name) in _SAMPLED
 
 
 def names_an_outcome(name: str) -> bool:
