@@ -17,7 +17,7 @@ TOPICS = (
     *("select", "picks", "ratios", "strata", "auc", "judge", "counts", "bootstrap"),
     *("ranks", "compare", "worse", "quantile_gap"),
     *("race", "seal", "growth", "rules", "local"),
-    *("plan", "cdf", "threshold", "slices", "complexity", "model", "faults", "clusters"),
+    *("plan", "cdf", "queues", "threshold", "slices", "complexity", "model", "faults", "clusters"),
 )
 
 

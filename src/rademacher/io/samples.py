@@ -23,6 +23,7 @@ from rademacher.tables.held_runs import is_vector
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.pairs import SIDES, Asked, Names, choose_one, choose_two, path_names
 from rademacher.tables.repeats import note_on_repeats
+from rademacher.tables.sample_clusters import check_samples
 from rademacher.tables.samples import Sample, read_samples
 from rademacher.tables.table import Table
 
@@ -141,7 +142,7 @@ def _read_run(
     failing = failed_labels(table, [column, *by], options) | _crashes(table, column)
     notes = (*table.notes, *note_on_repeats(table, column, by))
     own = table if candidate is None else table.keeping(candidate, [label])
-    (sample,) = read_samples(own, column, failing=failing)
+    (sample,) = read_samples(own, column, failing=failing, allow_repeats=options.allow_repeats)
     failures = tuple(
         Failures(title, count, sample.n, leaving_out(title, bad, set(table.levels(title)) - {*bad}))
         for title, bad in failing.items()
@@ -153,6 +154,10 @@ def _read_run(
             f"{table.name}, so it has no values to compare. If that column does not record "
             "failures, give it to --not-failures."
         )
+    successes = own
+    for title, bad in failing.items():
+        successes = successes.keeping(title, bad, is_wanted=False)
+    notes += check_samples(successes, column, None, [sample], options)
     ids = _example_ids(table, [column, *by])
     examples = frozenset(() if ids is None else own.levels(ids))
     is_logged_time = table.log is not None and column == "latency"

@@ -112,7 +112,7 @@ def check_scores(
         values = _centred(values, examples["stratum"].codes)
     sizes = np.asarray(scores.companions["size"])[:, 0] if options.cluster else None
     answers_for = partial(_answers, examples, options, sizes, is_log)
-    notes += _check_clusters(values, examples, options, source, answers_for)
+    notes += check_clusters(values, examples, options, source, answers_for)
     return notes + _notes_on_tasks(examples, options)
 
 
@@ -153,7 +153,7 @@ def check_rows(
         return notes
     examples = store(table, partial(_spare_only, spare), spare).labels
     values = _row_values(numbers, label)
-    return notes + _check_clusters(values, examples, options, table.name)
+    return notes + check_clusters(values, examples, options, table.name)
 
 
 def check_loose_values(values: FloatArray, index: Any, options: ReadOptions) -> tuple[str, ...]:
@@ -302,7 +302,7 @@ def clustering(values: FloatArray, codes: IntArray) -> Clustering:
     return Clustering("refuse" if is_sample else "note", effect, chance)
 
 
-def _check_clusters(
+def check_clusters(
     values: FloatArray,
     examples: Mapping[str, Coded],
     options: ReadOptions,

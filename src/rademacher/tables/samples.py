@@ -42,7 +42,7 @@ class Sample:
     order: Order
     """What the values showed before they were sorted."""
     pooled_by: str | None = None
-    """A column whose labels each fill one stretch of rows, and so explain their order."""
+    """A column whose labels each fill one stretch of rows, none dependent on its own."""
 
     @property
     def n(self) -> int:
@@ -110,11 +110,17 @@ class _Piece:
 
 
 def read_samples(
-    table: Table, column: str, by: str | None = None, failing: Mapping[str, Sequence[str]] = {}
+    table: Table,
+    column: str,
+    by: str | None = None,
+    failing: Mapping[str, Sequence[str]] = {},
+    *,
+    allow_repeats: bool = False,
 ) -> list[Sample]:
     """Return each group's sample, in order of first appearance, and tested in its own order.
 
     `failing` has, for some columns, the labels that mark a row as a failed request.
+    `allow_repeats` insists that runs which were put end to end are independent.
     """
     unit = unit_of(table.head.column(column))
     stored, end = matrix.zeros((table.row_limit,), np.float64), 0
@@ -144,9 +150,8 @@ def read_samples(
     for spare in (name for name in table.head.names if name not in names):
         dependent = {label: s.order.n for label, s in samples.items() if s.order.is_dependent()}
         for label, sizes in _stretches(table, spare, by, failing, dependent).items():
-            if _are_each_independent(np.split(in_order(label), np.cumsum(sizes)[:-1])):
-                order = Order(dependent[label])
-                samples[label] = replace(samples[label], order=order, pooled_by=spare)
+            stretches = np.split(in_order(label), np.cumsum(sizes)[:-1])
+            samples[label] = _pooled(samples[label], spare, stretches, allow_repeats)
     return list(samples.values())
 
 
@@ -167,7 +172,7 @@ def _pieces(
             values[rows] = measured(batch.take(rows).column(column), unit)
         return values
 
-    values, members = earliest_fault([read_values, partial(_members, batch, by)])
+    values, members = earliest_fault([read_values, partial(group_rows, batch, by)])
     return {
         label: _Piece(
             values[rows][~is_failed[rows]],
@@ -186,7 +191,7 @@ def _failed_rows(
     return marks, np.logical_or.reduce([np.zeros(batch.n, bool), *marks.values()])
 
 
-def _members(batch: Batch, by: str | None) -> dict[str | None, slice | IntArray]:
+def group_rows(batch: Batch, by: str | None) -> dict[str | None, slice | IntArray]:
     """Return each group's rows, in their order."""
     if by is None:
         return {None: slice(None)}
@@ -227,7 +232,7 @@ def _stretches(
     lengths = {label: Counter[str]() for label in sizes}
     for batch in table.batches([spare, *filter(None, [by]), *failing]) if sizes else ():
         (codes, levels), (_, is_failed) = batch.column(spare).coded, _failed_rows(batch, failing)
-        for label, rows in _members(batch, by).items():
+        for label, rows in group_rows(batch, by).items():
             own, seen = codes[rows][~is_failed[rows]], lengths.get(label)
             if seen is None:
                 continue
@@ -243,17 +248,19 @@ def _stretches(
     return {label: list(seen.values()) for label, seen in lengths.items() if len(seen) > 1}
 
 
-def _are_each_independent(stretches: Sequence[FloatArray]) -> bool:
-    """Whether no stretch shows dependence, and nor do all of them together.
+def _pooled(sample: Sample, spare: str, stretches: Sequence[FloatArray], insists: bool) -> Sample:
+    """Return a dependent sample as runs put end to end, unless one of its stretches is dependent.
 
-    Without the joint test, a column of minutes would cut a queue into stretches that are each too
-    short to show anything.
+    It keeps its proof only if the stretches are not dependent together either, or the user insists:
+    a column of minutes cuts a queue into stretches that are each too short to show anything.
     """
     alarm = ORDER_ALARM / len(stretches)
     if any(order_of(each, _ranked([each]), alarm).is_dependent(alarm) for each in stretches):
-        return False
-    together = log_evidence_within((each, _ranked([each])) for each in stretches)
-    return together <= -math.log(ORDER_ALARM)
+        return sample
+    pairs = ((each, _ranked([each])) for each in stretches)
+    is_explained = insists or log_evidence_within(pairs) <= -math.log(ORDER_ALARM)
+    order = Order(sample.order.n) if is_explained else sample.order
+    return replace(sample, order=order, pooled_by=spare)
 
 
 def _check_groups(count: int) -> None:

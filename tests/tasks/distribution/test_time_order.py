@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 
 import dask.array as da
 import numpy as np
@@ -123,14 +124,14 @@ def pooled(runs):
 
 def test_independent_runs_end_to_end_are_no_queue(as_if_large):
     rng = np.random.default_rng(0)
-    table = pooled([rng.exponential(mean, 300) for mean in (1, 5, 2, 9, 3)])
+    table = pl.DataFrame(pooled([rng.exponential(mean, 300) for mean in (1, 5, 2, 9, 3)]))
     result = rd.quantiles(table, 0.5, column="ms")
     assert result.guarantee == "proved"
     assert "'host'" in result.notes[0]
     assert rd.quantiles(table["ms"], 0.5).guarantee == "approximate"
     as_if_large()
-    assert rd.quantiles(pl.DataFrame(table), 0.5, column="ms").to_dict() == result.to_dict()
-    twice = {name: np.repeat(cells, 2) for name, cells in table.items()} | {"by": [0, 1] * 1500}
+    assert rd.quantiles(table, 0.5, column="ms").to_dict() == result.to_dict()
+    twice = {cells.name: np.repeat(cells.to_numpy(), 2) for cells in table} | {"by": [0, 1] * 1500}
     assert rd.quantiles(twice, 0.5, column="ms", by="by").guarantee == "proved"
 
 
@@ -143,14 +144,16 @@ def test_a_clock_does_not_explain_a_queue(load, stretches):
 
 
 def test_real_latencies(shared):
-    def found(**options):
+    def found(by="endpoint", **options):
         path, column = shared("data/llmperf_latency.csv"), "end_to_end_latency_s"
-        result = rd.quantiles(path, 0.5, column=column, by="endpoint", **options)
+        result = rd.quantiles(path, 0.5, column=column, by=by, **options)
         return {band.group for band in result.bands if band.effective_n is not None}
 
     assert found(where="error_code=") == {"replicate_70b"}
     lepton = {f"lepton_{size}b" for size in (7, 13, 70)}
     assert found() == {"replicate_70b", "perplexity_70b", *lepton}
+    with pytest.raises(rd.InputError, match="by='endpoint'"):
+        found(where="error_code=", by=None)
 
 
 def test_each_compared_run_counts_for_what_it_is_worth():
@@ -178,3 +181,28 @@ def test_failures_keep_their_share_of_the_effective_rows():
         return rd.compare({"ms": SHUFFLED}, new, quantile=0.5, margin=0, column="ms").gain
 
     assert gain(SQUARES, 200).low == gain(STAND_IN, 21).low < gain(STAND_IN, 0).low
+
+
+def test_many_unlike_runs_end_to_end_get_a_question_whose_answers_work(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pooled([rng.normal(mean, 1, 200) for mean in rng.normal(10, 2, 12)])
+    pl.DataFrame(table).write_csv(path := tmp_path / "t.csv")
+    run = cli("cdf", path, "--column", "ms", "--quantile", 0.5, "--json")
+    commands = [shlex.split(x)[1:] for x in run.err.splitlines() if "rademacher cdf" in x]
+    apart, insisted = (json.loads(cli(*command).out) for command in commands)
+    assert (run.status, apart["by"], insisted["by"]) == (2, "host", None)
+    assert apart["guarantee"] == insisted["guarantee"] == "proved"
+    with pytest.raises(rd.InputError, match=r"'host'[\s\S]*allow_repeats"):
+        rd.compare(table, table, quantile=0.5, margin=1)
+    assert rd.compare(table, table, quantile=0.5, margin=1, allow_repeats=True).verdict == "pass"
+
+
+def test_sessions_are_clusters_and_paths_sizes_and_groups_are_not():
+    rng = np.random.default_rng(0)
+    level, noise = rng.integers(100, size=2000), rng.exponential(size=2000)
+    table = {"ms": level + noise, "bytes": level, "path": [f"/{k}" for k in level]}
+    assert rd.quantiles(table, 0.5, column="ms").notes == ()
+    with pytest.raises(rd.InputError, match="'session'"):
+        rd.quantiles(table | {"session": level}, 0.5, column="ms")
+    sites = {"ms": noise * 10 ** (level % 2), "session": level, "site": level % 2}
+    assert rd.quantiles(sites, 0.5, column="ms", by="site").notes == ()

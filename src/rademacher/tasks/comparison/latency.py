@@ -128,7 +128,7 @@ def compare_quantiles(
         method="exact",
         guarantee=budget.guarantee,
         assumptions=(*assumptions, ONE_LOOK),
-        notes=tuple(dict.fromkeys([*failures, *on_order, *advice, *before.notes, *after.notes])),
+        notes=tuple(dict.fromkeys([*failures, *advice, *before.notes, *after.notes, *on_order])),
         ledger=(below, above),
         _row="row",
     )

@@ -193,7 +193,7 @@ def describe(
         method=method,
         guarantee=ledger[0].guarantee,
         assumptions=(INDEPENDENT.assumption if is_proved else STEADY,),
-        notes=(*map(str, read.failures), *on_order, *read.notes, *read.note_on_case()),
+        notes=(*map(str, read.failures), *read.notes, *read.note_on_case(), *on_order),
         ledger=tuple(ledger),
     )
 

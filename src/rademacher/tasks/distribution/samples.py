@@ -13,6 +13,7 @@ from rademacher.tables.failures import Failures, failures_in, require_declared_c
 from rademacher.tables.frames import as_column, common_index
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.repeats import note_on_repeats
+from rademacher.tables.sample_clusters import check_samples
 from rademacher.tables.samples import Sample, read_samples
 from rademacher.tables.table import Table
 
@@ -64,9 +65,10 @@ def _of_table(table: Table, column: object, by: object, options: ReadOptions) ->
     values, labels = names[0], None if by is None else names[1]
     summaries.refuse_summary_row(table, [values])
     require_declared_columns(options, table.head.names)
-    samples = read_samples(table, values, labels)
+    samples = read_samples(table, values, labels, allow_repeats=options.allow_repeats)
     notes = table.notes + note_on_repeats(table, values, names[1:])
     failures = tuple(failures_in(table, names, options))
+    notes += check_samples(table, values, labels, samples, options, can_split=by is None)
     return Samples(values, labels, samples, notes, failures, options.where or ())
 
 
