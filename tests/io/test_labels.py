@@ -41,4 +41,4 @@ def test_three_versions_are_not_two_classes():
 
 def test_groups_that_differ_in_case_get_a_note():
     assert "'EU' and 'eu'" in rd.cdf_band(np.arange(40), by=["EU", "eu"] * 20).notes[0]
-    assert not rd.cdf_band(np.arange(40), by=["EU", "US"] * 20).notes
+    assert not rd.cdf_band(np.ones(40), by=["EU", "US"] * 20).notes
