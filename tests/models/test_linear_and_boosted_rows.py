@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import linear_model as linear
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import LinearSVC
@@ -23,6 +25,8 @@ LINEAR = {
     "least squares": linear.LinearRegression(),
     "ridge": linear.RidgeCV(),
     "elastic net": linear.ElasticNet(0.001),
+    "discriminant": LinearDiscriminantAnalysis(),
+    "naive Bayes": GaussianNB(),
     "pipeline": make_pipeline(MinMaxScaler(), linear.LogisticRegression()),
     "search": GridSearchCV(linear.LogisticRegression(), {"C": [1, 2]}, cv=2),
 }

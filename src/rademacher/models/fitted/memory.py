@@ -17,6 +17,11 @@ from rademacher.models.fitted.walk import members_of, sklearn_name, steps_of
 _MOST_MEMBERS = 32
 # Where nearest neighbours, SVMs, kernel ridge, Gaussian processes and label spreading keep rows.
 _KEPT_ROWS = ("_fit_X", "support_vectors_", "X_fit_", "X_train_", "X_")
+_CLASS_MEANS = {
+    "LinearDiscriminantAnalysis": "means_",
+    "QuadraticDiscriminantAnalysis": "means_",
+    "GaussianNB": "theta_",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +62,17 @@ class LinearFit:
     residuals: FloatArray
 
 
-Memory = Leaves | KeptRows | ScalerMoments | LinearFit
+@dataclass(frozen=True, eq=False)
+class ClassMeans:
+    """Each class's mean training row, beside the given rows and which of them are in each class."""
+
+    part: str
+    means: FloatArray
+    given: Any
+    members: Array
+
+
+Memory = Leaves | KeptRows | ScalerMoments | LinearFit | ClassMeans
 
 
 def memories(model: Any, X: Any, y: Array) -> list[Memory]:
@@ -84,6 +99,9 @@ def _memories(model: Any, X: Any, y: Array) -> Iterator[Memory]:
                 yield from _memories(step, _safe_indexing(X, columns, axis=1), y)
     elif kind == "StandardScaler" and state.get("var_") is not None:
         yield ScalerMoments(kind, np.asarray(model.n_samples_seen_), model.mean_, model.var_, X)
+    elif kind in _CLASS_MEANS:
+        members = np.array([y == label for label in model.classes_])
+        yield ClassMeans(kind, state[_CLASS_MEANS[kind]], X, members)
     elif kind.startswith("HistGradientBoosting"):
         yield Leaves(kind, _histogram_cells(model, X))
     elif kind and (kept := next((state[k] for k in _KEPT_ROWS if k in state), None)) is not None:

@@ -14,6 +14,7 @@ from rademacher.core.errors import InputError, quote
 from rademacher.models.fitted.cells import CellCounts
 from rademacher.models.fitted.gradients import gradient_terms
 from rademacher.models.fitted.memory import (
+    ClassMeans,
     KeptRows,
     Leaves,
     LinearFit,
@@ -48,6 +49,8 @@ def _recognises(memory: Memory) -> bool:
             return _holds_the_rows(memory)
         case ScalerMoments():
             return _has_their_moments(memory)
+        case ClassMeans():
+            return _has_their_class_means(memory)
         case LinearFit():
             return _gradient_vanishes(memory) or _interpolates(memory)
 
@@ -185,12 +188,24 @@ def _has_their_moments(memory: ScalerMoments) -> bool:
     given = _matrix(memory.given)
     if given is None or sparse.issparse(given) or (memory.n != len(given)).any():
         return False
-    # A few levels, such as those of a balanced design, can give equal moments by chance.
-    if max(len(np.unique(column)) for column in given.T[:_COLUMNS_COMPARED]) < _FEWEST_ROWS:
+    if not _has_many_levels(given):
         return False
     spread = np.sqrt(memory.variances)
     found = np.array([given.mean(axis=0) - memory.means, given.std(axis=0) - spread])
     return bool((np.abs(found) <= 1e-7 * spread).all())
+
+
+def _has_their_class_means(memory: ClassMeans) -> bool:
+    given, sizes = _matrix(memory.given), memory.members.sum(axis=1, keepdims=True)
+    if given is None or sparse.issparse(given) or not sizes.all() or not _has_many_levels(given):
+        return False
+    errors = memory.members @ given / sizes - memory.means
+    return bool((np.abs(errors) <= 1e-6 * given.std(axis=0)).all())
+
+
+def _has_many_levels(rows: FloatArray) -> bool:
+    """A few levels, such as those of a balanced design, can give equal moments by chance."""
+    return max(len(np.unique(column)) for column in rows.T[:_COLUMNS_COMPARED]) >= _FEWEST_ROWS
 
 
 def _matrix(rows: Any) -> Any:
