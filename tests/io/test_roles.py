@@ -300,7 +300,9 @@ def test_numbers_beside_a_column_of_models_are_a_header(read):
     assert scores.values.tolist() == [[0.2, 0], [0.1, 0.1]]
 
 
-@pytest.mark.parametrize(("name", "value"), [("sensitivity", 0.8), ("PPV", 0.5), ("TNR", 0.2)])
+@pytest.mark.parametrize(
+    ("name", "value"), [("sensitivity", 0.8), ("PPV", 0.5), ("TNR", 0.2), ("npv", 0.5)]
+)
 def test_clinical_names_of_metrics(name, value):
     table = {"y": [1] * 50 + [0] * 50, "test": ([1] * 40 + [0] * 10) * 2}
     assert rd.select(table, label="y", metric=name).best.estimate == value
@@ -329,3 +331,24 @@ def test_rows_with_no_stratum_count_as_dropped(save, tmp_path):
 def test_excluding_every_candidate_of_a_long_table_is_refused():
     with pytest.raises(rd.InputError, match="Every candidate"):
         rd.read({"id": [1], "m": ["c"], "ok": [1]}, candidate="m", score="ok", exclude="c")
+
+
+def test_low_scores_may_mark_the_positives(cli, save):
+    risk = RNG.normal(2 * Y)
+    path, flags = save({"y": Y, "p": -risk, "noise": RNG.random(N)}), ("--label", "y", "--json")
+    reversed_, as_it_is = offered(cli("select", path, *flags, "--metric", "auc"))
+    auc = np.mean(risk[Y == 1, None] > risk[Y == 0])
+    assert estimates(cli(*reversed_))["p"] == pytest.approx(auc)
+    assert estimates(cli(*as_it_is))["p"] == pytest.approx(1 - auc)
+    assert "--reverse" in rd.select(path, label="y", metric="auc", score="p").notes[-1]
+    with pytest.raises(rd.InputError, match="reverse cannot be used"):
+        rd.select(path, label="y", metric="brier", reverse="p")
+
+    usual, mirrored = (
+        rd.threshold(risk, Y, recall=0.8),
+        rd.threshold(-risk, Y, recall=0.8, reverse=True),
+    )
+    assert (mirrored.threshold, mirrored.notes) == (-usual.threshold, ())
+    assert f"score < {mirrored.threshold}" in str(mirrored)
+    assert mirrored.observed.flagged == (-risk < mirrored.threshold).sum()
+    assert "add --reverse" in rd.threshold(-risk, Y, recall=0.8).notes[0]

@@ -21,6 +21,7 @@ def threshold(
     recall: float | None = None,
     false_positive_rate: Annotated[float | None, Parameter(alias="--fpr")] = None,
     positive: str | None = None,
+    reverse: bool = False,
     gate: bool = False,
     delta: Delta = DEFAULT_DELTA,
     output: Output = DEFAULT_OUTPUT,
@@ -44,6 +45,8 @@ def threshold(
         The greatest share of negative rows that may be flagged.
     positive
         The label to flag, unless the labels are 0/1 or true/false.
+    reverse
+        Low scores mark the positives, as p-values do. The rule is then score < threshold.
     gate
         Exit with status 3 if no threshold is certified.
     """
@@ -58,6 +61,7 @@ def threshold(
         recall=recall,
         false_positive_rate=false_positive_rate,
         positive=positive,
+        reverse=reverse,
         gate=gate,
         delta=delta,
         **options,

@@ -73,6 +73,7 @@ METRICS = {
     "precision": _confusion_ratio("precision", (1, 0, 0, 0), (1, 0, 1, 0)),
     "recall": _confusion_ratio("recall", (1, 0, 0, 0), (1, 1, 0, 0)),
     "specificity": _confusion_ratio("specificity", (0, 0, 0, 1), (0, 0, 1, 1)),
+    "npv": _confusion_ratio("NPV", (0, 0, 0, 1), (0, 1, 0, 1)),
     "f1": _confusion_ratio("F1", (2, 0, 0, 0), (2, 1, 1, 0)),
     "f2": _confusion_ratio("F2", (5, 0, 0, 0), (5, 4, 1, 0)),
     "f0.5": _confusion_ratio("F0.5", (5, 0, 0, 0), (5, 1, 4, 0)),

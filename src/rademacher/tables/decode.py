@@ -70,6 +70,10 @@ def _planes(roles: Roles, options: ReadOptions, measure: Measure, batch: Batch) 
     planes: dict[str, Sequence[Array]] = {}
     if "label" in named:
         truth, planes["scores"] = read_predictions(measure, named["label"][0], scores)
+        planes["scores"] = [
+            -each if name in roles.reversed else each
+            for name, each in zip(roles.scores, planes["scores"], strict=True)
+        ]
         planes["label"] = [truth]
         if measure.cluster is not None and not measure.is_row_average:
             planes["true_positive"] = [truth * each for each in planes["scores"]]

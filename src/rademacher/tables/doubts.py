@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rademacher.core.errors import InputError, Question, quote
-from rademacher.tables import signs, words
+from rademacher.tables import cells, signs, words
+from rademacher.tables.classes import Classes
 from rademacher.tables.column import Column
 from rademacher.tables.measures import metric_name, needs_of
 from rademacher.tables.options import ReadOptions
@@ -42,6 +43,7 @@ def require_plain(each: ScoreTable, options: ReadOptions, *, are_named: bool = F
     doubts += _in_any_table(each, scores, spare, options)
     if not doubts:
         if scores:
+            _require_direction(each, options)
             return
         raise InputError(
             f"{head.source} has no column of scores among {names_of(head.columns)}. Each candidate "
@@ -53,6 +55,31 @@ def require_plain(each: ScoreTable, options: ReadOptions, *, are_named: bool = F
         f"{' '.join(doubt.reason for doubt in doubts[:2])} Name them with --score.",
         likely_readings(doubts, truths, scores, spare, options),
         _descriptions(sorted(list(shown)[:_MOST_SHOWN], key=head.columns.index), len(shown)),
+    )
+
+
+def _require_direction(each: ScoreTable, options: ReadOptions) -> None:
+    """Ask about scores that rank the positives last."""
+    if options.label is None or needs_of(metric_name(options.metric)) != needs_of("auc"):
+        return
+    head, roles = each.table.head, each.roles
+    truth = head.column(options.label)
+    classes = Classes.of(truth.coded.levels)
+    is_positive = classes.codes(truth) == classes.code(
+        "1" if options.positive is None else cells.spell(options.positive)
+    )
+    scores = [head.column(name) for name in roles.scores if name not in roles.reversed]
+    if not (
+        backwards := [c for c in scores if signs.ranks_backwards(c.readable_numbers(), is_positive)]
+    ):
+        return
+    raise Question(
+        f"In {names_of(backwards)}, low values mark the positives, so the AUC is far below chance. "
+        "Is that by design, as for a p-value? If not, check --positive.",
+        {
+            "Low values mark them": {"reverse": [*roles.reversed, *(c.name for c in backwards)]},
+            "High values should": {"rows": "examples"},
+        },
     )
 
 

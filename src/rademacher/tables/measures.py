@@ -13,6 +13,7 @@ _OTHER_NAMES = {
     **dict.fromkeys(["sensitivity", "tpr", "true-positive-rate"], "recall"),
     **dict.fromkeys(["tnr", "true-negative-rate"], "specificity"),
     **dict.fromkeys(["ppv", "positive-predictive-value"], "precision"),
+    "negative-predictive-value": "npv",
     "acc": "accuracy",
     "f1-macro": "macro-f1",
 }
@@ -95,6 +96,8 @@ def _refuse_unused(options: ReadOptions) -> None:
         checks.unused("without label", positive=options.positive)
     elif needs_of(name := metric_name(options.metric)).truth != "two classes":
         checks.unused(f"with the metric {name}", positive=options.positive)
+    if options.label is None or needs_of(metric_name(options.metric)) != needs_of("auc"):
+        checks.unused("except with the metrics auc and average-precision", reverse=options.reverse)
     if options.strata is None:
         checks.unused("without strata", weights=options.weights)
     if options.cluster is None and options.per is None:

@@ -22,7 +22,8 @@ SCORE_OPTIONS = (
 )
 METRIC_OPTIONS = (
     *SCORE_OPTIONS,
-    *("label", "positive", "strata", "weights", "cluster", "per", "largest", "proxy", "count"),
+    *("label", "positive", "reverse"),
+    *("strata", "weights", "cluster", "per", "largest", "proxy", "count"),
 )
 FAILURE_OPTIONS = ("failures", "not_failures")
 SAMPLE_OPTIONS = (*ROW_OPTIONS, *FAILURE_OPTIONS, "allow_repeats")
@@ -52,8 +53,8 @@ class ReadOptions:
     metric: str | None = _option(
         "str",
         "In evaluation logs, the score to use. With a label: accuracy (the default), "
-        "balanced-accuracy, precision, recall, specificity, f1, f2, f0.5, auc or brier; with the "
-        "bootstrap also average-precision, macro-f1, mcc, log-loss, mae or rmse.",
+        "balanced-accuracy, precision, recall, specificity, npv, f1, f2, f0.5, auc or brier; with "
+        "the bootstrap also average-precision, macro-f1, mcc, log-loss, mae or rmse.",
     )
     filter: str | None = _option("str", "In evaluation logs, the answer filter to use.")
     decimal: Literal[".", ","] | None = _option(
@@ -118,6 +119,10 @@ class ReadOptions:
     positive: str | None = _option(
         "label", "The label that counts as positive, unless labels are 0/1, -1/1 or true/false."
     )
+    reverse: tuple[str, ...] | None = _option(
+        "str or list of str",
+        "For auc and average-precision: columns, such as p-values, that are low for positives.",
+    )
     strata: str | None = _option(
         "str or array", "The column of fixed subjects or tasks, to average over. For logs, task."
     )
@@ -158,6 +163,7 @@ class ReadOptions:
             "not_failures": as_names(self.not_failures) or None,
             "exclude": as_names(self.exclude) or None,
             "score": as_names(self.score) or None,
+            "reverse": as_names(self.reverse) or None,
             # A series keeps its index, which must be checked against the table's.
             "group": self.group if is_series(self.group) else as_names(self.group) or None,
         }

@@ -35,6 +35,8 @@ class Roles:
     candidate: str | None = None
     companions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The label, denominator or judge: one column, or one for each of `scores`."""
+    reversed: tuple[str, ...] = ()
+    """Those of `scores` whose low values mark the positives."""
     watched: tuple[str, ...] = ()
     """Left out as text, although a candidate that crashed at first would look the same."""
     spare: tuple[str, ...] = ()
@@ -142,6 +144,7 @@ def find_roles(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Ro
         by=slicing,
         candidate=candidate,
         companions=companions,
+        reversed=tuple(head.column(n).name for n in options.reverse or () if table.has(n)),
         watched=tuple(n for n in left_out.get("text", ()) if _may_be_crashes(head.column(n))),
         spare=tuple(c.name for c in rest if c.name not in scores and c not in empty),
         counts_rows=is_index and not candidate and not head.column(key[0]).is_text,

@@ -30,7 +30,8 @@ def score_tables(
     `are_named` says that the caller has named the only candidates that will be read.
     """
     tables = [table.prepared(options) for table in tables]
-    for name in [*by, *(options.score or ())] if options.rows != "candidates" else by:
+    named = [*(options.score or ()), *(options.reverse or ())]
+    for name in by if options.rows == "candidates" else [*by, *named]:
         if not any(table.has(name) for table in tables):
             tables[0].head.column(name)  # Raises, with the nearest names.
     tables = _with_shared_columns(tables, options, are_runs)

@@ -1,12 +1,14 @@
 """Signs in a table's first rows that some column is no candidate. They need no list of names."""
 
+import math
 import operator
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 
-from rademacher.core.arrays import FloatArray
+from rademacher.core.arrays import BoolArray, FloatArray
 from rademacher.tables import words
 from rademacher.tables.classes import Classes
 from rademacher.tables.column import Column
@@ -141,3 +143,14 @@ def is_respelled(column: Column, truth: Column) -> bool:
     is_other = words.is_named(f"{words.REMARK}|{words.TASK}|split|date", column.name)
     cuts_errors = len(column) - with_it < 0.75 * (len(column) - without)
     return bool(cuts_errors and len(levels) < len(column) and not is_other)
+
+
+def ranks_backwards(values: FloatArray, is_positive: BoolArray) -> bool:
+    """Whether the AUC is below one half by more than five of its standard errors under chance."""
+    is_positive = is_positive[np.isfinite(values)]
+    ranks = pl.Series(values[np.isfinite(values)]).rank().to_numpy()
+    n, positives = len(ranks), int(is_positive.sum())
+    if not 0 < positives < n:
+        return False
+    auc = (ranks[is_positive].mean() - (positives + 1) / 2) / (n - positives)
+    return bool(auc < 0.5 - 5 * math.sqrt((n + 1) / (12 * positives * (n - positives))))

@@ -202,7 +202,7 @@ class Auc(Metric):
             notes.append(
                 f"Even the best AUC, that of {quote(self.scores.names[best])}, is well below 0.5, "
                 "so the scores may point the other way. A higher score must favour the positive "
-                "class: negate the scores, or name the other class with --positive (positive=)."
+                "class: name the column with --reverse, or the other class with --positive."
             )
         return tuple(notes)
 

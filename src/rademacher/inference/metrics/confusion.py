@@ -23,7 +23,7 @@ from rademacher.inference.metrics.ratio_of_means import (
 # Outcomes are numbered as in `MetricSpec.terms`: TP, FN, FP, TN. This is each row's outcome, by
 # 2 x label + correctness.
 _OUTCOME = np.array([2, 3, 1, 0])
-_BINOMIAL = ("precision", "recall", "specificity", "f1")
+_BINOMIAL = ("precision", "recall", "specificity", "npv", "f1")
 _WITHIN_ONE_CLASS = ("recall", "specificity")
 _PREVALENCE = (
     "Positives are as common in the sample's source as in use. This metric changes with their "

@@ -20,6 +20,7 @@ from rademacher.tables.frames import as_column, common_index, is_tensor
 from rademacher.tables.independence import check_loose_values
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tables.repeats import require_distinct_index
+from rademacher.tables.signs import ranks_backwards
 from rademacher.tables.units import measured, unit_of
 from rademacher.tables.where import find_label, meaning
 from rademacher.tasks.thresholds import rules as theorem
@@ -54,6 +55,7 @@ def threshold(
     recall: float | None = None,
     false_positive_rate: float | None = None,
     positive: object = None,
+    reverse: bool = False,
     gate: bool = False,
     delta: float = DEFAULT_DELTA,
     **options: Any,
@@ -80,6 +82,8 @@ def threshold(
         The greatest share of negative rows that may be flagged.
     positive : object, optional
         The label to flag. Needed unless the labels are 0/1 or true/false.
+    reverse : bool, default False
+        Low scores mark the positives, as p-values do. The rule is then score < threshold.
     gate : bool, default False
         Require a certified threshold: set `verdict`, `gates` and `exit_status`.
     delta : float, default 0.05
@@ -144,7 +148,11 @@ def threshold(
     notes += require_distinct_index(index, rows, allow_repeats=reading.allow_repeats)
     if score is None:
         notes += check_loose_values(values, index, reading)
-    ranking = Ranking.of(values, is_positive)
+    sign = -1.0 if reverse else 1.0
+    if ranks_backwards(sign * values, is_positive):
+        way_out = "leave out --reverse" if reverse else "add --reverse"
+        notes += (f"These scores rank the positives last. Check --positive, or {way_out}.",)
+    ranking = Ranking.of(sign * values, is_positive)
     found, ledger = _THEOREMS[rate](ranking, target, Budget(delta))
     ranks = np.linspace(0, math.sqrt(len(values) - 1), _CURVE_POINTS) ** 2
     listed = np.unique(ranking.scores[np.rint(ranks).astype(np.int64)])[::-1]
@@ -153,14 +161,15 @@ def threshold(
         rate=rate,
         target=target,
         certified=found is not None,
-        threshold=found,
+        threshold=None if found is None else sign * found + 0.0,
+        reverse=reverse,
         in_percent=is_percent,
-        observed=None if found is None else _point(ranking, found),
+        observed=None if found is None else _point(ranking, found, sign),
         attainable=None if found is not None else _attainable(ranking, rate, target, delta),
         more_labels=None if found is not None else _more_labels(ranking, rate, target, delta),
         positive=name,
         positives=int(is_positive.sum()),
-        curve=tuple(_point(ranking, each) for each in listed.tolist()),
+        curve=tuple(_point(ranking, each, sign) for each in listed.tolist()),
         verdict=verdict if gate else None,
         _score_name=getattr(scores, "name", None) or "score",
         n=len(values),
@@ -171,7 +180,8 @@ def threshold(
             INDEPENDENT.assumption,
             *([_PREVALENCE] if rate == "precision" else []),
             "The score and the target were fixed before these examples were seen.",
-            "The rule is strict, at this very number: >= and rounded thresholds are not covered.",
+            f"The rule is strict, at this very number: {'<' if reverse else '>'}= and rounded "
+            "thresholds are not covered.",
         ),
         notes=notes,
         ledger=(ledger,),
@@ -245,11 +255,11 @@ def _positives(labels: Column, positive: object) -> tuple[BoolArray, str]:
     return np.array([meaning(level) == wanted for level in levels])[labels.coded.codes], name
 
 
-def _point(ranking: Ranking, cut: float) -> OperatingPoint:
+def _point(ranking: Ranking, cut: float, sign: float) -> OperatingPoint:
     flagged = int(ranking.flagged(cut))
     right, positives = int(ranking.positives[flagged]), int(ranking.positives[-1])
     return OperatingPoint(
-        threshold=cut,
+        threshold=sign * cut + 0.0,
         flagged=flagged,
         precision=right / flagged if flagged else None,
         recall=right / positives,

@@ -19,7 +19,7 @@ class OperatingPoint:
     Attributes
     ----------
     threshold : float
-        The score that a row must exceed.
+        The score that a row must exceed, or with `reverse` stay below.
     flagged : int
         The number of rows that exceed it.
     precision : float or None
@@ -49,6 +49,8 @@ class Threshold(Guaranteed):
         Whether a threshold was found.
     threshold : float or None
         The number to use, unrounded and with a strict ``>``. None unless `certified`.
+    reverse : bool
+        Whether low scores mark the positives, so that the rule is score < `threshold`.
     in_percent : bool
         Whether the scores are written in percent. `threshold` is then a fraction, 0.45 for 45%.
     observed : OperatingPoint or None
@@ -80,6 +82,7 @@ class Threshold(Guaranteed):
     target: float
     certified: bool
     threshold: float | None
+    reverse: bool = False
     in_percent: bool = False
     observed: OperatingPoint | None
     attainable: float | None
@@ -100,7 +103,7 @@ class Threshold(Guaranteed):
         wanted = _wanted(self)
         if self.observed is not None:
             answer = [
-                ("Flag when", f"score > {_cut(self, self.observed)}"),
+                ("Flag when", f"score {_cut(self, self.observed)}"),
                 (f"True {rate_name(self)}", f"{wanted}, {confidence(self.delta)}"),
                 ("On these rows", _performance(self.observed)),
             ]
@@ -131,9 +134,10 @@ def _wanted(result: Threshold) -> str:
 
 
 def _cut(result: Threshold, point: OperatingPoint) -> str:
+    side = "<" if result.reverse else ">"
     if result.in_percent:
-        return f"{in_percent(point.threshold)} ({result.threshold!r} as a fraction)"
-    return repr(result.threshold)
+        return f"{side} {in_percent(point.threshold)} ({result.threshold!r} as a fraction)"
+    return f"{side} {result.threshold!r}"
 
 
 def _headline(result: Threshold) -> str:
@@ -141,7 +145,7 @@ def _headline(result: Threshold) -> str:
     if (point := result.observed) is not None:
         # A rule can meet its target by flagging nothing or everything, so the count belongs here.
         return (
-            f"flagging when {result._score_name} > {_cut(result, point)} has {promise}; it flags "
+            f"flagging when {result._score_name} {_cut(result, point)} has {promise}; it flags "
             f"{point.flagged:,} of {counted(result.n, 'example')}"
         )
     remedy = "more labels may not help"
