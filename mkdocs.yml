@@ -100,7 +100,6 @@ nav:
           - reference/python/results.md
       - Input:
           - reference/input.md
-          - reference/shapes.md
           - reference/independence.md
           - reference/logs.md
           - reference/other-logs.md

@@ -1,6 +1,6 @@
 """Tables as one matrix, with a row for each example and a column for each candidate.
 
-This is the only join and the only pivot. It serves wide and long tables, several files, and logs.
+It joins several files by id and pivots long tables, which is how logs arrive too.
 """
 
 from collections import Counter, defaultdict
@@ -80,7 +80,7 @@ class _Input:
 
     read: ScoreTable
     decoded: Decoded
-    turns: Array | None
+    occurrences: Array | None
     names: list[str]
     first_column: int = 0
     rows: Array | None = field(default=None, repr=False)
@@ -100,20 +100,20 @@ def arrange(
         _check_table(each, options, is_joined=len(tables) > 1)
     measure, class_notes = with_classes(tables, options, asked)
     roles, log = tables[0].roles, tables[0].table.log
-    is_alone = len(tables) == 1 and roles.candidate is None
+    is_one_wide_table = len(tables) == 1 and roles.candidate is None
     numberings: dict[str, Numbering] = defaultdict(Numbering)
     inputs = [_read(each, options, measure, numberings, len(tables)) for each in tables]
     notes = [note for each in inputs for note in _notes(each, options)]
 
     # A cluster's estimate is over its rows, so those stay apart even where they share an id.
-    averages = roles.has_tries and (log is not None or not (keeps_tries or options.cluster))
-    averages = averages and any(each.turns is not None for each in inputs)
-    if is_alone:
+    averages_tries = roles.has_tries and (log is not None or not (keeps_tries or options.cluster))
+    averages_tries = averages_tries and any(each.occurrences is not None for each in inputs)
+    if is_one_wide_table:
         planes, examples = dict(inputs[0].decoded.planes), dict(inputs[0].decoded.labels)
-        tries = np.ones((inputs[0].decoded.n, 1), np.uint8) if averages else None
+        tries = np.ones((inputs[0].decoded.n, 1), np.uint8) if averages_tries else None
     else:
         levels = {role: each.levels() for role, each in numberings.items() if role != "candidate"}
-        planes, examples, tries = _joined(inputs, levels, averages)
+        planes, examples, tries = _joined(inputs, levels, averages_tries)
     names = joined_names(tables, [each.names for each in inputs])
     return Cells(
         inputs=tables,
@@ -152,7 +152,7 @@ def _read(
     numberings: dict[str, Numbering],
     table_count: int,
 ) -> _Input:
-    is_alone = table_count == 1 and each.roles.candidate is None
+    is_one_wide_table = table_count == 1 and each.roles.candidate is None
     numberings["candidate"] = Numbering(each.candidates)
     # A column that is excluded is no candidate, but may still show how the rows were drawn.
     excluded = [name for name in options.excluded if name in each.table.head.names]
@@ -163,24 +163,26 @@ def _read(
         partial(decode, each.roles, spare, options, measure),
         [*each.roles.columns, *spare],
         numberings,
-        may_stay_remote=is_alone and not options.related,
+        may_stay_remote=is_one_wide_table and not options.related,
         among=table_count,
     )
     ids, candidates = decoded.labels.get("id"), decoded.labels.get("candidate")
-    turns = None if ids is None else repeats.turns_of(ids, candidates)
+    occurrences = None if ids is None else repeats.occurrences_of(ids, candidates)
     return _Input(
-        each, decoded, turns, list(candidates.levels if candidates else each.roles.scores)
+        each, decoded, occurrences, list(candidates.levels if candidates else each.roles.scores)
     )
 
 
 def _notes(each: _Input, options: ReadOptions) -> tuple[str, ...]:
     """Return an input's notes, refusing repeated ids unless they are tries or were allowed."""
     table, roles = each.read.table, each.read.roles
-    if each.turns is None or roles.has_tries:
+    if each.occurrences is None or roles.has_tries:
         return roles.notes
     ids, column = each.decoded.labels["id"], roles.key[0]
-    repeat = repeats.first_repeat(table, column, each.turns, ids, each.candidates)
-    answers = {} if options.related else repeats.as_one(options, column, int(each.turns.max()) + 1)
+    repeat = repeats.first_repeat(table, column, each.occurrences, ids, each.candidates)
+    answers = (
+        {} if options.related else repeats.as_one(options, column, int(each.occurrences.max()) + 1)
+    )
     allowed = options.allow_repeats
     return roles.notes + repeats.refuse_or_note(repeat, allowed=allowed, answers=answers)
 
@@ -223,10 +225,10 @@ def _passed_over(each: _Input, proxy: Any) -> int:
 
 
 def _joined(
-    inputs: Sequence[_Input], levels: Mapping[str, pl.Series], averages: bool
+    inputs: Sequence[_Input], levels: Mapping[str, pl.Series], averages_tries: bool
 ) -> tuple[dict[str, Array], dict[str, Coded], Array | None]:
     """Return the planes, the examples and the tries of inputs that are matched by id."""
-    ids, turns = _number_rows(inputs, len(levels["id"]))
+    ids, occurrences = _number_rows(inputs, len(levels["id"]))
     width = 0
     for each in inputs:
         each.first_column, width = width, width + len(each.names)
@@ -237,14 +239,14 @@ def _joined(
         if role != "label"
     }
     tries = None
-    if averages:
+    if averages_tries:
         ones = [
             np.broadcast_to(1, (each.decoded.n, len(each.read.roles.scores))) for each in inputs
         ]
         tries = _scattered(inputs, ones, shape, 0)
         # A candidate may have fewer tries than another, but one with none has a gap.
         for rows in matrix.slabs(tries, *planes.values()):
-            tries[rows][turns[rows] == 0] = 1
+            tries[rows][occurrences[rows] == 0] = 1
             for plane in planes.values():
                 plane[rows][tries[rows] == 0] = 0
 
@@ -252,33 +254,35 @@ def _joined(
     for role in (role for role in levels if role != "id"):
         try:
             examples[role] = coded_with_blanks(
-                _of_examples(inputs, role, ids, levels), levels[role]
+                _value_per_example(inputs, role, ids, levels), levels[role]
             )
         except _AboutCandidates:
             continue
     if "label" in inputs[0].decoded.planes:
-        planes["label"] = _of_examples(inputs, "label", ids, levels)[:, None]
+        planes["label"] = _value_per_example(inputs, "label", ids, levels)[:, None]
     return planes, examples, tries
 
 
 def _number_rows(inputs: Sequence[_Input], id_count: int) -> tuple[IntArray, IntArray]:
-    """Give each input's rows their places, and return the id and the turn of each place.
+    """Give each input's rows their places, and return the id and the occurrence of each.
 
     Each candidate's second row of an id goes beside the other candidates' second rows.
     """
-    if all(each.turns is None for each in inputs):
+    if all(each.occurrences is None for each in inputs):
         for each in inputs:
             each.rows = each.decoded.labels["id"].codes
         return np.arange(id_count), np.zeros(id_count, np.int64)
     numbering = Numbering()
     for each in inputs:
         ids, each.rows = each.decoded.labels["id"].codes, matrix.zeros((each.decoded.n,), np.int32)
-        turns = np.broadcast_to(0, len(ids)) if each.turns is None else each.turns
-        for rows in matrix.slabs(ids, turns, each.rows):
-            codes, keys = encode(pl.Series(turns[rows].astype(np.int64) * id_count + ids[rows]))
+        occurrences = np.broadcast_to(0, len(ids)) if each.occurrences is None else each.occurrences
+        for rows in matrix.slabs(ids, occurrences, each.rows):
+            codes, keys = encode(
+                pl.Series(occurrences[rows].astype(np.int64) * id_count + ids[rows])
+            )
             numbering.write(Coded(codes, keys.cast(pl.String)), each.rows[rows])
-    turns, ids = np.divmod(numbering.levels().cast(pl.Int64).to_numpy(), id_count)
-    return ids, turns
+    occurrences, ids = np.divmod(numbering.levels().cast(pl.Int64).to_numpy(), id_count)
+    return ids, occurrences
 
 
 def _scattered(
@@ -305,7 +309,7 @@ def _scattered(
     return values
 
 
-def _of_examples(
+def _value_per_example(
     inputs: Sequence[_Input], role: str, ids: IntArray, levels: Mapping[str, pl.Series]
 ) -> FloatArray:
     """Return each example's label or code, from any input. All that give one must agree."""
@@ -373,7 +377,7 @@ def _place(inputs: Sequence[_Input], row: int, column: int | None) -> str | None
         if own is not None and each.candidates is not None:
             matches, own = matches[each.candidates.codes[matches] == own], 0
         if len(matches):
-            name = each.read.roles.complete[own or 0]
+            name = each.read.roles.gapless[own or 0]
             batch = each.read.table.row(int(matches[0]), [name])
             return batch.place(0, None if own is None else name)
     return None

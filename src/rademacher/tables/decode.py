@@ -1,4 +1,4 @@
-"""One batch of a table as checked numbers and labels. Every score of every input comes this way."""
+"""One batch of a table as checked numbers and labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -27,7 +27,8 @@ class Decoded:
     """Some rows of an input, in their own order."""
 
     planes: dict[str, Array]
-    """The scores, with NaN for a gap, and each companion, by role. 0s and 1s are bytes."""
+    """The scores, with NaN for a gap, and each companion, as matrices by role. Scores that are
+    all 0 or 1 are stored as uint8."""
     labels: dict[str, Coded]
     """Each row's id, candidate, group and so on, by role."""
     n: int
@@ -39,7 +40,7 @@ def decode(
     roles: Roles, spare: Sequence[str], options: ReadOptions, measure: Measure, batch: Batch
 ) -> Decoded:
     """Read the columns with a role, and some `spare` ones. Refuse the earliest row's bad cell."""
-    checks = [partial(_refuse_scores, batch.column(name)) for name in roles.watched]
+    checks = [partial(_refuse_number_in_text, batch.column(name)) for name in roles.ignored_text]
     for role, names in roles.labels.items():
         for column in map(batch.column, names if role not in roles.by else ()):
             checks.append(partial(identifiers.require_labels, column, role))
@@ -138,7 +139,7 @@ def in_range(column: Column, bounds: Bounds, advice: str = "") -> Array:
     return column.numbers_within(bounds, lambda cell: outside_range(cell, bounds) + way_out)
 
 
-def _refuse_scores(column: Column) -> None:
+def _refuse_number_in_text(column: Column) -> None:
     if (is_number := np.isfinite(column.readable_numbers())).any():
         raise column.error(
             int(is_number.argmax()),

@@ -30,7 +30,7 @@ from rademacher.tables.independence import MOST_STRATA, are_row_numbers, check_s
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.spare import SPARE
 
-# Rows are averaged by each of these in turn, so the later ones hold the earlier.
+# Ids nest in questions, and questions in groups. Rows are averaged by each in turn.
 _NESTING = ("id", "question", "group")
 
 

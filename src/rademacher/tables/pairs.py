@@ -167,7 +167,7 @@ def _candidates_in(each: ScoreTable, asked: Sequence[str | None]) -> list[str]:
     """Return a table's candidates, with any that was asked for though it holds no score."""
     table, roles = each.table, each.roles
     if roles.candidate is None:
-        scoreless = {*roles.watched, *table.empty_columns} if any(asked) else set()
+        scoreless = {*roles.ignored_text, *table.empty_columns} if any(asked) else set()
         return [*roles.scores, *sorted(scoreless.intersection(asked) - set(roles.scores))]
     if not (names := table.levels(roles.candidate)):
         raise InputError(f"Every candidate in {table.name} is excluded. Keep the runs.")
@@ -186,5 +186,5 @@ def _narrowed(each: ScoreTable, renamed: dict[str, str]) -> ScoreTable:
         role: own if len(own) == 1 else tuple(own[roles.scores.index(name)] for name in renamed)
         for role, own in roles.companions.items()
     }
-    roles = replace(roles, scores=tuple(renamed), companions=companions, watched=())
+    roles = replace(roles, scores=tuple(renamed), companions=companions, ignored_text=())
     return replace(each, roles=roles, renamed=renamed)

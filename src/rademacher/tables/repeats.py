@@ -55,24 +55,24 @@ class Repeat:
         )
 
 
-def turns_of(ids: Coded, candidates: Coded | None = None) -> Array | None:
-    """Count, for each row, the earlier rows with its id and candidate. None means no repeats."""
+def occurrences_of(ids: Coded, candidates: Coded | None = None) -> Array | None:
+    """Return 0 for an id's first row, 1 for its second, and so on. None means no repeats."""
     n, width = len(ids.codes), len(ids.levels)
     if candidates is None and (ids.codes[1:] > ids.codes[:-1]).all():
         return None
     owners = np.broadcast_to(0, n) if candidates is None else candidates.codes
     seen = matrix.zeros((width * (1 if candidates is None else len(candidates.levels)),), np.int32)
-    turns = None
+    occurrences = None
     for rows in matrix.slabs(ids.codes, owners):
         cells = owners[rows].astype(np.int64) * width + ids.codes[rows]
         before = seen[cells]
         np.add.at(seen, cells, np.int32(1))
         if (seen[cells] > 1).any():
-            turns = matrix.zeros((n,), np.int32) if turns is None else turns
-            turns[rows] = before + _earlier_equals(cells)
-            matrix.release(turns)
+            occurrences = matrix.zeros((n,), np.int32) if occurrences is None else occurrences
+            occurrences[rows] = before + _earlier_equals(cells)
+            matrix.release(occurrences)
         matrix.release(seen)
-    return turns
+    return occurrences
 
 
 def _earlier_equals(values: Array) -> Array:
@@ -83,16 +83,16 @@ def _earlier_equals(values: Array) -> Array:
 
 
 def first_repeat(
-    table: Table, column: str, turns: Array, ids: Coded, candidates: Coded | None = None
+    table: Table, column: str, occurrences: Array, ids: Coded, candidates: Coded | None = None
 ) -> Repeat:
-    """Describe the first row whose turn is above 0."""
-    row = int((turns > 0).argmax())
+    """Describe the first row that repeats an id."""
+    row = int((occurrences > 0).argmax())
     is_same = ids.codes[:row] == ids.codes[row]
     if candidates is not None:
         is_same &= candidates.codes[:row] == candidates.codes[row]
     first, again = (table.row(each, [column]) for each in (int(is_same.argmax()), row))
     whence = first.origin.row(0) if first.source == again.source else first.place(0)
-    label, count = again.column(column).label(0), int(np.count_nonzero(turns))
+    label, count = again.column(column).label(0), int(np.count_nonzero(occurrences))
     return Repeat(again.place(0, column), label, whence, count, column)
 
 
@@ -189,9 +189,13 @@ def require_distinct_index(
 
 def _search(table: Table, names: Sequence[str]) -> Repeat | None:
     keys = store(table, partial(_keys, names), names).labels["id"]
-    if (turns := turns_of(keys)) is not None and "" in keys.levels:
-        turns[keys.codes == keys.levels.index_of("")] = 0  # An empty id repeats nothing.
-    return None if turns is None or not turns.any() else first_repeat(table, names[0], turns, keys)
+    if (occurrences := occurrences_of(keys)) is not None and "" in keys.levels:
+        occurrences[keys.codes == keys.levels.index_of("")] = 0  # An empty id repeats nothing.
+    return (
+        None
+        if occurrences is None or not occurrences.any()
+        else first_repeat(table, names[0], occurrences, keys)
+    )
 
 
 def _keys(names: Sequence[str], batch: Batch) -> Decoded:

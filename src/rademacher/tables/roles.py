@@ -37,7 +37,7 @@ class Roles:
     """The label, denominator or judge: one column, or one for each of `scores`."""
     reversed: tuple[str, ...] = ()
     """Those of `scores` whose low values mark the positives."""
-    watched: tuple[str, ...] = ()
+    ignored_text: tuple[str, ...] = ()
     """Left out as text, although a candidate that crashed at first would look the same."""
     spare: tuple[str, ...] = ()
     """The columns with no role, which may show that rows are related."""
@@ -46,7 +46,7 @@ class Roles:
     notes: tuple[str, ...] = ()
 
     @property
-    def complete(self) -> tuple[str, ...]:
+    def gapless(self) -> tuple[str, ...]:
         """The columns that may have no gap: a judge's, where people scored only some rows."""
         return self.companions.get("judge", self.scores)
 
@@ -63,7 +63,7 @@ class Roles:
     def columns(self) -> list[str]:
         """Every column that has a role."""
         beside = (*self.labels.values(), *self.companions.values())
-        return [*(name for names in beside for name in names), *self.scores, *self.watched]
+        return [*(name for names in beside for name in names), *self.scores, *self.ignored_text]
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +145,7 @@ def find_roles(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Ro
         candidate=candidate,
         companions=companions,
         reversed=tuple(head.column(n).name for n in options.reverse or () if table.has(n)),
-        watched=tuple(n for n in left_out.get("text", ()) if _may_be_crashes(head.column(n))),
+        ignored_text=tuple(n for n in left_out.get("text", ()) if _may_be_crashes(head.column(n))),
         spare=tuple(c.name for c in rest if c.name not in scores and c not in empty),
         counts_rows=is_index and not candidate and not head.column(key[0]).is_text,
         notes=notes,

@@ -21,7 +21,7 @@ _FEWEST_WAITING = 2**18
 class Numbering:
     """Numbers labels in order of first appearance, over the batches of one input or of several.
 
-    Batches wait until they have as many labels as are known, so the work grows only as the rows do.
+    Numbering is put off until the pending labels outnumber the known ones, so the work is linear.
     """
 
     def __init__(self, known: Iterable[str] = ()) -> None:

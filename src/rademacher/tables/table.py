@@ -1,6 +1,6 @@
 """Any input as a table: its first rows, and a way to read the rest in batches.
 
-The first rows decide what the cells mean. All that follows is a function of those and one row, so
+The first rows decide what the cells mean. Each later row is read from those and itself alone, so
 the size of a batch cannot change a result.
 """
 
@@ -24,7 +24,7 @@ from rademacher.tables.options import ReadOptions
 
 # Read at the time of use, so that tests can run everything on tiny batches.
 BATCH_BYTES = 2**23
-"""Of text. A batch of a binary file may take eight times as much memory."""
+"""The bytes of text in one part. A batch of a binary file may take eight times as much memory."""
 HEAD_ROWS = 10_000
 FOOT_ROWS = 1000
 
@@ -63,7 +63,7 @@ class Table:
     parts: Sequence[Any]
     read_part: PartReader
     most_rows: int | None
-    """At least the number of rows, or None if only reading them can tell."""
+    """An upper bound on the number of rows, or None if only reading them can tell."""
     usual_marks: frozenset[str] = cells.POINT
     """The decimal marks that the format leaves possible, if no number shows one."""
     is_remote: bool = False
@@ -149,7 +149,7 @@ class Table:
     def with_notations(self, notations: Mapping[str, Notation]) -> "Table":
         """Return the table with these columns' numbers read in another way."""
         notations = {**self.notations, **notations}
-        return replace(self, head=_noted(self.head, notations), notations=notations)
+        return replace(self, head=_with_notations(self.head, notations), notations=notations)
 
     def with_letters(self, names: Iterable[str]) -> "Table":
         """Read Y/N and the like as scores, in those of these columns that hold nothing else."""
@@ -214,7 +214,7 @@ class Table:
 
     @cached_property
     def row_limit(self) -> int:
-        """At least the number of rows, for which room can be made before they are read."""
+        """An upper bound on the number of rows, so that room can be made before reading them."""
         return self.most_rows or sum(self.map(_length, self.head.names[:1]))
 
     @cached_property
@@ -259,7 +259,7 @@ def _read(
         if not len(kept := np.flatnonzero(where.kept_rows(conditions, batch))):
             return None
         batch = batch.take(kept) if len(kept) < batch.n else batch
-    return function(_noted(batch, notations))
+    return function(_with_notations(batch, notations))
 
 
 def _one_by_one(
@@ -293,7 +293,7 @@ def _enough(batches: Iterable[Batch], rows: int) -> list[Batch]:
     return taken
 
 
-def _noted(batch: Batch, notations: Mapping[str, Notation]) -> Batch:
+def _with_notations(batch: Batch, notations: Mapping[str, Notation]) -> Batch:
     if not notations:
         return batch
     return replace(batch, columns=[replace(c, notation=notations[c.name]) for c in batch.columns])
