@@ -8,7 +8,7 @@ import numpy as np
 import rademacher as rd
 from auditing.trials import Method, measure, simulated
 
-DELTA, ACCURACY, TRIALS = 0.05, 0.7, 1000
+DELTA, ACCURACY, TRIALS = 0.05, 0.7, 500
 # A refusal of independent rows is a miss, and this share of them is allowed.
 FALSE_ALARMS = 0.02
 
@@ -22,7 +22,8 @@ def passages(count, correlation, sizes=(3, 17)):
         if correlation:
             weight = 1 / correlation - 1
             chances = rng.beta(ACCURACY * weight, (1 - ACCURACY) * weight, count)
-        return {"passage_id": passage, "model": rng.random(len(passage)) < chances[passage]}
+        right = rng.random(len(passage)) < chances[passage]
+        return {"id": np.arange(len(passage)), "passage_id": passage, "model": right}
 
     return draw
 

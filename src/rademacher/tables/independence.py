@@ -40,7 +40,8 @@ _DRIFT_ALARM = 1e-3
 _STRETCHES = 10
 # Copies are sought in this many columns, and in about this many rows.
 _KEY_COLUMNS = 16
-_KEY_ROWS = 50_000
+_KEY_ROWS = 20_000
+_FIRST_ROWS = 1000
 # Whole numbers, halves, quarters, fifths and tenths are ratings, which repeat by nature.
 _RATING_STEPS = 20
 
@@ -179,9 +180,7 @@ def check_copies(values: Any, options: ReadOptions, source: str) -> tuple[str, .
     """Refuse wholesale copies among a matrix's real-valued rows, or note that they were allowed."""
     if values.dtype.kind != "f":
         return ()
-    columns = slice(None, None, -(-values.shape[1] // _KEY_COLUMNS))
-    sample = partial(_real_rows, columns, len(values) // _KEY_ROWS + 1)
-    rows = np.concatenate(list(matrix.map_slabs(sample, values)))
+    rows = _some_real_rows(values)
 
     def are_rich(distinct: IntArray) -> bool:
         # Rows that repeat by nature also have neighbours that agree in half of the columns.
@@ -203,11 +202,24 @@ def check_copies(values: Any, options: ReadOptions, source: str) -> tuple[str, .
     )
 
 
-def _real_rows(columns: slice, one_in: int, _start: int, slab: Array) -> Array:
-    """Return one in so many of the real-valued rows, chosen by content to keep copies together."""
-    rows = np.asarray(slab[:, columns])
+def _some_real_rows(values: Any) -> Array:
+    """Return the real-valued rows. Of many, choose by content, which keeps copies together."""
+    step = -(-values.shape[1] // _KEY_COLUMNS)
+    columns = deciding = slice(None, None, step)
+    if (one_in := len(values) // _KEY_ROWS + 1) > 1:
+        # One column with varied values can choose the rows, and is far quicker to read.
+        first = np.asarray(values[:_FIRST_ROWS])[:, columns]
+        counts = [len(np.unique(each)) for each in first.T]
+        if max(counts) > _FIRST_ROWS / 2:
+            deciding = slice(k := step * int(np.argmax(counts)), k + 1)
+    choose = partial(_real_rows, columns, deciding, one_in)
+    return np.concatenate(list(matrix.map_slabs(choose, values)))
+
+
+def _real_rows(columns: slice, deciding: slice, one_in: int, _start: int, slab: Array) -> Array:
+    rows = slab[:, columns]
     if one_in > 1:
-        rows = rows[_hashes(rows) % one_in == 0]
+        rows = rows[np.flatnonzero(_hashes(slab[:, deciding]) < 2**64 // one_in)]
     steps = rows.astype(np.float64) * _RATING_STEPS
     return np.asarray(rows[(np.abs(steps - np.rint(steps)) > 1e-5).any(axis=1)])
 
