@@ -143,6 +143,12 @@ def test_only_the_values_that_are_bounded_matter():
     assert is_silent(rd.compare(table(story=STORY, old=ALIKE, new=flipped), margin=0.05))
 
 
+@pytest.mark.parametrize("change", [lambda old: old * (1 - 1e-15), lambda old: old + 0.001])
+def test_rounding_errors_are_no_clusters(change):
+    old = REALS[UNIT, 0] / 2
+    assert is_silent(rd.compare(table(story=STORY, old=old, new=change(old)), margin=0.05))
+
+
 def test_a_comparison_of_two_files_is_checked_on_its_differences(pasted):
     old = saved(table(story=STORY, correct=ALIKE), "old.csv")
     new = saved(table(correct=np.ones(N, int)), "new.csv")
@@ -164,6 +170,16 @@ def test_a_race_is_offered_only_its_own_options_and_a_benchmark_needs_none(paste
     frame = table(story=STORY, a=ALIKE, b=1 - UNRELATED)
     assert list(pasted("race", saved(frame))) == ["--group", "--allow-repeats"]
     assert is_silent(rd.race(frame, scope="benchmark", rng=0))
+
+
+def test_a_race_in_steps_is_checked_on_the_scores_so_far(cli, pasted):
+    def step(scores, state):
+        so_far = np.where(UNIT < 40, scores, np.nan)
+        return "race", saved(table(story=STORY, a=so_far, b=so_far)), "--state", state
+
+    assert is_silent(rd.race(step(UNRELATED, "")[1], state="honest.json"))
+    assert cli(*step(np.full(N, np.nan), "s.json")).status != 2
+    assert list(pasted(*step(ALIKE, "s.json"))) == ["--allow-repeats"]
 
 
 @pytest.mark.parametrize(
@@ -321,6 +337,7 @@ FOLD, REPEAT = np.tile(np.arange(1, 11), 5), np.repeat(np.arange(1, 6), 10)
         {"name": [f"fold_{k}" for k in range(50)]},
         {"split": range(50)},
         {"repeat": REPEAT, "fold": FOLD},
+        {"seed": np.arange(50) // 2, "fold": ["A", "B"] * 25},
         {"id": [f"Repeat{r}" for r in REPEAT], "id2": [f"Fold{f:02}" for f in FOLD]},
     ],
 )

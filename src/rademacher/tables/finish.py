@@ -41,11 +41,18 @@ class Finished(NamedTuple):
     by: dict[str, Column]
 
 
-def finish(cells: Cells, pair: Sequence[str] | None = None, *, is_sample: bool = True) -> Finished:
+def finish(
+    cells: Cells,
+    pair: Sequence[str] | None = None,
+    *,
+    is_sample: bool = True,
+    is_partial: bool = False,
+) -> Finished:
     """Return the scores, with one row for each independent example, group or cluster.
 
     Their independence is checked if the guarantee takes them for a sample. `pair` names the two
     candidates whose difference is to be bounded, if it is not the best one's score.
+    `is_partial` says that gaps are scores still to come, which the check passes over.
     """
     cells, options = complete(cells), cells.options
     if options.related:
@@ -82,6 +89,7 @@ def finish(cells: Cells, pair: Sequence[str] | None = None, *, is_sample: bool =
             has_ids=_has_ids(cells),
             is_log=log is not None,
             pair=pair,
+            is_partial=is_partial,
         )
     if log is not None and log.headline_notes is not None:
         notes += tuple(log.headline_notes(scores))

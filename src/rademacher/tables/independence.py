@@ -38,6 +38,8 @@ _MANY_LEVELS = 10
 _STRONG_CORRELATION = 0.2
 _DRIFT_ALARM = 1e-3
 _STRETCHES = 10
+# Rounding errors are alike within a level, and must not pass for a signal.
+_ROUNDING = 1e-9
 # Copies are sought in this many columns, and in about this many rows.
 _KEY_COLUMNS = 16
 _KEY_ROWS = 20_000
@@ -71,9 +73,16 @@ def refuse_ids_as_strata(options: ReadOptions) -> None:
 
 
 def _holds_folds(column: Column) -> bool:
-    if words.names_a_fold(column.name) and column.is_numeric:
-        return not (column.numbers() % 1).any() and len(column.coded.levels) > 2
-    return column.is_text and column.text.str.contains(words.FOLD_LABEL).all()
+    is_named = words.names_a_fold(column.name)
+    if is_named and column.is_numeric:
+        numbers = column.numbers()
+        are_counts = not (numbers % 1).any() and numbers.max() <= len(column)
+        return bool(are_counts and np.ptp(numbers))
+    if not column.is_text:
+        return False
+    # Letters name folds too, but "train", "dev" and "test" do not.
+    are_letters = is_named and (column.text.str.len_chars() <= 2).all()
+    return are_letters or column.text.str.contains(words.FOLD_LABEL).all()
 
 
 def _has_one_row_a_fold(head: Batch, folds: Column, candidate: str | None) -> bool:
@@ -98,10 +107,12 @@ def check_scores(
     has_ids: bool,
     is_log: bool = False,
     pair: Sequence[str] | None = None,
+    is_partial: bool = False,
 ) -> tuple[str, ...]:
     """Refuse finished scores whose rows are seen to be related, or return notes.
 
     `examples` has each row's labels by role. `pair` names two candidates that are compared.
+    If the scores are partial, a row counts only once the values being bounded are in.
     """
     if "human" in scores.companions:
         _refuse_bunched_labels(scores.loaded(), source)
@@ -109,6 +120,12 @@ def check_scores(
     if not any(role.startswith(SPARE) for role in examples):
         return notes
     values = _bounded(scores, pair)
+    if is_partial and scores.best_case is not None:
+        rows = _scored_rows(scores, pair)
+        if not len(rows):
+            return notes
+        values = values[rows]
+        examples = {role: Coded(codes[rows], levels) for role, (codes, levels) in examples.items()}
     if "stratum" in examples:
         values = _centred(values, examples["stratum"].codes)
     sizes = np.asarray(scores.companions["size"])[:, 0] if options.cluster else None
@@ -246,6 +263,13 @@ def _bounded(scores: Scores, pair: Sequence[str] | None) -> FloatArray:
     return _best_or_gain(terms, scores.names, pair, sign)
 
 
+def _scored_rows(scores: Scores, pair: Sequence[str] | None) -> IntArray:
+    """Return the rows in which the winner, or both of a pair, have no gap."""
+    best = int(np.argmax(scores.values.sum(axis=0) * (1 if scores.better == "higher" else -1)))
+    columns = [best] if pair is None else list(map(scores.names.index, pair))
+    return np.flatnonzero((scores.values == scores.best_case)[:, columns].all(axis=1))
+
+
 def _best_or_gain(
     values: Any, names: Sequence[str] = (), pair: Sequence[str] | None = None, sign: int = 1
 ) -> FloatArray:
@@ -253,7 +277,8 @@ def _best_or_gain(
         return np.concatenate(list(matrix.map_slabs(partial(_column, k), values)))
 
     if pair is not None:
-        return column(names.index(pair[1])) - column(names.index(pair[0]))
+        old, new = (column(names.index(name)) for name in pair)
+        return np.where(np.isclose(old, new, rtol=_ROUNDING, atol=0), 0.0, new - old)
     return column(int(np.argmax(sign * sum(matrix.map_slabs(_sums, values)))))
 
 
@@ -303,7 +328,7 @@ def clustering(values: FloatArray, codes: IntArray) -> Clustering:
     """
     sizes, n = np.bincount(codes).astype(np.float64), len(values)
     levels, typical = np.count_nonzero(sizes), sizes @ sizes / n
-    if not 1 < levels < n:
+    if not 1 < levels < n or np.ptp(values) <= _ROUNDING * np.abs(values).max():
         return Clustering("silent")
     effect, freedom = design_effect(values, codes), n / typical - 1
     chance = float(special.chdtrc(freedom, freedom * effect))
@@ -418,8 +443,9 @@ def _without_trend(values: FloatArray, name: str, labels: Coded) -> FloatArray:
 
 def _centred(values: FloatArray, codes: IntArray) -> FloatArray:
     means = np.bincount(codes, values) / np.maximum(np.bincount(codes), 1)
-    # Rounding errors are alike within a level, and must not pass for a signal.
-    return np.where(np.isclose(values, means[codes], rtol=1e-9, atol=0), 0.0, values - means[codes])
+    return np.where(
+        np.isclose(values, means[codes], rtol=_ROUNDING, atol=0), 0.0, values - means[codes]
+    )
 
 
 def _holds_whole(outer: IntArray, inner: IntArray) -> bool:

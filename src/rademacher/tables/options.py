@@ -65,7 +65,7 @@ class ReadOptions:
     )
     allow_repeats: bool = _option(
         "bool",
-        "Count rows that share an id as independent examples, which the guarantee assumes.",
+        "Count every row as an independent example, despite repeated ids, copies or clusters.",
         default=False,
     )
     failures: tuple[str, ...] | None = _option(

@@ -11,7 +11,7 @@ import numpy as np
 from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
-from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.errors import InputError, Question, counted, listing, quote
 from rademacher.core.options import DEFAULT_DELTA, Scope
 from rademacher.core.scores import Scores
 from rademacher.io.logs.search import find_logs
@@ -22,6 +22,7 @@ from rademacher.tables.column import encode
 from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.pairs import Asked
+from rademacher.tables.repeats import INSIST
 from rademacher.tasks.racing.replay import replay, sides
 from rademacher.tasks.racing.result import RaceResult
 from rademacher.tasks.racing.session import Race
@@ -71,7 +72,14 @@ def _step(
     if saved is not None:  # The columns' roles were settled when the race began.
         reading = replace(reading, rows=reading.rows or "examples")
     cells, names, ids, inputs = _read(data, reading, asked)
-    table = finish(cells, None if asked is None else names, is_sample=scope != "benchmark").scores
+    try:
+        pair = None if asked is None else names
+        table = finish(cells, pair, is_sample=scope != "benchmark", is_partial=True).scores
+    except Question as question:
+        if saved is None:
+            raise
+        advice = "A race keeps its groups: for others, use --group and another state file."
+        raise Question(f"{question.question} {advice}", INSIST) from None
     rows = np.arange(len(ids))
     if saved is not None:
         _require_same("candidate", names, saved.terms.rules.names, cells.source, file.name)
