@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from datetime import timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -14,18 +13,18 @@ from rademacher.core.errors import InputError, counted, quote
 from rademacher.core.options import UNBOUNDED, Better
 from rademacher.core.result import ONE_LOOK
 from rademacher.inequalities import quantile_difference
-from rademacher.inference import gate
 from rademacher.inference.design import STEADY
+from rademacher.inference.gate import examples_by_scaling, outcome_of
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.io.samples import TimedRun, read_two_samples
 from rademacher.report.phrases import percentile
 from rademacher.tables.failures import are_too_many
 from rademacher.tables.limit import Limit, check_unit, limit_of
 from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions
-from rademacher.tables.pairs import Asked
 from rademacher.tables.samples import Sample, notes_on_order
 from rademacher.tables.units import Unit
 from rademacher.tasks.comparison.result import Comparison, Difference
+from rademacher.tasks.comparison.terms import Gate
 
 _INDEPENDENT = (
     "Each run's values are independent draws from one distribution, and the two runs are by design "
@@ -44,30 +43,21 @@ _UNITS = {None: "plain numbers", "s": "durations", "%": "percentages"}
 
 
 def compare_quantiles(
-    scores: object,
-    other: object,
-    reading: ReadOptions,
-    *,
-    old: str | None,
-    new: str | None,
-    quantile: float,
-    column: str | None,
-    margin: float | str | timedelta,
-    budget: Budget,
-    allow_inconclusive: bool,
+    scores: object, other: object, reading: ReadOptions, gate: Gate
 ) -> Comparison:
     """Say whether the new run's quantile is worse than the old run's by more than a margin."""
     better = checks.choice(reading.better or "lower", "better", Better)
-    limit = limit_of(margin, "margin")
-    if budget.delta < quantile_difference.SMALLEST_DELTA:
+    quantile, limit = checks.fraction(gate.quantile, "quantile"), limit_of(gate.margin, "margin")
+    budget, shared = gate.for_pass, gate.for_regression
+    if shared.delta < quantile_difference.SMALLEST_DELTA:
         smallest = quantile_difference.SMALLEST_DELTA
         raise InputError(f"With quantile, delta must be at least {smallest:g}.")
     before, after = read_two_samples(
         scores,
         other,
         _filtering(reading),
-        Asked.of(old, new),
-        column=column,
+        gate.asked,
+        column=gate.column,
         candidate=reading.candidate,
     )
     unit, allowed = _unit_of(before, after, limit), limit[0]
@@ -75,20 +65,20 @@ def compare_quantiles(
     related = before.shares_examples(after)
     assumptions = [_RELATED if related else _INDEPENDENT]
     if before.sample.order.is_dependent() or after.sample.order.is_dependent():
-        budget = replace(budget, guarantee="approximate")
+        budget, shared = (replace(each, guarantee="approximate") for each in (budget, shared))
         assumptions = [STEADY] if related else [STEADY, _APART]
     low, below = _least_gain(before, after, quantile, better, budget, "lower", related)
-    loss, above = _least_gain(after, before, quantile, better, budget, "upper", related)
+    loss, above = _least_gain(after, before, quantile, better, shared, "upper", related)
     was, now = before.sample.quantile(quantile), after.sample.quantile(quantile)
     lead = quantile_difference.written_difference(
         *((was, now) if better == "lower" else (now, was))
     )
     gain = Difference(lead, low, 0.0 - loss)
-    verdict = gate.outcome_of(gain.low, gain.high, allowed)
+    verdict = outcome_of(gain.low, gain.high, allowed)
 
     # Failures past the quantile's own tail could fill it.
     tail = 1 - quantile if better == "lower" else quantile
-    is_met = verdict == "pass" or (verdict == "inconclusive" and allow_inconclusive)
+    is_met = verdict == "pass" or (verdict == "inconclusive" and gate.allow_inconclusive)
     if is_met and are_too_many(after.sample.failed, after.sample.n, tail):
         raise InputError(
             f"{after.name} cannot pass with so many failed requests. {_on_failures(after)}"
@@ -122,7 +112,7 @@ def compare_quantiles(
         sample=f"{after.sample.n:,} and {counted(before.sample.n, 'row')}",
         old_effective_n=before.sample.order.effective_n,
         new_effective_n=after.sample.order.effective_n,
-        allow_inconclusive=allow_inconclusive,
+        allow_inconclusive=gate.allow_inconclusive,
         n=before.sample.n + after.sample.n,
         delta=budget.delta,
         method="exact",
@@ -213,7 +203,7 @@ def _needed(
     if math.isfinite(width):
         if not 1e-9 * width < distance < math.inf:
             return None, []
-        scaled = gate.examples_by_scaling(n, width, distance, delta=delta, power=DEFAULT_POWER)
+        scaled = examples_by_scaling(n, width, distance, delta=delta, power=DEFAULT_POWER)
         return max(scaled, math.ceil(1.2 * n)), []
     samples = before.sample, after.sample
     old_rows, new_rows = map(_independent_rows, samples)

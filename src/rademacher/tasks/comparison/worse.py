@@ -93,7 +93,7 @@ def with_worse(
     if decides:
         below, above = ledgers
         spends = (*above.spends, *search.spends)
-        ledgers = below, Budget(result.delta).ledger(_SHARED_STATEMENT, *spends)
+        ledgers = below, Budget(above.delta + budget.delta).ledger(_SHARED_STATEMENT, *spends)
         failing = [each for each in search.found[listed_only:] if each.high < -result.margin]
         if failing and result.verdict != "regression":
             worst = min(failing, key=lambda each: each.high)

@@ -1,0 +1,148 @@
+"""A gate on a mean or another metric of two runs on the same examples."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rademacher.complexity.randomness import resolve_seed
+from rademacher.core import checks
+from rademacher.core.errors import InputError
+from rademacher.core.options import Better
+from rademacher.core.result import ONE_LOOK
+from rademacher.inference.gate import (
+    examples_by_scaling,
+    examples_to_decide,
+    gain_limit,
+    outcome_of,
+)
+from rademacher.inference.metrics import metric_of
+from rademacher.inference.metrics.base import Metric, with_gaps_at_best
+from rademacher.inference.metrics.mean import Mean
+from rademacher.inference.pilot import DEFAULT_POWER
+from rademacher.inference.union import assumptions_of
+from rademacher.io.scores import read_pair
+from rademacher.tables.options import ReadOptions
+from rademacher.tasks.comparison.changes import ChangeCounts, changes_of, counted_words
+from rademacher.tasks.comparison.result import Changes, Comparison, Difference
+from rademacher.tasks.comparison.terms import Gate
+from rademacher.tasks.comparison.worse import with_worse
+
+_GAPS_NOTE = (
+    "For the lower limit, the old run's gaps count as the best score and the new run's as the "
+    "worst. The upper limit takes the opposite, so the verdict holds whatever the gaps hide."
+)
+
+
+def compare_means(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Comparison:
+    """Say whether the new run's metric is worse than the old run's by more than the margin."""
+    margin = checks.number(gate.margin, "margin")
+    checks.unused("without quantile", failures=reading.failures, not_failures=reading.not_failures)
+    measure = partial(
+        metric_of, seed=resolve_seed(gate.rng), approximate=gate.method == "bootstrap"
+    )
+    needs_range = gate.method == "exact"
+    pair = read_pair(
+        scores, other, reading, asked=gate.asked, by=gate.by, needs_range=needs_range, is_gate=True
+    )
+    table, names = pair.scores, pair.scores.names
+    metric = measure(table)
+    _check_margin(margin, metric)
+    changes = changes_of(metric, pair.new, pair.old)
+    # Filling a gap of the old run with the worst score would flatter the new, and vice versa.
+    cautious, optimistic = (
+        with_gaps_at_best(metric, measure, names[k]) for k in (pair.old, pair.new)
+    )
+    low, below = gain_limit(cautious, pair.new, pair.old, "low", gate.for_pass)
+    # With `by`, either the whole or a slice can prove a regression, so the two share delta.
+    slices_decide = bool(gate.by) and not gate.overall
+    budget = gate.for_regression
+    for_whole, for_slices = budget.split(1, 1) if slices_decide else (budget, budget)
+    high, above = gain_limit(optimistic, pair.new, pair.old, "high", for_whole)
+    before, after = (float(metric.estimates[k]) for k in (pair.old, pair.new))
+    # Adding zero turns -0.0 into 0.0.
+    gain = Difference(_gain(before, after, metric.units.better), low + 0.0, high + 0.0)
+    verdict = outcome_of(low, high, margin)
+    needed = None
+    if verdict == "inconclusive":
+        needed = _needed(metric, pair.new, pair.old, gain, margin, gate.delta)
+    result = Comparison(
+        verdict=verdict,
+        gain=gain,
+        margin=margin + 0.0,
+        old=names[pair.old],
+        new=names[pair.new],
+        old_estimate=before,
+        new_estimate=after,
+        needed=needed,
+        better=metric.units.better,
+        bounds=metric.units.bounds,
+        metric=table.metric or table.measure.metric,
+        quantity=metric.words,
+        score=table.provenance.score,
+        scoring_changes=table.provenance.changes,
+        limit=table.provenance.limit,
+        sample=metric.design.describe(metric.n),
+        dropped=table.dropped,
+        filled=table.filled,
+        allow_inconclusive=gate.allow_inconclusive,
+        n=metric.n,
+        delta=gate.delta,
+        method=gate.method,
+        guarantee=below.guarantee,
+        seed=metric.seed,
+        assumptions=(*assumptions_of(metric), ONE_LOOK),
+        notes=table.notes + metric.notes + (_GAPS_NOTE,) * bool(table.filled),
+        ledger=(below, above),
+        _row=metric.design.unit,
+        **({} if changes is None else _changes(metric, changes)),
+    )
+    return with_worse(result, pair, optimistic, measure, for_slices, decides=slices_decide)
+
+
+def _check_margin(margin: float, metric: Metric) -> None:
+    span = metric.units.span
+    if abs(margin) >= span:
+        hint = f" For {margin:g} in a hundred, write {margin / 100:g}." if span <= 2 else ""
+        raise InputError(
+            f"margin is in the metric's own units, whose whole range is {span:g}, so {margin:g} "
+            f"would decide nothing.{hint}"
+        )
+
+
+def _gain(before: float, after: float, better: Better) -> float:
+    if before == after:  # Both may be infinite.
+        return 0.0
+    return after - before if better == "higher" else before - after
+
+
+def _changes(metric: Metric, found: ChangeCounts) -> dict[str, Any]:
+    fixed, broken = found.fixed, found.broken
+    ids = Changes(fixed.ids(metric.scores), broken.ids(metric.scores))
+    return {
+        "fixed": fixed.count,
+        "broken": broken.count,
+        "changes": ids,
+        "_among": f"{found.counted:,} {counted_words(metric.scores.measure, metric.design.unit)}",
+        "_is_graded": not metric.scores.is_binary and metric.scores.measure.holds != "classes",
+        "_has_ids": metric.scores.ids is not None or not broken.count,
+    }
+
+
+def _needed(
+    metric: Metric, new: int, old: int, gain: Difference, margin: float, delta: float
+) -> int | None:
+    """Estimate the examples that would decide, if the true gain is the one observed."""
+    distance = abs(gain.estimate + margin)
+    width = gain.estimate - gain.low if gain.estimate > -margin else gain.high - gain.estimate
+    # More examples with as many gaps would leave the limits as far apart.
+    if metric.scores.filled or not 1e-9 * width < distance < math.inf:
+        return None
+    odds = {"delta": delta, "power": DEFAULT_POWER}
+    if isinstance(metric, Mean):
+        variance = metric.squared_distances(np.array([new]))[0, old] / metric.n
+        needed = examples_to_decide(variance, distance / metric.units.span, **odds)
+    else:
+        needed = examples_by_scaling(metric.n, width, distance, **odds)
+    return max(needed, math.ceil(1.2 * metric.n))

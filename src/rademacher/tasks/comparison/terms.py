@@ -1,0 +1,59 @@
+"""What one gate asks of two runs, apart from how they are read."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from rademacher.complexity.randomness import Rng
+from rademacher.core import checks
+from rademacher.core.budget import Budget
+from rademacher.core.options import DEFAULT_DELTA, CompareMethod
+from rademacher.tables.options import as_names
+from rademacher.tables.pairs import Asked
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gate:
+    """`compare`'s own keywords, checked. Its docstring says what each means."""
+
+    margin: float | str | timedelta
+    old: str | None = None
+    new: str | None = None
+    by: tuple[str, ...] = ()
+    overall: bool = False
+    quantile: float | None = None
+    column: str | None = None
+    method: CompareMethod = "exact"
+    allow_inconclusive: bool = False
+    delta: float = DEFAULT_DELTA
+    rng: Rng = None
+    among: int = 1
+    """The number of checks in its suite, any of which could report a regression."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "delta", checks.delta(self.delta))
+        object.__setattr__(self, "by", as_names(self.by))
+        checks.choice(self.method, "method", CompareMethod)
+        if not self.by:
+            checks.unused("without by", overall=self.overall or None)
+        if self.quantile is None:
+            checks.unused(
+                "without quantile. Name a column of scores with score", column=self.column
+            )
+        else:
+            method = None if self.method == "exact" else self.method
+            checks.unused("with quantile", by=self.by or None, method=method)
+
+    @property
+    def asked(self) -> Asked:
+        """The names that were given to the two runs."""
+        return Asked.of(self.old, self.new)
+
+    @property
+    def for_pass(self) -> Budget:
+        """The budget of the lower limit. A suite passes only if all do, so it is not divided."""
+        return Budget(self.delta)
+
+    @property
+    def for_regression(self) -> Budget:
+        """The budget of the upper limit, which the checks of a suite share."""
+        return Budget(self.delta).split(*[1] * self.among)[0]
