@@ -78,6 +78,26 @@ class Wording:
         most = "no upper limit" if math.isinf(high) else f"at most {_signed(scale.up(high))}"
         return f"{_signed(scale.near(estimate))}{self.unit}: {least}, and {most}"
 
+    def limits(self, low: float, high: float) -> str:
+        """Write a gain's limits for a table, as in "-0.3 to +2.7"."""
+        ends = (low, self.scale.down(low)), (high, self.scale.up(high))
+        return " to ".join(
+            written if math.isinf(end) else _signed(written) + self._cell_unit
+            for end, written in ends
+        )
+
+    def margin_cell(self, margin: float) -> str:
+        """Write a margin for a table, with all of its digits and at least as many as the limits."""
+        exact = Decimal(repr(margin)).scaleb(2 if self.scale.percent else 0).normalize()
+        rounded = self.scale.near(margin).removesuffix("%")
+        is_exact = Decimal(rounded.replace(",", "")) == exact
+        return (rounded if is_exact else f"{exact:,f}") + self._cell_unit
+
+    @property
+    def _cell_unit(self) -> str:
+        """Points go without saying in a table, beside values that are percentages."""
+        return "" if self.unit == " points" else self.unit
+
     def amount(self, written: str) -> str:
         """Return a figure that `scale` wrote as the size of a difference, with its unit."""
         return written.removesuffix("%") + self.unit

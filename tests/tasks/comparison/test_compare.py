@@ -10,7 +10,7 @@ import pytest
 
 import rademacher as rd
 from rademacher.tasks.comparison import changes
-from rademacher.tasks.comparison.result import Difference, WorseSlice
+from rademacher.tasks.comparison.result import Difference, WorseSlice, figures_of
 
 N = 400
 
@@ -283,3 +283,12 @@ def test_parts_give_the_same_answer(tmp_path, monkeypatch, as_if_large, has_ids)
     assert (parts.fixed, parts.broken) == (150, 100)
     assert parts.changes.broken == whole.changes.broken[:80]
     assert parts.gain.low == pytest.approx(whole.gain.low)
+
+
+def test_figures_for_a_table():
+    runs = {"main": [1, 1, 1, 0] * 100, "pr": [1] * 400}
+    written = "75.0%", "100.0%", "+21.1 to +28.9", "2.0"
+    assert figures_of(rd.compare(runs, margin=0.02)) == written
+    assert figures_of(rd.compare(runs, margin=0.02125))[3] == "2.125"
+    few = rd.compare([1.0, 2.0, 3.0], [2.0, 3.0, 4.0], quantile=0.9, margin=1)
+    assert figures_of(few)[2] == "unbounded to unbounded"

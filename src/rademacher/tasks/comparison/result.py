@@ -180,6 +180,20 @@ def wording_of(result: Comparison) -> Wording:
     return words.precise_enough(-math.inf, result._failing.high, result.margin)
 
 
+def figures_of(result: Comparison) -> tuple[str, str, str, str]:
+    """Write the old value, the new value, the gain's limits and the margin, for a table's row."""
+    words = wording_of(result)
+    limits = words.limits(result.gain.low, result.gain.high)
+    return *_observed(result, words), limits, words.margin_cell(result.margin)
+
+
+def _observed(result: Comparison, words: Wording) -> tuple[str, str]:
+    """Write the old run's value on the sample, and the new run's."""
+    scale = words.scale
+    unit = "" if scale.percent else words.unit
+    return scale.near(result.old_estimate) + unit, scale.near(result.new_estimate) + unit
+
+
 def _title(result: Comparison) -> str:
     rows = result.sample
     if result.dropped:
@@ -230,9 +244,7 @@ def _worse_clause(result: Comparison) -> str:
 
 
 def _answer(result: Comparison, words: Wording) -> list[tuple[str, str]]:
-    scale, gain = words.scale, result.gain
-    unit = "" if scale.percent else words.unit
-    old, new = (scale.near(value) + unit for value in (result.old_estimate, result.new_estimate))
+    gain, (old, new) = result.gain, _observed(result, words)
     gaps = ", with gaps at the worst score" if result.filled else ""
     lines = [
         ("Gain", words.gain(gain.estimate, gain.low, gain.high)),
