@@ -104,6 +104,7 @@ nav:
           - reference/logs.md
           - reference/other-logs.md
           - reference/model-inputs.md
+      - reference/checks.md
       - reference/output.md
       - reference/state-file.md
       - architecture.md

@@ -18,6 +18,7 @@ TOPICS = (
     *("ranks", "compare", "worse", "quantile_gap"),
     *("race", "seal", "growth", "rules", "local"),
     *("plan", "cdf", "queues", "threshold", "slices", "complexity", "model", "faults", "clusters"),
+    "suite",
 )
 
 

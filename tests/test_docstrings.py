@@ -121,4 +121,4 @@ def test_a_functions_own_words_for_an_option_stand():
 
     words = entries(function.__doc__, "Parameters")
     assert (words["count"], words["id"], words["where"]) == ("How many.", "Mine.", "Mine.")
-    assert words["score"] == "In a long table, the column of scores."
+    assert words["candidate"] == "In a long table, the column that names the candidate."

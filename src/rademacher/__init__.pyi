@@ -53,6 +53,7 @@ from .tasks.classes.result import ClassCertificate as ClassCertificate
 from .tasks.classes.result import PopulationComplexity as PopulationComplexity
 from .tasks.comparison.api import compare as compare
 from .tasks.comparison.result import Comparison as Comparison
+from .tasks.comparison.suite import Suite as Suite
 from .tasks.distribution.api import cdf_band as cdf_band
 from .tasks.distribution.api import quantiles as quantiles
 from .tasks.distribution.result import Distribution as Distribution

@@ -160,3 +160,8 @@ def test_symbols_in_utf_8_are_not_taken_for_windows_1252(tmp_path):
     scores = rd.read(path, bounds=(-5, 5))
     assert scores.names == ("a\u2192b", "x\u22651")
     assert scores.values.tolist() == [[-2, 1]]
+
+
+def test_a_short_row_is_not_hidden_by_a_long_last_one(read):
+    with pytest.raises(rd.InputError, match="line 3"):
+        read("id,a,b\nq1,1,0\nq2,1\nq3,0,1\nq4,1,1,", missing="worst")

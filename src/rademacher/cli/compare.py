@@ -23,6 +23,7 @@ def compare(
     /,
     *,
     margin: float | str | None = None,
+    checks: Path | None = None,
     old: str | None = None,
     new: str | None = None,
     by: tuple[str, ...] | None = None,
@@ -44,8 +45,10 @@ def compare(
     paths
         OLD NEW: two tables, logs or folders of logs. Or one that holds both runs.
     margin
-        Required: how much worse the new run may be, such as 0.01 for one point. 0 asks whether it
+        How much worse the new run may be, such as 0.01 for one point. 0 asks whether it
         is better, which an equal model fails. With --quantile it may have a unit, as in 50ms.
+    checks
+        A TOML file of several gates, which get one verdict. The other options are their defaults.
     old
         The old run's name, in an input that holds both. Names such as main and pr need none.
     new
@@ -66,20 +69,16 @@ def compare(
     """
     import rademacher as rd
 
-    if margin is None:
-        raise InputError(
-            "Say how much worse the new run may be with --margin, such as 0.01 for one point. "
-            "--margin 0 asks whether it is better."
-        )
     if len(paths) > 2:
         raise InputError(
             f"compare takes OLD and NEW, and {len(paths)} paths were given. Put each run's logs in "
             "one folder."
         )
-    output.check(paths)
+    output.check([*paths, *filter(None, [checks])])
     result = rd.compare(
         *paths,
         margin=margin,
+        checks=checks,
         old=old,
         new=new,
         by=by,

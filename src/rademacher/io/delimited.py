@@ -17,7 +17,7 @@ from rademacher.io.grid import HEAD_ROWS, Header, Row, commonest, extent, find_h
 from rademacher.tables import cells
 from rademacher.tables import table as tables
 from rademacher.tables.batch import Batch
-from rademacher.tables.table import Table
+from rademacher.tables.table import Table, changed
 
 LONGEST_CELL = 10_000_000
 _HEAD_BYTES = 2**22
@@ -44,6 +44,8 @@ class _Reader:
 
     def __call__(self, lines: _Lines, names: Sequence[str] | None) -> Batch | None:
         raw = self.file.read(lines.start, lines.size)
+        if self.file.has_changed():
+            raise changed(self.file.name)
         if (body := self._plain_rows(raw)) is not None:
             return self.header.table(body, range(lines.number, lines.number + len(body)), names)
         text = io.StringIO(decode(raw, self.file.name), newline="\n").readlines()
@@ -55,11 +57,14 @@ class _Reader:
     def _plain_rows(self, raw: bytes) -> pl.DataFrame | None:
         """Parse with polars, if every line is one full row with no quotes.
 
-        It does not count a row's fields, number lines, or take a stray quote as text.
+        polars does not count a row's fields, number lines or take a stray quote as text, so that
+        is checked first.
         """
         if b'"' in raw:
             return None
-        width, lines = len(self.header.names), _count(raw, "\n") + (not raw.endswith(b"\n"))
+        # polars forgives one field too many on a last line that has no end.
+        raw = raw if raw.endswith(b"\n") else raw + b"\n"
+        width, lines = len(self.header.names), _count(raw, "\n")
         if _count(raw, self.separator) != lines * (width - 1):
             return None
         schema = dict.fromkeys(map(str, range(width)), pl.String)

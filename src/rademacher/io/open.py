@@ -1,7 +1,9 @@
 """Whatever a command is given, opened one way: files, folders, logs, standard input and frames."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +24,7 @@ from rademacher.tables.table import Table
 FilePath = str | os.PathLike[str]
 Opened = Logs | list[Table]
 
+_ALREADY_OPEN: ContextVar[dict[tuple[str, ...], Opened] | None] = ContextVar("open", default=None)
 _ONLY_FOR_LOGS = "with an ordinary table, only with evaluation logs"
 
 
@@ -31,10 +34,8 @@ def open_input(data: Any, options: ReadOptions) -> tuple[Opened, ReadOptions]:
     Options that hold arrays come back as the names of columns that were added for them.
     """
     if paths := paths_in(data, options):
-        if (logs := find_logs(paths)) is not None:
-            _refuse_cluster()
-            return logs, options
-        tables = list(map(_open_path, paths))
+        if isinstance(tables := _open_paths(tuple(paths)), Logs):
+            return tables, options
     elif cluster.is_dask(data):
         tables = [_open_dask(data)]
     else:
@@ -45,6 +46,28 @@ def open_input(data: Any, options: ReadOptions) -> tuple[Opened, ReadOptions]:
         way_out = "For a metric such as f1, name the column of true labels with --label"
         checks.unused(f"{_ONLY_FOR_LOGS}. {way_out}", metric=options.metric)
     return tables, options
+
+
+@contextmanager
+def opening_once() -> Iterator[None]:
+    """Parse each file once, however often it is read meanwhile. Standard input needs that."""
+    token = _ALREADY_OPEN.set({})
+    try:
+        yield
+    finally:
+        _ALREADY_OPEN.reset(token)
+
+
+def _open_paths(paths: tuple[str, ...]) -> Opened:
+    known = _ALREADY_OPEN.get()
+    if known is not None and paths in known:
+        return known[paths]
+    if (logs := find_logs(paths)) is not None:
+        _refuse_cluster()
+    tables = map(_open_path, paths)
+    if known is None:
+        return logs or list(tables)
+    return known.setdefault(paths, logs or [table.in_memory() for table in tables])
 
 
 def open_table(data: Any, options: ReadOptions) -> Table:

@@ -1,10 +1,12 @@
 """Phrases, cells and sizes that the tasks' reports share."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
+from rademacher.core.errors import listing
 from rademacher.core.formatting import Scale, confidence
 from rademacher.core.options import Bounds
 
@@ -38,6 +40,18 @@ def percent(share: float) -> str:
 def percentile(q: float) -> str:
     """Write 0.999 as p99.9."""
     return f"p{percent(q)[:-1]}"
+
+
+def notes_by_name(notes: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """Join several things' notes. Each comes once, with their names unless all of them have it."""
+    owners: dict[str, list[str]] = {}
+    for name, own in notes.items():
+        for note in dict.fromkeys(own):
+            owners.setdefault(note, []).append(name)
+    return tuple(
+        note if len(names) == len(notes) else f"{listing(names)}: {note}"
+        for note, names in owners.items()
+    )
 
 
 def figure_for_rows(count: int, height: float = 0.3) -> tuple[float, float]:

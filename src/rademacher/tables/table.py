@@ -28,6 +28,7 @@ BATCH_BYTES = 2**23
 HEAD_ROWS = 10_000
 FOOT_ROWS = 1000
 
+_MOST_CELLS_KEPT = 10_000_000
 _HEAD_CELLS = 200_000
 _FEWEST_HEAD_ROWS = 200
 # Each thread holds a batch, and a fourth takes the peak to 1 GB. polars itself uses every core.
@@ -113,6 +114,12 @@ class Table:
             is_remote=is_remote,
             notes=head.notes,
         )
+
+    def in_memory(self) -> "Table":
+        """Return a table whose parts are already parsed, unless it is too large for that."""
+        if self.is_remote or self.row_limit * len(self.head.names) > _MOST_CELLS_KEPT:
+            return self
+        return replace(self, parts=list(self.batches()), read_part=Batch.select)
 
     def prepared(self, options: ReadOptions) -> "Table":
         """Return the rows that `where` keeps, with each column's decimal mark chosen."""

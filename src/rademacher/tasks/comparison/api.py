@@ -1,17 +1,22 @@
 """A regression gate: whether a new run is worse than an old one by more than a margin."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
 from rademacher.complexity.randomness import Rng
-from rademacher.core import checks
+from rademacher.core.checks import unused
 from rademacher.core.cluster import joining
+from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, CompareMethod
-from rademacher.tables.options import FAILURE_OPTIONS, METRIC_OPTIONS, ReadOptions, as_names, takes
+from rademacher.io.checks_file import in_check, read_checks
+from rademacher.io.open import opening_once
+from rademacher.tables.options import FAILURE_OPTIONS, METRIC_OPTIONS, ReadOptions, takes
 from rademacher.tasks.comparison.latency import compare_quantiles
 from rademacher.tasks.comparison.means import compare_means
 from rademacher.tasks.comparison.result import Comparison
+from rademacher.tasks.comparison.suite import Suite, suite_of
 from rademacher.tasks.comparison.terms import Gate
 
 
@@ -20,7 +25,8 @@ def compare(
     scores: object,
     other: object = None,
     *,
-    margin: float | str | timedelta,
+    margin: float | str | timedelta | None = None,
+    checks: str | os.PathLike[str] | Sequence[Mapping[str, Any]] | None = None,
     old: str | None = None,
     new: str | None = None,
     by: str | Iterable[str] | None = None,
@@ -33,7 +39,7 @@ def compare(
     rng: Rng = None,
     scheduler: str | None = None,
     **options: Any,
-) -> Comparison:
+) -> Comparison | Suite:
     """Say whether a new run is worse than an old one by more than a margin.
 
     Parameters
@@ -46,6 +52,9 @@ def compare(
         How much worse the new run may be, in the metric's units. 0 asks whether it is better,
         which an equal model fails. With `quantile`, durations and percentages need a unit, as in
         "50ms" or "2%".
+    checks : path or list of dict, optional
+        Several gates with one verdict: a TOML file of [[check]] tables, or dicts. Each has a `name`
+        and any of these keywords, for which the ones given here are defaults.
     old, new : str, optional
         The runs to compare, in an input that holds both. They are needed unless the names are an
         evident pair, such as old and new, or main and pr.
@@ -73,8 +82,8 @@ def compare(
 
     Returns
     -------
-    Comparison
-        The `verdict`, and limits on the new run's true `gain`.
+    Comparison or Suite
+        The `verdict`, and limits on the new run's true `gain`. With `checks`, those of each check.
 
     Examples
     --------
@@ -82,11 +91,11 @@ def compare(
     >>> rd.compare({"main": same, "pr": same}, margin=0.01).verdict
     'pass'
     """
-    gate = Gate(
+    terms = dict[str, Any](
         margin=margin,
         old=old,
         new=new,
-        by=as_names(by),
+        by=by,
         overall=overall,
         quantile=quantile,
         column=column,
@@ -95,10 +104,24 @@ def compare(
         delta=delta,
         rng=rng,
     )
+    reading = ReadOptions(**options)
+    if checks is None and margin is None:
+        raise InputError(
+            "Say how much worse the new run may be with --margin, such as 0.01 for one point. "
+            "--margin 0 asks whether it is better."
+        )
     if quantile is not None:
-        checks.unused("with quantile", scheduler=scheduler)
-    with joining(scheduler):
-        return _decide(scores, other, ReadOptions(**options), gate)
+        unused("with quantile", scheduler=scheduler)
+    if checks is None:
+        with joining(scheduler):
+            return _decide(scores, other, reading, Gate(**terms))
+    given, results = read_checks(checks, reading, terms), {}
+    with joining(scheduler), opening_once():
+        for name, own_reading, own_terms in given:
+            with in_check(name):
+                gate = Gate(**own_terms, among=len(given))
+                results[name] = _decide(scores, other, own_reading, gate)
+    return suite_of(results)
 
 
 def _decide(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Comparison:

@@ -4,6 +4,7 @@ import math
 
 from matplotlib.axes import Axes
 
+from rademacher.core.errors import counted
 from rademacher.report.figure import (
     ACCENT,
     MAIN,
@@ -13,8 +14,9 @@ from rademacher.report.figure import (
     legend_below,
     name_rows,
 )
-from rademacher.report.phrases import stated_confidence
-from rademacher.tasks.comparison.result import Comparison, wording_of
+from rademacher.report.phrases import MOST_PLOT_ROWS, stated_confidence
+from rademacher.tasks.comparison.result import Comparison, figures_of, wording_of
+from rademacher.tasks.comparison.suite import Suite
 
 _MOST_SLICES = 10
 
@@ -75,3 +77,32 @@ def _title(result: Comparison) -> str:
     if result.worse or math.isinf(result.gain.high - result.gain.low):
         parts.append("arrows are unbounded")
     return "; ".join(parts)
+
+
+def checks_against_margins(suite: Suite, ax: Axes) -> None:
+    """Draw each check's limits on a scale of its own, so that all the margins fall on one line."""
+    checks = suite.checks[:MOST_PLOT_ROWS]
+    left, right = -1.25, 1.25
+    ax.axvspan(0, right, color=MAIN, alpha=0.1, linewidth=0, label="pass: the bar is all here")
+    ax.axvline(0, color=ACCENT, linestyle="--", linewidth=1.2, label="margin", zorder=1.9)
+    for row, check in enumerate(checks):
+        ends = [
+            check.margin + each for each in (check.gain.low, check.gain.estimate, check.gain.high)
+        ]
+        size = max(abs(each) for each in (*ends, check.margin) if math.isfinite(each)) or 1.0
+        color = {"pass": MAIN, "regression": ACCENT, "inconclusive": "0.35"}[check.verdict]
+        interval_within(ax, row, [each / size for each in ends], (left + 0.05, right - 0.05), color)
+        unchanged = "no change" if row == 0 else None
+        ax.plot(check.margin / size, row, "|", color=MUTED, markersize=16, label=unchanged)
+        *_, gain, margin = figures_of(check)
+        words = f"{check.verdict}: {gain}, margin {margin}"
+        ax.text(left + 0.03, row - 0.2, words, fontsize="small", color=color, parse_math=False)
+    name_rows(ax, [check.name for check in checks])
+    ax.grid(visible=False)
+    ax.set(xlim=(left, right), xticks=[], xlabel="Gain, each on its own scale (right is better)")
+    shown = f"{len(checks)} of " if len(checks) < len(suite.checks) else ""
+    count = counted(len(suite.checks), "check")
+    ax.set_title(
+        f"{suite.verdict.upper()}: {shown}{count}, at {stated_confidence(suite)}", wrap=True
+    )
+    legend_below(ax)

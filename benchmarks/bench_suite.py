@@ -1,0 +1,49 @@
+"""What ten checks cost beside one, and how often an equal model passes five."""
+
+from measuring import whole_process
+
+# isort: split
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import rademacher as rd
+
+NAMES = [f"m{k}" for k in range(10)]
+
+
+def runs(rng, n, names):
+    """Return two equally good runs, in which 8% of the answers differ."""
+    old = {name: rng.integers(2, size=n) for name in names}
+    return old, {name: old[name] ^ (rng.random(n) < 0.08) for name in names}
+
+
+def cost_of_ten(folder, n):
+    for name, run in zip(("old", "new"), runs(np.random.default_rng(0), n, NAMES), strict=True):
+        pl.DataFrame({"id": [f"q{i}" for i in range(n)]} | run).write_csv(folder / f"{name}.csv")
+    times = []
+    for count in 1, 10:
+        text = "".join(f'[[check]]\nscore = "{name}"\n' for name in NAMES[:count])
+        (folder / "checks.toml").write_text(text)
+        flags = "compare old.csv new.csv --checks checks.toml --margin 0.05 --better higher"
+        command = ["env", f"--chdir={folder}", sys.executable, "-m", "rademacher", *flags.split()]
+        times.append(min(whole_process(command)[0] for _ in range(2)))
+    return times[1] / times[0]
+
+
+def passing_share(trials=300):
+    rng, checks = np.random.default_rng(0), [{"score": name} for name in NAMES[:5]]
+    pairs = (runs(rng, 3000, NAMES[:5]) for _ in range(trials))
+    return np.mean(
+        [bool(rd.compare(*p, checks=checks, margin=0.015, better="higher")) for p in pairs]
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for n in 3000, 100_000:
+            print(f"{n:,} rows: ten checks take {cost_of_ten(Path(scratch), n):.1f} times one")
+    print(f"An equal model passes five checks {passing_share():.0%} of the time")

@@ -1,0 +1,106 @@
+"""The checks of a suite, from a TOML file or a list of dicts."""
+
+import json
+import os
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from typing import Any, NamedTuple
+
+from rademacher.core.errors import InputError, Question, nearest, quote
+from rademacher.io.files import as_utf_8, decode, open_file
+from rademacher.tables.options import ReadOptions
+
+MOST_CHECKS = 1000
+MOST_BYTES = 2**20
+
+
+class CheckOptions(NamedTuple):
+    """One check's name, how it reads the runs, and its other keywords of `compare`."""
+
+    name: str
+    reading: ReadOptions
+    gate: dict[str, Any]
+
+
+def read_checks(given: object, reading: ReadOptions, gate: Mapping[str, Any]) -> list[CheckOptions]:
+    """Return each check, with `reading` and `gate` as its defaults. `gate` has every other key."""
+    source, tables = "checks", given
+    if isinstance(given, str | os.PathLike):
+        source, tables = os.fsdecode(given), _tables_in(os.fsdecode(given))
+    if not (isinstance(tables, list | tuple) and all(isinstance(t, Mapping) for t in tables)):
+        raise InputError(f"{source} must hold a list of checks: [[check]] tables, or dicts.")
+    if not 0 < len(tables) <= MOST_CHECKS:
+        raise InputError(f"{source} has {len(tables):,} checks. Give from 1 to {MOST_CHECKS:,}.")
+    found: dict[str, CheckOptions] = {}
+    for number, table in enumerate(tables, 1):
+        name = str(table.get("name") or f"check {number}")
+        if name in found:
+            raise InputError(f"{source} has two checks named {quote(name)}. Rename one.")
+        with in_check(name):
+            found[name] = _with_defaults(name, table, reading, gate)
+    return list(found.values())
+
+
+def _tables_in(path: str) -> object:
+    if (file := open_file(path)).size > MOST_BYTES:
+        raise InputError(f"{path} is over 1 MiB, the limit for a file of checks.")
+    try:
+        document = tomllib.loads(decode(as_utf_8(file).read(), path).removeprefix("\ufeff"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} cannot be read as TOML: {error}.") from None
+    for key in document.keys() - {"check"}:
+        raise InputError(
+            f"{path} has the key {quote(key)} outside any check. Start each check with a line "
+            "[[check]], and give defaults for all of them as options of the command."
+        )
+    return document.get("check", [])
+
+
+def _with_defaults(
+    name: str, table: Mapping[str, Any], reading: ReadOptions, gate: Mapping[str, Any]
+) -> CheckOptions:
+    defaults = {each.name: each.default for each in fields(ReadOptions)} | dict(gate)
+    own = {key: value for key, value in table.items() if key != "name"}
+    for key, value in own.items():
+        if key not in defaults:
+            raise InputError(
+                f"{quote(key)} is no key. The nearest are {nearest(str(key), defaults)}."
+            )
+        # "false" in quotes would count as true, and true as a margin of 1.
+        if isinstance(defaults[key], bool) != isinstance(value, bool) and value is not None:
+            kind = "true or false, with no quotes" if isinstance(defaults[key], bool) else "a value"
+            raise InputError(f"{key} takes {kind}, not {quote(value)}.")
+    options = {key: value for key, value in own.items() if key not in gate}
+    # Parsed on their own first, as a condition may be written as a table.
+    alone = replace(ReadOptions(), **options)
+    reading = replace(reading, **reading.amended({key: getattr(alone, key) for key in options}))
+    keywords = {key: own.get(key, default) for key, default in gate.items()}
+    if keywords["margin"] is None:
+        raise InputError("It needs a margin: how much worse the new run may be, such as 0.01.")
+    return CheckOptions(name, reading, keywords)
+
+
+@contextmanager
+def in_check(name: str) -> Iterator[None]:
+    """Name the check in any refusal, and give a question's answers as keys of that check."""
+    try:
+        yield
+    except Question as asked:
+        # As flags, the answers would change every other check too.
+        keys = [f"{meaning}: {_as_keys(way)}" for meaning, way in asked.answers.items()]
+        where = " Answer with these keys in the check." if keys else ""
+        details: Sequence[str] = [*asked.details, *keys]
+        raise Question(
+            f"In the check {quote(name)}: {asked.question}{where}", {}, details
+        ) from None
+    except InputError as error:
+        raise InputError(f"In the check {quote(name)}: {error}") from None
+
+
+def _as_keys(options: Mapping[str, object]) -> str:
+    return "; ".join(
+        f"no {key}" if value is None else f"{key} = {json.dumps(value, ensure_ascii=False)}"
+        for key, value in options.items()
+    )

@@ -1,0 +1,144 @@
+"""Several checks with one verdict."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rademacher as rd
+from rademacher.inequalities.binomial import clopper_pearson_upper
+from rademacher.io import delimited
+
+N = 2000
+ROW = np.arange(N)
+OLD = {
+    "id": ROW,
+    "task": np.where(ROW % 10, "maths", "safety"),
+    "correct": (np.random.default_rng(0).random(N) < 0.8) * 1,
+    "cost_usd": np.random.default_rng(1).uniform(0, 0.04, N),
+}
+UNSAFE = OLD | {"correct": np.where(ROW % 30, OLD["correct"], 0)}
+CHECKS = """
+[[check]]
+name = "quality"
+score = "correct"
+margin = 0.05
+
+[[check]]
+name = "safety"
+score = "correct"
+where = "task=safety"
+allow_inconclusive = true
+
+[[check]]
+name = "cost"
+score = "cost_usd"
+better = "lower"
+bounds = [0, 1]
+"""
+
+
+@pytest.fixture
+def gate(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(new, checks=CHECKS, *flags, margin=0.01):
+        for name, run in ("main", OLD), ("pr", new):
+            pd.DataFrame(run).to_csv(f"{name}.csv", index=False)
+        Path("checks.toml").write_text(checks, encoding="utf-8")
+        return cli(
+            "compare", "main.csv", "pr.csv", "--checks", "checks.toml", "--margin", margin, *flags
+        )
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("new", "margin", "status", "headline"),
+    [
+        (OLD, 0.02, 0, "PASS  pr passes 3 of 3 checks"),
+        (OLD, 0.01, 0, "PASS  pr passes 2 of 3 checks; undecided, and allowed to be: safety"),
+        (OLD, 0.001, 4, "INCONCLUSIVE  pr is undecided on 1 of 3 checks: cost"),
+        (UNSAFE, 0.001, 3, "REGRESSION  pr fails 1 of 3 checks: safety"),
+    ],
+)
+def test_one_verdict_and_one_status(gate, new, margin, status, headline):
+    run = gate(new, margin=margin)
+    assert (run.status, run.out.splitlines()[0]) == (status, headline)
+
+
+def test_a_lower_limit_takes_delta_and_the_upper_limits_share_it():
+    same = {"main": [1] * 100, "pr": [1] * 100}
+    suite = rd.compare(same, checks=[{}] * 5, margin=0.05)
+    for check in suite.checks:
+        assert check.gain.low == pytest.approx(-clopper_pearson_upper(0, 100, delta=0.05), abs=1e-5)
+        assert check.gain.high == pytest.approx(clopper_pearson_upper(0, 100, delta=0.01), abs=1e-5)
+    assert sum(spend.delta for spend in suite.ledger[-1].spends) == pytest.approx(0.05)
+    assert suite
+    assert not rd.compare(same, checks=[{}, {"margin": 0.001}], margin=0.05)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"score": "correct", "by": "task"}, {"column": "cost_usd", "quantile": 0.5}]
+)
+def test_every_kind_of_check_pays_its_share(keys):
+    suite = rd.compare(OLD, UNSAFE, checks=[keys] * 2, margin=0.01)
+    alone = [rd.compare(OLD, UNSAFE, margin=0.01, delta=delta, **keys) for delta in (0.05, 0.025)]
+    check = suite.checks[0]
+    assert (check.gain.low, check.gain.high) == (alone[0].gain.low, alone[1].gain.high)
+    assert check.worse == alone[1].worse
+
+
+def test_each_file_is_parsed_once(gate, monkeypatch, as_if_large):
+    as_if_large(20_000)
+    calls, read = [], delimited._Reader.__call__
+    monkeypatch.setattr(
+        delimited._Reader, "__call__", lambda *given: calls.append(given) or read(*given)
+    )
+    gate(OLD, CHECKS[: CHECKS.index("[[check]]", 5)])
+    for_one = len(calls)
+    gate(OLD)
+    assert len(calls) == 2 * for_one
+
+
+def test_a_condition_adds_to_the_default_one(gate):
+    run = gate(OLD, CHECKS, "--where", "id!=0", "--json")
+    assert [check["n"] for check in json.loads(run.out)["checks"]] == [1999, 199, 1999]
+
+
+def test_every_format_has_the_checks(gate):
+    hostile = "\ufeff" + CHECKS.replace("quality", "<b>$q|u$</b>")
+    outputs = [
+        word for kind in ("md", "html", "csv", "png") for word in ("--output", f"out.{kind}")
+    ]
+    assert gate(UNSAFE, hostile, *outputs).status == 3
+    assert pd.read_csv("out.csv")["verdict"].tolist() == ["pass", "regression", "pass"]
+    assert all("<b>$q" not in Path(f"out.{kind}").read_text("utf-8") for kind in ("md", "html"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("margin =", "margn =", "'quality': 'margn' is no key. The nearest are 'margin'"),
+        ('"safety"\n', '"cost"\n', "two checks named 'cost'"),
+        ("task=safety", "task=law", "'safety': Column 'task' of main.csv never holds 'law'"),
+        ("= true", '= "false"', "allow_inconclusive takes true or false"),
+        ("margin = 0.05", "margin = true", "margin takes a value"),
+        ("[0, 1]", '"wide"', "'cost': bounds"),
+        ('better = "lower"', "", 'Lower is better: better = "lower"'),
+        ('[[check]]\nname = "quality"\nscore = "correct"', "", "'margin' outside any check"),
+        ("[[check]]", "[[check]", "cannot be read as TOML"),
+        (CHECKS, "# none", "has 0 checks"),
+    ],
+)
+def test_bad_checks_are_named(gate, old, new, message):
+    run = gate(OLD, CHECKS.replace(old, new))
+    assert (run.status, run.out) == (2, "")
+    assert message in run.err
+
+
+def test_a_check_needs_a_margin():
+    with pytest.raises(rd.InputError, match="'check 1': It needs a margin"):
+        rd.compare(OLD, OLD, checks=[{"score": "correct"}])
