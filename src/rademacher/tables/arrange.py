@@ -208,10 +208,11 @@ def _provenance(inputs: Sequence[_Input], options: ReadOptions) -> Provenance:
     is_named = len(columns) == 1 and (options.score is not None or len(inputs) > 1)
     log = inputs[0].read.table.log
     provenance = Provenance(score=columns.popitem()[1] if is_named else None)
+    is_binary = all(each.decoded.is_binary for each in inputs) and not (log and log.is_unbounded)
     return replace(
         provenance if log is None else log.provenance,
         has_direction=options.better is not None,
-        has_range=options.bounds is not None or all(each.decoded.is_binary for each in inputs),
+        has_range=options.bounds is not None or is_binary,
         passed_over=sum(_passed_over(each, options.proxy) for each in inputs if options.proxy),
     )
 

@@ -52,7 +52,8 @@ class ReadOptions:
     )
     metric: str | None = _option(
         "str",
-        "In evaluation logs, the score to use. With a label: accuracy (the default), "
+        "In evaluation logs, the score to use, which may be cost, tokens or latency. "
+        "With a label: accuracy (the default), "
         "balanced-accuracy, precision, recall, specificity, npv, f1, f2, f0.5, auc or brier; with "
         "the bootstrap also average-precision, macro-f1, mcc, log-loss, mae or rmse.",
     )

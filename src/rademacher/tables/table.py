@@ -49,6 +49,8 @@ class LogFacts:
     """The files of each candidate."""
     has_examples: bool = True
     """False where the ids only count rows, and so pair nothing."""
+    is_unbounded: bool = False
+    """The score is a cost or a time, which has no ceiling even if only 0 and 1 were seen."""
     has_crashes: bool = False
     headline_notes: Callable[[Scores], Sequence[str]] | None = None
     """Sets the finished scores beside the averages that the logs state."""

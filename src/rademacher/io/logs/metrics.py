@@ -15,6 +15,7 @@ from rademacher.io.logs.runs import Attempt, Run
 
 # Some logs round their headline to a tenth of a point.
 HEADLINE_TOLERANCE = 0.00051
+USAGE = ("cost", "tokens", "latency")
 _MOST_LISTED = 40
 _SCORE_TYPES = frozenset({float, int, bool, type(None)})
 
@@ -121,7 +122,10 @@ def _metric(runs: Sequence[Run], known: Sequence[str], wanted: str | None) -> st
     if not known:
         raise InputError(f"{runs[0].source} has no scores. Score the run first.")
     if wanted is not None and wanted not in known:
-        raise InputError(f"These logs have no metric {quote(wanted)}, only {_options(known)}.")
+        attempts = [each for run in runs for each in run.attempts]
+        used = [name for name in USAGE if any(getattr(a, name) is not None for a in attempts)]
+        offered = _options(list(dict.fromkeys([*known, *used])))
+        raise InputError(f"These logs have no metric {quote(wanted)}, only {offered}.")
     if wanted is not None and _objection(runs, wanted) is None:
         return wanted
     usable = [name for name in known if _objection(runs, name) is None]

@@ -1,6 +1,6 @@
 """Runs and their attempts, to which every log format is reduced."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -28,6 +28,9 @@ class Attempt:
     metadata: Mapping[str, object] = field(default_factory=dict)
     latency: float | None = None
     """In seconds."""
+    cost: float | None = None
+    tokens: float | None = None
+    """Input and output together. Like the cost, None if unrecorded or cached."""
     has_question: bool = False
     """Whether `content` digests a real question, and so would identify it in another task."""
     missing: Missing | None = None
@@ -88,3 +91,7 @@ class Run:
     companions: tuple[Path, ...] = ()
     """The other files that belong to the run, such as its summary."""
     notes: tuple[str, ...] = ()
+    usage_notes: tuple[str, ...] = ()
+    """Notes that matter only where the score is the cost, the tokens or the latency."""
+    count_tokens: Callable[[], Mapping[str, float | None]] | None = None
+    """Returns the tokens by id, where they take too long to count unless they are wanted."""

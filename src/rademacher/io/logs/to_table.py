@@ -23,6 +23,7 @@ from rademacher.io.logs.metrics import Choice, choose
 from rademacher.io.logs.runs import Attempt, Run
 from rademacher.io.logs.runs_to_read import OWN_COLUMNS, NamedRuns, batch_of
 from rademacher.io.logs.search import Logs
+from rademacher.io.logs.usage import is_usage, with_usage
 from rademacher.tables import cells
 from rademacher.tables.arrange import Cells, arrange
 from rademacher.tables.batch import Batch
@@ -56,9 +57,10 @@ class _Attempts(NamedTuple):
 def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ()) -> Cells:
     """Arrange the candidates' attempts as any long table is, under what the logs declare."""
     _refuse_options(options)
-    listed = list(chain.from_iterable(named.candidates.values()))
+    candidates = with_usage(named.candidates, options.metric)
+    listed = list(chain.from_iterable(candidates.values()))
     choice = choose(listed, options.metric, options.filter)
-    candidates = _with_metric(named.candidates, choice)
+    candidates = _with_metric(candidates, choice)
     runs = list(chain.from_iterable(candidates.values()))
     examples = Examples(runs)
     found = _attempts_of(candidates, examples, choice)
@@ -98,6 +100,7 @@ def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ())
         provenance=provenance,
         files={name: [run.source for run in own] for name, own in candidates.items()},
         headline_notes=partial(average_notes, candidates, bool(shared), choice, options),
+        is_unbounded=is_usage(named.candidates, options.metric),
     )
     roles = Roles(
         scores=("score",),
@@ -255,11 +258,11 @@ def _text(values: Sequence[object]) -> pl.Series:
 
 def table_of_examples(logs: Logs, options: ReadOptions) -> Table:
     """Return the columns id, candidate, task, score and latency, then the metadata."""
-    candidates = candidates_of(logs.runs)
+    candidates = with_usage(candidates_of(logs.runs), options.metric)
     notes = [*logs.notes, *notes_on_names(candidates)]
     choice, absent = None, {}
     try:
-        choice = choose(logs.runs, options.metric, options.filter)
+        choice = choose(list(chain(*candidates.values())), options.metric, options.filter)
         candidates = _with_metric(candidates, choice)
         notes += choice.notes
     except InputError as error:

@@ -39,6 +39,10 @@ class _Case(msgspec.Struct, rename="camel"):
     success: bool | None = None
     metrics_data: list[_Metric] | None = None
     completion_time: float | None = None
+    token_cost: float | None = None
+    """The candidate's cost. The judges' is `evaluationCost`."""
+    input_token_count: float | None = None
+    output_token_count: float | None = None
     metadata: Object | None = None
     additional_metadata: Object | None = None
     """The name of `metadata` in earlier versions."""
@@ -100,12 +104,15 @@ def _attempt(case: _Case) -> Attempt:
     scores = {metric.name: None if metric.error else as_score(metric.score) for metric in metrics}
     # DeepEval fails a case whose judge broke down, which says nothing about the answer.
     success = None if any(metric.error for metric in metrics) else as_score(case.success)
+    read, written = case.input_token_count, case.output_token_count
     return Attempt(
         id=f"{' '.join(question.split())[:24]}~{content}",
         scores=scores | {"success": success},
         content=content,
         metadata=case.metadata or case.additional_metadata or {},
         latency=finite(case.completion_time),
+        cost=finite(case.token_cost),
+        tokens=None if read is None or written is None else finite(read + written),
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from rademacher.core.errors import InputError, counted, listing, quote
-from rademacher.io.logs.documents import as_score, digest, load_json, shaped
+from rademacher.io.logs.documents import as_score, digest, finite, load_json, shaped
 from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
 
@@ -149,9 +149,17 @@ def _attempts(trials: _Trials, prefix: str, scenario: _Scenario | None) -> list[
             content=digest([origin, instance]) if origin else None,
             metadata={"sub_split": sub_split} if sub_split else {},
             has_question=origin is not None,
+            latency=None if prefix else _total(metrics, "inference_runtime"),
+            tokens=None if prefix else _total(metrics, "num_prompt_tokens", "num_output_tokens"),
         )
         for (instance, _, sub_split), metrics in trials.items()
     ]
+
+
+def _total(metrics: dict[str, list[float]], *names: str) -> float | None:
+    """Add up some statistics over a trial's requests, if every one was recorded."""
+    values = [metrics.get(name, []) for name in names]
+    return (finite(sum(map(sum, values))) or None) if all(values) else None
 
 
 def _score(values: Sequence[float]) -> object:

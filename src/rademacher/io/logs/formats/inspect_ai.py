@@ -22,6 +22,7 @@ from rademacher.io.logs.documents import (
     shaped,
 )
 from rademacher.io.logs.formats.inspect_results import label_of, read_results
+from rademacher.io.logs.formats.inspect_usage import cache_uses, usage_of
 from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
 from rademacher.tables.words import is_higher_better
@@ -30,6 +31,7 @@ TOOL = "Inspect"
 
 _LETTERS = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+_SELF_GRADER = "model that grades itself"
 _SUMMARY_TEXT = 5120  # Characters of a text that an archive's summaries keep.
 _MEDIUM = re.compile(r"\((Image|Audio|Video|Document|Data)\)")  # What they keep of anything else.
 
@@ -93,8 +95,9 @@ def _load_archive(path: Path) -> Object:
         _check_finished(header, source)
         summaries = objects(archive.load("summaries.json"), "the summaries", source)
         summaries = _latest(summaries, source)
-        lack_choices = _lack_choices(summaries, archive)
-        samples = [_completed(row, archive, always=lack_choices) for row in summaries]
+        model = optional(header, "eval", dict, source).get("model")
+        always = _lack_choices(summaries, archive) or _uses_cache(summaries, archive, model, source)
+        samples = [_completed(row, archive, model, source, always=always) for row in summaries]
         reductions = archive.load("reductions.json") if "reductions.json" in archive else None
     return {**header, "samples": samples, "reductions": reductions}
 
@@ -158,7 +161,7 @@ def _run(document: Object, source: str) -> Run:
             scores={label: row.get(label) for label in labels},
             content=_content(sample, source),
             metadata=optional(sample, "metadata", dict, source),
-            latency=finite(sample.get("total_time")),
+            **usage_of(sample, spec, source),
             has_question=_has_question(sample, source),
             missing="worst" if str(sample["id"]) in stopped else None,
             has_crashed=bool(sample.get("error")),
@@ -166,6 +169,8 @@ def _run(document: Object, source: str) -> Run:
         for sample, row in zip(samples, rows, strict=True)
     ]
     fields = {field for attempt in attempts for field in attempt.metadata}
+    grading = _grading(spec, metrics, reducers, source)
+    self_graded = f"In {source} the model grades itself, and what that uses is counted with it."
     return Run(
         source=source,
         names=_names(spec, optional(document, "plan", dict, source), source),
@@ -179,7 +184,8 @@ def _run(document: Object, source: str) -> Run:
         limit=_limit(spec, len({attempt.id for attempt in attempts}), source),
         unusable=unusable,
         better={label: "higher" for label in labels if is_higher_better(label.partition("/")[0])},
-        grading=_grading(spec, metrics, reducers, source),
+        grading=grading,
+        usage_notes=(self_graded,) if any(name == _SELF_GRADER for name, _ in grading) else (),
         notes=tuple(notes),
     )
 
@@ -236,13 +242,26 @@ def _lack_choices(summaries: list[Object], archive: Archive) -> bool:
     return any(_full_sample(row, archive).get("choices") for row in summaries[:1] + lettered[:1])
 
 
-def _completed(summary: Object, archive: Archive, *, always: bool) -> Object:
-    """Restore the metadata, time and choices, which old summaries lack and new ones may shorten."""
+def _uses_cache(summaries: list[Object], archive: Archive, model: object, source: str) -> bool:
+    """Whether answers may be cached, by the first transcript and the first with no usage."""
+    idle = [
+        row for row in summaries if str(model) not in optional(row, "model_usage", dict, source)
+    ]
+    asked = [row for row in summaries[:1] + idle[:1] if "model_usage" in row]
+    return any(cache_uses(_full_sample(row, archive), model, source) for row in asked)
+
+
+def _completed(
+    summary: Object, archive: Archive, model: object, source: str, *, always: bool
+) -> Object:
+    """Restore the metadata, usage and choices, which summaries may lack or shorten."""
     metadata = summary.get("metadata")
     is_whole = isinstance(metadata, dict) and not any(map(_is_shortened, metadata.values()))
     if (is_whole and not always) or not (sample := _full_sample(summary, archive)):
         return summary
-    return summary | {key: sample.get(key) for key in ("metadata", "total_time", "choices")}
+    restored = ("metadata", "total_time", "choices", "model_usage", "role_usage")
+    is_cached = "read" in cache_uses(sample, model, source)
+    return summary | {key: sample.get(key) for key in restored} | {"is_cached": is_cached}
 
 
 def _is_shortened(value: object) -> bool:
@@ -304,7 +323,7 @@ def _grading(
             grading["scorer", label] = f"{scorer}({_described(scorers[scorer].items())})"
             # Given no grader, Inspect has the model under test grade itself.
             if scorer.startswith("model_graded") and not (graders or scorers[scorer].get("model")):
-                grading["model that grades itself", label] = str(spec.get("model"))
+                grading[_SELF_GRADER, label] = str(spec.get("model"))
     return grading
 
 

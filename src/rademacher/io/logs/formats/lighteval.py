@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -102,6 +103,7 @@ def read(file: LogFile) -> list[Run]:
                 ),
                 better={metric: better for metric, _, better in declared if better},
                 grading={} if config.version is None else {("version", None): str(config.version)},
+                count_tokens=partial(_tokens, path, own),
                 companions=(beside,) if beside else (),
                 notes=() if beside else (unchecked,),
             )
@@ -133,15 +135,42 @@ def _load(path: Path) -> tuple[pl.DataFrame, list[str]]:
             "content": pl.struct(question).hash().cast(pl.String) if question else pl.lit(None),
             "scores": pl.struct(scores) if scores else pl.lit(None),
         }
-        return _scan(path).select(**columns).collect(engine="streaming"), corpus
+        return _scan(path).select(**columns).with_row_index().collect(engine="streaming"), corpus
     except _ERRORS as error:
         raise damaged(str(path), "lighteval's details", error) from None
 
 
-def _attempts(rows: pl.DataFrame, corpus: list[str]) -> list[Attempt]:
+def _tokens(path: Path, rows: pl.DataFrame) -> dict[str, float | None]:
+    """Count the tokens that some rows' responses store. An API model's responses store none."""
+    fields = _fields(_scan(path).collect_schema(), "model_response")
+    response, sizes = pl.col("model_response").struct, []
+    for name in ("input_tokens", "output_tokens"):
+        if not isinstance(kind := fields.get(name), pl.List):
+            return {}
+        lists = response.field(name).list
+        is_nested = isinstance(kind.inner, pl.List)
+        size = lists.eval(pl.element().list.len()).list.sum() if is_nested else lists.len()
+        sizes.append(pl.when(size > 0).then(size))
+    total = sizes[0] + sizes[1]
+    if "padded_tokens_count" in fields:
+        # A batch's padding is stored among the tokens, though the example did not need it.
+        total = pl.when(response.field("padded_tokens_count").fill_null(0) <= 0).then(total)
+    try:
+        counts = _scan(path).select(total).collect(engine="streaming").to_series()
+    except _ERRORS as error:
+        raise damaged(str(path), "lighteval's details", error) from None
+    counted = rows.select(id=_ids(), tokens=counts.gather(rows["index"]))
+    return dict(counted.group_by("id").mean().iter_rows())
+
+
+def _ids() -> pl.Expr:
     # An id is a place in a split, so a task over several splits gives one id to several questions.
     shared = pl.col("content").n_unique().over("id") > 1
     ids = pl.when(shared).then(pl.format("{}-{}", "id", pl.col("content").cast(pl.String)))
+    return ids.otherwise("id")
+
+
+def _attempts(rows: pl.DataFrame, corpus: list[str]) -> list[Attempt]:
     return [
         Attempt(
             id=example,
@@ -149,9 +178,7 @@ def _attempts(rows: pl.DataFrame, corpus: list[str]) -> list[Attempt]:
             content=content,
             has_question=content is not None,
         )
-        for example, content, scores in rows.select(
-            ids.otherwise("id"), "content", "scores"
-        ).iter_rows()
+        for example, content, scores in rows.select(_ids(), "content", "scores").iter_rows()
     ]
 
 

@@ -55,6 +55,7 @@ class _Row(msgspec.Struct, rename="camel"):
     failure_reason: int | None = None
     error: Any = None
     latency_ms: Any = None
+    cost: Any = None
 
     @property
     def variables(self) -> Object:
@@ -262,15 +263,26 @@ def _attempt(
     scores = {"success": row.success, "score": row.score}
     scores |= {f"namedScores.{name}": (row.named_scores or {}).get(name) for name in metrics}
     unscored = row.is_error or row.grader_broke or row.is_unchecked
-    milliseconds = None if row.is_error or row.is_cached else finite(row.latency_ms)
     return Attempt(
         id=f"{start}~{content}" if row.test_case else f"test {row.test_idx}",
         scores={key: None if unscored else as_score(value) for key, value in scores.items()},
         content=content,
         metadata=metadata | {_CONVERSATION: conversation} if conversations else metadata,
         missing="drop" if row.is_unchecked else None,
-        latency=None if milliseconds is None else milliseconds / 1000,
+        **({} if row.is_error or row.is_cached else _usage(row)),
     )
+
+
+def _usage(row: _Row) -> Object:
+    """Return what the provider's call used. The row's own tokenUsage has the graders' too."""
+    response, milliseconds = row.response or {}, finite(row.latency_ms)
+    counts, cost = response.get("tokenUsage"), finite(response.get("cost"))
+    return {
+        "latency": None if milliseconds is None else milliseconds / 1000,
+        # promptfoo writes a row's cost as 0 where the provider gave none.
+        "cost": (finite(row.cost) or None) if cost is None else cost,
+        "tokens": (finite(counts.get("total")) or None) if isinstance(counts, dict) else None,
+    }
 
 
 def _grader(row: _Row) -> str:
@@ -310,7 +322,7 @@ def _notes(rows: list[_Row], source: str) -> tuple[str, ...]:
         "no assertion, and no score, though promptfoo counts a pass": sum(
             row.is_unchecked for row in rows
         ),
-        "a cached answer, and no latency": sum(row.is_cached for row in rows),
+        "a cached answer, and no latency, cost or tokens": sum(row.is_cached for row in rows),
         "no testCase, so repeats cannot be recognised and would inflate n": sum(
             not row.test_case for row in rows
         ),
