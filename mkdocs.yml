@@ -67,7 +67,10 @@ nav:
           - guides/benchmarks-of-tasks.md
           - guides/bootstrap.md
           - guides/scale.md
-      - Is the new run worse?: guides/compare.md
+      - Is the new run worse?:
+          - guides/compare.md
+          - guides/suite.md
+          - guides/action.md
       - Can I stop evaluating?:
           - guides/race.md
           - guides/race-batches.md

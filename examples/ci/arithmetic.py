@@ -5,7 +5,7 @@ starts to round quotients down. This is how the logs beside this file were writt
 
     inspect eval arithmetic.py -T version=1 --model none --log-dir main
     inspect eval arithmetic.py -T version=2 --model none --log-dir pr
-    python shrink_logs.py
+    python ../shrink_logs.py
 """
 
 import operator

@@ -1,8 +1,10 @@
 """Drop the transcripts from the logs in main/ and pr/, so that they fit in a repository.
 
-What is kept is as Inspect wrote it. `compare` needs no more, though `inspect view` does.
+Each log is named after its task. What is kept is as Inspect wrote it. `compare` needs no more,
+though `inspect view` does.
 """
 
+import json
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -10,11 +12,11 @@ import inspect_ai.log  # noqa: F401 - lets zipfile read Zstandard before Python 
 
 KEPT = ("header.json", "summaries.json", "reductions.json")
 
-for run in ("main", "pr"):
-    (path,) = Path(run).glob("*.eval")
+for path in [*Path("main").glob("*.eval"), *Path("pr").glob("*.eval")]:
     with ZipFile(path) as whole:
         members = {name: whole.read(name) for name in KEPT}
+    task = json.loads(members["header.json"])["eval"]["task"]
     path.unlink()
-    with ZipFile(Path(run, "arithmetic.eval"), "w", ZIP_DEFLATED) as small:
+    with ZipFile(path.with_stem(task), "w", ZIP_DEFLATED) as small:
         for name, content in members.items():
             small.writestr(name, content)
