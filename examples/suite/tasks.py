@@ -32,7 +32,7 @@ def right_answer(request):
 class Scripted(ModelAPI):
     """A model that is right by chance, so that its epochs differ."""
 
-    rng = None
+    rng = None  # Seeded by the first request.
 
     async def generate(self, input, tools, tool_choice, config):
         self.rng = self.rng or random.Random(f"{self.model_name} {input[-1].text}")
