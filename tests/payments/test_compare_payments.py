@@ -41,3 +41,22 @@ def test_a_plan_pays_for_one_side_the_power_and_an_unseen_difference():
     unseen = 2 * math.log(DELTA) / math.log(0.05)
     assert plan.n == math.ceil(np.roots([0.03, -spread, -unseen]).max() ** 2)
     assert spent(*plan.ledger) == [DELTA]
+
+
+def test_wins_pay_what_zeros_and_ones_do():
+    result = rd.compare(*(1e4 * table(8, 40, 12)).T, margin=0.1, wins=True, delta=DELTA)
+    expected = [2 * limit - 1 for limit in gaffke_limits((8, 40, 12), DELTA)]
+    assert [result.gain.low, result.gain.high] == pytest.approx(expected, abs=1e-5)
+    assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA]]
+
+
+@pytest.mark.parametrize("better", ["higher", "lower"])
+def test_a_relative_limit_pays_for_an_unseen_row_at_a_corner(better):
+    terms = {"relative": True, "bounds": (0, 5), "better": better, "delta": DELTA}
+    result = rd.compare(*(5 * table(0, 50, 0)).T, margin=0.1, **terms)
+    # An unseen row of weight w has one run at 0 and the other at 5.
+    kept = DELTA ** (1 / 50)
+    fall, rise = 1 - kept, 1 / kept - 1
+    expected = [-fall, rise] if better == "higher" else [-rise, fall]
+    assert [result.gain.low, result.gain.high] == pytest.approx(expected, abs=1e-5)
+    assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA]]

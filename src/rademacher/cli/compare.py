@@ -28,6 +28,8 @@ def compare(
     new: str | None = None,
     by: tuple[str, ...] | None = None,
     overall: bool = False,
+    wins: bool = False,
+    relative: bool = False,
     quantile: float | None = None,
     column: str | None = None,
     method: CompareMethod = "exact",
@@ -58,6 +60,10 @@ def compare(
         REGRESSION. Can be repeated.
     overall
         With --by: only list the slices, and leave the verdict to all the examples together.
+    wins
+        Gate on wins less losses, as a share of the examples. This needs no --bounds.
+    relative
+        The margin is a share of the old run's true mean: 0.1 or 10% lets a cost grow by a tenth.
     quantile
         Compare this quantile of two independent samples, such as 0.99. Lower is then better.
     column
@@ -83,6 +89,8 @@ def compare(
         new=new,
         by=by,
         overall=overall,
+        wins=wins,
+        relative=relative,
         quantile=quantile,
         column=column,
         method=method,

@@ -70,10 +70,14 @@ class Wording:
 
     scale: Scale
     own_unit: str | None = None
+    is_relative: bool = False
+    """Whether gains are percentages of the old run's value, and so not in points."""
 
     @property
     def unit(self) -> str:
-        """The unit that is written after a difference, with its leading space."""
+        """The unit that is written after a difference, with any leading space."""
+        if self.is_relative:
+            return "%"
         return " points" if self.scale.percent else f" {self.own_unit}" if self.own_unit else ""
 
     def precise_enough(self, low: float, high: float, margin: float) -> "Wording":
@@ -88,9 +92,11 @@ class Wording:
     def gain(self, estimate: float, low: float, high: float) -> str:
         """Write a gain and its limits, as in "+1.2 points: at least -0.3, and at most +2.7"."""
         scale = self.scale
-        least = "no lower limit" if math.isinf(low) else f"at least {_signed(scale.down(low))}"
-        most = "no upper limit" if math.isinf(high) else f"at most {_signed(scale.up(high))}"
-        return f"{_signed(scale.near(estimate))}{self.unit}: {least}, and {most}"
+        unit, sign = ("% of the old mean", "%") if self.is_relative else (self.unit, "")
+        down, up = _signed(scale.down(low)) + sign, _signed(scale.up(high)) + sign
+        least = "no lower limit" if math.isinf(low) else f"at least {down}"
+        most = "no upper limit" if math.isinf(high) else f"at most {up}"
+        return f"{_signed(scale.near(estimate))}{unit}: {least}, and {most}"
 
     def limits(self, low: float, high: float) -> str:
         """Write a gain's limits for a table, as in "-0.3 to +2.7"."""
@@ -102,6 +108,8 @@ class Wording:
 
     def margin_cell(self, margin: float) -> str:
         """Write a margin for a table, with all of its digits and at least as many as the limits."""
+        if self.is_relative:
+            return self.given(margin)
         exact = Decimal(repr(margin)).scaleb(2 if self.scale.percent else 0).normalize()
         rounded = self.scale.near(margin).removesuffix("%")
         is_exact = Decimal(rounded.replace(",", "")) == exact

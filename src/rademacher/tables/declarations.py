@@ -13,6 +13,10 @@ ASSUMED_RANGE = "No range was declared, so every score is taken to lie from 0 to
 _UNIT_RANGE = {"bounds": (0, 1)}
 
 
+class RangeQuestion(Question):
+    """The scores' range must be declared. A command that can do without one adds that answer."""
+
+
 def require_direction(
     provenance: Provenance, candidates: Sequence[str], *, is_gate: bool, needs_range: bool
 ) -> None:
@@ -45,7 +49,7 @@ def require_direction(
 def require_range(better: Better, has_range: bool) -> None:
     """Ask for the range of a cost or a loss, whose ceiling would rest on the unseen worst case."""
     if better == "lower" and not has_range:
-        raise Question(
+        raise RangeQuestion(
             "How large could a score be? Lower is better and the scores are not all 0 or 1, so a "
             "bound on their mean rests on the worst one possible, which a sample cannot show. "
             "Declare the range with bounds.",

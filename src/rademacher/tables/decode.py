@@ -112,7 +112,10 @@ def _range_advice(measure: Measure, scores: Sequence[Column]) -> str:
     if measure.per is not None:
         return f" The range is of one row's score, before it is divided by {quote(measure.per)}."
     if measure.is_plain_mean and len(scores) == 1:
-        return " With no known range, select --method bootstrap gives an approximate answer."
+        return (
+            " With no known range, compare --wins needs none, and select --method bootstrap gives "
+            "an approximate answer."
+        )
     return ""
 
 

@@ -14,7 +14,7 @@ from rademacher.inference.metrics.base import Unmeasurable
 from rademacher.inference.metrics.ratio_of_means import RatioOfMeans, Terms
 
 # Products of a ratio and a denominator must not overflow.
-_LARGEST_RATIO = 1e150
+LARGEST_RATIO = 1e150
 
 
 class Ratio(RatioOfMeans):
@@ -26,7 +26,7 @@ class Ratio(RatioOfMeans):
         if self.per is None:
             return
         above, below = np.abs(self.totals.T)
-        if (tiny := (below > 0) & (above / _LARGEST_RATIO > below)).any():
+        if (tiny := (below > 0) & (above / LARGEST_RATIO > below)).any():
             raise Unmeasurable(
                 f"The total of {quote(self.per)} is {below[tiny][0]:g}, which is too near 0 to "
                 "divide by",

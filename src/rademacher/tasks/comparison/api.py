@@ -31,6 +31,8 @@ def compare(
     new: str | None = None,
     by: str | Iterable[str] | None = None,
     overall: bool = False,
+    wins: bool = False,
+    relative: bool = False,
     quantile: float | None = None,
     column: str | None = None,
     method: CompareMethod = "exact",
@@ -63,6 +65,12 @@ def compare(
         worse by more than the margin makes the verdict a regression.
     overall : bool
         With `by`, only list the slices, and leave the verdict to all the examples together.
+    wins : bool
+        Count each example as a win, a tie or a loss, which needs no range. The gain and the margin
+        are then wins less losses, as a share of the examples.
+    relative : bool
+        The gain and the margin are shares of the old run's true mean: 0.1, or "10%", lets a cost
+        grow by a tenth.
     quantile : float, optional
         Compare this quantile of two independent samples, such as latencies.
     column : str, optional
@@ -97,6 +105,8 @@ def compare(
         new=new,
         by=by,
         overall=overall,
+        wins=wins,
+        relative=relative,
         quantile=quantile,
         column=column,
         method=method,

@@ -8,6 +8,7 @@ import numpy as np
 from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.measure import Measure
 from rademacher.core.scores import Block, Scores
+from rademacher.core.units import Units
 from rademacher.inference.metrics.base import Metric
 
 MOST_IDS = 100_000
@@ -55,10 +56,11 @@ def changes_of(metric: Metric, new: int, old: int) -> ChangeCounts | None:
     has_raw_predictions = measure.label is not None and measure.holds == "scores"
     if has_raw_predictions or measure.has_only_accuracies:
         return None
-    sign = 1 if measure.holds in ("classes", "correctness") else metric.units.sign
-    residue = _RESIDUE * min(metric.units.span, 1.0)
+    units = metric.units
+    if measure.holds in ("classes", "correctness"):
+        units = replace(units, better="higher")
     # The user's own function stays here, as it may not be possible to send it to a cluster.
-    statistic = partial(_count, replace(measure, function=None), sign, residue, new, old)
+    statistic = partial(_count, replace(measure, function=None), units, new, old)
     return metric.scores.sum_blocks(statistic, columns=2, reads=2)
 
 
@@ -72,12 +74,10 @@ def counted_words(measure: Measure, unit: str) -> str:
     return f"{unit}s with a {kind}" if measure.cluster else f"{kind} {unit}s"
 
 
-def _count(
-    measure: Measure, sign: int, residue: float, new: int, old: int, block: Block
-) -> ChangeCounts:
+def _count(measure: Measure, units: Units, new: int, old: int, block: Block) -> ChangeCounts:
     counted = _counted(measure, block, new, old)
     fixed, broken = (
-        block.start + np.flatnonzero(counted & _beats(measure, sign, residue, block, one, rival))
+        block.start + np.flatnonzero(counted & _beats(measure, units, block, one, rival))
         for one, rival in ((new, old), (old, new))
     )
     return ChangeCounts(
@@ -97,9 +97,7 @@ def _counted(measure: Measure, block: Block, new: int, old: int) -> BoolArray:
     return np.ones(len(block), dtype=bool)
 
 
-def _beats(
-    measure: Measure, sign: int, residue: float, block: Block, one: int, rival: int
-) -> BoolArray:
+def _beats(measure: Measure, units: Units, block: Block, one: int, rival: int) -> BoolArray:
     """Mark the rows on which one run is better than its rival, whatever a gap hides."""
     own = _row_scores(measure, block, one, block.column(one))
     other = _row_scores(measure, block, rival, block.best_case[:, rival].astype(np.float64))
@@ -108,7 +106,13 @@ def _beats(
         # Cross-multiplying compares the rates even where one denominator is zero.
         differ = below != other_below
         own, other = own * np.where(differ, other_below, 1), other * np.where(differ, below, 1)
-    return (sign * own > sign * other) & ~np.isclose(own, other, rtol=_ROUNDING, atol=residue)
+    return is_better(own, other, units)
+
+
+def is_better(own: FloatArray, other: FloatArray, units: Units) -> BoolArray:
+    """Mark the scores in `own` that beat those in `other` by more than rounding could explain."""
+    is_tie = np.isclose(own, other, rtol=_ROUNDING, atol=_RESIDUE * min(units.span, 1.0))
+    return (units.sign * own > units.sign * other) & ~is_tie
 
 
 def _row_scores(measure: Measure, block: Block, column: int, values: FloatArray) -> FloatArray:

@@ -1,6 +1,8 @@
 """A gate on a mean or another metric of two runs on the same examples."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,9 +10,10 @@ import numpy as np
 
 from rademacher.complexity.randomness import resolve_seed
 from rademacher.core import checks
-from rademacher.core.errors import InputError
-from rademacher.core.options import Better
+from rademacher.core.errors import InputError, Question
+from rademacher.core.options import UNBOUNDED, Better
 from rademacher.core.result import ONE_LOOK
+from rademacher.core.scores import Scores
 from rademacher.inference.gate import (
     examples_by_scaling,
     examples_to_decide,
@@ -20,13 +23,17 @@ from rademacher.inference.gate import (
 from rademacher.inference.metrics import metric_of
 from rademacher.inference.metrics.base import Metric, with_gaps_at_best
 from rademacher.inference.metrics.mean import Mean
+from rademacher.inference.metrics.relative import Relative
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.inference.union import assumptions_of
-from rademacher.io.scores import read_pair
+from rademacher.io.scores import Pair, read_pair
+from rademacher.tables.declarations import RangeQuestion
+from rademacher.tables.limit import limit_of
 from rademacher.tables.options import ReadOptions
 from rademacher.tasks.comparison.changes import ChangeCounts, changes_of, counted_words
 from rademacher.tasks.comparison.result import Changes, Comparison, Difference
 from rademacher.tasks.comparison.terms import Gate
+from rademacher.tasks.comparison.wins import as_wins, has_wins
 from rademacher.tasks.comparison.worse import with_worse
 
 _GAPS_NOTE = (
@@ -37,19 +44,23 @@ _GAPS_NOTE = (
 
 def compare_means(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Comparison:
     """Say whether the new run's metric is worse than the old run's by more than the margin."""
-    margin = checks.number(gate.margin, "margin")
+    margin = _relative_margin(gate) if gate.relative else checks.number(gate.margin, "margin")
     checks.unused("without quantile", failures=reading.failures, not_failures=reading.not_failures)
-    measure = partial(
+    measure: Callable[[Scores], Metric] = partial(
         metric_of, seed=resolve_seed(gate.rng), approximate=gate.method == "bootstrap"
     )
-    needs_range = gate.method == "exact"
-    pair = read_pair(
-        scores, other, reading, asked=gate.asked, by=gate.by, needs_range=needs_range, is_gate=True
-    )
+    pair = _read(scores, other, reading, gate)
+    declared = pair.scores
+    if gate.wins:
+        pair = as_wins(pair)
     table, names = pair.scores, pair.scores.names
-    metric = measure(table)
+    metric = absolute = measure(table)
+    if gate.relative:
+        _check_relative(table, margin)
+        measure = partial(Relative, baseline=pair.old)
+        metric = measure(table)
     _check_margin(margin, metric)
-    changes = changes_of(metric, pair.new, pair.old)
+    changes = changes_of(absolute, pair.new, pair.old)
     # Filling a gap of the old run with the worst score would flatter the new, and vice versa.
     cautious, optimistic = (
         with_gaps_at_best(metric, measure, names[k]) for k in (pair.old, pair.new)
@@ -73,12 +84,14 @@ def compare_means(scores: object, other: object, reading: ReadOptions, gate: Gat
         margin=margin + 0.0,
         old=names[pair.old],
         new=names[pair.new],
-        old_estimate=before,
-        new_estimate=after,
+        old_estimate=float(absolute.estimates[pair.old]),
+        new_estimate=float(absolute.estimates[pair.new]),
         needed=needed,
-        better=metric.units.better,
-        bounds=metric.units.bounds,
-        metric=table.metric or table.measure.metric,
+        better=declared.better if gate.wins else metric.units.better,
+        bounds=absolute.units.bounds,
+        wins=gate.wins,
+        relative=gate.relative,
+        metric=declared.metric or declared.measure.metric,
         quantity=metric.words,
         score=table.provenance.score,
         scoring_changes=table.provenance.changes,
@@ -96,9 +109,61 @@ def compare_means(scores: object, other: object, reading: ReadOptions, gate: Gat
         notes=table.notes + metric.notes + (_GAPS_NOTE,) * bool(table.filled),
         ledger=(below, above),
         _row=metric.design.unit,
+        _is_graded=not declared.is_binary and declared.measure.holds != "classes",
+        _could_count_wins=has_wins(table.measure) and not table.is_binary,
         **({} if changes is None else _changes(metric, changes)),
     )
     return with_worse(result, pair, optimistic, measure, for_slices, decides=slices_decide)
+
+
+def _read(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Pair:
+    """Read the two runs. A gate on wins needs no range, even for its gaps."""
+    given = reading.given().keys()
+    has_range = given & {"bounds", "label"} or Scores in (type(scores), type(other))
+    if gate.wins and reading.missing == "worst" and not has_range:
+        reading = replace(reading, bounds=UNBOUNDED)
+    needs_range = gate.method == "exact" and not gate.wins
+    read = partial(read_pair, asked=gate.asked, by=gate.by, needs_range=needs_range, is_gate=True)
+    try:
+        return read(scores, other, reading)
+    except RangeQuestion as question:
+        if not (gate.relative or given & {"cluster", "per", "proxy", "count"}):
+            meaning = "Gate on wins less losses, with the margin as a share of the examples"
+            question.answers = {**question.answers, meaning: {"wins": True}}
+        raise
+
+
+def _relative_margin(gate: Gate) -> float:
+    """Return the margin as a share. From 1 up it may be a percentage, so that must be written."""
+    margin, unit = limit_of(gate.margin, "margin")
+    if unit == "%":
+        return margin / 100
+    if abs(share := checks.number(gate.margin, "margin")) >= 1:
+        raise Question(
+            f"With relative, margin is a share of the old mean. Does {share:g} mean {share:g}%?",
+            {"Yes": {"margin": f"{share:g}%"}},
+            [f"For a change of {share:g} times the old mean, write {100 * share:g}%."],
+        )
+    return share
+
+
+def _check_relative(scores: Scores, margin: float) -> None:
+    if not scores.measure.is_plain_mean:
+        raise InputError(
+            "relative is proved only for a mean of independent examples or groups, and not with "
+            "strata, cluster, per, proxy, count or a metric such as F1. Leave it out, and give the "
+            "margin in the metric's own units."
+        )
+    if scores.bounds[0] < 0:
+        raise InputError(
+            f"relative needs scores that cannot be negative, and their range starts at "
+            f"{scores.bounds[0]:g}. Leave it out, and give the margin in the scores' own units."
+        )
+    if (margin if scores.better == "higher" else -margin) >= 1:
+        raise InputError(
+            f"No mean can fall by more than 100%, so a margin of {100 * margin:g}% would decide "
+            "nothing. Give one nearer to 0."
+        )
 
 
 def _check_margin(margin: float, metric: Metric) -> None:
@@ -125,7 +190,6 @@ def _changes(metric: Metric, found: ChangeCounts) -> dict[str, Any]:
         "broken": broken.count,
         "changes": ids,
         "_among": f"{found.counted:,} {counted_words(metric.scores.measure, metric.design.unit)}",
-        "_is_graded": not metric.scores.is_binary and metric.scores.measure.holds != "classes",
         "_has_ids": metric.scores.ids is not None or not broken.count,
     }
 

@@ -56,6 +56,8 @@ def gain_against_margin(result: Comparison, ax: Axes) -> None:
     ax.grid(visible=False)
     ax.set_xlim(left, right)
     unit = f", in{words.unit}" if words.unit else ""
+    if result.relative:
+        unit = f", in % of the mean of {label(result.old)}"
     what = f" in {label(result.quantity)}" if result.quantity else ""
     ax.set_xlabel(f"Gain{what}{unit} (right is better)", parse_math=False, wrap=True)
     ax.set_title(_title(result), wrap=True)

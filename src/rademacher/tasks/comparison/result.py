@@ -13,6 +13,10 @@ from rademacher.inference.gate import INCONCLUSIVE, Outcome
 from rademacher.report.phrases import Wording, about, stated_confidence
 
 _IDS_NAMED = 3
+_WINS_NEXT_TIME = [
+    ("Next time", "--wins gates on how many got worse, however little each moved"),
+    ("", "choose it beforehand: choosing now would void the guarantee"),
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +118,10 @@ class Comparison(Guaranteed):
     worse: tuple[WorseSlice, ...] = ()
     searched: int = 0
     """How many tasks or slices were searched for `worse`."""
+    wins: bool = False
+    """Whether the gain is wins less losses. Each run's estimate is then the share that it won."""
+    relative: bool = False
+    """Whether the gains and the margin are shares of the old run's true mean."""
     quantile: float | None = None
     """The quantile that was compared, if any."""
     unit: str | None = None
@@ -135,6 +143,7 @@ class Comparison(Guaranteed):
     _among: str = ""
     _is_graded: bool = False
     _has_ids: bool = True
+    _could_count_wins: bool = False
 
     @property
     def gates(self) -> tuple[Requirement, ...]:
@@ -173,8 +182,9 @@ def wording_of(result: Comparison) -> Wording:
     gain = result.gain
     widths = [abs(value) for value in (gain.high - gain.low, result.margin)]
     width = min((each for each in widths if 0 < each < math.inf), default=0.0)
-    scale = Scale.showing(width, percent=result.bounds == (0.0, 1.0) or result.unit == "%")
-    words = Wording(scale, result.unit).precise_enough(gain.low, gain.high, result.margin)
+    is_share = result.bounds == (0.0, 1.0) or result.unit == "%" or result.relative
+    words = Wording(Scale.showing(width, percent=is_share), result.unit, result.relative)
+    words = words.precise_enough(gain.low, gain.high, result.margin)
     if result._failing is None:
         return words
     return words.precise_enough(-math.inf, result._failing.high, result.margin)
@@ -191,6 +201,8 @@ def _observed(result: Comparison, words: Wording) -> tuple[str, str]:
     """Write the old run's value on the sample, and the new run's."""
     scale = words.scale
     unit = "" if scale.percent else words.unit
+    if result.relative:
+        scale = Scale.of_scores(result.old_estimate / 10, result.bounds)
     return scale.near(result.old_estimate) + unit, scale.near(result.new_estimate) + unit
 
 
@@ -246,6 +258,8 @@ def _worse_clause(result: Comparison) -> str:
 def _answer(result: Comparison, words: Wording) -> list[tuple[str, str]]:
     gain, (old, new) = result.gain, _observed(result, words)
     gaps = ", with gaps at the worst score" if result.filled else ""
+    if result.wins:
+        old, new, gaps = f"wins {old}", f"wins {new}", ", gaps aside" if result.filled else ""
     lines = [
         ("Gain", words.gain(gain.estimate, gain.low, gain.high)),
         ("", f"{stated_confidence(result)} each; positive is better"),
@@ -260,6 +274,8 @@ def _answer(result: Comparison, words: Wording) -> list[tuple[str, str]]:
         lines.append(("Provably worse in", f"{found} of {result.searched:,} searched"))
     if result.verdict == "inconclusive":
         lines.append(("To decide", _to_decide(result)))
+        if result._could_count_wins:
+            lines += _WINS_NEXT_TIME
         if result.allow_inconclusive:
             lines.append(("Gate", "met, since an inconclusive verdict is allowed"))
     return lines

@@ -20,6 +20,8 @@ class Gate:
     new: str | None = None
     by: tuple[str, ...] = ()
     overall: bool = False
+    wins: bool = False
+    relative: bool = False
     quantile: float | None = None
     column: str | None = None
     method: CompareMethod = "exact"
@@ -35,6 +37,9 @@ class Gate:
         checks.choice(self.method, "method", CompareMethod)
         if not self.by:
             checks.unused("without by", overall=self.overall or None)
+        if self.relative:
+            checks.unused("with wins", relative=self.wins or None)
+            checks.unused("with the bootstrap", relative=self.method != "exact" or None)
         if self.quantile is None:
             checks.unused(
                 "without quantile. Name a column of scores with score", column=self.column
@@ -42,6 +47,7 @@ class Gate:
         else:
             method = None if self.method == "exact" else self.method
             checks.unused("with quantile", by=self.by or None, method=method)
+            checks.unused("with quantile", wins=self.wins or None, relative=self.relative or None)
 
     @property
     def asked(self) -> Asked:
