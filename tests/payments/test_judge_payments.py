@@ -8,9 +8,10 @@ from rademacher.inequalities.strata import StratumSample, stratified_lower
 
 CELLS = [189, 21, 9, 81]
 HUMAN, JUDGE = np.repeat([1.0, 1, 0, 0], CELLS), np.repeat([1.0, 0, 1, 0], CELLS)
+ORDER = np.random.default_rng(0).permutation(10_000)
 TABLE = {
-    "human": np.append(HUMAN, np.full(9700, np.nan)),
-    "judge": np.append(JUDGE, np.arange(9700) < 6402),
+    "human": np.append(HUMAN, np.full(9700, np.nan))[ORDER],
+    "judge": np.append(JUDGE, np.arange(9700) < 6402)[ORDER],
 }
 STRATA = [
     StratumSample(np.array([0.35, 1, -0.65, 0]), np.array(CELLS), -0.65, 1, 1),

@@ -378,3 +378,6 @@ def test_bunched_labels_are_refused_only_where_the_judge_drifts():
         select(top, as_sorted)
     assert select(top, rng.permutation(n)).best.bound < 0.7
     assert select(rng.permutation(top), as_sorted).best.bound < 0.7
+    by_label = rng.permutation(n)
+    by_label[:900] = by_label[:900][np.argsort(truth[by_label[:900]])]
+    assert select(np.arange(n) < 900, by_label).best.bound < 0.72

@@ -18,7 +18,7 @@ from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.dependence import design_effect
 from rademacher.core.errors import InputError, Question, quote
 from rademacher.core.scores import Scores
-from rademacher.tables import identifiers, repeats, words
+from rademacher.tables import identifiers, repeats, row_values, words
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import LOOSE_VALUES, Coded, Column, Origin
 from rademacher.tables.copies import FALSE_ALARM, FEWEST_RICH_ROWS, refuse_copies
@@ -26,6 +26,7 @@ from rademacher.tables.decode import Decoded
 from rademacher.tables.frames import index_columns
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.repeats import Answers
+from rademacher.tables.row_values import ROUNDING
 from rademacher.tables.spare import SPARE, is_sampled, spare_labels, worth_reading
 from rademacher.tables.store import store
 from rademacher.tables.table import Table
@@ -38,8 +39,6 @@ _MANY_LEVELS = 10
 _STRONG_CORRELATION = 0.2
 _DRIFT_ALARM = 1e-3
 _STRETCHES = 10
-# Rounding errors are alike within a level, and must not pass for a signal.
-_ROUNDING = 1e-9
 # Copies are sought in this many columns, and in about this many rows.
 _KEY_COLUMNS = 16
 _KEY_ROWS = 20_000
@@ -119,9 +118,9 @@ def check_scores(
     notes = () if has_ids or scores.is_binary else check_copies(scores.values, options, source)
     if not any(role.startswith(SPARE) for role in examples):
         return notes
-    values = _bounded(scores, pair)
+    values = row_values.of_scores(scores, pair)
     if is_partial and scores.best_case is not None:
-        rows = _scored_rows(scores, pair)
+        rows = row_values.scored_rows(scores, pair)
         if not len(rows):
             return notes
         values = values[rows]
@@ -170,7 +169,7 @@ def check_rows(
     if not (spare := worth_reading(table, [name for name in head.names if name not in taken])):
         return notes
     examples = store(table, partial(_spare_only, spare), spare).labels
-    values = _row_values(numbers, label)
+    values = row_values.of_numbers(numbers, label)
     return notes + check_clusters(values, examples, options, table.name)
 
 
@@ -245,72 +244,6 @@ def _hashes(rows: Array) -> Array:
     return pl.DataFrame(rows.astype(np.float64, copy=False), orient="row").hash_rows().to_numpy()
 
 
-def _bounded(scores: Scores, pair: Sequence[str] | None) -> FloatArray:
-    """Return what each row adds to the estimate: the winner's score, or the paired difference."""
-    values, beside, measure = scores.values, scores.companions, scores.measure
-    if measure.label is not None and measure.holds in ("scores", "classes"):
-        values, truth = np.asarray(values), np.asarray(beside["label"])
-        values = values == truth if measure.holds == "classes" else _correct(values, truth[:, 0])
-        return _best_or_gain(values, scores.names, pair)
-    sign = 1 if scores.better == "higher" else -1
-    if (weights := beside.get("per", beside.get("size"))) is None:
-        return _best_or_gain(values, scores.names, pair, sign)
-    weights = np.asarray(weights)
-    totals = np.asarray(values) * (1 if "per" in beside else weights)
-    ratios = totals.sum(axis=0) / np.maximum(weights.sum(axis=0), np.finfo(float).tiny)
-    # Each column is its ratio's linear approximation, whose mean is the ratio.
-    terms = ratios + (totals - ratios * weights) / (weights.mean() or 1.0)
-    return _best_or_gain(terms, scores.names, pair, sign)
-
-
-def _scored_rows(scores: Scores, pair: Sequence[str] | None) -> IntArray:
-    """Return the rows in which the winner, or both of a pair, have no gap."""
-    best = int(np.argmax(scores.values.sum(axis=0) * (1 if scores.better == "higher" else -1)))
-    columns = [best] if pair is None else list(map(scores.names.index, pair))
-    return np.flatnonzero((scores.values == scores.best_case)[:, columns].all(axis=1))
-
-
-def _best_or_gain(
-    values: Any, names: Sequence[str] = (), pair: Sequence[str] | None = None, sign: int = 1
-) -> FloatArray:
-    def column(k: int) -> FloatArray:
-        return np.concatenate(list(matrix.map_slabs(partial(_column, k), values)))
-
-    if pair is not None:
-        old, new = (column(names.index(name)) for name in pair)
-        return np.where(np.isclose(old, new, rtol=_ROUNDING, atol=0), 0.0, new - old)
-    return column(int(np.argmax(sign * sum(matrix.map_slabs(_sums, values)))))
-
-
-def _column(k: int, _start: int, slab: Array) -> FloatArray:
-    return slab[:, k].astype(np.float64)
-
-
-def _sums(_start: int, slab: Array) -> Any:
-    return slab.sum(axis=0, dtype=np.float64)
-
-
-def _correct(numbers: Array, truth: Array) -> Array:
-    """Mark where each column is right, if cut to flag as many rows as have the higher labels."""
-    is_high = truth > truth.mean()
-    cuts = np.quantile(numbers, 1 - is_high.mean(), axis=0)
-    above, from_cut = numbers > cuts, numbers >= cuts
-    # Rows that tie at the cut go to the side that leaves the count nearer.
-    takes_ties = above.sum(axis=0) + from_cut.sum(axis=0) < 2 * is_high.sum()
-    return np.asarray(np.where(takes_ties, from_cut, above) == is_high[:, None])
-
-
-def _row_values(numbers: Any, label: Column | None) -> FloatArray:
-    """Return what stands for the values that are bounded, where a command has no `Scores`.
-
-    That is the best column; or beside a label, whether the best cut of one column is right.
-    """
-    if label is None:
-        return _best_or_gain(numbers)
-    numbers, is_first = np.asarray(numbers), label.coded.codes == 0
-    return _best_or_gain(np.hstack([_correct(numbers, is_first), _correct(numbers, ~is_first)]))
-
-
 class Clustering(NamedTuple):
     """How alike the values are within a column's levels."""
 
@@ -328,7 +261,7 @@ def clustering(values: FloatArray, codes: IntArray) -> Clustering:
     """
     sizes, n = np.bincount(codes).astype(np.float64), len(values)
     levels, typical = np.count_nonzero(sizes), sizes @ sizes / n
-    if not 1 < levels < n or np.ptp(values) <= _ROUNDING * np.abs(values).max():
+    if not 1 < levels < n or np.ptp(values) <= ROUNDING * np.abs(values).max():
         return Clustering("silent")
     effect, freedom = design_effect(values, codes), n / typical - 1
     chance = float(special.chdtrc(freedom, freedom * effect))
@@ -444,7 +377,7 @@ def _without_trend(values: FloatArray, name: str, labels: Coded) -> FloatArray:
 def _centred(values: FloatArray, codes: IntArray) -> FloatArray:
     means = np.bincount(codes, values) / np.maximum(np.bincount(codes), 1)
     return np.where(
-        np.isclose(values, means[codes], rtol=_ROUNDING, atol=0), 0.0, values - means[codes]
+        np.isclose(values, means[codes], rtol=ROUNDING, atol=0), 0.0, values - means[codes]
     )
 
 
@@ -461,13 +394,14 @@ def _refuse_bunched_labels(scores: Scores, source: str) -> None:
     human = scores.companions["human"]
     for k, name in enumerate(scores.names):
         is_labelled = ~np.isnan(human[:, min(k, human.shape[1] - 1)])
-        bunched, drifting = (
-            clustering(each.astype(np.float64), stretches).chance * len(scores.names)
-            for each in (is_labelled, scores.values[:, k])
-        )
-        if bunched < FALSE_ALARM and drifting < _DRIFT_ALARM:
+        bunched = clustering(is_labelled.astype(np.float64), stretches).chance
+        # The labelled rows are one stretch, since sorting by the labels gives them a drift.
+        parts = np.where(is_labelled, _STRETCHES, stretches)
+        drifting = clustering(scores.values[:, k].astype(np.float64), parts).chance
+        if bunched < FALSE_ALARM and drifting < _DRIFT_ALARM / len(scores.names):
             raise InputError(
                 f"The rows of {quote(name)} that people scored were not chosen at random: they are "
                 f"bunched in part of {source}, and the judge's scores drift from one part to "
-                "another. Have people score rows chosen at random, and empty their other scores."
+                "another. Have people score rows chosen at random, and empty their other scores. "
+                "If they were, and the rows were sorted afterwards, restore the rows' order."
             )
