@@ -176,3 +176,14 @@ def test_what_is_not_proved_is_refused(options, words):
 def test_a_share_of_nothing_is_refused():
     with pytest.raises(rd.InputError, match="is 0, so no change is a share"):
         rd.compare(0 * OLD, OLD, margin=0.1, relative=True)
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.1])
+def test_the_examples_needed_for_a_share_decide_and_a_quarter_of_them_do_not(noise):
+    def compare(n):
+        old = np.linspace(0.05, 0.15, n)
+        new = old * (1.02 + noise * np.resize([-1, 1], n))
+        return rd.compare(old, new, margin=0.1, relative=True, **COST)
+
+    needed = compare(100).needed
+    assert [compare(n).verdict for n in (needed // 4, needed)] == ["inconclusive", "pass"]

@@ -10,6 +10,7 @@ import numpy as np
 
 from rademacher.complexity.randomness import resolve_seed
 from rademacher.core import checks
+from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError, Question
 from rademacher.core.options import UNBOUNDED, Better
 from rademacher.core.result import ONE_LOOK
@@ -19,6 +20,7 @@ from rademacher.inference.gate import (
     examples_to_decide,
     gain_limit,
     outcome_of,
+    width_if_alike,
 )
 from rademacher.inference.metrics import metric_of
 from rademacher.inference.metrics.base import Metric, with_gaps_at_best
@@ -208,5 +210,7 @@ def _needed(
         variance = metric.squared_distances(np.array([new]))[0, old] / metric.n
         needed = examples_to_decide(variance, distance / metric.units.span, **odds)
     else:
-        needed = examples_by_scaling(metric.n, width, distance, **odds)
+        # A cost's range is far above its mean, so most of the width is for an unseen example.
+        alike = width_if_alike(metric, old, Budget(delta)) if isinstance(metric, Relative) else 0.0
+        needed = examples_by_scaling(metric.n, width, distance, alike=alike, **odds)
     return max(needed, math.ceil(1.2 * metric.n))
