@@ -119,6 +119,7 @@ nav:
           - proofs/ratios.md
           - proofs/auc.md
           - proofs/strata.md
+          - proofs/tries.md
           - proofs/judge.md
       - Gates and races:
           - proofs/gate.md

@@ -25,6 +25,20 @@ _FIRST_ROWS = 16
 _Sum = TypeVar("_Sum")
 
 
+@dataclass(frozen=True, slots=True)
+class Flaky:
+    """The examples on which one candidate's repeats disagree. A gap disagrees with nothing."""
+
+    name: str
+    """The candidate."""
+    count: int
+    """How many examples are flaky."""
+    repeated: int
+    """How many have two or more scored repeats."""
+    ids: tuple[str, ...]
+    """The flaky examples' ids. The candidates share a limit of 100,000 equally."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Provenance:
     """What the user or the input declared about some scores, and what was only assumed."""
@@ -42,6 +56,10 @@ class Provenance:
     """Why each log that was found and not read was left out."""
     limit: str | None = None
     """Words for a headline, if a harness ran only a stretch of an unshuffled data set."""
+    reduce: str | None = None
+    """How each example's repeats were asked to become one score, such as "pass@2"."""
+    flaky: tuple[Flaky, ...] = ()
+    """One entry for each candidate that has repeats."""
     passed_over: int = 0
     """Candidates that a judge scored, and that were then left out."""
     are_rows_checked: bool = False

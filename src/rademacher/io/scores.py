@@ -303,7 +303,8 @@ def _pair_among(scores: Scores, asked: Asked) -> Pair:
 
 def _with_design(scores: Scores, given: dict[str, Any]) -> Scores:
     """Read scores again, with arrays of strata, clusters and the like beside them."""
-    if scores.measure != Measure() or scores.filled or scores.dropped or scores.grouped_by:
+    is_merged = scores.grouped_by or scores.provenance.reduce
+    if scores.measure != Measure() or scores.filled or scores.dropped or is_merged:
         raise InputError(
             "These Scores are already arranged, so an array may not fit their rows. Pass it where "
             "they are made."

@@ -9,8 +9,10 @@ from typing import Any
 from rademacher.core.errors import listing
 from rademacher.core.formatting import Scale, confidence
 from rademacher.core.options import Bounds
+from rademacher.core.scores import Flaky
 
 MOST_PLOT_ROWS = 40
+_IDS_NAMED = 3
 _MOST_EXTRA_DECIMALS = 4
 
 
@@ -52,6 +54,18 @@ def notes_by_name(notes: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
         note if len(names) == len(notes) else f"{listing(names)}: {note}"
         for note, names in owners.items()
     )
+
+
+def flaky_lines(flaky: Sequence[Flaky]) -> list[tuple[str, str]]:
+    """Write a report's line for each candidate's flaky examples, naming the first few."""
+    lines: list[tuple[str, str]] = []
+    for each in flaky:
+        named = each.ids[:_IDS_NAMED]
+        more = f" and {each.count - len(named):,} more" if each.count > len(named) else ""
+        which = f": {listing(named)}{more}" if named else ""
+        tally = f"{each.name} has repeats that disagree on {each.count:,} of {each.repeated:,}"
+        lines.append(("" if lines else "Flaky", tally + which))
+    return lines
 
 
 def figure_for_rows(count: int, height: float = 0.3) -> tuple[float, float]:

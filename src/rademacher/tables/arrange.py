@@ -108,6 +108,7 @@ def arrange(
     # A cluster's estimate is over its rows, so those stay apart even where they share an id.
     averages_tries = roles.has_tries and (log is not None or not (keeps_tries or options.cluster))
     averages_tries = averages_tries and any(each.occurrences is not None for each in inputs)
+    averages_tries = averages_tries or options.reduce is not None
     if is_one_wide_table:
         planes, examples = dict(inputs[0].decoded.planes), dict(inputs[0].decoded.labels)
         tries = np.ones((inputs[0].decoded.n, 1), np.uint8) if averages_tries else None
@@ -163,7 +164,7 @@ def _read(
         partial(decode, each.roles, spare, options, measure),
         [*each.roles.columns, *spare],
         numberings,
-        may_stay_remote=is_one_wide_table and not options.related,
+        may_stay_remote=is_one_wide_table and not (options.related or options.reduce),
         among=table_count,
     )
     ids, candidates = decoded.labels.get("id"), decoded.labels.get("candidate")
@@ -211,6 +212,7 @@ def _provenance(inputs: Sequence[_Input], options: ReadOptions) -> Provenance:
     is_binary = all(each.decoded.is_binary for each in inputs) and not (log and log.is_unbounded)
     return replace(
         provenance if log is None else log.provenance,
+        reduce=options.reduce,
         has_direction=options.better is not None,
         has_range=options.bounds is not None or is_binary,
         passed_over=sum(_passed_over(each, options.proxy) for each in inputs if options.proxy),

@@ -29,6 +29,7 @@ from rademacher.tables.column import Coded, Column, Origin, encode
 from rademacher.tables.independence import MOST_STRATA, are_row_numbers, check_scores
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.spare import SPARE
+from rademacher.tables.tries import check_passes, flaky_in_table, pass_rates
 
 # Ids nest in questions, and questions in groups. Rows are averaged by each in turn.
 _NESTING = ("id", "question", "group")
@@ -109,6 +110,8 @@ def _has_ids(cells: Cells) -> bool:
 def complete(cells: Cells) -> Cells:
     """Return one row for each example, with no gap. A gap is filled before its mean is taken."""
     missing = cells.options.missing or "refuse"
+    if cells.tries is not None:
+        cells = _with_tries_checked(cells)
     counts, has_gap = _gaps(cells.planes["scores"])
     if counts.any() and missing == "refuse":
         raise _gap_question(cells, counts, has_gap)
@@ -127,6 +130,20 @@ def complete(cells: Cells) -> Cells:
     if "question" in cells.examples and "id" in cells.examples:
         cells = _averaged(cells, "question")
     return cells
+
+
+def _with_tries_checked(cells: Cells) -> Cells:
+    """Check the tries and list the flaky examples, while gaps can still be told from scores."""
+    if passes := cells.options.passes:
+        check_passes(cells, passes)
+        note = (
+            f"Each example's score is its {cells.options.reduce}, estimated from all its repeats. "
+            "They must be independent, and their number must not depend on how they went."
+        )
+        cells = replace(cells, notes=(*cells.notes, note))
+    if cells.inputs[0].table.log is not None:
+        return cells  # A log lists its own, as its reducer may have made the tries equal.
+    return replace(cells, provenance=replace(cells.provenance, flaky=flaky_in_table(cells)))
 
 
 def _gaps(values: Any) -> tuple[IntArray, BoolArray]:
@@ -205,7 +222,8 @@ def _without_gaps(cells: Cells) -> Cells:
 
 
 def _averaged(cells: Cells, unit: str) -> Cells:
-    """Make the rows that share an id, a question or a group one row: their mean."""
+    """Make the rows that share an id, a question or a group one row: their mean or pass rate."""
+    passes = cells.options.passes if unit == "id" else None
     codes, _ = encode(pl.Series(cells.examples[unit].codes))
     firsts = np.unique(codes, return_index=True)[1]
     examples, notes = {}, cells.notes
@@ -231,8 +249,9 @@ def _averaged(cells: Cells, unit: str) -> Cells:
         )
         for k in range(plane.shape[1]):
             counts = np.bincount(codes, tries[:, min(k, tries.shape[1] - 1)])
-            means[:, k] = np.bincount(codes, plane[:, k]) / counts
-            if role in ("scores", "best_case"):
+            sums, is_score = np.bincount(codes, plane[:, k]), role in ("scores", "best_case")
+            means[:, k] = pass_rates(sums, counts, passes) if passes and is_score else sums / counts
+            if is_score:
                 # A mean of values in the range can round to just outside it.
                 np.clip(means[:, k], *cells.options.score_range, out=means[:, k])
             matrix.release(plane, tries, means)

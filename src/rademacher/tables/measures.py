@@ -87,6 +87,9 @@ def asked_measure(options: ReadOptions) -> Measure:
     )
     if options.label is not None and not measure.is_row_average:
         _refuse_designs(options, name)
+    if options.per or options.proxy or not measure.is_row_average:
+        reason = "with this metric, which is no mean of one score for each example"
+        checks.unused(reason, reduce=options.reduce)
     _refuse_filling(options, measure)
     return measure
 

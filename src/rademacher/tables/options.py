@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields
-from typing import Any, Literal, ParamSpec, TypeVar
+from typing import Any, Literal, NamedTuple, ParamSpec, TypeVar
 
 from rademacher.core import checks
 from rademacher.core.errors import InputError, Question, nearest, quote
@@ -18,7 +18,7 @@ EXAMPLE_OPTIONS = (*ROW_OPTIONS, "id", "allow_repeats")
 SCORE_OPTIONS = (
     *EXAMPLE_OPTIONS,
     *("better", "bounds", "rows", "exclude", "candidate", "score", "group", "missing"),
-    "allow_changes",
+    *("reduce", "allow_changes"),
 )
 METRIC_OPTIONS = (
     *SCORE_OPTIONS,
@@ -32,8 +32,17 @@ COLUMN_OPTIONS = ("id", "label", "strata", "cluster", "per", "proxy")
 
 _PARAMETERS = re.compile(r"^Parameters\n-+\n(.*?)(?=\n\n\w[\w ]*\n---|\Z)", re.M | re.S)
 
+_PASSES = re.compile(r"pass([@^])([1-9][0-9]{0,8})")
+
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
+
+
+class Passes(NamedTuple):
+    """pass@K, the chance that any of `k` tries passes, or pass^K if that `needs_all` of them."""
+
+    k: int
+    needs_all: bool
 
 
 def _option(python_type: str, help: str, default: object = None) -> Any:
@@ -104,6 +113,11 @@ class ReadOptions:
         "str, list of str or array",
         "Average the rows that share a value of these columns, so that each group is one example.",
     )
+    reduce: str | None = _option(
+        "str",
+        "How the repeats of an id become one score: pass@K (any of K tries passes), pass^K (all K "
+        "do) or mean. By default, a log's own reducer, or else the mean.",
+    )
     missing: Missing | None = _option(
         '{"refuse", "worst", "drop"}',
         "What to do about an empty score: refuse it (the default), give it the worst score, or "
@@ -157,6 +171,11 @@ class ReadOptions:
         for name, kind in ("better", Better), ("missing", Missing), ("rows", Rows):
             if getattr(self, name) is not None:
                 checks.choice(getattr(self, name), name, kind)
+        if self.reduce is not None and str(self.reduce) != "mean" and self.passes is None:
+            raise InputError(
+                "reduce must be mean, pass@K or pass^K with a whole K from 1, such as pass@5, not "
+                f"{quote(self.reduce)}."
+            )
         normal: dict[str, object] = {
             "bounds": None if self.bounds is None else checks.bounds(self.bounds),
             "where": as_names(_conditions(self.where)) or None,
@@ -193,6 +212,12 @@ class ReadOptions:
     def score_range(self) -> Bounds:
         """The declared range, or else 0 to 1."""
         return self.bounds or DEFAULT_BOUNDS
+
+    @property
+    def passes(self) -> Passes | None:
+        """What `reduce` asks for, unless that is the mean."""
+        found = _PASSES.fullmatch(str(self.reduce))
+        return None if found is None else Passes(int(found[2]), found[1] == "^")
 
     @property
     def excluded(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from rademacher.core.errors import InputError, listing, quote
+from rademacher.core.errors import InputError, Question, listing, quote
 from rademacher.tables import identifiers, words
 from rademacher.tables.arrays import own_columns, own_name
 from rademacher.tables.batch import Batch
@@ -101,6 +101,16 @@ def find_roles(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Ro
     ids = identifiers.id_columns(head, no_ids, options.score_range)
     ids = [c for c in ids if scores or truth is None or not _predicts(c, truth)]
     key = _key(head, id, group, candidate, ids)
+    if (
+        options.reduce
+        and id is None
+        and len(rivals := list(filter(identifiers.holds_ids, ids))) > 1
+    ):
+        # In task_id, sample_id, one names the example and the other may number its repeats.
+        raise Question(
+            f"Which column of {head.source} do the repeats of one example share?",
+            {f"They share {quote(c.name)}": {"id": c.name} for c in rivals},
+        )
     notes = table.notes
     if key and key[0] not in taken:
         notes += (f"Column {quote(key[0])} of {head.source} is taken as the example id.",)
@@ -135,10 +145,15 @@ def find_roles(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Ro
             f"{head.source} is a long table with no example id, so the candidates' rows cannot "
             f"be paired. Name it with --id; the columns are {_names(head.names)}."
         )
+    if options.reduce and not key:
+        raise InputError(
+            f"{head.source} has no example id, so reduce cannot tell which rows are repeats. Name "
+            f"it with --id; the columns are {_names(head.names)}."
+        )
     return Roles(
         scores=tuple(dict.fromkeys(scores)),
         key=key,
-        has_tries=key == group != (),
+        has_tries=key == group != () or options.reduce is not None,
         group=group,
         stratum=stratum,
         by=slicing,

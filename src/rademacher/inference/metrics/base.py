@@ -67,7 +67,15 @@ class Metric(ABC):
     @property
     def words(self) -> str | None:
         """What is bounded, for a headline. None is the mean of the user's own scores."""
-        return self.scores.metric or metric_words(self.scores.measure)
+        words, read = (
+            self.scores.metric or metric_words(self.scores.measure),
+            self.scores.provenance,
+        )
+        if read.reduce in (None, "mean"):
+            return words
+        if words:
+            return f"{words}, under {read.reduce}"
+        return f"{read.reduce} of {read.score}" if read.score else read.reduce
 
     @property
     @abstractmethod

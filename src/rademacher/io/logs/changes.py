@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from rademacher.core.errors import quote
+from rademacher.core.errors import InputError, quote
 from rademacher.io.logs.candidates import grouped
 from rademacher.io.logs.metrics import Choice, metrics_of
-from rademacher.io.logs.runs import Run
+from rademacher.io.logs.runs import EPOCHS, Run
+from rademacher.tables.options import ReadOptions
 
 
 def changes_in(runs: Sequence[Run], choice: Choice) -> list[str]:
@@ -27,6 +28,45 @@ def _settings(run: Run, choice: Choice) -> dict[str, str]:
     return {name: value for (name, scope), value in run.grading.items() if scope in scopes}
 
 
+def without_reducers(
+    candidates: Mapping[str, list[Run]], options: ReadOptions
+) -> dict[str, list[Run]]:
+    """Give each attempt its own score back, if `reduce` overrides the logs' reducers."""
+    for run in (run for runs in candidates.values() for run in runs):
+        if run.has_early_stops and options.passes:
+            raise InputError(
+                f"{run.source} used early stopping, so the number of epochs depends on how they "
+                f"went, which would bias {options.reduce}. Run every epoch, or leave out reduce."
+            )
+    return {
+        name: [_unreduced(run) if options.reduce and run.reducers else run for run in runs]
+        for name, runs in candidates.items()
+    }
+
+
+def _unreduced(run: Run) -> Run:
+    def scorer(metric: str) -> str:
+        return metric.removesuffix(f"/{run.reducers[metric]}") if metric in run.reducers else metric
+
+    attempts = [
+        replace(each, scores={scorer(m): each.unreduced.get(m, v) for m, v in each.scores.items()})
+        for each in run.attempts
+    ]
+    return replace(
+        run,
+        attempts=attempts,
+        reducers={},
+        headline_metric=run.headline_metric and scorer(run.headline_metric),
+        strata={scorer(metric): field for metric, field in run.strata.items()},
+        better={scorer(metric): way for metric, way in run.better.items()},
+        grading={
+            (setting, scope and scorer(scope)): value
+            for (setting, scope), value in run.grading.items()
+            if setting != EPOCHS
+        },
+    )
+
+
 def under_one_metric(candidates: Mapping[str, list[Run]]) -> dict[str, list[Run]]:
     """Give two candidates one metric, if each has a single one under another name.
 
@@ -45,7 +85,10 @@ def under_one_metric(candidates: Mapping[str, list[Run]]) -> dict[str, list[Run]
 def _renamed(run: Run, own: str, shared: str) -> Run:
     return replace(
         run,
-        attempts=[replace(each, scores={shared: each.scores.get(own)}) for each in run.attempts],
+        attempts=[
+            replace(a, scores={shared: a.scores.get(own)}, unreduced={shared: a.unreduced.get(own)})
+            for a in run.attempts
+        ],
         headlines={},
         headline_metric=None,
         reducers={shared: run.reducers[own]} if own in run.reducers else {},

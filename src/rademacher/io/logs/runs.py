@@ -12,6 +12,8 @@ NOT_A_SCORE = (
     "--quantile, or bound one with cdf --column latency --by candidate --quantile 0.5"
 )
 """Why a benchmark's latency is among a run's `unusable` metrics."""
+EPOCHS = "number of epochs"
+"""The setting in a run's `grading` that matters only under the log's own reducer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,8 @@ class Attempt:
     cost: float | None = None
     tokens: float | None = None
     """Input and output together. Like the cost, None if unrecorded or cached."""
+    unreduced: Mapping[str, object] = field(default_factory=dict)
+    """For each metric in the run's `reducers`, this attempt's own score."""
     has_question: bool = False
     """Whether `content` digests a real question, and so would identify it in another task."""
     missing: Missing | None = None
@@ -76,6 +80,8 @@ class Run:
     """The metric that the log puts first."""
     reducers: Mapping[str, str] = field(default_factory=dict)
     """By metric: what other than their mean has made an example's attempts one score."""
+    has_early_stops: bool = False
+    """Whether an example's later attempts were run or not by how its earlier ones went."""
     clusters: tuple[str, ...] = ()
     """Metadata fields. Examples with the same value are related, and one with none is alone."""
     strata: Mapping[str, str] = field(default_factory=dict)

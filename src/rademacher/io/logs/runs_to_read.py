@@ -9,7 +9,7 @@ import numpy as np
 
 from rademacher.core.errors import InputError, counted, nearest, quote
 from rademacher.io.logs.candidates import Candidates, candidates_of, notes_on_names
-from rademacher.io.logs.changes import under_one_metric
+from rademacher.io.logs.changes import under_one_metric, without_reducers
 from rademacher.io.logs.runs import Attempt, Run
 from rademacher.io.logs.search import Logs
 from rademacher.tables import where
@@ -67,6 +67,7 @@ def old_and_new(
         raise InputError(f"No example of {quote(name)} has {wanted}. Keep some of both runs.")
     notes = (*(note for each in sides for note in each.notes), *notes_on_names(kept), *counts)
     unread = tuple(reason for each in sides for reason in each.unread)
+    kept = without_reducers(kept, options)
     return NamedRuns(source, kept if options.metric else under_one_metric(kept), notes, unread)
 
 

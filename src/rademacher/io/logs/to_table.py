@@ -13,11 +13,12 @@ from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, counted, nearest, quote
 from rademacher.core.options import Missing
-from rademacher.core.scores import Provenance
+from rademacher.core.scores import Flaky, Provenance
 from rademacher.io.logs.averages import average_notes
 from rademacher.io.logs.candidates import Candidates, candidates_of, notes_on_names
-from rademacher.io.logs.changes import changes_in
+from rademacher.io.logs.changes import changes_in, without_reducers
 from rademacher.io.logs.declared import cluster_fields, limit_of, with_design
+from rademacher.io.logs.documents import finite
 from rademacher.io.logs.examples import Examples, mean_by_row
 from rademacher.io.logs.metrics import Choice, choose
 from rademacher.io.logs.runs import Attempt, Run
@@ -27,11 +28,12 @@ from rademacher.io.logs.usage import is_usage, with_usage
 from rademacher.tables import cells
 from rademacher.tables.arrange import Cells, arrange
 from rademacher.tables.batch import Batch
-from rademacher.tables.column import Column, Origin
+from rademacher.tables.column import Coded, Column, Origin
 from rademacher.tables.measures import asked_measure
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import Roles, ScoreTable
 from rademacher.tables.table import LogFacts, Table
+from rademacher.tables.tries import flaky_of
 
 _MOST_SPARE_FIELDS = 50
 _ONLY_FOR_TABLES = {
@@ -57,13 +59,14 @@ class _Attempts(NamedTuple):
 def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ()) -> Cells:
     """Arrange the candidates' attempts as any long table is, under what the logs declare."""
     _refuse_options(options)
-    candidates = with_usage(named.candidates, options.metric)
+    unreduced = without_reducers(named.candidates, options)
+    candidates = with_usage(unreduced, options.metric)
     listed = list(chain.from_iterable(candidates.values()))
     choice = choose(listed, options.metric, options.filter)
     candidates = _with_metric(candidates, choice)
     runs = list(chain.from_iterable(candidates.values()))
     examples = Examples(runs)
-    found = _attempts_of(candidates, examples, choice)
+    found = _attempts_of(candidates, examples, choice, options)
     better, said = choice.direction(runs, options.better)
     notes = [*named.notes, *choice.notes, *said, *(n for run in runs for n in run.notes)]
     notes += found.notes + _blank_conflicts(found, examples, options)
@@ -94,13 +97,14 @@ def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ())
         unscored_tasks=tuple(dict.fromkeys(r.task for r in listed if r.task not in choice.filters)),
         unread=named.unread,
         limit=limit,
+        flaky=_flaky(candidates, examples, choice, ids),
     )
     notes += [f"Not scored alike: {change}." for change in provenance.changes]
     log = LogFacts(
         provenance=provenance,
         files={name: [run.source for run in own] for name, own in candidates.items()},
         headline_notes=partial(average_notes, candidates, bool(shared), choice, options),
-        is_unbounded=is_usage(named.candidates, options.metric),
+        is_unbounded=is_usage(unreduced, options.metric),
     )
     roles = Roles(
         scores=("score",),
@@ -136,7 +140,9 @@ def _with_metric(candidates: Candidates, choice: Choice) -> Candidates:
     return {name: [r for r in own if r.task in choice.filters] for name, own in candidates.items()}
 
 
-def _attempts_of(candidates: Candidates, examples: Examples, choice: Choice) -> _Attempts:
+def _attempts_of(
+    candidates: Candidates, examples: Examples, choice: Choice, options: ReadOptions
+) -> _Attempts:
     attempts, names, files, notes, numbers, scores = [], [], [], [], [], []
     for name, run in ((name, run) for name, own in candidates.items() for run in own):
         own, values = choice.scored(run)
@@ -144,7 +150,7 @@ def _attempts_of(candidates: Candidates, examples: Examples, choice: Choice) -> 
         notes += choice.headline_notes(run, mean_by_row(rows[is_scored], values[is_scored])[1])
         if reducer := run.reducers.get(choice.metric):
             notes.append(f"An example's epochs are reduced by {quote(reducer)}, and count once.")
-        elif len(np.unique(rows)) < len(rows):
+        elif len(np.unique(rows)) < len(rows) and not options.passes:
             notes.append("Epochs and repeats of an example are averaged, and count once.")
         attempts += own
         names += [name] * len(own)
@@ -152,6 +158,24 @@ def _attempts_of(candidates: Candidates, examples: Examples, choice: Choice) -> 
         numbers.append(rows)
         scores.append(np.where([each.missing is not None for each in own], np.nan, values))
     return _Attempts(attempts, names, files, np.concatenate(numbers), np.concatenate(scores), notes)
+
+
+def _flaky(
+    candidates: Candidates, examples: Examples, choice: Choice, ids: pl.Series
+) -> tuple[Flaky, ...]:
+    """List each candidate's flaky examples, by the scores that no reducer has touched."""
+    found = []
+    for name, runs in candidates.items():
+        rows, scores = [np.zeros(0, np.int64)], [np.zeros(0)]
+        for run in runs:
+            own, values = choice.scored(run)
+            if choice.metric in run.reducers:
+                values = np.array([finite(a.unreduced.get(choice.metric)) for a in own], float)
+            rows.append(examples.rows(run, own))
+            scores.append(values)
+        tried = Coded(np.concatenate(rows), ids)
+        found.append(flaky_of(name, tried, np.concatenate(scores), len(candidates)))
+    return tuple(filter(None, found))
 
 
 def _blank_conflicts(found: _Attempts, examples: Examples, options: ReadOptions) -> list[str]:

@@ -98,6 +98,13 @@ def compare_means(scores: object, other: object, reading: ReadOptions, gate: Gat
         score=table.provenance.score,
         scoring_changes=table.provenance.changes,
         limit=table.provenance.limit,
+        reduce=table.provenance.reduce,
+        flaky=tuple(
+            each
+            for k in (pair.old, pair.new)
+            for each in table.provenance.flaky
+            if each.name == names[k]
+        ),
         sample=metric.design.describe(metric.n),
         dropped=table.dropped,
         filled=table.filled,

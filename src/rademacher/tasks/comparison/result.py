@@ -8,9 +8,10 @@ from rademacher.core.errors import listing
 from rademacher.core.formatting import Scale
 from rademacher.core.options import Better, Bounds
 from rademacher.core.result import Guaranteed, Requirement
+from rademacher.core.scores import Flaky
 from rademacher.core.view import LOW_FIGURE, Sheet, Verdict, View, plain, scalar_fields
 from rademacher.inference.gate import INCONCLUSIVE, Outcome
-from rademacher.report.phrases import Wording, about, stated_confidence
+from rademacher.report.phrases import Wording, about, flaky_lines, stated_confidence
 
 _IDS_NAMED = 3
 _WINS_NEXT_TIME = [
@@ -108,6 +109,10 @@ class Comparison(Guaranteed):
     """The name of the column or the log's metric that was compared, if it has one."""
     scoring_changes: tuple[str, ...] = ()
     """How the runs were scored differently, which `allow_changes` let through."""
+    reduce: str | None = None
+    """How each example's repeats were asked to become one score, such as "pass@2"."""
+    flaky: tuple[Flaky, ...] = ()
+    """For each candidate that has repeats, the examples on which they disagree."""
     limit: str | None = None
     """How much of the data set was run, if a harness's --limit took it in stored order."""
     fixed: int | None = None
@@ -269,6 +274,7 @@ def _answer(result: Comparison, words: Wording) -> list[tuple[str, str]]:
         lines.append(("Dependent", "; ".join(dependent)))
     if result.changes is not None:
         lines += _changed(result, result.changes.broken)
+    lines += flaky_lines(result.flaky)
     if result.searched:
         found = f"{len(result.worse):,}" if result.worse else "none"
         lines.append(("Provably worse in", f"{found} of {result.searched:,} searched"))

@@ -135,6 +135,8 @@ def _read(
     """Return the cells, the candidates that race, the ids and the files that they came from."""
     reason = "with state, where an empty cell is not scored yet. Write a failed call's score in it"
     checks.unused(reason, missing=options.missing)
+    reason = "with state, where each cell is one evaluation. Leave out state to replay a full table"
+    checks.unused(reason, reduce=options.reduce)
     paths = [] if isinstance(data, Scores) else paths_in(data, options)
     if isinstance(data, Scores) or (paths and find_logs(paths) is not None):
         raise InputError(

@@ -178,6 +178,8 @@ def select(
             score=table.provenance.score,
             scoring_changes=table.provenance.changes,
             limit=table.provenance.limit,
+            reduce=table.provenance.reduce,
+            flaky=table.provenance.flaky,
             sample=metric.design.describe(metric.n),
             n=metric.n,
             delta=delta,

@@ -5,6 +5,7 @@ from typing import Any
 
 from rademacher.core.options import Better, Bounds, Guarantee
 from rademacher.core.result import Guaranteed, Requirement
+from rademacher.core.scores import Flaky
 from rademacher.core.view import View
 
 
@@ -171,6 +172,10 @@ class Selection(Guaranteed):
     """The name of the column or the log's metric that every candidate is scored on, if any."""
     scoring_changes: tuple[str, ...] = ()
     """How the candidates' logs differ in the way that they were scored."""
+    reduce: str | None = None
+    """How each example's repeats were asked to become one score, such as "pass@2"."""
+    flaky: tuple[Flaky, ...] = ()
+    """For each candidate that has repeats, the examples on which they disagree."""
     limit: str | None = None
     """How much of the data set was run, if a harness's --limit took it in stored order."""
     sample: str = ""

@@ -11,7 +11,13 @@ from rademacher.core.formatting import Scale
 from rademacher.core.view import Sheet, View, plain
 from rademacher.inference.design import design_of
 from rademacher.inference.pilot import FEWEST_PILOT_ROWS
-from rademacher.report.phrases import about, difference, figure_for_rows, interval_cells
+from rademacher.report.phrases import (
+    about,
+    difference,
+    figure_for_rows,
+    flaky_lines,
+    interval_cells,
+)
 from rademacher.tasks.selection.result import Candidate, ExamplesNeeded, Selection
 from rademacher.tasks.selection.verdict import basis, gates_of, row_of_pick, status, verdict_of
 
@@ -110,6 +116,7 @@ def _answer(result: Selection, scale: Scale) -> list[tuple[str, str]]:
     if (bias := result.proxy_bias) is not None:
         estimate, low, high = interval_cells(bias, scale)
         lines.append(("Judge's bias", f"{estimate} ({low} to {high}); positive is above people"))
+    lines += flaky_lines([each for each in result.flaky if each.name == result.best.name])
     if result.plan is not None:
         lines += _plan(result, result.plan)
     if result.gains:

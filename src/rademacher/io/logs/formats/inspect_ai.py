@@ -24,7 +24,7 @@ from rademacher.io.logs.documents import (
 from rademacher.io.logs.formats.inspect_results import label_of, read_results
 from rademacher.io.logs.formats.inspect_usage import cache_uses, usage_of
 from rademacher.io.logs.log_file import LogFile
-from rademacher.io.logs.runs import Attempt, Run
+from rademacher.io.logs.runs import EPOCHS, Attempt, Run
 from rademacher.tables.words import is_higher_better
 
 TOOL = "Inspect"
@@ -155,10 +155,12 @@ def _run(document: Object, source: str) -> Run:
         notes.append(f"{source} used early stopping, so only each sample's first epoch is read.")
     if crashed := sum(bool(sample.get("error")) for sample in samples):
         notes.append(f"In {source}, {counted(crashed, 'attempt')} ended in an error.")
+    sources = {label_of(m, r): m for m, r in product(metrics, reducers) if r != "mean"}
     attempts = [
         Attempt(
             id=str(sample["id"]),
             scores={label: row.get(label) for label in labels},
+            unreduced={label: row.get(metric) for label, metric in sources.items()},
             content=_content(sample, source),
             metadata=optional(sample, "metadata", dict, source),
             **usage_of(sample, spec, source),
@@ -179,6 +181,7 @@ def _run(document: Object, source: str) -> Run:
         headlines={} if stopping else declared.means,
         headline_metric=declared.headline_metric,
         reducers={label_of(m, r): r for m, r in product(metrics, reducers) if r != "mean"},
+        has_early_stops=bool(stopping),
         clusters=tuple(c for c in declared.clusters if c.removeprefix("metadata.") in fields),
         strata=declared.strata,
         limit=_limit(spec, len({attempt.id for attempt in attempts}), source),
@@ -318,7 +321,7 @@ def _grading(
     for metric, reducer in product(metrics, reducers):
         label, scorer = label_of(metric, reducer), metric.partition(".")[0]
         if reducer != "mean":
-            grading["number of epochs", label] = str(epochs)
+            grading[EPOCHS, label] = str(epochs)
         if scorer in scorers:
             grading["scorer", label] = f"{scorer}({_described(scorers[scorer].items())})"
             # Given no grader, Inspect has the model under test grade itself.
