@@ -76,7 +76,7 @@ def flaky_in_table(cells: Cells) -> tuple[Flaky, ...]:
     """List each candidate's flaky examples, unless the rows that share a key are only a group."""
     options, key = cells.options, cells.inputs[0].roles.key
     are_examples = all(
-        identifiers.names_example_ids(name) or words.is_named("task_id", name) for name in key
+        identifiers.names_example_ids(name) or words.is_named(words.TASK_ID, name) for name in key
     )
     if not (options.reduce or options.id or are_examples):
         return ()

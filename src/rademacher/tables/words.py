@@ -7,6 +7,8 @@ from collections.abc import Sequence
 _EXAMPLES = "example|instance|item|problem|prompt|question|sample|case"
 EXAMPLE_ID = rf"(({_EXAMPLES}|doc|query|q)_?)?id|({_EXAMPLES}|doc|query)_?idx"
 ID = r"(.+_)?(id|uid|uuid)|qid"
+TASK_ID = r"task_?id"
+"""One problem of a coding benchmark, or else a whole data set."""
 POSITION = r"(.+_)?idx|index"
 """Row numbers, or else a quantity such as a UV index."""
 EXAMPLE = rf"{_EXAMPLES}|row"
