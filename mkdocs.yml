@@ -115,6 +115,7 @@ nav:
       - Picks and metrics:
           - proofs/bounds.md
           - proofs/ranks.md
+          - proofs/cost.md
           - proofs/counts.md
           - proofs/ratios.md
           - proofs/auc.md

@@ -16,7 +16,11 @@ from rademacher.core.options import DEFAULT_DELTA, SelectMethod
 from rademacher.tables.options import METRIC_OPTIONS
 
 
-@reads(METRIC_OPTIONS)
+@reads(
+    METRIC_OPTIONS,
+    largest="The most that one example could cost, the most rows that a cluster could have, or the "
+    "most that a denominator could be.",
+)
 def select(
     paths: Annotated[list[Path], INPUT],
     /,
@@ -29,6 +33,8 @@ def select(
     baseline: str | None = None,
     require_gain: float | None = None,
     ranks: bool = False,
+    cost: str | None = None,
+    afford: float | None = None,
     gap: float | None = None,
     seed: Seed = None,
     scheduler: Scheduler = None,
@@ -58,6 +64,12 @@ def select(
         For two runs, the compare command is sharper.
     ranks
         Also bound every candidate's true rank, for all at once.
+    cost
+        What each score cost: a column of a long table or of each file, or a log's metric. It
+        needs --afford and --largest.
+    afford
+        Pick the best candidate whose true mean cost is certified to be at most this. Exit with
+        status 3 if there is none.
     gap
         The difference to plan for when several could be best. By default, 2% of the range,
         or less if the table can already detect that.
@@ -75,6 +87,8 @@ def select(
         baseline=baseline,
         require_gain=require_gain,
         ranks=ranks,
+        cost=cost,
+        afford=afford,
         gap=gap,
         rng=seed,
         scheduler=scheduler,

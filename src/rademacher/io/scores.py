@@ -138,10 +138,10 @@ def read_scores(
 def _scores_in(opened: Opened, demands: Demands, options: ReadOptions, _: Asked) -> Scores:
     if options.count is not None:
         return _accuracies_in(opened, options)
-    return finish(_cells_in(opened, demands, options), is_sample=demands.is_sample).scores
+    return finish(cells_in(opened, demands, options), is_sample=demands.is_sample).scores
 
 
-def _cells_in(
+def cells_in(
     opened: Opened, demands: Demands, options: ReadOptions, *, keeps_tries: bool = False
 ) -> Cells:
     options = _with_range(opened, options, demands.needs_range)
@@ -204,7 +204,7 @@ def read_tries(data: Any, options: ReadOptions, asked: Asked | None) -> tuple[Ce
     opened, options = open_input(data, options)
 
     def read_all(options: ReadOptions, _: Asked) -> tuple[Cells, Sequence[str]]:
-        cells = _cells_in(opened, Demands(is_gate=False), options, keeps_tries=True)
+        cells = cells_in(opened, Demands(is_gate=False), options, keeps_tries=True)
         return cells, cells.names
 
     return with_tried_answers(read_all, [opened], options, Asked())

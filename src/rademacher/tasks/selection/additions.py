@@ -17,6 +17,7 @@ from rademacher.inference.ranks import bound_ranks
 from rademacher.inference.union import bound_gains
 from rademacher.tables.finish import path_prefix
 from rademacher.tasks.selection.result import Bias, Gain, Selection, Stratum
+from rademacher.tasks.selection.verdict import pick_of
 
 if TYPE_CHECKING:
     from rademacher.inference.metrics.stratified import Stratified
@@ -134,9 +135,10 @@ def with_details(selection: Selection, metric: Metric) -> Selection:
     """Add statements that hold for every candidate tried, and so for the pick."""
     each, names = Budget(selection.delta).each(selection.tried, "candidates"), metric.scores.names
     if (proof := metric.bias(each)) is not None:
-        pick = names.index(selection.best.name)
+        name = pick_of(selection).name
+        pick = names.index(name)
         figures = (float(values[pick]) for values in (proof.estimate, proof.low, proof.high))
-        bias = Bias(selection.best.name, *figures)
+        bias = Bias(name, *figures)
         return replace(selection, proxy_bias=bias, ledger=(*selection.ledger, proof.ledger))
     if (proof := metric.by_stratum(each)) is not None:
         metric = cast("Stratified", metric)

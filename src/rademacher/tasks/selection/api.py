@@ -25,9 +25,12 @@ from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_POWER, Pairing, checked_gap
 from rademacher.inference.split import PICKING_SHARE, pick_then_bound
 from rademacher.inference.union import assumptions_of, could_be_best
+from rademacher.io.costs import read_costed
 from rademacher.io.scores import read_scores
+from rademacher.tables.declarations import Demands
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, takes
 from rademacher.tasks.selection.additions import Baseline, with_details, with_gains, with_ranks
+from rademacher.tasks.selection.costs import within_cost
 from rademacher.tasks.selection.result import (
     Alternative,
     Best,
@@ -55,6 +58,8 @@ def select(
     baseline: str | None = None,
     require_gain: float | None = None,
     ranks: bool = False,
+    cost: object = None,
+    afford: float | None = None,
     gap: float | None = None,
     rng: Rng = None,
     scheduler: str | None = None,
@@ -89,6 +94,15 @@ def select(
         negative. For two runs, `compare` is sharper.
     ranks : bool, default False
         Also bound every candidate's true rank, for all at once.
+    cost : str or table, optional
+        What each score cost: a column of a long table or of each file, a log's metric, or a table
+        with a column for each candidate, matched by name and id. It needs `afford` and `largest`.
+    afford : float, optional
+        A budget, set before looking. The pick is the best candidate whose true mean cost is
+        certified to be at most this. If there is none, `best` is None.
+    largest : float, optional
+        The most that one example could cost, known without looking. Without `cost`, the most rows
+        that a cluster could have, or the most that a denominator could be.
     gap : float, optional
         The difference to plan more examples for, when several candidates could be best. By
         default, 2% of the range, or less if the table can already detect that.
@@ -132,10 +146,20 @@ def select(
             f"tried cannot be used with the {method} method, which needs every candidate's "
             "scores. Use exact, betting or hoeffding."
         )
+    if cost is None:
+        checks.unused("without cost", afford=afford)
+    else:
+        afford, largest = _checked_budget(afford, options.pop("largest", None), method)
+        reason = "with cost, as the answer would ignore the budget"
+        checks.unused(reason, compare=compare or None, gap=gap, require_gain=require_gain)
     with joining(scheduler), one_job(_LOOPS):
         reading, needs_range = ReadOptions(**options), method != "bootstrap"
         is_gate = require is not None or require_gain is not None
-        table = read_scores(scores, reading, needs_range=needs_range, is_gate=is_gate)
+        if cost is None:
+            table = read_scores(scores, reading, needs_range=needs_range, is_gate=is_gate)
+        else:
+            demands = Demands(needs_range, is_gate)
+            table, costs = read_costed(scores, cost, largest, reading, demands)
         seed, budget = resolve_seed(rng), Budget(delta)
         measure = partial(measured, method=method, seed=seed)
         metric = measure(table)
@@ -193,7 +217,27 @@ def select(
         selection = with_details(selection, metric)
         if ranks:
             selection = with_ranks(selection, metric, measure)
-        return selection if base is None else with_gains(selection, base, require_gain)
+        if base is not None:
+            selection = with_gains(selection, base, require_gain)
+        if afford is None:
+            return selection
+        # Costs have a declared range, so they never need the bootstrap.
+        price = measured(costs, "exact" if method == "bootstrap" else method, seed)
+        return within_cost(selection, metric, price, afford)
+
+
+def _checked_budget(afford: object, largest: object, method: SelectMethod) -> tuple[float, float]:
+    if afford is None or largest is None:
+        raise InputError(
+            "cost needs --afford X (afford=), the most that the mean cost may be, and --largest N "
+            "(largest=), the most that one example could cost. Neither can be read off the sample."
+        )
+    if method in RANDOMISED:
+        raise InputError(
+            f"cost cannot be used with the {method} method, whose bound does not cover a pick "
+            "within a budget. Use exact, betting or hoeffding."
+        )
+    return checks.positive(afford, "afford"), checks.positive(largest, "largest")
 
 
 def _tried(tried: int | None, scores: Scores) -> int:

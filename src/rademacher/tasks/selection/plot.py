@@ -1,4 +1,4 @@
-"""Ranked candidates with their intervals, or their gains where those decide a gate."""
+"""Ranked candidates with their intervals, their gains, or their scores against their costs."""
 
 from collections.abc import Sequence
 
@@ -20,17 +20,21 @@ from rademacher.report.figure import (
 )
 from rademacher.report.phrases import MOST_PLOT_ROWS
 from rademacher.tasks.selection.result import Candidate, Gain, Selection
-from rademacher.tasks.selection.verdict import basis, given, verdict_of
+from rademacher.tasks.selection.verdict import basis, costs_of, given, pick_of, verdict_of
 from rademacher.tasks.selection.wording import rank_range
 
 _GAIN_KINDS = {MAIN: "certified", MUTED: "undecided", ACCENT: "proved to miss"}
 _CANDIDATE_KINDS = {MAIN: "could be best", MUTED: "ruled out by a direct test"}
+_COST_KINDS = {ACCENT: "the pick", MAIN: "certified affordable", MUTED: "not certified"}
+_MOST_NAMED = 8
 
 
 def draw(result: Selection, ax: Axes) -> None:
     """Draw what the headline is about."""
     gate, other = result.require_gain, result.require
-    if gate is not None and (other is None or (other.met and not gate.met)):
+    if result.afford is not None:
+        _costs(result, result.afford, ax)
+    elif gate is not None and (other is None or (other.met and not gate.met)):
         _gains(result, gate, ax)
     else:
         _candidates(result, ax)
@@ -40,8 +44,8 @@ def _candidates(result: Selection, ax: Axes) -> None:
     shown, contenders = result.candidates[:MOST_PLOT_ROWS], set(result.contenders)
     colors = [MAIN if each.name in contenders else MUTED for each in shown]
     keys = _rows(ax, shown, colors, _CANDIDATE_KINDS)
-    if np.isfinite(result.best.bound):
-        promise = ax.axvline(result.best.bound, color=ACCENT, linestyle="--", linewidth=1)
+    if np.isfinite(pick_of(result).bound):
+        promise = ax.axvline(pick_of(result).bound, color=ACCENT, linestyle="--", linewidth=1)
         keys["promised for the best"] = promise
     if result.require is not None:
         keys |= _requirement(result, result.require, ax)
@@ -70,6 +74,50 @@ def _gains(result: Selection, gate: Requirement, ax: Axes) -> None:
     total = len(result.gains)
     which = f"The worst {len(shown)} of {total:,} gains" if len(shown) < total else "All gains"
     _frame(result, ax, which, f"Gain over {label(str(result.baseline))} (positive is better)")
+    legend_below(ax, list(keys.values()), list(keys))
+
+
+def _costs(result: Selection, afford: Requirement, ax: Axes) -> None:
+    pick, shown = result.best and result.best.name, result.candidates
+    edges = finite_edges([value for c in shown for value in (c.low, c.estimate, c.high)])
+    middle = max(afford.value, *(costs_of(each)[1] for each in shown)) / 2
+    colors = [ACCENT if c.name == pick else MAIN if c.affordable else MUTED for c in shown]
+    for each, color in zip(shown, colors, strict=True):
+        (cost, ceiling), score = costs_of(each), each.estimate
+        ends = np.clip([each.low, each.high], *edges)
+        ax.plot([cost, cost], ends, color=color, linewidth=1, alpha=0.35)
+        ax.plot([cost, ceiling], [score, score], "-|", color=color, linewidth=1, markevery=[1])
+        ax.plot(cost, score, "o", color=color, markersize=5, zorder=4 if color == ACCENT else 3)
+        if len(shown) <= _MOST_NAMED or each.name == pick:
+            ax.annotate(
+                label(each.name),
+                (cost, score),
+                xytext=(4 if cost < middle else -4, 5),
+                textcoords="offset points",
+                ha="left" if cost < middle else "right",
+                color=ACCENT if each.name == pick else "black",
+                fontsize="small",
+                parse_math=False,
+                in_layout=False,
+            )
+    keys = {
+        text: Line2D([], [], color=c, marker="o") for c, text in _COST_KINDS.items() if c in colors
+    }
+    keys[f"budget: {afford.value:,.12g}"] = ax.axvline(afford.value, color="black", linewidth=1)
+    if result.best is not None and np.isfinite(result.best.bound):
+        promise = ax.axhline(result.best.bound, color=ACCENT, linestyle="--", linewidth=1)
+        keys["promised for the pick"] = promise
+    if (gate := result.require) is not None:
+        line = ax.axhline(gate.value, color="black", linestyle=":", linewidth=1)
+        keys[f"required: {given(result, gate.value)}"] = line
+    if result.bounds == (0.0, 1.0):
+        ax.yaxis.set_major_formatter(PercentFormatter(1.0))
+    ax.set_xlim(left=0)
+    ax.set_xlabel(f"Mean cost and its ceiling, {result.sample}", parse_math=False, wrap=True)
+    quantity = f"{result.quantity or 'Mean score'} ({result.better} is better)"
+    ax.set_ylabel(label(quantity), parse_math=False)
+    verdict = verdict_of(result)
+    ax.set_title(f"{verdict and verdict.word}. Score against cost, each at {basis(result)}")
     legend_below(ax, list(keys.values()), list(keys))
 
 

@@ -37,6 +37,12 @@ class Candidate:
     """The best true rank that it could have, where 1 is first. None unless ranks were asked for."""
     rank_high: int | None = None
     """The worst, among all the candidates tried."""
+    cost: float | None = None
+    """Its mean cost on the sample. None unless costs were given."""
+    cost_high: float | None = None
+    """Its true mean cost is at most this. These ceilings hold together, as a separate statement."""
+    affordable: bool | None = None
+    """Whether that ceiling is within the budget. False does not prove that it costs too much."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,15 +125,16 @@ class Selection(Guaranteed):
 
     Attributes
     ----------
-    best : Best
-        The pick's `name` and `estimate`, and the `bound` promised for its true score.
+    best : Best or None
+        The pick's `name` and `estimate`, and the `bound` promised for its true score. None only
+        if `afford` was given, and no candidate is certified to be affordable.
     contenders : tuple of str
-        The truly best candidate is among these.
+        The truly best candidate is among these; with `afford`, the best that is truly affordable.
     candidates : tuple of Candidate
         Best first, each with `low` and `high`, and on request `rank_low` and `rank_high`.
     gains : tuple of Gain
         Every other candidate's gain over `baseline`, if one was named.
-    require, require_gain : Requirement or None
+    require, require_gain, afford : Requirement or None
         Each gate's `value`, and whether it is `met`.
     plan : ExamplesNeeded or None
         About how many examples would separate the leaders, if several could be best.
@@ -139,9 +146,9 @@ class Selection(Guaranteed):
     [('a', 0.75), ('b', 0.25)]
     """
 
-    best: Best
+    best: Best | None
     vacuous: bool
-    """Whether `best.bound` is the bad end of the range, and so promises nothing."""
+    """Whether nothing is promised: `best.bound` is the bad end of the range, or `best` is None."""
     contenders: tuple[str, ...]
     candidates: tuple[Candidate, ...]
     better: Better
@@ -164,6 +171,9 @@ class Selection(Guaranteed):
     """The candidate that `gains` are measured from, if one was named."""
     gains: tuple[Gain, ...] = ()
     require_gain: Requirement | None = None
+    afford: Requirement | None = None
+    costs_filled: int = 0
+    """Missing costs that were counted as the largest."""
     metric: str = "mean"
     """The metric's name, such as "f1"; or words for a score, where the scores came with them."""
     quantity: str | None = None

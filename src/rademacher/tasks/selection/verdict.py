@@ -10,7 +10,7 @@ from rademacher.core.result import Requirement
 from rademacher.core.view import Verdict
 from rademacher.inference.design import design_of
 from rademacher.report.phrases import percent
-from rademacher.tasks.selection.result import Candidate, Selection
+from rademacher.tasks.selection.result import Best, Candidate, Selection
 
 _WORST_FIRST = ("REGRESSION", "FAIL", "INCONCLUSIVE", "PASS")
 _MOST_DECIMALS = 12
@@ -31,7 +31,9 @@ def verdict_of(result: Selection) -> Verdict | None:
 def gates_of(result: Selection) -> list[tuple[str, Verdict]]:
     """Return what each gate asks for, in words, and its verdict."""
     gates = []
-    if (gate := result.require) is not None:
+    if (gate := result.afford) is not None:
+        gates.append((f"true mean cost at most {gate.value:,.12g}", _on_cost(result, gate)))
+    if (gate := result.require) is not None and result.best is not None:
         side = "at least" if result.better == "higher" else "at most"
         gates.append((f"true score {side} {given(result, gate.value)}", _on_score(result, gate)))
     if (gate := result.require_gain) is not None:
@@ -56,17 +58,82 @@ def basis(result: Selection) -> str:
     return f"approximately {level}" if result.guarantee == "approximate" else level
 
 
+def pick_of(result: Selection) -> Best:
+    """Return the pick, for the words and marks that are used only if there is one."""
+    assert result.best is not None
+    return result.best
+
+
+def costs_of(candidate: Candidate) -> tuple[float, float]:
+    """Return a candidate's mean cost and its ceiling, in a selection that has costs."""
+    assert candidate.cost is not None
+    assert candidate.cost_high is not None
+    return candidate.cost, candidate.cost_high
+
+
+def cost_cells(candidate: Candidate, afford: Requirement) -> tuple[str, str, str]:
+    """Write a mean cost and its ceiling, each on its true side of the budget, and the decision."""
+    (cost, ceiling), scale = costs_of(candidate), Scale.showing(afford.value / 10)
+    return (
+        _beside(cost, afford.value, scale, Scale.near),
+        _beside(ceiling, afford.value, scale, Scale.up),
+        "yes" if candidate.affordable else "no",
+    )
+
+
+def promise_of(result: Selection, bound: float, scale: Scale) -> str:
+    """Write a bound on the bad side of a score."""
+    if result.better == "higher":
+        return f"at least {scale.down(bound)}"
+    return f"at most {scale.up(bound)}"
+
+
+def scale_of(result: Selection) -> Scale:
+    """Return the scale that shows how far the promise, or else the leader's interval, reaches."""
+    best, leader = result.best, result.candidates[0]
+    margin = abs(best.estimate - best.bound) if best else (leader.high - leader.low) / 2
+    return Scale.of_scores(margin, result.bounds)
+
+
 def row_of_pick(result: Selection) -> Candidate:
     """Return the pick's row of the table, which the split method may not put first."""
-    return next(each for each in result.candidates if each.name == result.best.name)
+    return next(each for each in result.candidates if each.name == pick_of(result).name)
+
+
+def _on_cost(result: Selection, gate: Requirement) -> Verdict:
+    within = f"a true mean cost of at most {gate.value:,.12g}"
+    if (best := result.best) is not None:
+        admitted = sum(bool(each.affordable) for each in result.candidates)
+        return Verdict(
+            "PASS",
+            f"{best.name} has {within}, and a true {result.quantity or 'score'} of "
+            f"{promise_of(result, best.bound, scale_of(result))} ({basis(result)}). It leads the "
+            f"{admitted:,} of {len(result.candidates):,} certified to be affordable.",
+        )
+    nearest = min(result.candidates, key=lambda each: costs_of(each)[1])
+    cost, ceiling, _ = cost_cells(nearest, gate)
+    facts = f"The nearest is {nearest.name}, at {cost} on this sample and at most {ceiling}."
+    if result.costs_filled:
+        facts += " Missing costs count as the largest, so filling them in could help."
+    if not result.contenders:
+        return Verdict(
+            "FAIL",
+            f"No candidate here has {within} ({basis(result)}). {facts} It takes a cheaper "
+            "candidate, or a larger budget.",
+        )
+    return Verdict(
+        "INCONCLUSIVE",
+        f"No candidate is certified to have {within} ({basis(result)}). {facts} "
+        f"{_remedy(result)} So could a lower --largest, if a limit enforces it.",
+    )
 
 
 def _on_score(result: Selection, gate: Requirement) -> Verdict:
-    best, row, wanted = result.best, row_of_pick(result), given(result, gate.value)
-    scale = Scale.of_scores(abs(best.estimate - best.bound), result.bounds)
+    best, row, wanted = pick_of(result), row_of_pick(result), given(result, gate.value)
+    scale = scale_of(result)
     subject = f"The true {result.quantity or result.score or 'score'} of {best.name}"
     if len(result.candidates) > 1:
-        subject += ", the best on this sample,"
+        subject += ", the best on this sample," if result.afford is None else ", the pick,"
     floor, ceiling = ("at least", Scale.down), ("at most", Scale.up)
     if result.better == "higher":
         promise, hope, is_short = (floor, best.bound), (ceiling, row.high), row.high < gate.value

@@ -19,34 +19,41 @@ from rademacher.report.phrases import (
     interval_cells,
 )
 from rademacher.tasks.selection.result import Candidate, ExamplesNeeded, Selection
-from rademacher.tasks.selection.verdict import basis, gates_of, row_of_pick, status, verdict_of
+from rademacher.tasks.selection.verdict import (
+    basis,
+    cost_cells,
+    gates_of,
+    pick_of,
+    promise_of,
+    row_of_pick,
+    scale_of,
+    status,
+    verdict_of,
+)
 
 _RIVALS_NAMED = 4
+_SCATTER_SIZE = (9.0, 5.5)
 
 
 def view_of(result: Selection) -> View:
     """Lead with the verdict if there is a gate, and otherwise with the pick."""
-    scale = Scale.of_scores(abs(result.best.estimate - result.best.bound), result.bounds)
+    scale = scale_of(result)
     sheets = [_candidates(result, scale)]
     if result.gains:
         sheets.insert(0, _gains(result))
-    if result.strata:
+    if result.strata and result.best is not None:
         sheets.append(_strata(result))
     if result.comparison:
         sheets.append(_comparison(result, scale))
-    verdict = verdict_of(result)
-    pick = (
-        f"{result.best.name} is the pick, and its true score{_metric(result)} is "
-        f"{_promise(result, result.best.bound, scale)}, with {basis(result)}."
-    )
+    verdict, size = verdict_of(result), figure_for_rows(len(result.candidates) + 2, 0.22)
     return View(
         title=_title(result),
         verdict=verdict,
-        sentence=pick if verdict is None else verdict.sentence,
+        sentence=_sentence(result, scale) if verdict is None else verdict.sentence,
         answer=_answer(result, scale),
         sheets=sheets,
         small_print=result.small_print(),
-        figure_size=figure_for_rows(len(result.candidates) + 2, 0.22),
+        figure_size=size if result.afford is None else _SCATTER_SIZE,
         records=_records(result),
     )
 
@@ -59,6 +66,14 @@ def rank_range(candidate: Candidate) -> str:
     return f"{low:,}" if low == high else f"{low:,}-{high:,}"
 
 
+def _sentence(result: Selection, scale: Scale) -> str:
+    best = pick_of(result)
+    return (
+        f"{best.name} is the pick, and its true score{_metric(result)} is "
+        f"{promise_of(result, best.bound, scale)}, with {basis(result)}."
+    )
+
+
 def _records(result: Selection) -> list[dict[str, Any]]:
     contenders, records = set(result.contenders), []
     gains = {
@@ -68,9 +83,10 @@ def _records(result: Selection) -> list[dict[str, Any]]:
     no_gain = dict.fromkeys(next(iter(gains.values()), ()))
     for each in result.candidates:
         own = plain(each)
-        ranks = {name: own.pop(name) for name in ("rank_low", "rank_high")}
+        optional = ("rank_low", "rank_high", "cost", "cost_high", "affordable")
+        asked = {name: value for name in optional if (value := own.pop(name)) is not None}
         own |= {"contender": each.name in contenders} | gains.get(each.name, no_gain)
-        records.append(own if each.rank_low is None else own | ranks)
+        records.append(own | asked)
     return records
 
 
@@ -80,6 +96,8 @@ def _title(result: Selection) -> str:
         rows += f" that every candidate completes ({result.dropped:,} dropped)"
     if result.filled:
         rows += f" ({counted(result.filled, 'gap')} filled with the worst score)"
+    if result.costs_filled:
+        rows += f" ({counted(result.costs_filled, 'missing cost')} counted as the largest)"
     if result.limit:
         rows += f" ({result.limit})"
     return f"{counted(len(result.candidates), 'candidate')}, {rows}, {result.better} is better"
@@ -89,29 +107,29 @@ def _metric(result: Selection) -> str:
     return f" ({result.quantity})" if result.quantity else ""
 
 
-def _promise(result: Selection, bound: float, scale: Scale) -> str:
-    if result.better == "higher":
-        return f"at least {scale.down(bound)}"
-    return f"at most {scale.up(bound)}"
-
-
-def _answer(result: Selection, scale: Scale) -> list[tuple[str, str]]:
+def _the_pick(result: Selection, scale: Scale) -> list[tuple[str, str]]:
+    label = "Best on this sample" if result.gates else "Best"
+    if result.afford is not None:
+        label = "Best affordable"
+    if result.best is None:
+        return [(label, "none is certified")]
     allowing = f", allowing for the pick among {result.tried:,}" if result.tried > 1 else ""
-    promise = _promise(result, result.best.bound, scale) + _metric(result)
+    promise = promise_of(result, pick_of(result).bound, scale) + _metric(result)
     if result.guarantee == "approximate":
         promise += ", approximate"
     if result.vacuous:
         promise += f", which is vacuous: {_why_vacuous(result)}"
-    lines = [("Requirement", f"{asked}: {status(verdict)}") for asked, verdict in gates_of(result)]
-    lines += [
-        (
-            "Best on this sample" if result.gates else "Best",
-            f"{result.best.name}   {scale.near(result.best.estimate)}",
-        ),
+    return [
+        (label, f"{result.best.name}   {scale.near(result.best.estimate)}"),
         ("True score", promise),
         ("", basis(result) + allowing),
     ]
-    if len(result.candidates) > 1:
+
+
+def _answer(result: Selection, scale: Scale) -> list[tuple[str, str]]:
+    lines = [("Requirement", f"{asked}: {status(verdict)}") for asked, verdict in gates_of(result)]
+    lines += _the_pick(result, scale)
+    if len(result.candidates) > 1 and result.best is not None:
         lines.append(("Could also be best", _rivals(result, scale)))
     if (bias := result.proxy_bias) is not None:
         estimate, low, high = interval_cells(bias, scale)
@@ -125,7 +143,8 @@ def _answer(result: Selection, scale: Scale) -> list[tuple[str, str]]:
         rest = len(result.gains) - better - worse
         tally = f"{better:,} better, {worse:,} worse, {rest:,} whose interval includes 0"
         lines.append(("Against baseline", f"{result.baseline}: {tally}"))
-        lines += [("", reason) for reason in _about_the_gains(result)]
+        if result.afford is None:
+            lines += [("", reason) for reason in _about_the_gains(result)]
     return lines
 
 
@@ -146,7 +165,8 @@ def _why_vacuous(result: Selection) -> str:
     low, high = result.bounds
     worst = low if result.better == "higher" else high
     tolerance = 1e-12 * (high - low) if math.isfinite(high - low) else 0.0
-    if math.isclose(result.candidates[0].estimate, worst, abs_tol=tolerance):
+    leader = result.candidates[0] if result.afford is None else pick_of(result)
+    if math.isclose(leader.estimate, worst, abs_tol=tolerance):
         return "every score is the worst possible, so check how they were scored"
     return "more examples are needed"
 
@@ -161,11 +181,11 @@ def _gains(result: Selection) -> Sheet:
 
 
 def _strata(result: Selection) -> Sheet:
-    own = [each for each in result.strata if each.candidate == result.best.name]
+    own = [each for each in result.strata if each.candidate == pick_of(result).name]
     own.sort(key=lambda each: each.estimate, reverse=result.better == "lower")
     scale = Scale.of_scores(min(each.high - each.low for each in own) / 2, result.bounds)
     return Sheet(
-        caption=f"{result.best.name} by stratum, worst first. All intervals hold at once.",
+        caption=f"{pick_of(result).name} by stratum, worst first. All intervals hold at once.",
         header=("Stratum", "n", "Estimate", "Low", "High"),
         rows=[(each.name, f"{each.n:,}", *interval_cells(each, scale)) for each in own],
     )
@@ -174,26 +194,40 @@ def _strata(result: Selection) -> Sheet:
 def _rivals(result: Selection, scale: Scale) -> str:
     estimates = {candidate.name: candidate.estimate for candidate in result.candidates}
     rivals = [f"{name} {scale.near(estimates[name])}" for name in result.contenders[1:]]
-    return (
-        listing(rivals, most=_RIVALS_NAMED)
-        or "none in the table: tests against rivals rule them out"
-    )
+    tests = "tests against rivals" if result.afford is None else "tests of cost and score"
+    return listing(rivals, most=_RIVALS_NAMED) or f"none in the table: {tests} rule them out"
 
 
 def _candidates(result: Selection, scale: Scale) -> Sheet:
     contenders, has_ranks = set(result.contenders), result.candidates[0].rank_low is not None
     caption = ["Two-sided intervals, for all candidates at once. * could be best."]
+    if (afford := result.afford) is None:
+        reasons, cost_header = _about_the_table(result, scale), []
+    else:
+        caption = ["Two-sided intervals, for all at once. * could be the best within the budget."]
+        reasons = ["Ceiling bounds the true mean cost. Affordable means certified to be."]
+        reasons += _about_the_promise(result, scale) if result.best else []
+        cost_header = ["Cost", "Ceiling", "Affordable"]
     if has_ranks:
         caption.append(f"True ranks among {result.tried:,}, for all at once; 1 is best.")
     return Sheet(
-        caption=" ".join(caption + _about_the_table(result, scale)),
-        header=("", "Candidate", "Estimate", "Low", "High", *(["Rank"] if has_ranks else [])),
+        caption=" ".join(caption + reasons),
+        header=(
+            "",
+            "Candidate",
+            "Estimate",
+            "Low",
+            "High",
+            *(["Rank"] if has_ranks else []),
+            *cost_header,
+        ),
         rows=[
             (
                 "*" if each.name in contenders else "",
                 each.name,
                 *interval_cells(each, scale),
                 *([rank_range(each)] if has_ranks else []),
+                *([] if afford is None else cost_cells(each, afford)),
             )
             for each in result.candidates
         ],
@@ -206,7 +240,7 @@ def _comparison(result: Selection, scale: Scale) -> Sheet:
         caption="Choose the method before looking: the best of these bounds is not guaranteed.",
         header=("Method", "Guarantee", "Pick", "True score"),
         rows=[
-            (other.method, other.guarantee, other.name, _promise(result, other.bound, scale))
+            (other.method, other.guarantee, other.name, promise_of(result, other.bound, scale))
             for other in result.comparison
         ],
         text_columns=3,
@@ -241,7 +275,7 @@ def _about_the_table(result: Selection, scale: Scale) -> list[str]:
 def _about_the_promise(result: Selection, scale: Scale) -> list[str]:
     is_higher, pick = result.better == "higher", row_of_pick(result)
     column, write, sign = ("Low", scale.down, 1) if is_higher else ("High", scale.up, -1)
-    promised, listed = write(result.best.bound), write(getattr(pick, column.lower()))
+    promised, listed = write(pick_of(result).bound), write(getattr(pick, column.lower()))
     reasons = []
     if promised != listed:
         why = "uses only the held-out rows" if result.method == "split" else "needs only one side"
@@ -260,8 +294,8 @@ def _about_the_gains(result: Selection) -> list[str]:
     """Reconcile the tally of gains with the contenders and the gate."""
     contenders, reasons = set(result.contenders), []
     undecided = {gain.name for gain in result.gains if gain.low <= 0 <= gain.high}
-    is_out = result.baseline not in contenders and result.best.name in undecided
-    if is_out or (result.baseline == result.best.name and undecided - contenders):
+    is_out = result.baseline not in contenders and pick_of(result).name in undecided
+    if is_out or (result.baseline == pick_of(result).name and undecided - contenders):
         who = result.baseline if is_out else "A candidate"
         gaps = " and allows for whatever the gaps hide" if result.filled else ""
         against = " against any rival" if len(result.candidates) > 2 else ""
