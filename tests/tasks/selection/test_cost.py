@@ -209,3 +209,10 @@ def test_the_swe_bench_leaderboard():
     result = rd.select(f"{stem}.csv", cost=costs, afford=0.6, largest=3)
     assert (sum(each.affordable for each in result.candidates), result.tried) == (18, 24)
     assert (result.best.estimate, result.best.bound) == pytest.approx((0.742, 0.682), abs=5e-4)
+
+
+def test_flaky_examples_need_no_pick():
+    tries = pl.concat([LONG, changed("correct", 0, 1 - LONG["correct"][0])])
+    result = rd.select(tries, group="id", **AS_LONG | {"afford": 0.01})
+    assert result.flaky
+    assert str(result).startswith("FAIL")

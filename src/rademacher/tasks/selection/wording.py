@@ -134,7 +134,8 @@ def _answer(result: Selection, scale: Scale) -> list[tuple[str, str]]:
     if (bias := result.proxy_bias) is not None:
         estimate, low, high = interval_cells(bias, scale)
         lines.append(("Judge's bias", f"{estimate} ({low} to {high}); positive is above people"))
-    lines += flaky_lines([each for each in result.flaky if each.name == result.best.name])
+    if result.best is not None:
+        lines += flaky_lines([each for each in result.flaky if each.name == result.best.name])
     if result.plan is not None:
         lines += _plan(result, result.plan)
     if result.gains:
