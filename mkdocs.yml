@@ -125,6 +125,7 @@ nav:
       - Gates and races:
           - proofs/gate.md
           - proofs/worse.md
+          - proofs/arms-and-repeats.md
           - proofs/quantile-difference.md
           - proofs/race.md
       - Quantiles and searches:

@@ -13,7 +13,7 @@ from rademacher.cli.common import (
     reads,
 )
 from rademacher.core.errors import InputError
-from rademacher.core.options import DEFAULT_DELTA, CompareMethod
+from rademacher.core.options import DEFAULT_DELTA, CompareMethod, Scope
 from rademacher.tables.options import FAILURE_OPTIONS, METRIC_OPTIONS
 
 
@@ -32,6 +32,8 @@ def compare(
     relative: bool = False,
     quantile: float | None = None,
     column: str | None = None,
+    unpaired: bool = False,
+    scope: Scope = "population",
     method: CompareMethod = "exact",
     allow_inconclusive: bool = False,
     delta: Delta = DEFAULT_DELTA,
@@ -68,6 +70,10 @@ def compare(
         Compare this quantile of two independent samples, such as 0.99. Lower is then better.
     column
         With --quantile: the column of values, such as latency.
+    unpaired
+        The runs scored different examples, as the arms of a live test do.
+    scope
+        benchmark: the claim is about these very examples, and more repeats narrow it.
     method
         bootstrap is approximate, and serves any metric.
     allow_inconclusive
@@ -93,6 +99,8 @@ def compare(
         relative=relative,
         quantile=quantile,
         column=column,
+        unpaired=unpaired,
+        scope=scope,
         method=method,
         allow_inconclusive=allow_inconclusive,
         delta=delta,

@@ -34,6 +34,10 @@ class Question(InputError):
         return "\n".join(lines)
 
 
+class NoPairs(InputError):
+    """Nothing shows that two runs scored the same examples."""
+
+
 class NoRoute(InputError):
     """An argument does not apply to this model. Another may."""
 

@@ -82,6 +82,12 @@ def stratified_lower(
     return max(floor, floor + sample.span * height - rounding)
 
 
+def betting_lower(strata: Sequence[StratumSample], *, level: float) -> float:
+    """Return the same limit by betting, which holds even if a stratum's rows differ in mean."""
+    sample, floor = _ScaledStrata.of(strata), math.fsum(s.weight * s.low for s in strata)
+    return max(floor, floor + sample.span * (_betting_lower(sample, level) - _SAFETY))
+
+
 def bets(sizes: FloatArray | IntArray, *, paired: bool) -> bool:
     """Whether strata of these sizes are so small that betting is the tighter bound."""
     seen = sizes[sizes > 0]

@@ -1,9 +1,9 @@
 """Scores from any input: open it, find the roles of its columns, arrange them, and finish."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from rademacher.core.scores import Scores
 from rademacher.io.logs.search import Logs
 from rademacher.io.open import Opened, distinct_paths, is_path, open_input, paths_in
 from rademacher.io.trials import with_tried_answers
-from rademacher.tables import held_runs, independence
+from rademacher.tables import arms, held_runs, independence
 from rademacher.tables.arrange import Cells, arrange
 from rademacher.tables.arrays import array_options, as_one_row
 from rademacher.tables.column import Column
@@ -25,8 +25,11 @@ from rademacher.tables.frames import is_labelled, plain_array
 from rademacher.tables.measures import asked_measure, declared_by_metric
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, takes
 from rademacher.tables.pairs import Asked, Names, choose_two, one_of_each, path_names, two_among
+from rademacher.tables.roles import ScoreTable
 from rademacher.tables.score_tables import score_tables
 from rademacher.tables.table import Table
+
+_Read = TypeVar("_Read")
 
 
 @dataclass(frozen=True, eq=False)
@@ -210,8 +213,65 @@ def read_tries(data: Any, options: ReadOptions, asked: Asked | None) -> tuple[Ce
     return with_tried_answers(read_all, [opened], options, Asked())
 
 
+def read_repeats(
+    data: Any, other: Any, options: ReadOptions, asked: Asked, then: Callable[[Cells], _Read]
+) -> tuple[_Read, Names]:
+    """Return what `then` makes of two runs' cells, in which rows that share an id are tries."""
+    if isinstance(data, Scores) or isinstance(other, Scores):
+        raise InputError("Scores have lost their repeats. Give the tables or logs themselves.")
+    runs, options, asked = _open_runs(data, other, options, asked, ())
+
+    def read(options: ReadOptions, asked: Asked) -> tuple[_Read, Names]:
+        cells, names = _cells_of_runs(runs, Demands(is_gate=True), options, asked, has_tries=True)
+        return then(cells), names
+
+    return with_tried_answers(read, runs.opened, options, asked)
+
+
+def read_arms(data: Any, other: Any, options: ReadOptions, asked: Asked) -> list[Scores]:
+    """Return the old run and the new, which scored different examples."""
+    if isinstance(data, Scores) or isinstance(other, Scores):
+        raise InputError("With unpaired, give the tables, logs or arrays, and not their Scores.")
+    runs, options, asked = _open_runs(data, other, options, asked, (), are_arms=True)
+    return with_tried_answers(partial(_arms_in, runs), runs.opened, options, asked)
+
+
+def _arms_in(runs: _Runs, options: ReadOptions, asked: Asked) -> list[Scores]:
+    demands = Demands(is_gate=True)
+    if logs := [each for each in runs.opened if isinstance(each, Logs)]:
+        from rademacher.io.logs import runs_to_read, to_table
+
+        # Only side by side do logs show whether they were scored alike.
+        both, names = _cells_of_runs(runs, demands, options, asked)
+        chosen = runs_to_read.old_and_new(logs, options, asked, runs.paths)
+        options = replace(options, metric=both.provenance.score, better=both.options.better)
+        alone = (replace(chosen, candidates={name: chosen.candidates[name]}) for name in names)
+        two = [
+            replace(to_table.arrange_logs(each, options), provenance=both.provenance)
+            for each in alone
+        ]
+    else:
+        measure, options = _measure_of(options)
+        tables, names = _tables_of_runs(runs, options, asked, are_arms=True)
+        own = [arms.arm_table(tables, name) for name in names]
+        columns = [each.roles.scores[0] for each in own]
+        score = columns[0] if columns[0].casefold() == columns[1].casefold() else runs.score
+        two = [arrange([each], options, measure) for each in own]
+        two = [replace(each, provenance=replace(each.provenance, score=score)) for each in two]
+        for each in two:
+            demands.check(each.provenance, options.better or "higher", names, options)
+    arms.refuse_shared(*two)
+    return [finish(each).scores for each in two]
+
+
 def _open_runs(
-    data: Any, other: Any, options: ReadOptions, asked: Asked, by: Sequence[str]
+    data: Any,
+    other: Any,
+    options: ReadOptions,
+    asked: Asked,
+    by: Sequence[str],
+    *,
+    are_arms: bool = False,
 ) -> tuple[_Runs, ReadOptions, Asked]:
     """Open one input that holds both runs, or one for each."""
     checks.unused("with two inputs. Put both accuracies in one table", count=options.count)
@@ -220,7 +280,9 @@ def _open_runs(
         data, other = (data, None) if any(asked.names) else ([data[0]], [data[1]])
     inputs, paths, score = [data] if other is None else [data, other], None, None
     in_memory = [not (paths_in(each, options) or cluster.is_dask(each)) for each in inputs]
-    if all(in_memory):
+    if all(in_memory) and are_arms and other is not None:
+        inputs, options, asked, by, score = held_runs.as_arms(inputs, options, asked)
+    elif all(in_memory):
         inputs, options, asked, by, score = held_runs.as_batches(inputs, options, asked, by)
     elif any(in_memory):
         inputs[in_memory.index(True)] = held_runs.run_batch(inputs, in_memory.index(True))
@@ -234,7 +296,13 @@ def _open_runs(
 
 
 def _cells_of_runs(
-    runs: _Runs, demands: Demands, options: ReadOptions, asked: Asked, *, keeps_tries: bool = False
+    runs: _Runs,
+    demands: Demands,
+    options: ReadOptions,
+    asked: Asked,
+    *,
+    keeps_tries: bool = False,
+    has_tries: bool = False,
 ) -> tuple[Cells, Names]:
     opened, options = runs.opened, _with_range(runs, options, demands.needs_range)
     if logs := [each for each in opened if isinstance(each, Logs)]:
@@ -246,23 +314,31 @@ def _cells_of_runs(
                 "for both runs, or tables for both."
             )
         chosen = runs_to_read.old_and_new(logs, options, asked, runs.paths)
-        cells = to_table.arrange_logs(chosen, options, runs.by)
+        cells = to_table.arrange_logs(chosen, options, runs.by, counts_tries=has_tries)
         names = cells.names[0], cells.names[1]
     else:
-        tables: list[Table] = [table for each in opened if isinstance(each, list) for table in each]
-        if len(opened) == 2 < len(tables):
-            raise InputError("One of the two runs is several tables. Put its rows in one.")
         measure, options = _measure_of(options)
-        are_two = len(opened) == 2
-        read = score_tables(
-            tables, options, by=runs.by, are_runs=are_two, are_named=all(asked.names)
-        )
-        read, names = one_of_each(read, asked, runs.paths) if are_two else two_among(read, asked)
+        read, names = _tables_of_runs(runs, options, asked)
+        if has_tries:
+            read = [replace(each, roles=replace(each.roles, has_tries=True)) for each in read]
         cells = arrange(read, options, measure, keeps_tries=keeps_tries)
     if runs.score is not None:
         cells = replace(cells, provenance=replace(cells.provenance, score=runs.score))
     demands.check(cells.provenance, cells.options.better or "higher", names, options)
     return cells, names
+
+
+def _tables_of_runs(
+    runs: _Runs, options: ReadOptions, asked: Asked, *, are_arms: bool = False
+) -> tuple[list[ScoreTable], Names]:
+    opened, are_two = runs.opened, len(runs.opened) == 2
+    tables: list[Table] = [table for each in opened if isinstance(each, list) for table in each]
+    if len(opened) == 2 < len(tables):
+        raise InputError("One of the two runs is several tables. Put its rows in one.")
+    read = score_tables(
+        tables, options, by=runs.by, are_runs=are_two, are_named=all(asked.names), are_arms=are_arms
+    )
+    return one_of_each(read, asked, runs.paths) if are_two else two_among(read, asked)
 
 
 def _measure_of(options: ReadOptions) -> tuple[Measure, ReadOptions]:

@@ -15,7 +15,7 @@ import polars as pl
 
 from rademacher.core import matrix
 from rademacher.core.arrays import Array, FloatArray, IntArray
-from rademacher.core.errors import InputError, quote
+from rademacher.core.errors import InputError, NoPairs, quote
 from rademacher.core.measure import Measure
 from rademacher.core.scores import Provenance
 from rademacher.tables import independence, repeats, summaries
@@ -136,7 +136,7 @@ def _check_table(each: ScoreTable, options: ReadOptions, *, is_joined: bool) -> 
     table, roles = each.table, each.roles
     if is_joined and (not roles.key or roles.counts_rows):
         trust = f" If its row numbers are ids, add --id '{roles.key[0]}'." if roles.key else ""
-        raise InputError(
+        raise NoPairs(
             f"{table.name} has no id column, and row numbers cannot show that the files list the "
             "same examples in the same order. Name the column of ids with --id, or add one. If the "
             f"rows do match, put the columns of scores side by side in one table.{trust}"

@@ -11,7 +11,7 @@ import polars as pl
 
 from rademacher.core import checks, matrix
 from rademacher.core.arrays import Array, BoolArray, IntArray
-from rademacher.core.errors import InputError, Question, counted, listing, quote
+from rademacher.core.errors import InputError, NoPairs, Question, counted, listing, quote
 from rademacher.core.measure import Role
 from rademacher.core.scores import Scores
 from rademacher.core.units import Units
@@ -176,7 +176,8 @@ def _gap_question(cells: Cells, counts: IntArray, has_gap: BoolArray) -> InputEr
     if short := _short_runs(cells, counts):
         answers["Leave out what scored far fewer, as a trial run would"] = {"exclude": short}
     if has_gap.all() and counts.all():
-        return Question(f"{found} {_nothing_shared(cells)}", answers)
+        found += f" {_nothing_shared(cells)}"
+        return Question(found, answers) if answers else NoPairs(found)
     answers["Give each gap the worst score"] = {"missing": "worst"}
     if not has_gap.all():
         answers["Keep only the examples that every candidate completes"] = {"missing": "drop"}
@@ -201,7 +202,7 @@ def _short_runs(cells: Cells, counts: IntArray) -> list[str]:
 def _without_gaps(cells: Cells) -> Cells:
     counts, has_gap = _gaps(cells.planes["scores"])
     if has_gap.all():
-        raise InputError(f"{_nothing_shared(cells)} Or exclude the candidates with many gaps.")
+        raise NoPairs(f"{_nothing_shared(cells)} Or exclude the candidates with many gaps.")
     notes = cells.notes
     if short := _short_runs(cells, counts):
         notes += (

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rademacher.core import checks
-from rademacher.core.errors import InputError, counted
+from rademacher.core.errors import InputError, NoPairs, counted
 from rademacher.core.measure import Measure
 from rademacher.core.scores import Scores
 from rademacher.tables import identifiers
-from rademacher.tables.arrays import by_number, with_arrays
+from rademacher.tables.arrays import array_options, by_number, with_arrays
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.frames import as_column, as_table, common_index, is_labelled, plain_array
@@ -48,10 +48,7 @@ def as_batches(
         _require_same_length(len(as_column(old, "old")), len(as_column(new, "new")))
         both = [dict(zip(names, runs, strict=True))]
         held = as_batches(both, replace(options, rows="examples"), Asked(*names), by)
-        name = getattr(old, "name", None)
-        return (
-            held._replace(score=str(name)) if name and name == getattr(new, "name", None) else held
-        )
+        return held._replace(score=_shared_name(old, new))
 
     first, named = with_arrays(old if is_labelled(old) else by_number(old), options)
     first, by = _with_slices(run_batch([first], 0), by)
@@ -61,6 +58,23 @@ def as_batches(
         _require_same_length(batches[0].n, batches[1].n)
         batches, named = _by_position(batches, named)
     return HeldRuns(batches, named, asked, by)
+
+
+def as_arms(runs: Sequence[Any], options: ReadOptions, asked: Asked) -> HeldRuns:
+    """Return a batch for each of two runs whose rows do not correspond."""
+    checks.unused("as an array with two arms. Name a column", **array_options(options))
+    score = None
+    if all(map(is_vector, runs)):
+        old, new = runs
+        names, score = _vector_names(old, new, asked), _shared_name(old, new)
+        runs = [{name: run} for name, run in zip(names, runs, strict=True)]
+        options, asked = replace(options, rows="examples"), Asked(*names)
+    return HeldRuns([run_batch(runs, k) for k in (0, 1)], options, asked, (), score)
+
+
+def _shared_name(old: Any, new: Any) -> str | None:
+    name = getattr(old, "name", None)
+    return str(name) if name and name == getattr(new, "name", None) else None
 
 
 def run_batch(runs: Sequence[Any], k: int) -> Batch:
@@ -152,7 +166,7 @@ def _with_slices(table: Batch, by: Sequence[str]) -> tuple[Batch, Sequence[str]]
 
 def _require_same_length(old: int, new: int) -> None:
     if old != new:
-        raise InputError(
+        raise NoPairs(
             f"The old run has {counted(old, 'row')} and the new has {new:,}, so they cannot be "
             "paired by position. Give two frames with a column of ids."
         )

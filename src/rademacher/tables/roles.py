@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from rademacher.core.errors import InputError, Question, listing, quote
+from rademacher.core.errors import InputError, NoPairs, Question, listing, quote
 from rademacher.tables import identifiers, words
 from rademacher.tables.arrays import own_columns, own_name
 from rademacher.tables.batch import Batch
@@ -78,7 +78,9 @@ class ScoreTable:
     """What the two runs of a comparison are called, by their names in the table."""
 
 
-def find_roles(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Roles:
+def find_roles(
+    table: Table, options: ReadOptions, by: Sequence[str] = (), *, are_arms: bool = False
+) -> Roles:
     """Give each column the role that was named for it, or that it has in a plain table.
 
     Whether the table is plain is for `doubts` to say.
@@ -140,8 +142,9 @@ def find_roles(table: Table, options: ReadOptions, by: Sequence[str] = ()) -> Ro
             "candidates the column that names them with candidate."
         )
     is_index = len(key) == 1 and id is None and identifiers.is_saved_index(head.column(key[0]))
-    if candidate and (not key or (is_index and head.column(key[0]).text.is_unique().all())):
-        raise InputError(
+    lacks_ids = not key or (is_index and head.column(key[0]).text.is_unique().all())
+    if candidate and lacks_ids and not are_arms:
+        raise NoPairs(
             f"{head.source} is a long table with no example id, so the candidates' rows cannot "
             f"be paired. Name it with --id; the columns are {_names(head.names)}."
         )

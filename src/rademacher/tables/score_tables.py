@@ -23,11 +23,13 @@ def score_tables(
     by: Sequence[str] = (),
     are_runs: bool = False,
     are_named: bool = False,
+    are_arms: bool = False,
 ) -> list[ScoreTable]:
     """Say what each table's columns mean, without reading its scores, or ask.
 
     `are_runs` says that every table holds candidates, even one that alone has the true labels.
     `are_named` says that the caller has named the only candidates that will be read.
+    `are_arms` says that the candidates scored different examples, which then need no ids.
     """
     tables = [table.prepared(options) for table in tables]
     named = [*(options.score or ()), *(options.reverse or ())]
@@ -44,7 +46,7 @@ def score_tables(
     for table in tables:
         _require_named_scores(table, options)
         independence.refuse_folds(table.head, options, options.candidate)
-        roles = find_roles(table, options, by)
+        roles = find_roles(table, options, by, are_arms=are_arms)
         if roles.candidate is not None and options.excluded:
             table = table.keeping(roles.candidate, options.excluded, is_wanted=False)
             if next(table.batches([roles.candidate]), None) is None:

@@ -56,7 +56,9 @@ class _Attempts(NamedTuple):
     notes: list[str]
 
 
-def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ()) -> Cells:
+def arrange_logs(
+    named: NamedRuns, options: ReadOptions, by: Sequence[str] = (), *, counts_tries: bool = False
+) -> Cells:
     """Arrange the candidates' attempts as any long table is, under what the logs declare."""
     _refuse_options(options)
     unreduced = without_reducers(named.candidates, options)
@@ -66,7 +68,7 @@ def arrange_logs(named: NamedRuns, options: ReadOptions, by: Sequence[str] = ())
     candidates = _with_metric(candidates, choice)
     runs = list(chain.from_iterable(candidates.values()))
     examples = Examples(runs)
-    found = _attempts_of(candidates, examples, choice, options)
+    found = _attempts_of(candidates, examples, choice, counts_tries or bool(options.passes))
     better, said = choice.direction(runs, options.better)
     notes = [*named.notes, *choice.notes, *said, *(n for run in runs for n in run.notes)]
     notes += found.notes + _blank_conflicts(found, examples, options)
@@ -141,7 +143,7 @@ def _with_metric(candidates: Candidates, choice: Choice) -> Candidates:
 
 
 def _attempts_of(
-    candidates: Candidates, examples: Examples, choice: Choice, options: ReadOptions
+    candidates: Candidates, examples: Examples, choice: Choice, counts_tries: bool
 ) -> _Attempts:
     attempts, names, files, notes, numbers, scores = [], [], [], [], [], []
     for name, run in ((name, run) for name, own in candidates.items() for run in own):
@@ -150,7 +152,7 @@ def _attempts_of(
         notes += choice.headline_notes(run, mean_by_row(rows[is_scored], values[is_scored])[1])
         if reducer := run.reducers.get(choice.metric):
             notes.append(f"An example's epochs are reduced by {quote(reducer)}, and count once.")
-        elif len(np.unique(rows)) < len(rows) and not options.passes:
+        elif len(np.unique(rows)) < len(rows) and not counts_tries:
             notes.append("Epochs and repeats of an example are averaged, and count once.")
         attempts += own
         names += [name] * len(own)

@@ -8,11 +8,13 @@ from typing import Any
 from rademacher.complexity.randomness import Rng
 from rademacher.core.checks import unused
 from rademacher.core.cluster import joining
-from rademacher.core.errors import InputError
-from rademacher.core.options import DEFAULT_DELTA, CompareMethod
+from rademacher.core.errors import InputError, NoPairs, Question
+from rademacher.core.options import DEFAULT_DELTA, CompareMethod, Scope
 from rademacher.io.checks_file import in_check, read_checks
 from rademacher.io.open import opening_once
 from rademacher.tables.options import FAILURE_OPTIONS, METRIC_OPTIONS, ReadOptions, takes
+from rademacher.tasks.comparison.arms import compare_arms
+from rademacher.tasks.comparison.benchmark import compare_on_benchmark
 from rademacher.tasks.comparison.latency import compare_quantiles
 from rademacher.tasks.comparison.means import compare_means
 from rademacher.tasks.comparison.result import Comparison
@@ -35,6 +37,8 @@ def compare(
     relative: bool = False,
     quantile: float | None = None,
     column: str | None = None,
+    unpaired: bool = False,
+    scope: Scope = "population",
     method: CompareMethod = "exact",
     allow_inconclusive: bool = False,
     delta: float = DEFAULT_DELTA,
@@ -75,6 +79,10 @@ def compare(
         Compare this quantile of two independent samples, such as latencies.
     column : str, optional
         With `quantile`, the column of values.
+    unpaired : bool
+        The runs scored different examples, as the arms of a live test do.
+    scope : {"population", "benchmark"}
+        With "benchmark" the claim is about these very examples, and more repeats narrow it.
     method : {"exact", "bootstrap"}
         The bootstrap is approximate, and serves any metric.
     allow_inconclusive : bool
@@ -109,6 +117,8 @@ def compare(
         relative=relative,
         quantile=quantile,
         column=column,
+        unpaired=unpaired,
+        scope=scope,
         method=method,
         allow_inconclusive=allow_inconclusive,
         delta=delta,
@@ -137,4 +147,12 @@ def compare(
 def _decide(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Comparison:
     if gate.quantile is not None:
         return compare_quantiles(scores, other, reading, gate)
-    return compare_means(scores, other, reading, gate)
+    if gate.unpaired:
+        return compare_arms(scores, other, reading, gate)
+    if gate.scope == "benchmark":
+        return compare_on_benchmark(scores, other, reading, gate)
+    try:
+        return compare_means(scores, other, reading, gate)
+    except NoPairs as error:
+        arms = {"The runs scored different examples, as two arms do": {"unpaired": True}}
+        raise Question(str(error), arms) from None

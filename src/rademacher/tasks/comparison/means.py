@@ -38,7 +38,7 @@ from rademacher.tasks.comparison.terms import Gate
 from rademacher.tasks.comparison.wins import as_wins, has_wins
 from rademacher.tasks.comparison.worse import with_worse
 
-_GAPS_NOTE = (
+GAPS_NOTE = (
     "For the lower limit, the old run's gaps count as the best score and the new run's as the "
     "worst. The upper limit takes the opposite, so the verdict holds whatever the gaps hide."
 )
@@ -61,7 +61,7 @@ def compare_means(scores: object, other: object, reading: ReadOptions, gate: Gat
         _check_relative(table, margin)
         measure = partial(Relative, baseline=pair.old)
         metric = measure(table)
-    _check_margin(margin, metric)
+    check_margin(margin, metric)
     changes = changes_of(absolute, pair.new, pair.old)
     # Filling a gap of the old run with the worst score would flatter the new, and vice versa.
     cautious, optimistic = (
@@ -115,7 +115,7 @@ def compare_means(scores: object, other: object, reading: ReadOptions, gate: Gat
         guarantee=below.guarantee,
         seed=metric.seed,
         assumptions=(*assumptions_of(metric), ONE_LOOK),
-        notes=table.notes + metric.notes + (_GAPS_NOTE,) * bool(table.filled),
+        notes=table.notes + metric.notes + (GAPS_NOTE,) * bool(table.filled),
         ledger=(below, above),
         _row=metric.design.unit,
         _is_graded=not declared.is_binary and declared.measure.holds != "classes",
@@ -175,7 +175,7 @@ def _check_relative(scores: Scores, margin: float) -> None:
         )
 
 
-def _check_margin(margin: float, metric: Metric) -> None:
+def check_margin(margin: float, metric: Metric) -> None:
     span = metric.units.span
     if abs(margin) >= span:
         hint = f" For {margin:g} in a hundred, write {margin / 100:g}." if span <= 2 else ""

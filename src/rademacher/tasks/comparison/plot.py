@@ -74,6 +74,8 @@ def _edges(values: list[float]) -> tuple[float, float]:
 
 def _title(result: Comparison) -> str:
     parts = [f"{result.verdict.upper()}: each limit at {stated_confidence(result)}"]
+    if result.unpaired or result.scope == "benchmark":
+        parts.append("unpaired" if result.unpaired else "on these examples only")
     if len(result.worse) > _MOST_SLICES:
         parts.append(f"{_MOST_SLICES} of {len(result.worse):,} worse slices")
     if result.worse or math.isinf(result.gain.high - result.gain.low):

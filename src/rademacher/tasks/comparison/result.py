@@ -6,7 +6,7 @@ from typing import Any
 
 from rademacher.core.errors import listing
 from rademacher.core.formatting import Scale
-from rademacher.core.options import Better, Bounds
+from rademacher.core.options import Better, Bounds, Scope
 from rademacher.core.result import Guaranteed, Requirement
 from rademacher.core.scores import Flaky
 from rademacher.core.view import LOW_FIGURE, Sheet, Verdict, View, plain, scalar_fields
@@ -136,6 +136,10 @@ class Comparison(Guaranteed):
     worth. The verdict on a quantile is then approximate."""
     new_effective_n: int | None = None
     """The same for the new run."""
+    unpaired: bool = False
+    """Whether the runs were separate arms. `n` then counts both."""
+    scope: Scope = "population"
+    """"benchmark" if the claim is about these very examples. `needed` then counts evaluations."""
     dropped: int = 0
     """Examples left out because some candidate had no score for them."""
     filled: int = 0
@@ -214,7 +218,7 @@ def _observed(result: Comparison, words: Wording) -> tuple[str, str]:
 def _title(result: Comparison) -> str:
     rows = result.sample
     if result.dropped:
-        rows += f" that both complete ({result.dropped:,} dropped)"
+        rows += f"{'' if result.unpaired else ' that both complete'} ({result.dropped:,} dropped)"
     if result.filled:
         rows += f" (gaps filled: {result.filled:,})"
     return f"{result.new} against {result.old}: {rows}, {result.better} is better"
@@ -224,6 +228,8 @@ def _headline(result: Comparison, words: Wording) -> str:
     is_unknown = result.verdict == "inconclusive" and math.isinf(result.gain.low)
     facts = {
         result.quantity or result.score or "mean score": True,
+        "unpaired": result.unpaired,
+        "on these examples only": result.scope == "benchmark",
         "gaps filled": result.filled,
         "gaps dropped": result.dropped,
         "NOT scored alike": result.scoring_changes,

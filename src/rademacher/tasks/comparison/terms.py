@@ -6,7 +6,7 @@ from datetime import timedelta
 from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.budget import Budget
-from rademacher.core.options import DEFAULT_DELTA, CompareMethod
+from rademacher.core.options import DEFAULT_DELTA, CompareMethod, Scope
 from rademacher.tables.options import as_names
 from rademacher.tables.pairs import Asked
 
@@ -24,6 +24,8 @@ class Gate:
     relative: bool = False
     quantile: float | None = None
     column: str | None = None
+    unpaired: bool = False
+    scope: Scope = "population"
     method: CompareMethod = "exact"
     allow_inconclusive: bool = False
     delta: float = DEFAULT_DELTA
@@ -48,6 +50,21 @@ class Gate:
             method = None if self.method == "exact" else self.method
             checks.unused("with quantile", by=self.by or None, method=method)
             checks.unused("with quantile", wins=self.wins or None, relative=self.relative or None)
+        self._check_design()
+
+    def _check_design(self) -> None:
+        """Refuse what has no proof for separate arms, or for a fixed benchmark."""
+        is_fixed = checks.choice(self.scope, "scope", Scope) == "benchmark"
+        if is_fixed or self.unpaired:
+            checks.unused(
+                "with scope 'benchmark'" if is_fixed else "with unpaired",
+                unpaired=(is_fixed and self.unpaired) or None,
+                by=self.by or None,
+                quantile=self.quantile,
+                wins=self.wins or None,
+                relative=self.relative or None,
+                method=None if self.method == "exact" else self.method,
+            )
 
     @property
     def asked(self) -> Asked:

@@ -1,0 +1,51 @@
+"""What the limits for separate arms and for a benchmark's repeats pay."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+from payments.reference_limits import spent
+
+import rademacher as rd
+from rademacher.inequalities.strata import StratumSample, stratified_lower
+
+DELTA = 0.08
+
+
+def test_each_limit_on_arms_is_the_stratified_bound_at_delta():
+    old, new = np.repeat([2, 7], [60, 40]), np.repeat([2, 7], [30, 50])
+    result = rd.compare(old, new, margin=0.1, unpaired=True, bounds=(2, 7), delta=DELTA)
+    strata = [
+        StratumSample(np.array([-2.0, -7.0]), np.array([60, 40]), -7, -2, 1),
+        StratumSample(np.array([2.0, 7.0]), np.array([30, 50]), 2, 7, 1),
+    ]
+    low = stratified_lower(strata, level=DELTA)
+    high = -stratified_lower([each.negated() for each in strata], level=DELTA)
+    assert (result.gain.low, result.gain.high) == pytest.approx((low, high))
+    assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA]]
+
+
+def test_at_each_limit_on_repeats_the_gamblers_hold_one_over_delta():
+    rng = np.random.default_rng(0)
+    old, new = ([rng.integers(0, 5, rng.integers(2, 6)) / 4 for _ in range(30)] for _ in range(2))
+    tables = [
+        {"id": [f"q{i}" for i, own in enumerate(run) for _ in own], "score": np.concatenate(run)}
+        for run in (old, new)
+    ]
+    result = rd.compare(*tables, margin=0.1, scope="benchmark", bounds=(0, 1), delta=DELTA)
+    pairs = [min(len(a), len(b)) for a, b in zip(old, new, strict=True)]
+
+    def wealth(multiple, gain, sign):
+        stake = multiple * math.sqrt(8 * math.log(1 / DELTA) / sum(1 / m for m in pairs))
+        stake = min(stake, 0.95 * min(pairs) / ((1 + sign * gain) / 2))
+        return math.prod(
+            (1 + stake / m * sign * (y - x - gain) / 2) ** (m / len(a) / len(b))
+            for a, b, m in zip(old, new, pairs, strict=True)
+            for x, y in itertools.product(a, b)
+        )
+
+    for limit, sign in (result.gain.low, 1), (result.gain.high, -1):
+        mean = np.mean([wealth(multiple, limit, sign) for multiple in (1, 2, 4, 8)])
+        assert 1 <= mean * DELTA < 1.01
+    assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA]]
