@@ -47,19 +47,13 @@ def cells(quick):
 
     rates = np.linspace(0.1, 0.9, 30), np.linspace(0.7, 0.3, 30)
     repeats = np.linspace(20, 60, 30).astype(int), np.linspace(50, 25, 30).astype(int)
-    fresh, cached = (
-        simulated(
-            name,
-            0.1,
-            partial(tries, rates, repeats, is_cached=is_cached),
-            0.0,
-            300,
-            quick,
-            fewest=30,
-        )
-        for name, is_cached in (("30 examples, 20 to 60 repeats", False), ("cached repeats", True))
-    )
+    draw = partial(tries, rates, repeats, is_cached=False)
+    fresh = simulated("30 examples, 20 to 60 repeats", 0.1, draw, 0.0, 200, quick)
+    draw = partial(tries, rates, np.full((2, 30), 300), is_cached=True)
+    cached = simulated("30 examples, cached repeats", 0.1, draw, 0.0, 100, quick, fewest=30)
     control = Method("copies counted", partial(benchmark, allow_repeats=True), "control")
     command = "compare --scope benchmark"
-    found += measure(command, [Method("exact", benchmark)], [fresh, cached], judge)
+    found += measure(
+        command, [Method("exact", benchmark, most=8 if quick else None)], [fresh, cached], judge
+    )
     return found + measure(command, [control], [cached], judge)

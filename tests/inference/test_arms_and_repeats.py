@@ -1,5 +1,7 @@
 """`compare` on separate arms, and on the repeats of a fixed benchmark."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -167,3 +169,34 @@ def test_a_benchmark_drops_no_example():
 
 def test_logs_on_the_command_line(cli):
     assert cli("compare", *map(str, LOGS), "--margin", "0.02", "--scope", "benchmark").status == 0
+
+
+def inspect_log(path, frame):
+    epochs = frame.groupby("id").cumcount() + 1
+    samples = [
+        {"id": id, "epoch": epoch, "input": id, "target": "", "scores": {"acc": {"value": score}}}
+        for id, epoch, score in zip(frame["id"], epochs, frame["score"], strict=True)
+    ]
+    spec = {"model": path.stem, "task": "t", "created": "T1"}
+    path.write_text(
+        json.dumps({"version": 2, "status": "success", "eval": spec, "samples": samples})
+    )
+    return path
+
+
+@pytest.mark.parametrize("gate", [unpaired, fixed])
+def test_logs_give_what_tables_do(gate, tmp_path):
+    runs = frames() if gate is unpaired else [tries(4, 0), tries(3, 1)]
+    logs = map(inspect_log, [tmp_path / "old.json", tmp_path / "new.json"], runs)
+    result = gate(*logs, better="higher")
+    assert width(result) == pytest.approx(width(gate(*runs)))
+    assert "count once" not in str(result)
+
+
+@pytest.mark.parametrize("design", [{"unpaired": True}, {"scope": "benchmark"}])
+def test_a_suite_divides_only_the_upper_limit(design):
+    runs = frames() if "unpaired" in design else [tries(4, 0), tries(4, 1)]
+    checks = [{"name": name, "margin": 0.02, **design} for name in "ab"]
+    gain = rd.compare(*runs, checks=checks).checks["a"].gain
+    assert gain.low == rd.compare(*runs, margin=0.02, **design).gain.low
+    assert gain.high == rd.compare(*runs, margin=0.02, delta=0.025, **design).gain.high
