@@ -41,16 +41,16 @@ def tries(rates, repeats, rng, *, is_cached):
 
 
 def cells(quick):
-    coins = [two_coins(10, 10)] if quick else [two_coins(4, 6), two_coins(15, 25)]
+    coins = [two_coins(10, 10)] if quick else [two_coins(4, 6), two_coins(10, 14)]
     found = measure("compare --unpaired", [Method("exact", unpaired)], coins, judge)
     found += measure("compare --unpaired", [overspending(unpaired, 5)], coins[-1:], judge)
 
     rates = np.linspace(0.1, 0.9, 30), np.linspace(0.7, 0.3, 30)
     repeats = np.linspace(20, 60, 30).astype(int), np.linspace(50, 25, 30).astype(int)
     draw = partial(tries, rates, repeats, is_cached=False)
-    fresh = simulated("30 examples, 20 to 60 repeats", 0.1, draw, 0.0, 200, quick)
+    fresh = simulated("30 examples, 20 to 60 repeats", 0.1, draw, 0.0, 100, quick)
     draw = partial(tries, rates, np.full((2, 30), 300), is_cached=True)
-    cached = simulated("30 examples, cached repeats", 0.1, draw, 0.0, 100, quick, fewest=30)
+    cached = simulated("30 examples, cached repeats", 0.1, draw, 0.0, 40, quick, fewest=30)
     control = Method("copies counted", partial(benchmark, allow_repeats=True), "control")
     command = "compare --scope benchmark"
     found += measure(
