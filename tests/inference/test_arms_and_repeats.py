@@ -120,7 +120,15 @@ def test_limits_hold_whatever_gaps_hide(gate):
 
 @pytest.mark.parametrize("gate", [unpaired, fixed])
 @pytest.mark.parametrize(
-    "option", [{"by": "id"}, {"quantile": 0.5}, {"method": "bootstrap"}, {"strata": "id"}]
+    "option",
+    [
+        {"by": "id"},
+        {"quantile": 0.5},
+        {"method": "bootstrap"},
+        {"strata": "id"},
+        {"wins": True},
+        {"relative": True},
+    ],
 )
 def test_what_has_no_proof_is_refused(gate, option):
     with pytest.raises(rd.InputError, match="cannot be used with"):
@@ -197,6 +205,6 @@ def test_logs_give_what_tables_do(gate, tmp_path):
 def test_a_suite_divides_only_the_upper_limit(design):
     runs = frames() if "unpaired" in design else [tries(4, 0), tries(4, 1)]
     checks = [{"name": name, "margin": 0.02, **design} for name in "ab"]
-    gain = rd.compare(*runs, checks=checks).checks["a"].gain
+    gain = rd.compare(*runs, checks=checks).checks[0].gain
     assert gain.low == rd.compare(*runs, margin=0.02, **design).gain.low
     assert gain.high == rd.compare(*runs, margin=0.02, delta=0.025, **design).gain.high
