@@ -4,7 +4,6 @@ Both take losses in [0, 1]. docs/proofs/arms-and-repeats.md has the statements a
 """
 
 import numpy as np
-import polars as pl
 
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.inequalities.strata import StratumSample, betting_lower, stratified_lower
@@ -36,12 +35,15 @@ def repeats_lower(
     over every way to match old tries with new ones, so the order of the tries does not matter.
     """
     steps = grid_steps(int(pairs.sum()))
-    before = _shares(old[0], np.floor(old[1] * steps))
-    after = _shares(new[0], np.ceil(new[1] * steps))
-    matches = before.join(after, on="example", suffix="_new", maintain_order="left_right")
-    example = matches["example"].to_numpy()
-    gains = (matches["loss"] - matches["loss_new"]).to_numpy() / steps
-    counts = (matches["share"] * matches["share_new"]).to_numpy() * pairs[example]
+    old_examples, old_losses, old_shares = _shares(old[0], np.floor(old[1] * steps))
+    new_examples, new_losses, new_shares = _shares(new[0], np.ceil(new[1] * steps))
+    # Match each old loss, i, with each new one of the same example, j.
+    partners = np.bincount(new_examples)[old_examples]
+    i = np.repeat(np.arange(len(partners)), partners)
+    example = old_examples[i]
+    j = np.searchsorted(new_examples, example) + np.arange(len(i)) - np.searchsorted(i, i)
+    gains = (old_losses[i] - new_losses[j]) / steps
+    counts = old_shares[i] * new_shares[j] * pairs[example]
     # Examples whose bets weigh the same can be pooled, whatever their means.
     kinds = np.unique(weights / pairs, return_inverse=True)[1]
     pools = []
@@ -53,8 +55,8 @@ def repeats_lower(
     return betting_lower(pools, level=level)
 
 
-def _shares(examples: IntArray, losses: FloatArray) -> pl.DataFrame:
-    """Return each example's distinct losses, with the share of its tries that had each."""
-    tries = pl.DataFrame({"example": examples, "loss": losses})
-    counted = tries.group_by("example", "loss", maintain_order=True).len()
-    return counted.select("example", "loss", share=pl.col("len") / pl.sum("len").over("example"))
+def _shares(examples: IntArray, losses: FloatArray) -> tuple[IntArray, FloatArray, FloatArray]:
+    """Return the distinct examples and losses in order, and each one's share of its tries."""
+    distinct, counts = np.unique(np.column_stack([examples, losses]), axis=0, return_counts=True)
+    owners = distinct[:, 0].astype(np.int64)
+    return owners, distinct[:, 1], counts / np.bincount(examples)[owners]
