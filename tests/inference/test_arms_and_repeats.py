@@ -208,3 +208,12 @@ def test_a_suite_divides_only_the_upper_limit(design):
     gain = rd.compare(*runs, checks=checks).checks[0].gain
     assert gain.low == rd.compare(*runs, margin=0.02, **design).gain.low
     assert gain.high == rd.compare(*runs, margin=0.02, delta=0.025, **design).gain.high
+
+
+def test_pass_rates_serve_arms_and_are_refused_on_a_benchmark():
+    old, new = tries(4, 0), tries(4, 1)
+    with pytest.raises(rd.InputError, match="reduce cannot be used"):
+        fixed(old, new, reduce="pass@4")
+    new["id"] += "b"
+    any_passed = [run.groupby("id")["score"].max().to_numpy() for run in (old, new)]
+    assert width(unpaired(old, new, reduce="pass@4")) == pytest.approx(width(unpaired(*any_passed)))

@@ -53,8 +53,10 @@ def compare_on_benchmark(
 ) -> Comparison:
     """Say whether the new run's expected score here is worse by more than the margin."""
     require_plain_options(reading, "scope 'benchmark'")
-    if (reduce := reading.given().get("reduce", "mean")) != "mean":
-        checks.unused("with scope 'benchmark', which bounds the mean of the tries", reduce=reduce)
+    if reading.passes:
+        checks.unused(
+            "with scope 'benchmark', which bounds the mean of the tries", reduce=reading.reduce
+        )
     (cells, table), names = read_repeats(scores, other, reading, gate.asked, _with_means)
     metric, columns = Mean(table), [table.names.index(name) for name in names]
     examples = _numbered(cells, "id")
