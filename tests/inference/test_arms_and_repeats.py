@@ -217,3 +217,18 @@ def test_pass_rates_serve_arms_and_are_refused_on_a_benchmark():
     new["id"] += "b"
     any_passed = [run.groupby("id")["score"].max().to_numpy() for run in (old, new)]
     assert width(unpaired(old, new, reduce="pass@4")) == pytest.approx(width(unpaired(*any_passed)))
+
+
+def test_a_logs_reduced_score_is_not_counted_once_for_each_epoch(tmp_path):
+    runs, logs = [tries(4, 0), tries(4, 1)], [tmp_path / "old.json", tmp_path / "new.json"]
+    for path, run in zip(logs, runs, strict=True):
+        log = json.loads(inspect_log(path, run).read_text())
+        best = run.groupby("id")["score"].max()
+        samples = [{"sample_id": id, "value": value} for id, value in best.items()]
+        log["eval"]["config"] = {"epochs": 4, "epochs_reducer": ["max"]}
+        log["reductions"] = [{"scorer": "acc", "reducer": "max", "samples": samples}]
+        path.write_text(json.dumps(log))
+    with pytest.raises(Question, match="reduces an example's epochs") as asked:
+        fixed(*logs, better="higher", allow_repeats=True)
+    (answer,) = asked.value.answers.values()
+    assert width(fixed(*logs, better="higher", **answer)) == pytest.approx(width(fixed(*runs)))

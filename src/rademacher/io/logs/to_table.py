@@ -11,7 +11,7 @@ import polars as pl
 
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
-from rademacher.core.errors import InputError, counted, nearest, quote
+from rademacher.core.errors import InputError, Question, counted, nearest, quote
 from rademacher.core.options import Missing
 from rademacher.core.scores import Flaky, Provenance
 from rademacher.io.logs.averages import average_notes
@@ -151,6 +151,12 @@ def _attempts_of(
         rows, is_scored = examples.rows(run, own), ~np.isnan(values)
         notes += choice.headline_notes(run, mean_by_row(rows[is_scored], values[is_scored])[1])
         if reducer := run.reducers.get(choice.metric):
+            if counts_tries:
+                raise Question(
+                    f"{run.source} reduces an example's epochs to one score, by {quote(reducer)}, "
+                    "and the bound on a benchmark is proved only for their mean.",
+                    {"Compare the mean of the epochs": {"reduce": "mean"}},
+                )
             notes.append(f"An example's epochs are reduced by {quote(reducer)}, and count once.")
         elif len(np.unique(rows)) < len(rows) and not counts_tries:
             notes.append("Epochs and repeats of an example are averaged, and count once.")

@@ -74,6 +74,13 @@ def conclude(
         score=metric.scores.provenance.score,
         scoring_changes=metric.scores.provenance.changes,
         limit=metric.scores.provenance.limit,
+        reduce=metric.scores.provenance.reduce,
+        flaky=tuple(
+            each
+            for means, k in runs
+            for each in means.scores.provenance.flaky
+            if each.name == means.scores.names[k]
+        ),
         dropped=sum(each.dropped for each in tables),
         filled=filled,
         allow_inconclusive=gate.allow_inconclusive,
