@@ -29,7 +29,7 @@ def table(m, n, shifts=(1.5, 1.0), seed=0):
 
 
 def metric(columns, seed=0):
-    return metric_of(rd.read(columns, label="y", metric="auc"), seed=seed)
+    return metric_of(rd.read(columns, label="y", metric="auc", rows="examples"), seed=seed)
 
 
 def select(columns, **options):

@@ -266,6 +266,6 @@ def test_refusals_give_a_way_out():
 
 
 def test_with_no_range_a_stray_column_is_warned_of():
-    table = {"a": [0.5, 1, 0.2], "latency": [310, 95, 120]}
+    table = {"a": [0.5, 1, 0.2], "b": [31, 9, 12]}
     assert "every column of numbers" in rd.select(table, method="bootstrap").notes[-1]
     assert not rd.select(table, method="bootstrap", bounds=(0, 500)).notes

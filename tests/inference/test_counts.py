@@ -11,7 +11,8 @@ import rademacher as rd
 from rademacher.core.budget import Budget
 from rademacher.inequalities.gaffke import gaffke_upper
 from rademacher.inference.metrics.unpaired import Unpaired, overlap_lower
-from rademacher.tables.accuracies import as_one_row, possible_counts
+from rademacher.tables.accuracies import possible_counts
+from rademacher.tables.arrays import as_one_row
 
 PAPER = "model,params,accuracy,n\ngpt,7,85.7%,1000\nllama,8,81.0%,1000\nphi,3,70.1%,2000\n"
 
@@ -32,7 +33,7 @@ def totals(data, **options):
 
 
 def test_the_advice_to_give_a_count_works(write):
-    with pytest.raises(rd.InputError, match="--count n"):
+    with pytest.raises(rd.InputError, match="count='n'"):
         rd.select(write(PAPER))
     result = rd.select(write(PAPER), count="n")
     assert (result.best.name, result.best.estimate, result.n) == ("gpt", 0.857, 2000)

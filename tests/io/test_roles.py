@@ -217,7 +217,7 @@ HONEST = {
     "a baseline at one half": {"base": 0.5, "a": reals(0.3), "b": reals(0.7)},
     "models named after losses": {"focal_loss": A, "hinge_loss": B, "plain": Y},
     "one metric of several models": {"a_f1": reals(0.5), "b_f1": reals(0.6)},
-    "a few ties": {"a": A, "b": np.where(np.arange(N) < 10, 0.5, B)},
+    "ties": {"a": A, "b": np.where(np.arange(N) < 70, 0.5, B)},
     "an ensemble": {"a": A, "b": B, "either": A | B},
     "equal candidates": {"a": A, "b": A, "c": A},
     "a name like an index": {"flat": A, "hnsw_idx": B},

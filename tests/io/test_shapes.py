@@ -41,7 +41,7 @@ def test_excluding_the_count_does_not_make_accuracies_scores(read):
         ("id,target,prediction,ok\nq1,A,A,1\nq2,B,C,0\n", {"ok": 1}),
         ("test,pass\nt1,1\nt2,0\n", {"pass": 1}),
         ("test,pass\nt1,pass\nt2,fail\n", {"pass": 1}),
-        ("id,Llama-3-ID,fold_id\nx,1,0\ny,0,2\nz,1,2\n", {"Llama-3-ID": 2}),
+        ("id,Llama-3-ID,shop_id\nx,1,0\ny,0,2\nz,1,2\n", {"Llama-3-ID": 2}),
         ("a,b,c,d,e\nY,t,C,Y,0.5\nN,f,I,Y,0.5\n", {"a": 1, "b": 1, "c": 1, "d": 2, "e": 1}),
         ("id,grade,sex,a\nx,C,F,1\ny,F,F,0\n", {"a": 1}),
         ("# a=1, b=2\na,b\n1,0\n1,1\n", {"a": 2, "b": 1}),

@@ -13,7 +13,7 @@ ORDER_CHECK = 1.0001
 
 def select(**options):
     columns = {"y": LABEL, "right": LABEL, "wrong": -LABEL, "same": LABEL}
-    return rd.select(columns, label="y", metric="auc", **options)
+    return rd.select(columns, label="y", metric="auc", rows="examples", **options)
 
 
 def test_one_model_pays_for_the_quorum_and_the_order_check():

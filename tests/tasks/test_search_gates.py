@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 import rademacher as rd
+from rademacher.core.result import ONE_LOOK
 
 SCORES, LABELS = list(range(200)), [0] * 100 + [1] * 100
 REGIONS = {"region": ["EU"] * 200 + ["SA"] * 200}
@@ -19,16 +20,18 @@ def _table(folder, **columns):
     return path
 
 
-def _check(cli, command, status, verdict):
+def _check(cli, command, status, verdict, word=None):
     gated, plain = cli(*command, "--gate"), cli(*command)
     assert (gated.status, plain.status) == (status, 0)
-    assert gated.out.split()[0] == verdict.upper()
+    assert gated.out.split("  ")[0] == (word or verdict.upper())
     assert verdict.upper() not in plain.out
     as_json = cli(*command, "--gate", "--json")
     assert as_json.status == status
     ungated = json.loads(cli(*command, "--json").out)
     assert ungated["verdict"] is None
-    assert json.loads(as_json.out) == ungated | {"verdict": verdict}
+    # A gate that is not met also warns against trying again.
+    assumptions = ungated["assumptions"] + [ONE_LOOK] * bool(status)
+    assert json.loads(as_json.out) == ungated | {"verdict": verdict, "assumptions": assumptions}
 
 
 @pytest.mark.parametrize(
@@ -43,7 +46,8 @@ def test_threshold_gate_needs_a_certificate(cli, tmp_path, recall, status, verdi
 @pytest.mark.parametrize(("correct", "status", "verdict"), [(EVEN, 0, "pass"), (UNEVEN, 3, "fail")])
 def test_slices_gate_fails_on_a_finding(cli, tmp_path, correct, status, verdict):
     path = _table(tmp_path, correct=correct, **REGIONS)
-    _check(cli, ["slices", path, "--score", "correct", "--by", "region"], status, verdict)
+    command = ["slices", path, "--score", "correct", "--by", "region"]
+    _check(cli, command, status, verdict, "FAIL" if status else "NO FINDING")
 
 
 def test_only_a_gate_sets_a_requirement():

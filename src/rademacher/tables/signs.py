@@ -40,6 +40,8 @@ def has_fractions(column: Column) -> bool:
 def unlike_the_rest(scores: Sequence[Column]) -> list[Column]:
     """Return the columns of another kind or size than the rest. A constant one fits any kind."""
     varied = {c: v for c in scores if len(v := finite_values(c)) >= FEWEST_ROWS and np.ptp(v)}
+    # Wins, ties and losses are of a kind with 0 and 1.
+    varied = {c: v for c, v in varied.items() if is_binary(c) or not np.isin(v, (0, 0.5, 1)).all()}
     not_binary = {column: np.mean((v != 0) & (v != 1)) for column, v in varied.items()}
     not_whole = {column: np.mean(v != np.rint(v)) for column, v in varied.items()}
     # In a tie, 0 and 1 are the likelier scores, and larger whole numbers the likelier counts.
@@ -59,8 +61,11 @@ def odd_constants(scores: Sequence[Column]) -> list[Column]:
     others = [column for column in scores if column not in constants] if constants else []
     if not others or len(others[0]) < FEWEST_ROWS or not all(map(is_binary, others)):
         return []
-    spellings = {level for column in others for level in column.coded.levels}
-    return [c for c in constants if c.coded.levels[0] not in spellings and not c.is_empty]
+    # With every 1 as a 0, "1.0" and "0.0" are alike, and "1" is not.
+    styles = {level.replace("1", "0") for column in others for level in column.coded.levels}
+    return [
+        c for c in constants if c.coded.levels[0].replace("1", "0") not in styles and not c.is_empty
+    ]
 
 
 def summaries_among(scores: Sequence[Column]) -> list[Column]:
@@ -126,6 +131,8 @@ def spelled_alike(truth: Column, columns: Sequence[Column]) -> list[Column]:
 
 def share_of_labels(column: Column, truth: Column) -> float:
     """Return the share of a column's cells that hold one of the truth's classes."""
+    if is_binary(column) and is_binary(truth):
+        return 1.0
     codes = Classes.of(truth.coded.levels).codes(column)
     return float(np.mean(codes[~np.isnan(codes)] >= 0)) if not np.isnan(codes).all() else 1.0
 

@@ -176,7 +176,9 @@ def test_a_cluster_of_two_processes(client, tmp_path, cli):
     commands = [("select",), ("cdf", "--column", "a", "--by", "b"), ("complexity", "--seed", 1)]
     for command in commands:
         run = cli(*command, folder, "--scheduler", client.scheduler.address, "--json")
-        assert json.loads(run.out) == json.loads(cli(*command, folder, "--json").out)
+        # Sums in another order differ in their last digits.
+        read = partial(json.loads, parse_float=lambda text: round(float(text), 12))
+        assert read(run.out) == read(cli(*command, folder, "--json").out)
         piped = cli(*command, "-", "--scheduler", client.scheduler.address, stdin=b"a,b\n1,0\n")
         assert piped.status == 2
         assert "cannot be read in parts" in piped.err
