@@ -61,6 +61,7 @@ from .tasks.planning.api import sample_size as sample_size
 from .tasks.planning.result import AccuracyPlan as AccuracyPlan
 from .tasks.planning.result import GapPlan as GapPlan
 from .tasks.planning.result import GatePlan as GatePlan
+from .tasks.planning.suite import SuitePlan as SuitePlan
 from .tasks.racing.api import race as race
 from .tasks.racing.result import RaceResult as RaceResult
 from .tasks.racing.session import Race as Race

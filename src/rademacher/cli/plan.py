@@ -36,6 +36,7 @@ def plan(
     power: float | None = None,
     tried: int | None = None,
     margin: float | None = None,
+    checks: Path | None = None,
     old: str | None = None,
     new: str | None = None,
     delta: Delta = DEFAULT_DELTA,
@@ -78,6 +79,8 @@ def plan(
     margin
         With a pilot: plan for an equally good model to pass compare with this margin. Only this
         plan takes --label, --strata and the other options of metric and design.
+    checks
+        With a pilot: plan for it to pass every required check in this TOML file.
     old
         With --margin: the old run's name, where there are more than two candidates.
     new
@@ -86,14 +89,15 @@ def plan(
     import rademacher as rd
 
     paths = pilot or []
-    if margin is not None and len(paths) > 2:
+    is_gate = margin is not None or checks is not None
+    if is_gate and len(paths) > 2:
         raise InputError(
             f"A plan for a gate takes OLD and NEW, and {len(paths)} paths were given. Put each "
             "run's logs in one folder."
         )
-    output.check(paths)
+    output.check([*paths, *filter(None, [checks])])
     result = rd.sample_size(
-        *([paths or None] if margin is None else paths),
+        *(paths if is_gate else [paths or None]),
         epsilon=epsilon,
         candidates=candidates,
         method=method,
@@ -107,6 +111,7 @@ def plan(
         power=power,
         tried=tried,
         margin=margin,
+        checks=checks,
         old=old,
         new=new,
         delta=delta,

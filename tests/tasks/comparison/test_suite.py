@@ -142,3 +142,28 @@ def test_bad_checks_are_named(gate, old, new, message):
 def test_a_check_needs_a_margin():
     with pytest.raises(rd.InputError, match="'check 1': It needs a margin"):
         rd.compare(OLD, OLD, checks=[{"score": "correct"}])
+
+
+def test_a_plan_shares_the_chance_of_failing_and_names_the_hardest_check(gate, cli):
+    new = OLD | {"correct": OLD["correct"] ^ (ROW % 13 == 0)}
+    gate(new, CHECKS + 'relative = true\nmargin = 0.1\n[[check]]\nscore = "correct"\nwins = true')
+    run = cli("plan", "main.csv", "pr.csv", "--checks", "checks.toml", "--margin", 0.01, "--json")
+    plan = json.loads(run.out)
+    quality, cost = plan["checks"]
+    assert quality["n"] == rd.sample_size(OLD, new, score="correct", margin=0.05, power=0.9).n
+    assert cost["margin"] == pytest.approx(0.1 * OLD["cost_usd"].mean())
+    assert (plan["needs_most"], plan["n"], plan["unsized"]) == ("cost", cost["n"], ["check 4"])
+    assert (
+        cli(
+            "plan",
+            "main.csv",
+            "pr.csv",
+            "--checks",
+            "checks.toml",
+            "--margin",
+            0.01,
+            "--output",
+            "p.png",
+        ).status
+        == 0
+    )

@@ -10,6 +10,7 @@ from rademacher.core.checks import unused
 from rademacher.core.cluster import joining
 from rademacher.core.errors import InputError, NoPairs, Question
 from rademacher.core.options import DEFAULT_DELTA, CompareMethod, Scope
+from rademacher.inference.terms import Gate
 from rademacher.io.checks_file import in_check, read_checks
 from rademacher.io.open import opening_once
 from rademacher.tables.options import FAILURE_OPTIONS, METRIC_OPTIONS, ReadOptions, takes
@@ -19,7 +20,6 @@ from rademacher.tasks.comparison.latency import compare_quantiles
 from rademacher.tasks.comparison.means import compare_means
 from rademacher.tasks.comparison.result import Comparison
 from rademacher.tasks.comparison.suite import Suite, suite_of
-from rademacher.tasks.comparison.terms import Gate
 
 
 @takes((*METRIC_OPTIONS, *FAILURE_OPTIONS))

@@ -11,13 +11,13 @@ from rademacher.core.result import ONE_LOOK
 from rademacher.core.scores import Scores
 from rademacher.inequalities.two_runs import repeats_lower
 from rademacher.inference.metrics.mean import Mean
+from rademacher.inference.terms import Gate
 from rademacher.io.scores import read_repeats
 from rademacher.tables.arrange import Cells
 from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions
 from rademacher.tasks.comparison.conclusion import conclude, require_plain_options
 from rademacher.tasks.comparison.result import Comparison
-from rademacher.tasks.comparison.terms import Gate
 
 _ASSUMPTIONS = (
     "The gain is that of endless repeats of these very examples, and says nothing of others.",

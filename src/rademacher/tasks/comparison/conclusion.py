@@ -8,11 +8,11 @@ from rademacher.core import checks
 from rademacher.inference.gate import examples_by_scaling, outcome_of
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_POWER
+from rademacher.inference.terms import Gate
 from rademacher.tables.declarations import ASSUMED_RANGE
 from rademacher.tables.options import SCORE_OPTIONS, ReadOptions
 from rademacher.tasks.comparison.means import GAPS_NOTE, check_margin
 from rademacher.tasks.comparison.result import Comparison, Difference
-from rademacher.tasks.comparison.terms import Gate
 
 LeastGain = Callable[[int, int, float], float]
 """Bounds from below, at a level, the first run's mean loss less the second's. The old run is 0."""

@@ -16,6 +16,7 @@ from rademacher.inequalities import quantile_difference
 from rademacher.inference.design import STEADY
 from rademacher.inference.gate import examples_by_scaling, outcome_of
 from rademacher.inference.pilot import DEFAULT_POWER
+from rademacher.inference.terms import Gate
 from rademacher.io.samples import TimedRun, read_two_samples
 from rademacher.report.phrases import percentile
 from rademacher.tables.failures import are_too_many
@@ -24,7 +25,6 @@ from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions
 from rademacher.tables.samples import Sample, notes_on_order
 from rademacher.tables.units import Unit
 from rademacher.tasks.comparison.result import Comparison, Difference
-from rademacher.tasks.comparison.terms import Gate
 
 _INDEPENDENT = (
     "Each run's values are independent draws from one distribution, and the two runs are by design "

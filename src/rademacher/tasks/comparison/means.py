@@ -11,7 +11,7 @@ import numpy as np
 from rademacher.complexity.randomness import resolve_seed
 from rademacher.core import checks
 from rademacher.core.budget import Budget
-from rademacher.core.errors import InputError, Question
+from rademacher.core.errors import InputError
 from rademacher.core.options import UNBOUNDED, Better
 from rademacher.core.result import ONE_LOOK
 from rademacher.core.scores import Scores
@@ -27,14 +27,13 @@ from rademacher.inference.metrics.base import Metric, with_gaps_at_best
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.metrics.relative import Relative
 from rademacher.inference.pilot import DEFAULT_POWER
+from rademacher.inference.terms import Gate
 from rademacher.inference.union import assumptions_of
 from rademacher.io.scores import Pair, read_pair
 from rademacher.tables.declarations import RangeQuestion
-from rademacher.tables.limit import limit_of
 from rademacher.tables.options import ReadOptions
 from rademacher.tasks.comparison.changes import ChangeCounts, changes_of, counted_words
 from rademacher.tasks.comparison.result import Changes, Comparison, Difference
-from rademacher.tasks.comparison.terms import Gate
 from rademacher.tasks.comparison.wins import as_wins, has_wins
 from rademacher.tasks.comparison.worse import with_worse
 
@@ -46,7 +45,7 @@ GAPS_NOTE = (
 
 def compare_means(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Comparison:
     """Say whether the new run's metric is worse than the old run's by more than the margin."""
-    margin = _relative_margin(gate) if gate.relative else checks.number(gate.margin, "margin")
+    margin = gate.numeric_margin
     checks.unused("without quantile", failures=reading.failures, not_failures=reading.not_failures)
     measure: Callable[[Scores], Metric] = partial(
         metric_of, seed=resolve_seed(gate.rng), approximate=gate.method == "bootstrap"
@@ -140,20 +139,6 @@ def _read(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Pa
             meaning = "Gate on wins less losses, with the margin as a share of the examples"
             question.answers = {**question.answers, meaning: {"wins": True}}
         raise
-
-
-def _relative_margin(gate: Gate) -> float:
-    """Return the margin as a share. From 1 up it may be a percentage, so that must be written."""
-    margin, unit = limit_of(gate.margin, "margin")
-    if unit == "%":
-        return margin / 100
-    if abs(share := checks.number(gate.margin, "margin")) >= 1:
-        raise Question(
-            f"With relative, margin is a share of the old mean. Does {share:g} mean {share:g}%?",
-            {"Yes": {"margin": f"{share:g}%"}},
-            [f"For a change of {share:g} times the old mean, write {100 * share:g}%."],
-        )
-    return share
 
 
 def _check_relative(scores: Scores, margin: float) -> None:

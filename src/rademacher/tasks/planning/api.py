@@ -1,9 +1,11 @@
 """How many examples are needed."""
 
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from rademacher.complexity.randomness import Rng
-from rademacher.core import checks
+from rademacher.core import checks as check
 from rademacher.core.errors import InputError
 from rademacher.core.options import (
     DEFAULT_DELTA,
@@ -13,6 +15,7 @@ from rademacher.core.options import (
     PlanMethod,
 )
 from rademacher.inference.pilot import DEFAULT_POWER
+from rademacher.inference.terms import Gate
 from rademacher.io.scores import read_scores
 from rademacher.tables.declarations import require_direction
 from rademacher.tables.options import METRIC_OPTIONS, SCORE_OPTIONS, ReadOptions, takes
@@ -20,6 +23,7 @@ from rademacher.tasks.planning.accuracy import plan_accuracy, plan_class
 from rademacher.tasks.planning.gap import plan_gap
 from rademacher.tasks.planning.gate import plan_gate
 from rademacher.tasks.planning.result import AccuracyPlan, GapPlan, GatePlan
+from rademacher.tasks.planning.suite import SuitePlan, plan_suite
 
 
 @takes(METRIC_OPTIONS)
@@ -40,12 +44,13 @@ def sample_size(
     power: float | None = None,
     tried: int | None = None,
     margin: float | None = None,
+    checks: str | os.PathLike[str] | Sequence[Mapping[str, Any]] | None = None,
     old: str | None = None,
     new: str | None = None,
     delta: float = DEFAULT_DELTA,
     rng: Rng = None,
     **options: Any,
-) -> AccuracyPlan | GapPlan | GatePlan:
+) -> AccuracyPlan | GapPlan | GatePlan | SuitePlan:
     """Say how many examples are needed.
 
     With `epsilon`: for all `candidates` estimates to be within epsilon of the truth, by inverting
@@ -94,6 +99,8 @@ def sample_size(
         With a pilot, how many candidates there are in all, if it holds only some.
     margin : float, optional
         With a pilot, plan for a gate that lets the new run be this much worse.
+    checks : path or list of dict, optional
+        With a pilot, plan for this suite of gates, as `compare` takes it.
     old, new : str, optional
         With `margin`, the runs' names, where there are more than two candidates.
     delta : float, default 0.05
@@ -106,7 +113,7 @@ def sample_size(
 
     Returns
     -------
-    AccuracyPlan, GapPlan or GatePlan
+    AccuracyPlan, GapPlan, GatePlan or SuitePlan
         For `epsilon`, a pilot, or a pilot and `margin`. The answer is its `n`.
 
     Examples
@@ -115,43 +122,35 @@ def sample_size(
     >>> rd.sample_size({"main": main, "pr": pr}, margin=0.01).n
     1612
     """
-    delta = checks.delta(delta)
+    delta = check.delta(delta)
     reading = ReadOptions(**options)
     shape = {"dimension": dimension, "radius": radius, "input_norm": input_norm}
     shape |= {"depth": depth, "count": count}
-    if margin is not None:
-        checks.unused("with margin", epsilon=epsilon, candidates=candidates, gap=gap, tried=tried)
-        checks.unused("with margin", function_class=function_class, **shape)
-        return plan_gate(
-            pilot,
-            other,
-            reading,
-            old=old,
-            new=new,
-            margin=checks.number(margin, "margin"),
-            power=DEFAULT_POWER if power is None else checks.fraction(power, "power"),
-            method=checks.choice(cast(CompareMethod, method or "exact"), "method", CompareMethod),
-            delta=delta,
-            rng=rng,
-        )
+    if margin is not None or checks is not None:
+        check.unused("with a gate", epsilon=epsilon, candidates=candidates, gap=gap, tried=tried)
+        check.unused("with a gate", function_class=function_class, **shape)
+        power = DEFAULT_POWER if power is None else check.fraction(power, "power")
+        terms = dict[str, Any](margin=margin, old=old, new=new, delta=delta, rng=rng)
+        terms["method"] = method or "exact"
+        if checks is not None:
+            return plan_suite(pilot, other, checks, reading, power, **terms)
+        return plan_gate(pilot, other, reading, Gate(**terms), power)
     measuring = {k: value for k, value in reading.given().items() if k not in SCORE_OPTIONS}
-    checks.unused(
-        "without margin: only a plan for a gate takes more than a plain mean", **measuring
-    )
-    checks.unused("without margin", other=other, old=old, new=new, rng=rng)
+    check.unused("without margin: only a plan for a gate takes more than a plain mean", **measuring)
+    check.unused("without margin", other=other, old=old, new=new, rng=rng)
     if function_class in (None, "finite"):
-        checks.unused("without an infinite class", **shape)
+        check.unused("without an infinite class", **shape)
     if pilot is None:
         given = reading.given()
         bounds = given.pop("bounds", None)
-        checks.unused("without a pilot table", gap=gap, power=power, tried=tried, **given)
+        check.unused("without a pilot table", gap=gap, power=power, tried=tried, **given)
         if epsilon is None:
             raise InputError("Give epsilon, the accuracy wanted, or a pilot table of scores.")
         if function_class not in (None, "finite"):
-            checks.choice(function_class, "function_class", ClassName)
-            checks.unused("with an infinite class", candidates=candidates, bounds=bounds)
+            check.choice(function_class, "function_class", ClassName)
+            check.unused("with an infinite class", candidates=candidates, bounds=bounds)
             theorem = cast(ClassPlanMethod, method or "rademacher")
-            checks.choice(theorem, "With an infinite class, method", ClassPlanMethod)
+            check.choice(theorem, "With an infinite class, method", ClassPlanMethod)
             return plan_class(epsilon, function_class, shape, theorem, delta)
         if method == "growth":
             raise InputError(
@@ -160,13 +159,13 @@ def sample_size(
             )
         return plan_accuracy(
             epsilon,
-            1 if candidates is None else checks.count(candidates, "candidates"),
-            cast(PlanMethod, checks.choice(method or "exact", "method", PlanMethod)),
+            1 if candidates is None else check.count(candidates, "candidates"),
+            cast(PlanMethod, check.choice(method or "exact", "method", PlanMethod)),
             delta,
-            (0.0, 1.0) if bounds is None else checks.bounds(bounds),
+            (0.0, 1.0) if bounds is None else check.bounds(bounds),
         )
-    checks.unused("with a pilot table", epsilon=epsilon, candidates=candidates, method=method)
-    checks.unused("with a pilot table", function_class=function_class)
+    check.unused("with a pilot table", epsilon=epsilon, candidates=candidates, method=method)
+    check.unused("with a pilot table", function_class=function_class)
     scores = read_scores(pilot, reading)
     require_direction(scores.provenance, scores.names, is_gate=False, needs_range=False)
     return plan_gap(scores, gap, DEFAULT_POWER if power is None else power, tried, delta)

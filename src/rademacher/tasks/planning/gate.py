@@ -5,22 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from rademacher.complexity.randomness import Rng, resolve_seed
+from rademacher.complexity.randomness import resolve_seed
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
-from rademacher.core.options import CompareMethod
 from rademacher.inequalities.binomial import clopper_pearson_upper
 from rademacher.inference import gate
 from rademacher.inference.metrics import metric_of
 from rademacher.inference.metrics.base import Metric
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import FEWEST_PILOT_ROWS
+from rademacher.inference.terms import Gate
 from rademacher.inference.union import assumptions_of
 from rademacher.io.scores import Pair, read_pair
 from rademacher.report.phrases import about
 from rademacher.tables.declarations import require_direction
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.pairs import Asked
 from rademacher.tasks.planning.accuracy import LARGEST_PLAN
 from rademacher.tasks.planning.result import GatePlan, PassPoint
 
@@ -34,27 +33,22 @@ _LIKE_THE_PILOT = (
 
 
 def plan_gate(
-    pilot: object,
-    other: object,
-    reading: ReadOptions,
-    *,
-    old: str | None,
-    new: str | None,
-    margin: float,
-    power: float,
-    method: CompareMethod,
-    delta: float,
-    rng: Rng,
+    pilot: object, other: object, reading: ReadOptions, terms: Gate, power: float
 ) -> GatePlan:
     """Size `compare` for an equal model, from how the pilot's two runs differ."""
+    method, delta = terms.method, terms.delta
+    margin = terms.numeric_margin
     _check_request(pilot, margin, power)
-    asked = Asked.of(old, new, may_assume_order=True)
+    asked = terms.asked._replace(may_assume_order=True)
     pair = read_pair(pilot, other, reading, asked=asked, needs_range=method == "exact")
     table, names = pair.scores, pair.scores.names
     require_direction(table.provenance, pair.names, is_gate=False, needs_range=False)
-    measure = partial(metric_of, seed=resolve_seed(rng), approximate=method == "bootstrap")
+    measure = partial(metric_of, seed=resolve_seed(terms.rng), approximate=method == "bootstrap")
     # The gate's lower limit fills gaps in the old run's favour.
     metric = measure(table.with_gaps_at_best(names[pair.old]) if table.filled else table)
+    if terms.relative:
+        margin *= float(metric.estimates[pair.old])
+        _check_request(pilot, margin, power)
     _check_pilot(metric, margin)
     distance = margin
     if table.filled:

@@ -6,7 +6,9 @@ from datetime import timedelta
 from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.budget import Budget
+from rademacher.core.errors import Question
 from rademacher.core.options import DEFAULT_DELTA, CompareMethod, Scope
+from rademacher.tables.limit import limit_of
 from rademacher.tables.options import as_names
 from rademacher.tables.pairs import Asked
 
@@ -65,6 +67,21 @@ class Gate:
                 relative=self.relative or None,
                 method=None if self.method == "exact" else self.method,
             )
+
+    @property
+    def numeric_margin(self) -> float:
+        """The margin as a number. A relative one from 1 up may be a percentage, so it asks."""
+        if self.relative and (written := limit_of(self.margin, "margin"))[1] == "%":
+            return written[0] / 100
+        margin = checks.number(self.margin, "margin")
+        if self.relative and abs(margin) >= 1:
+            raise Question(
+                f"With relative, margin is a share of the old mean. Does {margin:g} mean "
+                f"{margin:g}%?",
+                {"Yes": {"margin": f"{margin:g}%"}},
+                [f"For a change of {margin:g} times the old mean, write {100 * margin:g}%."],
+            )
+        return margin
 
     @property
     def asked(self) -> Asked:
