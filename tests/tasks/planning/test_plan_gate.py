@@ -96,7 +96,7 @@ def test_gaps_use_up_the_margin():
         ({"margin": 1}, "write 0.01"),
         ({"margin": 1e-200}, "needs over"),
         ({"margin": 0.01, "power": 0.2}, "0.5 or more"),
-        ({"margin": 0.01, "gap": 0.01}, "gap cannot be used with margin"),
+        ({"margin": 0.01, "gap": 0.01}, "gap cannot be used with a gate"),
         ({"margin": 0.01, "method": "hoeffding"}, "exact, bootstrap"),
         ({"margin": 0.01, "pilot": None}, "needs a pilot"),
         ({"margin": 0.01, "pilot": pilot(2, 9)}, "at least 10"),
