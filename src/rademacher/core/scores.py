@@ -60,6 +60,8 @@ class Provenance:
     """How each example's repeats were asked to become one score, such as "pass@2"."""
     flaky: tuple[Flaky, ...] = ()
     """One entry for each candidate that has repeats."""
+    has_uneven_tries: bool = False
+    """Whether two candidates that scored an example differ in their number of tries at it."""
     passed_over: int = 0
     """Candidates that a judge scored, and that were then left out."""
     are_rows_checked: bool = False

@@ -29,7 +29,7 @@ from rademacher.tables.column import Coded, Column, Origin, encode
 from rademacher.tables.independence import MOST_STRATA, are_row_numbers, check_scores
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.spare import SPARE
-from rademacher.tables.tries import check_passes, flaky_in_table, pass_rates
+from rademacher.tables.tries import are_uneven, check_passes, flaky_in_table, pass_rates
 
 # Ids nest in questions, and questions in groups. Rows are averaged by each in turn.
 _NESTING = ("id", "question", "group")
@@ -116,7 +116,9 @@ def complete(cells: Cells) -> Cells:
     if counts.any() and missing == "refuse":
         raise _gap_question(cells, counts, has_gap)
     if counts.any() and missing == "worst":
-        units = Units(cells.options.score_range, cells.options.better or "higher")
+        # A pass rate counts tries of 0 or 1, even where its range is left open.
+        bounds = (0.0, 1.0) if cells.options.passes else cells.options.score_range
+        units = Units(bounds, cells.options.better or "higher")
         ends = {"scores": units.worst, "best_case": units.bounds[units.better == "higher"]}
         filled = {
             role: matrix.transformed(partial(np.nan_to_num, nan=end), cells.planes["scores"])
@@ -141,9 +143,11 @@ def _with_tries_checked(cells: Cells) -> Cells:
             "They must be independent, and their number must not depend on how they went."
         )
         cells = replace(cells, notes=(*cells.notes, note))
-    if cells.inputs[0].table.log is not None:
-        return cells  # A log lists its own, as its reducer may have made the tries equal.
-    return replace(cells, provenance=replace(cells.provenance, flaky=flaky_in_table(cells)))
+    provenance = replace(cells.provenance, has_uneven_tries=are_uneven(cells))
+    # A log lists its own, as its reducer may have made the tries equal.
+    if cells.inputs[0].table.log is None:
+        provenance = replace(provenance, flaky=flaky_in_table(cells))
+    return replace(cells, provenance=provenance)
 
 
 def _gaps(values: Any) -> tuple[IntArray, BoolArray]:

@@ -72,6 +72,19 @@ def _tries_of(cells: Cells, k: int) -> tuple[Array, Array]:
     return rows, values
 
 
+def are_uneven(cells: Cells) -> bool:
+    """Whether two candidates that scored an example differ in their number of tries at it."""
+    codes, levels = cells.examples["id"]
+    most, fewest = np.zeros(len(levels)), np.full(len(levels), np.inf)
+    for k in range(len(cells.names)):
+        rows, values = _tries_of(cells, k)
+        scored = codes[rows][~np.isnan(values)]
+        counts = np.bincount(codes[rows])[scored]
+        most[scored] = np.maximum(most[scored], counts)
+        fewest[scored] = np.minimum(fewest[scored], counts)
+    return bool((fewest < most).any())
+
+
 def flaky_in_table(cells: Cells) -> tuple[Flaky, ...]:
     """List each candidate's flaky examples, unless the rows that share a key are only a group."""
     options, key = cells.options, cells.inputs[0].roles.key

@@ -187,3 +187,31 @@ def test_the_examples_needed_for_a_share_decide_and_a_quarter_of_them_do_not(noi
 
     needed = compare(100).needed
     assert [compare(n).verdict for n in (needed // 4, needed)] == ["inconclusive", "pass"]
+
+
+def tries(repeats, seed, gaps=0.0):
+    """A run that passes each try of 200 examples with a chance of 0.9."""
+    rng, n = np.random.default_rng(seed), 200 * repeats
+    correct = np.where(rng.random(n) < gaps, np.nan, rng.random(n) < 0.9)
+    return {"id": [f"q{k // repeats}" for k in range(n)], "correct": correct}
+
+
+@pytest.mark.parametrize("merging", [{"group": "id"}, {"reduce": "mean"}, {"reduce": "pass^2"}])
+def test_wins_refuse_runs_with_different_numbers_of_repeats(merging):
+    # Counted as they are, these equal models would be a regression by over 30 points.
+    with pytest.raises(rd.InputError, match="as many repeats"):
+        rd.compare(tries(2, 0), tries(10, 1), margin=0.2, wins=True, **merging)
+    assert rd.compare(tries(2, 0), tries(10, 1), margin=0.2, **merging)
+    assert rd.compare(tries(10, 0), tries(10, 1), margin=0.2, wins=True, **merging)
+
+
+def test_a_gap_or_an_absent_example_is_no_difference_in_repeats():
+    new = {name: column[4:] for name, column in tries(4, 1, gaps=0.01).items()}
+    assert rd.compare(tries(4, 0), new, margin=0.3, wins=True, reduce="mean", missing="worst")
+
+
+@pytest.mark.parametrize("reduce", ["pass@2", "pass^2"])
+def test_wins_fill_the_gaps_of_a_pass_rate_with_0_and_1(reduce):
+    runs = tries(4, 0, gaps=0.05), tries(4, 1, gaps=0.05)
+    options = {"margin": 0.02, "wins": True, "reduce": reduce, "missing": "worst"}
+    assert rd.compare(*runs, **options).gain == rd.compare(*runs, bounds=(0, 1), **options).gain

@@ -118,7 +118,8 @@ def compare_means(scores: object, other: object, reading: ReadOptions, gate: Gat
         ledger=(below, above),
         _row=metric.design.unit,
         _is_graded=not declared.is_binary and declared.measure.holds != "classes",
-        _could_count_wins=has_wins(table.measure) and not table.is_binary,
+        _could_count_wins=has_wins(table.measure)
+        and not (table.is_binary or table.provenance.has_uneven_tries),
         **({} if changes is None else _changes(metric, changes)),
     )
     return with_worse(result, pair, optimistic, measure, for_slices, decides=slices_decide)

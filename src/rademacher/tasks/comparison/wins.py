@@ -33,6 +33,12 @@ def as_wins(pair: Pair) -> Pair:
             "cannot be used with cluster, per, proxy, count or a metric such as F1. Leave it out, "
             "or use group in place of cluster, so that each group is one win, tie or loss."
         )
+    if scores.provenance.has_uneven_tries:
+        raise InputError(
+            "wins needs as many repeats of an example from one run as from the other. Fewer "
+            "give more extreme scores, which win or lose even against an equal model. Leave out "
+            "wins to compare the means, or give both runs the same number of repeats."
+        )
     wins = partial(_wins, Units(scores.bounds, scores.better), pair.old, pair.new)
     worst, best = scores.values, scores.best_case
     what = scores.metric or metric_words(measure) or scores.provenance.score
