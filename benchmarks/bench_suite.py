@@ -5,10 +5,13 @@ from measuring import whole_process
 # isort: split
 import sys
 import tempfile
+from bisect import bisect_left
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy import stats
 
 import rademacher as rd
 
@@ -34,16 +37,24 @@ def cost_of_ten(folder, n):
     return times[1] / times[0]
 
 
-def passing_share(trials=300):
-    rng, checks = np.random.default_rng(0), [{"score": name} for name in NAMES[:5]]
-    pairs = (runs(rng, 3000, NAMES[:5]) for _ in range(trials))
-    return np.mean(
-        [bool(rd.compare(*p, checks=checks, margin=0.015, better="higher")) for p in pairs]
-    )
+def is_blocked(n, flipped, broken):
+    old = np.arange(n) < broken
+    new = ~old & (np.arange(n) < flipped)
+    return not rd.compare({"old": old, "new": new}, margin=0.015)
+
+
+def passing_share(n=3000, share=0.08, checks=5):
+    """Sum over how many answers flip, and how many may break, for independent metrics."""
+    flips = stats.binom(n, share)
+    chance = 0.0
+    for flipped in range(int(flips.ppf(1e-5)), int(flips.isf(1e-5))):
+        too_many = bisect_left(range(flipped + 1), True, key=partial(is_blocked, n, flipped))
+        chance += flips.pmf(flipped) * stats.binom.cdf(too_many - 1, flipped, 0.5)
+    return chance**checks
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for n in 3000, 100_000:
             print(f"{n:,} rows: ten checks take {cost_of_ten(Path(scratch), n):.1f} times one")
-    print(f"An equal model passes five checks {passing_share():.0%} of the time")
+    print(f"An equal model passes five checks {passing_share():.1%} of the time")

@@ -5,6 +5,7 @@ import re
 from rademacher.core.formatting import printable
 from rademacher.core.view import Reportable, Sheet
 
+_MOST_OPEN_LINES = 10
 _MOST_ROWS = 50
 # CommonMark's inline markup, with GitHub's tables, mathematics, emoji and mentions.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#@]|:(?=\S)")
@@ -21,6 +22,9 @@ def as_markdown(result: Reportable) -> str:
             answer[-1] += f" ({_escape(text)})"
     small_print = [f"- **Note:** {_escape(note)}" for note in getattr(result, "notes", ())]
     small_print += [f"- {_escape(line)}" for line in view.small_print]
+    if len(small_print) > _MOST_OPEN_LINES:
+        summary = "<details><summary>Notes and assumptions</summary>"
+        small_print = [summary, "", *small_print, "", "</details>"]
     blocks = [
         f"**{_escape(view.title)}**",
         "\n".join(answer),

@@ -216,3 +216,10 @@ def test_flaky_examples_need_no_pick():
     result = rd.select(tries, group="id", **AS_LONG | {"afford": 0.01})
     assert result.flaky
     assert str(result).startswith("FAIL")
+
+
+def test_missing_costs_prove_no_failure():
+    costs = {"a": [0.1, np.nan] * 200}
+    asked = {"afford": 0.2, "largest": 1, "missing": "worst"}
+    assert str(rd.select({"a": [1] * 400}, cost=costs, **asked)).startswith("INCONCLUSIVE")
+    assert str(rd.select({"a": [1] * 400}, cost={"a": [0.1, 1] * 200}, **asked)).startswith("FAIL")

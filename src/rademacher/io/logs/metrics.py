@@ -66,7 +66,8 @@ class Choice:
             f"{source} says that a {way} {quote(self.metric)} is better"
             + ("." if way == better else f", but better is set to {quote(better)}, which is used.")
             for way, source in said.items()
-            if way != (given or "higher")
+            # That a lower cost is better is our rule, and needs no note unless it is overruled.
+            if way != (given or "higher") and (given or self.metric not in USAGE)
         ]
 
 

@@ -87,7 +87,9 @@ def checks_against_margins(suite: Suite, ax: Axes) -> None:
     """Draw each check's limits on a scale of its own, so that all the margins fall on one line."""
     checks = suite.checks[:MOST_PLOT_ROWS]
     left, right = -1.25, 1.25
-    ax.axvspan(0, right, color=MAIN, alpha=0.1, linewidth=0, label="pass: the bar is all here")
+    ax.axvspan(
+        0, right, color=MAIN, alpha=0.1, linewidth=0, label="to pass, all of a bar lies here"
+    )
     ax.axvline(0, color=ACCENT, linestyle="--", linewidth=1.2, label="margin", zorder=1.9)
     for row, check in enumerate(checks):
         ends = [

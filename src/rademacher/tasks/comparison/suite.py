@@ -1,7 +1,7 @@
 """Several gates on one pair of runs, with one verdict. docs/proofs/gate.md has the proof."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from rademacher.core.budget import Budget
@@ -11,6 +11,9 @@ from rademacher.core.view import Sheet, Verdict, View
 from rademacher.inference.gate import INCONCLUSIVE, Outcome
 from rademacher.report.phrases import figure_for_rows, notes_by_name, stated_confidence
 from rademacher.tasks.comparison.result import Comparison, figures_of
+
+_DETAILS = ("Changed", "Broken", "Worse", "To decide")
+"""The lines of a check's own answer that a reviewer needs."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -64,10 +67,12 @@ class Suite(Guaranteed):
         for check in filter(_needs_a_word, self.checks):
             own = views[check.name]
             answer += [(check.name, own.verdict.sentence)] if own.verdict else []
-            answer += [("", f"To decide: {text}") for key, text in own.answer if key == "To decide"]
-        rows = [(c.name, f"{c.n:,}", *figures_of(c), _written_verdict(c)) for c in self.checks]
-        header = "Check", "n", "Old", "New", "Gain", "Margin", "Verdict"
-        caption = "A positive gain is better. Gains and margins of percentages are in points."
+            answer += [("", f"{key}: {text}") for key, text in own.answer if key in _DETAILS]
+        rows = [(c.name, *figures_of(c), _written_verdict(c)) for c in self.checks]
+        header = "Check", "Old", "New", "Gain", "Margin", "Verdict"
+        caption = "A positive gain is better."
+        if lower := [check.name for check in self.checks if check.better == "lower"]:
+            caption += f" For {listing(lower)}, that is a fall."
         return View(
             title=f"{new} against {old}: {counted(len(rows), 'check')}, {stated_confidence(self)}",
             verdict=Verdict(self.verdict.upper(), _headline(self, new)),
@@ -98,7 +103,11 @@ def suite_of(results: Mapping[str, Comparison]) -> Suite:
     if any(check.verdict == "regression" for check in checks):
         verdict = "regression"
     delta = max(check.delta for check in checks)
-    uppers = (spend for check in checks for spend in check.ledger[1].spends)
+    uppers = (
+        replace(spend, event=f"{check.name}: {spend.event}")
+        for check in checks
+        for spend in check.ledger[1].spends
+    )
     lowers = (
         Budget(c.delta).ledger(f"lower limit of {c.name}", *c.ledger[0].spends) for c in checks
     )

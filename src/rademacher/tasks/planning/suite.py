@@ -49,6 +49,7 @@ class SuitePlan(Guaranteed):
     needs_most: str
     checks: tuple[CheckPlan, ...]
     unsized: tuple[str, ...] = ()
+    _optional: tuple[str, ...] = ()
 
     def view(self) -> View:
         """Name the check that needs most, and list what each needs."""
@@ -56,6 +57,8 @@ class SuitePlan(Guaranteed):
             ("Needs most", f"{self.needs_most}: about {about(self.n)} in all (approximate)"),
             ("Then", f"an equally good model passes them all {percent(self.power)} of the time"),
         ]
+        if self._optional:
+            answer.append(("Needs none", f"{listing(self._optional)}, which may stay undecided"))
         if self.unsized:
             answer.append(("Not sized", f"{listing(self.unsized)}, which may need more"))
         records = [{"name": c.name, "pilot_n": c.pilot_n, "n": c.n} for c in self.checks]
@@ -84,10 +87,12 @@ def plan_suite(
 ) -> SuitePlan:
     """Size each required check, with the chance that an equal model fails shared among them."""
     defaults = {each.name: each.default for each in fields(Gate) if each.name != "among"}
-    required = {}
+    required, optional = {}, []
     for name, own_reading, own_terms in read_checks(given, reading, defaults | terms):
         with in_check(name):
-            if not (gate := Gate(**own_terms)).allow_inconclusive:
+            if (gate := Gate(**own_terms)).allow_inconclusive:
+                optional.append(name)
+            else:
                 required[name] = own_reading, gate
     sized = {name: each for name, each in required.items() if _can_be_sized(each[1])}
     if not sized:
@@ -110,6 +115,7 @@ def plan_suite(
         power=power,
         checks=tuple(plans),
         unsized=tuple(name for name in required if name not in sized),
+        _optional=tuple(optional),
         delta=max(plan.delta for plan in plans),
         method=most.method,
         guarantee="approximate",

@@ -115,7 +115,7 @@ def _on_cost(result: Selection, gate: Requirement) -> Verdict:
     facts = f"The nearest is {nearest.name}, at {cost} on this sample and at most {ceiling}."
     if result.costs_filled:
         facts += " Missing costs count as the largest, so filling them in could help."
-    if not result.contenders:
+    if not result.contenders and not result.costs_filled:
         return Verdict(
             "FAIL",
             f"No candidate here has {within} ({basis(result)}). {facts} It takes a cheaper "
