@@ -78,6 +78,7 @@ nav:
       - What is the true p99?: guides/cdf.md
       - Which threshold?: guides/threshold.md
       - Where is my model worst?: guides/slices.md
+      - Which model wins the votes?: guides/arena.md
       - How bad can this model be?:
           - guides/models.md
           - guides/routes.md
@@ -97,6 +98,7 @@ nav:
           - reference/python/compare.md
           - reference/python/race.md
           - reference/python/quantiles.md
+          - reference/python/arena.md
           - reference/python/models.md
           - reference/python/classes.md
           - reference/python/complexity.md
@@ -115,6 +117,7 @@ nav:
       - Picks and metrics:
           - proofs/bounds.md
           - proofs/ranks.md
+          - proofs/arena.md
           - proofs/cost.md
           - proofs/counts.md
           - proofs/ratios.md

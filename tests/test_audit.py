@@ -41,6 +41,7 @@ def test_quick_audit_passes_on_every_method_without_peers():
         "plan: accuracy": get_args(options.PlanMethod),
         "cdf: band": get_args(options.BandMethod),
         "slices: findings": ["default"],
+        "arena: rates and ranks": ["bounded sums"],
         "complexity: finite": [form for form in get_args(options.Form) if form != "growth"],
         "guards: own model": ["words as features", "batch statistics"],
         "guards: fresh rows": ["seen rows", "copied rows", "repeated ids"],

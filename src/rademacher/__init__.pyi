@@ -46,6 +46,8 @@ from .models.result import ModelCertificate as ModelCertificate
 from .models.result import RiskBound as RiskBound
 from .models.risk_bound import risk_bound as risk_bound
 from .report.files import save as save
+from .tasks.arena.api import arena as arena
+from .tasks.arena.result import Arena as Arena
 from .tasks.classes.api import certify as certify
 from .tasks.classes.api import population_complexity as population_complexity
 from .tasks.classes.api import representativeness as representativeness

@@ -84,6 +84,7 @@ SPLITS = {
     "groups": lambda: rd.quantiles(X, 0.5, by=COINS[:, 0]),
     "walks": lambda: rd.threshold(X, COINS[:, 0], precision=0.61),
     "slices": lambda: rd.slices(COINS[:, 0], {"x": X}),
+    "arena": lambda: rd.arena({"model_a": ["x"], "model_b": ["y"], "winner": ["x"]}),
     "plan": lambda: rd.sample_size(epsilon=0.2, function_class="thresholds"),
 }
 

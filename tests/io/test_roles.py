@@ -279,7 +279,7 @@ def test_pass_rates_of_tasks_are_examples():
 
 def test_battles_are_named():
     table = {"model_a": ["x"] * N, "model_b": ["y"] * N, "winner": ["model_a"] * N, "turn": [1] * N}
-    with pytest.raises(rd.InputError, match="battles"):
+    with pytest.raises(rd.InputError, match=r"battles.*rademacher arena"):
         rd.select(table)
 
 

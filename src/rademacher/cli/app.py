@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from rademacher import __version__
 from rademacher.cli import (
+    arena,
     cdf,
     compare,
     complexity,
@@ -46,6 +47,7 @@ _COMMANDS: tuple[Callable[..., int], ...] = (
     select.select,
     compare.compare,
     race.race,
+    arena.arena,
     seal.seal,
     plan.plan,
     cdf.cdf,

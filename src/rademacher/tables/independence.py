@@ -253,15 +253,19 @@ class Clustering(NamedTuple):
     """Roughly the chance of so large a design effect, if the rows are independent."""
 
 
-def clustering(values: FloatArray, codes: IntArray) -> Clustering:
+def clustering(values: FloatArray, codes: IntArray, within: IntArray | None = None) -> Clustering:
     """Judge a column's levels, by a heuristic: no rule can tell sampled levels from fixed ones.
 
     The design effect is about chi-squared over its degrees of freedom if rows are independent.
     Levels are taken for a sample if they are many, and either small or very alike within.
+    With `within`, only rows that also share one of those codes are compared.
     """
+    levels = np.count_nonzero(np.bincount(codes))
+    if within is not None:
+        _, codes = np.unique(within * (int(codes.max()) + 1) + codes, return_inverse=True)
     sizes, n = np.bincount(codes).astype(np.float64), len(values)
-    levels, typical = np.count_nonzero(sizes), sizes @ sizes / n
-    if not 1 < levels < n or np.ptp(values) <= ROUNDING * np.abs(values).max():
+    typical = sizes @ sizes / n
+    if levels <= 1 or typical == 1 or np.ptp(values) <= ROUNDING * np.abs(values).max():
         return Clustering("silent")
     effect, freedom = design_effect(values, codes), n / typical - 1
     chance = float(special.chdtrc(freedom, freedom * effect))
@@ -278,13 +282,17 @@ def check_clusters(
     options: ReadOptions,
     source: str,
     answers_for: Callable[[str], Answers] | None = None,
+    within: IntArray | None = None,
 ) -> tuple[str, ...]:
     """Refuse the spare column within whose levels the values are most alike, or return notes.
 
     `examples` has each row's labels by role. `answers_for` gives the ways to allow for a column.
+    For votes, `within` has the model whose side each value takes.
     """
     found = {
-        role: clustering(_without_trend(values, role.removeprefix(SPARE), labels), _levels(labels))
+        role: clustering(
+            _without_trend(values, role.removeprefix(SPARE), labels), _levels(labels), within
+        )
         for role, labels in examples.items()
         if role.startswith(SPARE)
     }
@@ -293,6 +301,8 @@ def check_clusters(
         name, (verdict, effect, _) = role.removeprefix(SPARE), found[role]
         if verdict == "silent":
             continue
+        if within is not None and is_sampled(name):
+            verdict = "refuse"  # A few questions can fill a table of votes, as each has many pairs.
         alike = (
             f"In {source}, rows that share a value of {quote(name)} score alike. If those values "
             f"are a sample of many more, as patients or passages are, the {len(values):,} rows are "
@@ -323,7 +333,7 @@ def _answers(
     answers: Answers = {}
     # A group must lie within one stratum and one slice.
     outer = [own.codes for role, own in examples.items() if role.startswith(("stratum", "by "))]
-    if not words.names_a_fold(name) and all(_holds_whole(each, codes) for each in outer):
+    if not words.names_a_fold(name) and all(holds_whole(each, codes) for each in outer):
         answers |= repeats.as_one(options, name, int(np.bincount(codes, sizes).max()))
     if options.related and not is_log:
         # The column of the smaller groups must not become a candidate or an id.
@@ -381,7 +391,7 @@ def _centred(values: FloatArray, codes: IntArray) -> FloatArray:
     )
 
 
-def _holds_whole(outer: IntArray, inner: IntArray) -> bool:
+def holds_whole(outer: IntArray, inner: IntArray) -> bool:
     """Whether the rows that share an inner level all share an outer one."""
     found = np.zeros(inner.max() + 1, outer.dtype)
     found[inner] = outer

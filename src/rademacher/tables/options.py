@@ -27,6 +27,7 @@ METRIC_OPTIONS = (
 )
 FAILURE_OPTIONS = ("failures", "not_failures")
 SAMPLE_OPTIONS = (*ROW_OPTIONS, *FAILURE_OPTIONS, "allow_repeats")
+VOTE_OPTIONS = ("where", "id", "group", "allow_repeats")
 COLUMN_OPTIONS = ("id", "label", "strata", "cluster", "per", "proxy")
 """In Python each also takes an array, as `group` does."""
 

@@ -52,9 +52,8 @@ def _refuse_battles(head: Batch) -> None:
     if len(sides) == 2 and (winners := named(words.BATTLE_WINNER, head.columns)):
         raise InputError(
             f"{head.source} seems to hold battles, with each one's winner in "
-            f"{quote(winners[0].name)}, and no scores of examples. For one pair of models, add a "
-            "column that is 1 where the first wins, 0.5 for a tie and else 0, and name it with "
-            "--score."
+            f"{quote(winners[0].name)}, and no scores of examples. Rank the models with "
+            "`rademacher arena` (in Python, rd.arena), or name a column of scores with --score."
         )
 
 

@@ -47,6 +47,9 @@ TRIAL = r"number|state|datetime_(start|complete)|params?_.+"
 TRIAL_VALUE = r"values?(_.+)?"
 BATTLE_SIDE = r"(model|system|player)_?[ab12]|left|right"
 BATTLE_WINNER = r"winner(_.+)?|preference|preferred|vote"
+BATTLE_RESULT = rf"{BATTLE_WINNER}|(winning|losing|loser|chosen|rejected)(_.+)?"
+TIE = r"(tied?|draw)(_both_?(bad|good))?|both_?(are_)?(bad|good)(_vote)?|tie_?vote|equal"
+"""A winner such as "tie (bothbad)"."""
 
 _QUANTITIES = frozenset(
     {"accuracy", "acc", "correct", "correctness", "precision", "recall", "f1", "auc", "em"}

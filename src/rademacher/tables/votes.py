@@ -1,0 +1,196 @@
+"""A table of votes between two models: who met, who won, and which votes are related."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
+from rademacher.core.errors import InputError, Question, quote
+from rademacher.tables import identifiers, independence, repeats, words
+from rademacher.tables.batch import Batch
+from rademacher.tables.column import Coded, Column, earliest_fault
+from rademacher.tables.decode import Decoded
+from rademacher.tables.options import ReadOptions
+from rademacher.tables.spare import SPARE, spare_labels, worth_reading
+from rademacher.tables.store import store
+from rademacher.tables.table import Table
+
+MOST_MODELS = 2000
+
+_USUAL_SIDES = ("model_a", "model_b")
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """Votes between the models `first` < `second`, which are positions in the sorted `names`."""
+
+    names: tuple[str, ...]
+    first: IntArray
+    second: IntArray
+    scores: FloatArray
+    """1 where `first` won, 0.5 for a tie, and 0 where `second` won."""
+    groups: IntArray | None
+    """Each vote's group, counting from 0. None if the votes are independent."""
+
+    @property
+    def pairs(self) -> IntArray:
+        """Each vote's pair, as a position in a flattened matrix of models by models."""
+        return self.first * len(self.names) + self.second
+
+
+def read_votes(
+    table: Table, columns: Sequence[str], options: ReadOptions
+) -> tuple[Votes, tuple[str, ...]]:
+    """Return the votes and notes on them. `columns` names the two sides and the winner."""
+    columns = _vote_columns(table.head, columns)
+    group = [table.head.column(name).name for name in options.related]
+    used, notes = [*columns, *group], table.notes
+    # Other columns about the winner agree within their labels by nature.
+    others = [n for n in table.head.names if not words.is_named(words.BATTLE_RESULT, n)]
+    spare = worth_reading(table, [name for name in others if name not in used])
+    read = store(table, partial(_decode, columns, group, spare), [*used, *spare])
+    votes = _arranged(read, table.name)
+    if not group and (repeat := repeats.find_repeat(table, id=options.id, used=used)):
+        notes += repeats.refuse_or_note(
+            repeat,
+            allowed=options.allow_repeats,
+            answers=_as_groups(repeat.column),
+            advice="Votes on one question are related, even between different models.",
+        )
+    if spare:
+        labels = {SPARE + name: read.labels[SPARE + name] for name in spare}
+        notes += _check_clusters(votes, labels, options, table.name)
+    return votes, notes
+
+
+def _vote_columns(head: Batch, names: Sequence[str]) -> list[str]:
+    try:
+        found = [head.column(name).name for name in names]
+    except InputError as error:
+        problem = f"{error} Name the votes' columns with --first, --second and --winner."
+        sides = [name for name in head.names if words.is_named(words.BATTLE_SIDE, name)]
+        winners = [name for name in head.names if words.is_named(words.BATTLE_WINNER, name)]
+        if len(sides) != 2 or len(winners) != 1:
+            raise InputError(problem) from None
+        answer = {"first": sides[0], "second": sides[1], "winner": winners[0]}
+        raise Question(problem, {"These are the columns": answer}) from None
+    if len(set(found)) < len(found):
+        raise InputError("--first, --second and --winner must name three different columns.")
+    return found
+
+
+def _decode(
+    columns: Sequence[str], group: Sequence[str], spare: Sequence[str], batch: Batch
+) -> Decoded:
+    first, second, winner = map(batch.column, columns)
+    *_, scores = earliest_fault(
+        [
+            *(partial(identifiers.require_labels, side, "model") for side in (first, second)),
+            *(partial(identifiers.require_labels, batch.column(name), "group") for name in group),
+            partial(_refuse_self_play, first, second),
+            partial(_scores, first, second, winner),
+        ]
+    )
+    labels = {"first": first.coded, "second": second.coded, **spare_labels(spare, batch)}
+    if group:
+        labels["group"] = identifiers.joint_codes(batch, group)
+    return Decoded({"score": scores[:, None]}, labels, batch.n)
+
+
+def _same_labels(one: Column, other: Column) -> BoolArray:
+    return (one.text == other.text).to_numpy()
+
+
+def _refuse_self_play(first: Column, second: Column) -> None:
+    if (is_same := _same_labels(first, second)).any():
+        row = int(is_same.argmax())
+        raise second.error(
+            row,
+            f"{quote(second.label(row))} is set against itself, which says nothing of its rank. "
+            "Correct the name, or delete the row.",
+        )
+
+
+def _scores(first: Column, second: Column, winner: Column) -> FloatArray:
+    """Return the first side's scores, refusing a winner that has no meaning, or more than one."""
+    codes, levels = winner.coded
+    folded = np.array([level.casefold() for level in levels], dtype=object)
+    own = first.name.casefold(), second.name.casefold()
+    # Where model_b is the first column, its name cannot also stand for the second.
+    usual = own if _USUAL_SIDES[1] == own[0] or _USUAL_SIDES[0] == own[1] else _USUAL_SIDES
+    won, lost = (
+        _same_labels(winner, side) | ((folded == name) | (folded == alias))[codes]
+        for side, name, alias in zip((first, second), own, usual, strict=True)
+    )
+    tied = np.array([words.is_named(words.TIE, level) for level in levels])[codes]
+    meanings = won.astype(np.int8) + lost + tied
+    if (is_unclear := meanings != 1).any():
+        row = int(is_unclear.argmax())
+        cell, sides = winner.label(row), f"{quote(first.label(row))} and {quote(second.label(row))}"
+        if meanings[row]:
+            problem = (
+                f"between {sides}, the winner {quote(cell)} could mean a model, or else a column "
+                "or a tie. Rename that model."
+            )
+        else:
+            problem = (
+                f"the winner is {quote(cell) if cell else 'empty'}, in a vote between {sides}. "
+                f"Write one of those, {quote(first.name)}, {quote(second.name)} or 'tie', or leave "
+                f"out such rows with --where {quote(f'{winner.name}!={cell}')}."
+            )
+        raise winner.error(row, problem)
+    return np.asarray(won + 0.5 * tied)
+
+
+def _arranged(read: Decoded, source: str) -> Votes:
+    sides = read.labels["first"], read.labels["second"]
+    names = sorted({name for side in sides for name in side.levels})
+    if len(names) > MOST_MODELS:
+        raise InputError(
+            f"{source} names {len(names):,} models, and the limit is {MOST_MODELS:,}. Check that "
+            "--first and --second are the columns of the models' names."
+        )
+    places = {name: k for k, name in enumerate(names)}
+    a, b = (np.array([places[name] for name in levels])[codes] for codes, levels in sides)
+    scores, groups = read.planes["score"][:, 0], read.labels.get("group")
+    return Votes(
+        tuple(names),
+        np.minimum(a, b),
+        np.maximum(a, b),
+        np.where(a < b, scores, 1 - scores),
+        None if groups is None else groups.codes.astype(np.int64),
+    )
+
+
+def _as_groups(column: str) -> repeats.Answers:
+    return {"Such votes are related, and count as one question": {"group": column}}
+
+
+def _check_clusters(
+    votes: Votes, labels: dict[str, Coded], options: ReadOptions, source: str
+) -> tuple[str, ...]:
+    """Look for a column within whose labels a model does better or worse than its pairs explain.
+
+    One side's gain is the other's loss, so a label's votes are compared one model at a time.
+    """
+    pairs = votes.pairs
+    shares = np.bincount(pairs, votes.scores) / np.maximum(np.bincount(pairs), 1)
+    rows: slice | Array = slice(None)
+    if votes.groups is not None:
+        # A group's own dependence is paid for, so it must not raise the alarm.
+        _, rows = np.unique(votes.groups * len(votes.names) + votes.first, return_index=True)
+    kept = {role: Coded(codes[rows], levels) for role, (codes, levels) in labels.items()}
+
+    def answers_for(name: str) -> repeats.Answers:
+        codes, levels = labels[SPARE + name]
+        splits_groups = votes.groups is not None and not independence.holds_whole(
+            codes, votes.groups
+        )
+        return {} if splits_groups or "" in levels else _as_groups(name)
+
+    surprises = (votes.scores - shares[pairs])[rows]
+    return independence.check_clusters(
+        surprises, kept, options, source, answers_for, within=votes.first[rows]
+    )

@@ -1,0 +1,1 @@
+"""Which model wins the votes? docs/proofs/arena.md has the proof."""
