@@ -81,7 +81,8 @@ def bound_rates(tallied: Tally, budget: Budget) -> Limits:
     spreads = np.sqrt(own[:, None] + own + 2 * tallied.overlaps)
     beats, decided = low[:, None] > high, -1
     # As in Holm's method, pairs that are decided leave the divisor.
-    while decided < (decided := int(beats.sum())):
+    while beats.sum() > decided:
+        decided = int(beats.sum())
         order = for_order.each(size * (size - 1) - decided, "ordered pairs").spend(
             "any model is declared better than one that is at least as good", _INEQUALITY
         )
