@@ -74,6 +74,7 @@ nav:
       - Can I stop evaluating?:
           - guides/race.md
           - guides/race-batches.md
+      - Has it fallen?: guides/watch.md
       - I tuned on my data: guides/seal.md
       - What is the true p99?: guides/cdf.md
       - Which threshold?: guides/threshold.md
@@ -131,6 +132,7 @@ nav:
           - proofs/arms-and-repeats.md
           - proofs/quantile-difference.md
           - proofs/race.md
+          - proofs/watch.md
       - Quantiles and searches:
           - proofs/cdf.md
           - proofs/threshold.md

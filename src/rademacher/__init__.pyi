@@ -77,5 +77,7 @@ from .tasks.slices.api import slices as slices
 from .tasks.slices.result import Slices as Slices
 from .tasks.thresholds.api import threshold as threshold
 from .tasks.thresholds.result import Threshold as Threshold
+from .tasks.watching.api import watch as watch
+from .tasks.watching.result import Watch as Watch
 
 __version__: str

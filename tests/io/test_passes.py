@@ -34,9 +34,9 @@ def test_scores_are_parsed_once_and_labels_once_more(tmp_path, monkeypatch, opti
     bits = FRAME.select((pl.all() > 0.5).cast(int))
     frame = bits.with_columns(y=pl.int_range(600) % 2, topic=pl.lit("t" * 30))
     frame.write_csv(path := tmp_path / "t.csv")
-    calls, read = [], delimited._Reader.__call__
+    calls, read = [], delimited.RowParser.read
     monkeypatch.setattr(
-        delimited._Reader, "__call__", lambda *given: calls.append(given[1]) or read(*given)
+        delimited.RowParser, "read", lambda *given: calls.append(given[2]) or read(*given)
     )
     assert rd.select(path, **options).candidates == rd.select(frame, **options).candidates
     # The two ends are also read to settle the columns' roles.

@@ -24,6 +24,7 @@ from rademacher.cli import (
     select,
     slices,
     threshold,
+    watch,
 )
 from rademacher.cli.common import ARGUMENTS
 from rademacher.core.errors import InputError, Question
@@ -48,6 +49,7 @@ _COMMANDS: tuple[Callable[..., int], ...] = (
     compare.compare,
     race.race,
     arena.arena,
+    watch.watch,
     seal.seal,
     plan.plan,
     cdf.cdf,

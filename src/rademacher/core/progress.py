@@ -1,5 +1,6 @@
 """How far a long job has got. The library only reports it; the command line shows it."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -71,6 +72,12 @@ def one_job(loops: int) -> Iterator[None]:
             forwards(last_activity, outer.start + outer.length)
     finally:
         _watch.reset(token)
+
+
+def announce(activity: str) -> None:
+    """Report on a job with no known end. Its fraction is NaN."""
+    if (watch := _watch.get()) is not None:
+        watch.listener(activity, math.nan)
 
 
 def tracked(items: Sequence[_Item], activity: str) -> Iterable[_Item]:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
 from typing import BinaryIO, NamedTuple
 
@@ -37,19 +38,26 @@ class _Lines(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Reader:
-    file: File
+class RowParser:
+    """Parses the rows below a header."""
+
     header: Header
     separator: str
 
-    def __call__(self, lines: _Lines, names: Sequence[str] | None) -> Batch | None:
-        raw = self.file.read(lines.start, lines.size)
-        if self.file.has_changed():
-            raise changed(self.file.name)
+    def read(self, file: File, lines: _Lines, names: Sequence[str] | None) -> Batch | None:
+        """Return some columns of one part of a file."""
+        raw = file.read(lines.start, lines.size)
+        if file.has_changed():
+            raise changed(file.name)
+        return self.parse(raw, lines.number, names)
+
+    def parse(self, raw: bytes, first: int, names: Sequence[str] | None = None) -> Batch | None:
+        """Return some columns of whole rows, whose first line has the number `first`."""
         if (body := self._plain_rows(raw)) is not None:
-            return self.header.table(body, range(lines.number, lines.number + len(body)), names)
-        text = io.StringIO(decode(raw, self.file.name), newline="\n").readlines()
-        rows = list(self._whole(split_rows(text, self.separator, self.file.name, lines.number)))
+            return self.header.table(body, range(first, first + len(body)), names)
+        source = self.header.origin.source
+        text = io.StringIO(decode(raw, source), newline="\n").readlines()
+        rows = list(self._whole(split_rows(text, self.separator, source, first)))
         columns = zip(*(fields for _, fields in rows), strict=True)
         body = pl.DataFrame([pl.Series(str(j), each, pl.String) for j, each in enumerate(columns)])
         return self.header.table(body, [number for number, _ in rows], names)
@@ -109,13 +117,17 @@ def open_delimited(file: File) -> Table:
         while reader.line_num < header.number:
             next(reader)
         parts = list(_cut(stream, file, separator, reader.line_num + 1))
-    # Where semicolons separate, 1.944 alone may well mean 1944.
-    marks = frozenset(".,") if separator == ";" else cells.POINT
-    reading = _Reader(file, header, separator)
+    marks = usual_marks(separator)
+    reading = partial(RowParser(header, separator).read, file)
     if len(parts) == 1 and (table := reading(parts[0], None)) is not None:
         return Table.of(table, marks)
     rows_at_most = sum(each.line_feeds for each in parts) + 1
     return Table.in_parts(file.name, parts, reading, most_rows=rows_at_most, usual_marks=marks)
+
+
+def usual_marks(separator: str | None) -> frozenset[str]:
+    """Return the decimal marks to expect. Where semicolons separate, 1.944 may well mean 1944."""
+    return frozenset(".,") if separator == ";" else cells.POINT
 
 
 def find_separator(lines: list[str], source: str) -> tuple[str, tuple[str, ...]]:

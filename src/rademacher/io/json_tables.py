@@ -201,10 +201,14 @@ def _as_columns(records: dict[int, dict[str, object]], names: Iterable[str]) -> 
 
 
 def _records(file: File, part: _Lines) -> Iterator[tuple[int, dict[str, object]]]:
-    text = decode(file.read(part.start, part.size), file.name)
-    for number, line in enumerate(text.split("\n"), part.first_line):
+    return records_in(file.read(part.start, part.size), file.name, part.first_line)
+
+
+def records_in(raw: bytes, source: str, first: int) -> Iterator[tuple[int, dict[str, object]]]:
+    """Yield the flattened record on each line of JSON Lines, with the line's number."""
+    for number, line in enumerate(decode(raw, source).split("\n"), first):
         if line.strip():
-            yield number, parse_json(line, f"{file.name}, line {number}", _flat_record)
+            yield number, parse_json(line, f"{source}, line {number}", _flat_record)
 
 
 def _flat_record(line: str) -> dict[str, object]:

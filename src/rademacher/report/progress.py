@@ -1,5 +1,6 @@
 """Progress on standard error: one line rewritten in a terminal, occasional lines in a log."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -25,7 +26,9 @@ def showing_progress() -> Iterator[None]:
         if time.monotonic() < due or fraction > _NEARLY_DONE:
             return
         due = time.monotonic() + (_TERMINAL_INTERVAL if terminal else _LOG_INTERVAL)
-        line = f"{activity} [{'#' * round(20 * fraction):<20}] {fraction:.0%}"
+        line = activity
+        if not math.isnan(fraction):
+            line += f" [{'#' * round(20 * fraction):<20}] {fraction:.0%}"
         sys.stderr.write(_CLEAR_LINE + line if terminal else line + "\n")
         sys.stderr.flush()
 

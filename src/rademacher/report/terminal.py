@@ -18,7 +18,7 @@ from rademacher.core.view import Reportable, Sheet, View
 _MOST_ROWS = 30
 _WIDEST = 100
 _ASCII_LINES = str.maketrans("─│├└", "-||`")
-_COLOURS = {"PASS": "green", "INCONCLUSIVE": "yellow", "NO FINDING": "yellow"}
+_COLOURS = {"PASS": "green", "INCONCLUSIVE": "yellow", "NO FINDING": "yellow", "NO ALARM": "yellow"}
 
 
 def show(result: Reportable) -> None:

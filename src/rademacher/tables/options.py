@@ -25,6 +25,10 @@ METRIC_OPTIONS = (
     *("label", "positive", "reverse"),
     *("strata", "weights", "cluster", "per", "largest", "proxy", "count"),
 )
+STREAM_OPTIONS = (
+    *("score", "exclude", "rows", "id", "allow_repeats"),
+    *("better", "bounds", "missing", "decimal"),
+)
 FAILURE_OPTIONS = ("failures", "not_failures")
 SAMPLE_OPTIONS = (*ROW_OPTIONS, *FAILURE_OPTIONS, "allow_repeats")
 VOTE_OPTIONS = ("where", "id", "group", "allow_repeats")

@@ -93,9 +93,9 @@ def test_every_kind_of_check_pays_its_share(keys):
 
 def test_each_file_is_parsed_once(gate, monkeypatch, as_if_large):
     as_if_large(20_000)
-    calls, read = [], delimited._Reader.__call__
+    calls, read = [], delimited.RowParser.read
     monkeypatch.setattr(
-        delimited._Reader, "__call__", lambda *given: calls.append(given) or read(*given)
+        delimited.RowParser, "read", lambda *given: calls.append(given) or read(*given)
     )
     gate(OLD, CHECKS[: CHECKS.index("[[check]]", 5)])
     for_one = len(calls)

@@ -87,7 +87,10 @@ def _checked_names(names: Iterable[object]) -> tuple[str, ...]:
         raise InputError(f"names must be a list of candidates' names, not {quote(names)}.")
     spelled = tuple(map(str, names))
     if len(spelled) < 2:
-        raise InputError("A race needs at least two candidates. To bound one, use select.")
+        raise InputError(
+            "A race needs at least two candidates. To bound one, use select, or watch to stop as "
+            "soon as its score is known well enough."
+        )
     name, uses = Counter(spelled).most_common(1)[0]
     if uses > 1:
         raise InputError(f"{uses} candidates are named {quote(name)}. Give each its own name.")

@@ -150,7 +150,7 @@ def _on_score(result: Selection, gate: Requirement) -> Verdict:
     return Verdict(
         "INCONCLUSIVE",
         f"{subject} may or may not meet the required {wanted}: {known} certified "
-        f"({basis(result)}). {_remedy(result)}",
+        f"({basis(result)}). {_remedy(result)} To add examples until a mean is decided, use watch.",
     )
 
 

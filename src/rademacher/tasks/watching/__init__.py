@@ -1,0 +1,1 @@
+"""What do the rows so far prove, however often one looks?"""
