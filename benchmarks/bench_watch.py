@@ -29,10 +29,8 @@ if __name__ == "__main__":
         table = pl.DataFrame({"id": np.arange(len(scores)), "ok": scores})
         table.write_csv(paths[0])
         table.head(10**5).write_csv(paths[1])
-        for kind, (whole, tenth) in {
-            "CSV": paths,
-            "array": (scores[:, None], scores[: 10**5, None]),
-        }.items():
+        arrays = scores[:, None], scores[: 10**5, None]
+        for kind, (whole, tenth) in {"CSV": paths, "array": arrays}.items():
             peer = seconds(partial(rd.select, whole))
             for question in QUESTIONS:
                 ours, small = (seconds(partial(rd.watch, x, **question)) for x in (whole, tenth))

@@ -143,7 +143,7 @@ def _is_vector(data: Any) -> bool:
     """Whether data is one score for each row, with no name."""
     if is_labelled(data) or is_path(data) or cluster.is_dask(data):
         return False
-    if isinstance(data, list | tuple):
+    if isinstance(data, Sequence):
         return not any(map(is_array, data[:1]))
     return getattr(data, "ndim", None) == 1
 
@@ -154,11 +154,16 @@ def _is_pipe(name: str) -> bool:
 
 
 def _is_plain_text(name: str) -> bool:
-    """Whether a file is lines of text, to which a writer may be adding."""
+    """Whether a file is UTF-8 with line feeds, to which a writer may be adding."""
     path = Path(os.path.expanduser(name))
     if path.suffix.lower() not in _TEXT_SUFFIXES or not path.is_file():
         return False
-    return b"\0" not in files.File(name, path, path.suffix).read(0, 16)
+    start = files.File(name, path, path.suffix).read(0, _MOST_BYTES)
+    try:
+        text = codecs.getincrementaldecoder("utf_8")().decode(start)
+    except UnicodeDecodeError:
+        return False
+    return "\0" not in text and ("\n" in text or "\r" not in text)
 
 
 def _is_json(top: bytes) -> bool:

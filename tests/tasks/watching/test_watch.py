@@ -107,6 +107,17 @@ def test_a_fault_names_its_row_unless_the_decision_came_first(last, error, tmp_p
     assert rd.watch(path, require=0.5, score="ok").verdict == "pass"
 
 
+@pytest.mark.parametrize(
+    ("encoding", "ending"),
+    [("utf_8_sig", "\n"), ("utf_16", "\n"), ("cp1252", "\n"), ("utf_8", "\r")],
+)
+def test_other_encodings_and_endings_are_read(encoding, ending, tmp_path):
+    (path := tmp_path / "a.csv").write_bytes(
+        "id;ok\né;0,5\nb;1\n".replace("\n", ending).encode(encoding)
+    )
+    assert rd.watch(path).candidates[0].estimate == 0.75
+
+
 def test_only_recent_ids_are_remembered(monkeypatch):
     monkeypatch.setattr(arrivals, "REMEMBERED_IDS", 20)
     rows = [{"id": f"q{i % 21}", "ok": 1} for i in range(60)]

@@ -94,7 +94,7 @@ def watch(
     >>> import rademacher as rd
     >>> result = rd.watch(itertools.cycle([1, 1, 1, 0]), require=0.6)
     >>> result.verdict, result.row
-    ('pass', 87)
+    ('pass', 107)
     """
     given = {"floor": floor, "ceiling": ceiling, "require": require, "epsilon": epsilon}
     terms = _terms(given, horizon, checks.delta(delta), ReadOptions(**options))
