@@ -168,6 +168,15 @@ def test_a_stream_may_fill_its_horizon_but_not_pass_it():
         rd.watch(itertools.repeat(1), floor=0.9, horizon=50)
 
 
+@pytest.mark.parametrize("question", ["require", "ceiling"])
+def test_a_target_that_rounds_to_the_best_score_is_refused(question):
+    seconds, terms = np.linspace(40, 60, 200), {question: 10, "better": "lower"}
+    with pytest.raises(rd.InputError, match="narrower bounds"):
+        rd.watch(seconds, bounds=(0, 1e18), **terms)
+    assert rd.watch(seconds, bounds=(0, 100), **terms).verdict == "fail"
+    assert rd.watch(coins(0.5, 200), **terms | {question: 1e-9}).verdict == "fail"
+
+
 def test_progress_is_reported_as_rows_arrive():
     seen = []
     with watching(lambda activity, _: seen.append(activity)):

@@ -30,6 +30,7 @@ from rademacher.tasks.watching.monitor import Alarm, Monitor, requiring, within
 from rademacher.tasks.watching.result import Outcome, Watch, Watched
 
 DEFAULT_HORIZON = 1_000_000
+_HIGHEST_TARGET = 1 - 1e-9
 _ASSUMPTIONS = (
     "The rows are in order of time, and none was chosen, moved or left out for its score.",
     "The rows may drift. A true mean is the average, over the rows so far, of each score's "
@@ -130,6 +131,14 @@ class _Terms:
     horizon: int | None
     delta: float
     options: ReadOptions
+
+    def __post_init__(self) -> None:
+        # Any nearer to 1, rounding could not tell the target from the best score.
+        if self.question not in (None, "epsilon") and self.to_unit(self.value) > _HIGHEST_TARGET:
+            raise InputError(
+                f"{self.question} is within a billionth of the range from the best possible score, "
+                "which is too near to judge. Ask for less, or declare narrower bounds."
+            )
 
     @property
     def _worst_and_span(self) -> tuple[float, float]:
