@@ -26,6 +26,7 @@ from rademacher.io.model_inputs import ModelInputs, is_logs, model_inputs
 from rademacher.io.open import is_path
 from rademacher.models.advice import repeated_rows
 from rademacher.models.fitted.observed import observe
+from rademacher.models.fitted.stream import is_stream, read_stream
 from rademacher.models.fitted.training import RouteOptions, Training, refuse_in_place_steps
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.related import Beside, Relations, find_relations
@@ -111,10 +112,10 @@ def certify_model(
 
     Parameters
     ----------
-    model : estimator or path
-        The whole pipeline or search, or the path of a skops file. It is never changed.
-    X : array, frame, sparse matrix, list or path
-        The rows as they were before the pipeline.
+    model : estimator, module, booster, function or path
+        Any model that `evaluate` takes, or the path of a skops file. It is never changed.
+    X : array, frame, sparse matrix, list, dict of arrays, iterable of batches or path
+        The rows as they were before the pipeline. Batches hold their labels, and are a hold-out.
     y : array, optional
         Their targets.
     data : {"split", "holdout", "training"}
@@ -185,6 +186,8 @@ def certify_model(
     checks.choice(data, "data", Data)
     reading = ReadOptions(**options)
     checks.choice(method, "method", Method)
+    if y is None and target is None and is_stream(X) and data != "holdout":
+        raise InputError(f'Batches can only be a hold-out. For data="{data}", give X and y.')
     if data != "split":
         checks.unused('without data="split"', share=share)
     elif isinstance(X, str | PathLike) or (y is None and is_path(X)):
@@ -193,6 +196,9 @@ def certify_model(
         from rademacher.models.loading import load_model
 
         model = load_model(Path(model).expanduser())
+    if y is None and target is None and is_stream(X):
+        by_row = {"strata": strata, "group": group, "cluster": cluster}
+        X, y = read_stream({type(model).__name__: model}, X, **by_row)
     if y is None and metric is not None and is_logs(X):
         # Evaluation logs have several scores, and there metric names the one to read.
         reading, metric = replace(reading, metric=str(metric)), None

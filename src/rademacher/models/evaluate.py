@@ -14,6 +14,7 @@ from rademacher.core.scores import Scores
 from rademacher.models.fitted.answers import Cut, classify, numbers
 from rademacher.models.fitted.ask import Predictor
 from rademacher.models.fitted.rows import checked_targets
+from rademacher.models.fitted.stream import is_stream, read_stream
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.freshness import require_unseen
 from rademacher.models.guards.related import Beside, find_relations
@@ -33,7 +34,7 @@ Loss = Literal["absolute", "squared"]
 def evaluate(
     models: Mapping[str, Any],
     X: Any,
-    y: Any,
+    y: Any = None,
     *,
     metric: MetricChoice | None = None,
     positive: object = None,
@@ -50,17 +51,20 @@ def evaluate(
 ) -> Scores:
     """Score fitted models on each held-out example.
 
-    Without `metric`, a classifier (a model with `classes_`, or a PyTorch module) scores 1 where it
-    is right and 0 elsewhere, and a regressor gets its `loss`. Remembered rows are refused.
+    Without `metric`, a classifier scores 1 where it is right and 0 elsewhere, and a regressor gets
+    its `loss`. A module or a function is a classifier unless `bounds` is given. Remembered rows
+    are refused.
 
     Parameters
     ----------
-    models : mapping of str to estimator
-        Fitted models by name. Each is a whole pipeline.
-    X : array, frame, sparse matrix or list
-        Raw rows that no model has seen.
-    y : array
-        Their targets.
+    models : mapping of str to model
+        Fitted models by name: whole pipelines, PyTorch modules, native boosters, Hugging Face
+        classifiers or functions of a batch.
+    X : array, frame, sparse matrix, list, dict of arrays or iterable of batches
+        Raw rows that no model has seen. Batches are read once, and each is (inputs, labels) or a
+        dict with the key "labels".
+    y : array, optional
+        Their targets, unless the batches hold them.
     metric : str or callable, optional
         Any metric that `select` takes with `label`. Each model is asked for what it needs: classes,
         or the positive class's score or probability. A function is given what `predict` returns.
@@ -112,6 +116,8 @@ def evaluate(
     if not isinstance(models, Mapping) or not models:
         raise InputError("models must be a dict of fitted models, such as {'forest': forest}.")
     refuse_strays(metric, loss=loss, bounds=bounds, positive=positive, better=better)
+    if y is None and is_stream(X):
+        X, y = read_stream(models, X, strata=strata, group=group, cluster=cluster)
     targets = checked_targets(y, X)
     design = design_of_rows(
         X, strata=strata, weights=weights, group=group, cluster=cluster, largest=largest
@@ -145,9 +151,9 @@ def _plain_scores(
 ) -> tuple[Scores, dict[str, Cut]]:
     """Return classifiers' correctness with each threshold that was applied, or regressors' loss."""
     predictors = [Predictor(model, name) for name, model in models.items()]
-    # A module's outputs are scores of classes, unless a regressor's loss is asked for.
+    # A module or a function is a classifier, unless a regressor's loss is asked for.
     is_loss = loss is not None or bounds is not None
-    regressors = [p for p in predictors if p.classes is None and (is_loss or not p.is_module)]
+    regressors = [p for p in predictors if p.classes is None and (is_loss or p.is_estimator)]
     if regressors and threshold is None:
         predictions = {each.name: numbers(each, X) for each in regressors}
         if len(regressors) == len(predictors):

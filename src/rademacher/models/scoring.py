@@ -211,7 +211,9 @@ class Scoring:
         """A function of numbers gets what predict returns, or a module's classes if y has them."""
         if not (self._takes_decisions and self._takes_numbers) or self.threshold is not None:
             return self._takes_decisions
-        classes = classes_of(predictor, X, self.targets) if predictor.is_module else None
+        classes = None if predictor.is_estimator else classes_of(predictor, X, self.targets)
+        if predictor.is_function and not predictor.gives_class_scores(predictor.outputs(X)):
+            return False
         return classes is not None and set(self.targets.tolist()) <= set(classes.tolist())
 
     def of_constants(self) -> Scores | None:

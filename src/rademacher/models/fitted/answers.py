@@ -14,8 +14,8 @@ import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray, finite_array
 from rademacher.core.errors import InputError, counted, listing, quote
-from rademacher.models.fitted.ask import SCORE_METHODS, Predictor, Response
-from rademacher.models.fitted.rows import check_labels, take_rows
+from rademacher.models.fitted.ask import SCORE_METHODS, Predictor, Response, is_softmax
+from rademacher.models.fitted.rows import check_labels, count_rows, rows_at_hand, take_rows
 from rademacher.models.fitted.walk import settings_of
 from rademacher.models.guards.batches import require_row_wise
 from rademacher.models.networks.network import decide
@@ -79,9 +79,11 @@ def classify(
 
 def _classify(predictor: Predictor, X: Any, targets: Array, threshold: float | None) -> Classified:
     given, name, classes = predictor.outputs(X), predictor.name, predictor.classes
-    if predictor.is_module:
-        if given.shape[1] > 1 and (threshold is None or not _can_be_cut(given)):
-            return Classified(decide(given), np.arange(given.shape[1]))
+    if predictor.gives_class_scores(given):
+        classes = np.arange(given.shape[1]) if classes is None else classes
+        if threshold is None or not _can_be_cut(given):
+            return Classified(classes[decide(given)], classes)
+    elif predictor.is_module:
         if threshold is None:
             require_logits(predictor.model, name, given)
             threshold = 0.0
@@ -108,7 +110,8 @@ def predicted_labels(model: Any, X: Any, cut: Cut | None) -> Array:
     given = predictor.outputs(X)
     if cut is not None and given[0:1].size == cut.columns:
         return cut.labels(_table(predictor, given))
-    return decide(given) if predictor.is_module else predictor.flat(given)
+    is_scores = predictor.is_module or predictor.gives_class_scores(given)
+    return decide(given) if is_scores else predictor.flat(given)
 
 
 def numbers(predictor: Predictor, X: Any) -> FloatArray:
@@ -132,8 +135,9 @@ def classes_of(predictor: Predictor, X: Any, targets: Array) -> Array | None:
     """Return a classifier's classes, in the order of its outputs. Refuse an unfitted model."""
     if predictor.classes is not None:
         return predictor.classes
-    given = predictor.outputs(take_rows(X, np.arange(1)) if predictor.is_module else X)
-    return network_classes(given.shape[1], targets) if predictor.is_module else None
+    X = rows_at_hand(X)
+    given = predictor.outputs(take_rows(X, np.arange(min(count_rows(X), 2))))
+    return None if predictor.is_estimator else network_classes(given[:1].size, targets)
 
 
 def class_scores(
@@ -143,7 +147,7 @@ def class_scores(
     method = _score_method(predictor, scale, classes)
     given = predictor.outputs(X, method)
     # With two outputs, the difference of probabilities ranks the rows as that of logits does.
-    if method == "predict" and (scale == "logits" or classes > 2) and _is_softmax(given):
+    if method == "predict" and (scale == "logits" or classes > 2) and is_softmax(given):
         raise InputError(
             f"The outputs of {quote(predictor.name)} are probabilities, and this needs logits. "
             "Leave out its last softmax, as model[:-1] does."
@@ -173,7 +177,7 @@ def _score_method(predictor: Predictor, scale: ScoreScale, classes: int) -> str:
                 "inside a CalibratedClassifierCV, or use the metric auc, which takes any scores."
             )
         return "predict_proba"
-    if predictor.is_module:
+    if predictor.is_module or (predictor.is_function and classes == 2):
         return "predict"
     # With two classes, probabilities round to ties where margins do not. With more, only
     # probabilities weigh one class against all the others.
@@ -221,14 +225,8 @@ def _table(predictor: Predictor, outputs: Array) -> FloatArray:
     return finite_array(outputs.reshape(len(outputs), -1), name, ndim=2).astype(np.float64)
 
 
-def _is_softmax(scores: FloatArray) -> bool:
-    """Whether every row could be a softmax's output, even in half precision."""
-    is_share = scores.shape[1] > 1 and ((scores >= 0) & (scores <= 1)).all()
-    return bool(is_share and np.allclose(scores.sum(axis=1), 1, rtol=0, atol=0.01))
-
-
 def _can_be_cut(scores: FloatArray) -> bool:
-    return scores.shape[1] == 1 or (scores.shape[1] == 2 and _is_softmax(scores))
+    return scores.shape[1] == 1 or (scores.shape[1] == 2 and is_softmax(scores))
 
 
 def network_classes(width: int, targets: Array) -> Array:

@@ -1,20 +1,23 @@
 """The one place where a caller's model is run. A new kind of model is a case in `Predictor`."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from rademacher.core.arrays import Array, BoolArray, FloatArray
+from rademacher.core.arrays import Array, BoolArray, FloatArray, finite_array
 from rademacher.core.errors import InputError, counted, quote
-from rademacher.models.fitted.rows import as_rows, count_rows, one_per_row
+from rademacher.core.progress import tracked
+from rademacher.models.fitted.boosters import booster_rows, is_native_booster
+from rademacher.models.fitted.rows import Streamed, as_rows, count_rows, one_per_row, take_rows
 from rademacher.models.networks.network import decide
-from rademacher.models.networks.trace import examples, is_torch
+from rademacher.models.networks.trace import is_torch
 
 SCORE_METHODS = ("decision_function", "predict_proba")
+_ROWS_PER_CALL = 1024
 _SEVERAL_OUTPUTS = (
     " If those are probabilities, make predict return the likeliest class, or with two classes "
     "give threshold=0.5, which cuts the second column."
@@ -84,6 +87,9 @@ class Predictor:
     ----------
     is_module : bool
         Whether it is a PyTorch module with no predict method, whose outputs are scores.
+    is_function : bool
+        Whether it is a function of a batch, a native booster or a text pipeline. It gives a label
+        or a number for each row, or a score for each class.
     classes : array or None
         The classes that it declares. A module's follow from its number of outputs.
     """
@@ -91,33 +97,90 @@ class Predictor:
     def __init__(self, model: Any, name: str | None = None) -> None:
         self.model, self.name = model, type(model).__name__ if name is None else name
         self.is_module = is_torch(model) and not hasattr(model, "predict")
-        if not self.is_module and (isinstance(model, type) or not hasattr(model, "predict")):
-            raise InputError(f"{quote(self.name)} is not a fitted model with a predict method.")
-        declared = None if self.is_module else getattr(model, "classes_", None)
+        self._function = _as_function(model)
+        self.is_function = self._function is not None
+        self.is_estimator = not (self.is_module or self.is_function)
+        if self.is_estimator and (isinstance(model, type) or not hasattr(model, "predict")):
+            raise InputError(
+                f"{quote(self.name)} is not a fitted model with a predict method, a PyTorch "
+                "module or a function of a batch."
+            )
+        declared = getattr(model, "classes_", None) if self.is_estimator else _text_labels(model)
         self.classes = None if declared is None else np.asarray(declared)
 
     def offers(self, method: str) -> bool:
         """Whether the model has this one of the `SCORE_METHODS`."""
-        return hasattr(self.model, method)
+        return method == "predict_proba" if self.is_function else hasattr(self.model, method)
+
+    @property
+    def methods(self) -> list[str]:
+        """The methods from which every answer follows."""
+        return ["predict", *(() if self.is_function else filter(self.offers, SCORE_METHODS))]
+
+    def gives_class_scores(self, outputs: Array) -> bool:
+        """Whether these predictions are a score for each class, of which the largest wins."""
+        return not self.is_estimator and outputs.ndim == 2 and outputs.shape[1] > 1
 
     def outputs(self, X: Any, method: str = "predict") -> Array:
         """Return what a method gives for each row of X. A module's predictions are its outputs."""
+        if self.is_function and method == "predict_proba":
+            return self._probabilities(self.outputs(X))
+        if isinstance(X, Streamed):
+            return X.outputs[self.name, method]
         if self.is_module and method == "predict":
-            return self._run_module(examples(X))
+            return self._run_module(X)
+        if self._function is None:
+            return self._call(getattr(self.model, method), X, method)
+        n = count_rows(X)
+        # A booster divides the rows by itself.
+        size = n if is_native_booster(self.model) else _ROWS_PER_CALL
+        batches = tracked(np.array_split(np.arange(n), -(-n // size)), "Predicting")
+        found = self.joined([self._call(self._function, take_rows(X, rows)) for rows in batches])
+        if found.ndim > 2 or not found.size:
+            raise InputError(
+                f"{quote(self.name)} returns the shape {found.shape}. It must return a label or a "
+                "number for each row, or a score for each class."
+            )
+        if found.dtype.kind == "f" or self.gives_class_scores(found):
+            finite_array(found, f"The prediction of {quote(self.name)}", ndim=found.ndim)
+        return found
+
+    def joined(self, batches: Sequence[Array]) -> Array:
+        """Return the outputs of several batches as one array."""
+        if len(shapes := {batch.shape[1:] for batch in batches}) > 1:
+            raise InputError(
+                f"The outputs of {quote(self.name)} for one row have different shapes in "
+                f"different batches: {sorted(shapes)}. Make it return the same columns for each."
+            )
+        return np.concatenate(batches)
+
+    def _call(self, function: Callable[[Any], Any], X: Any, method: str = "predict") -> Array:
         try:
-            given = getattr(self.model, method)(X)
+            given = function(X)
         except (ValueError, TypeError, AttributeError) as error:
             # By name, so that scikit-learn need not be installed.
             if type(error).__name__ == "NotFittedError":
                 raise InputError(f"{quote(self.name)} is not fitted. Fit it first.") from None
             action = "predict" if method == "predict" else f"compute {method}"
             raise InputError(f"{quote(self.name)} cannot {action} from X: {error}") from error
-        found, n = as_rows(given, f"The prediction of {quote(self.name)}"), count_rows(X)
-        if len(found) != n:
+        found = as_rows(getattr(given, "logits", given), f"The prediction of {quote(self.name)}")
+        if len(found) != (n := count_rows(X)):
             raise InputError(
                 f"{quote(self.name)} made {counted(len(found), 'prediction')} for {n:,} rows."
             )
-        return found
+        return found.copy()  # A runtime may write each batch's outputs to the same buffer.
+
+    def _probabilities(self, outputs: Array) -> FloatArray:
+        """Read a function's outputs as each class's probability, or one as that of class 1."""
+        name = f"The prediction of {quote(self.name)}"
+        table = finite_array(outputs.reshape(len(outputs), -1), name, ndim=2).astype(np.float64)
+        table = np.column_stack([1 - table, table]) if table.shape[1] == 1 else table
+        if not is_softmax(table):
+            raise InputError(
+                f"The outputs of {quote(self.name)} are not probabilities, and this metric needs "
+                "them. If they are logits, end the function with a sigmoid or a softmax."
+            )
+        return table
 
     def flat(self, outputs: Array) -> Array:
         """Return outputs as one value for each row, and refuse several."""
@@ -126,25 +189,54 @@ class Predictor:
     def respond(self, X: Any) -> Response:
         """Return the labels, and the scores in as much detail as the model gives them."""
         predicted = self.outputs(X)
-        if self.is_module:
-            return Response.of_outputs(predicted)
+        if self.is_module or self.gives_class_scores(predicted):
+            return Response.of_outputs(predicted.astype(np.float64))
         if predicted.dtype.kind == "f" and (
             self.classes is None or not np.isin(predicted, self.classes).all()
         ):
             return Response(np.zeros(len(predicted)), _columns(predicted))
         labels = self.flat(predicted)
-        for method in SCORE_METHODS:
+        for method in self.methods[1:]:
             # Scores are optional, and a wrapper may inherit a method that fails.
             with contextlib.suppress(Exception):
                 return Response(labels, _columns(self.outputs(X, method)))
         return Response(labels, np.empty((len(labels), 0)))
 
     @cached_property
-    def _run_module(self) -> Callable[[Array], FloatArray]:
+    def _run_module(self) -> Callable[[Any], FloatArray]:
         """Runs a copy of the module, which is made once, in eval mode and on its own device."""
-        from rademacher.models.networks.torch_module import eval_copy, run_module
+        from rademacher.models.networks.torch_module import eval_copy, run_on_rows
 
-        return partial(run_module, eval_copy(self.model, precise=False))
+        return partial(run_on_rows, eval_copy(self.model, precise=False))
+
+
+def is_softmax(scores: FloatArray) -> bool:
+    """Whether every row could be a softmax's output, even in half precision."""
+    is_share = scores.shape[1] > 1 and ((scores >= 0) & (scores <= 1)).all()
+    return bool(is_share and np.allclose(scores.sum(axis=1), 1, rtol=0, atol=0.01))
+
+
+def _as_function(model: Any) -> Callable[[Any], Any] | None:
+    """Return the function of a batch that the model is, unless it is an estimator or a module."""
+    if is_native_booster(model):
+        return lambda X: model.predict(booster_rows(model, X))
+    if (labels := _text_labels(model)) is not None:
+        return partial(_text_scores, model, labels)
+    is_other = hasattr(model, "predict") or is_torch(model) or isinstance(model, type)
+    return model if callable(model) and not is_other else None
+
+
+def _text_labels(model: Any) -> list[str] | None:
+    """Return the classes of a Hugging Face text-classification pipeline, if this is one."""
+    if type(model).__name__ != "TextClassificationPipeline":
+        return None
+    return [label for _, label in sorted(model.model.config.id2label.items())]
+
+
+def _text_scores(pipeline: Any, labels: list[str], texts: Any) -> list[list[float]]:
+    answers = pipeline(list(texts), top_k=None)
+    scores = ({each["label"]: each["score"] for each in answer} for answer in answers)
+    return [[of_text[label] for label in labels] for of_text in scores]
 
 
 def _columns(scores: Array) -> FloatArray:

@@ -1,7 +1,9 @@
-"""The leaves of XGBoost and LightGBM models, read without importing either library."""
+"""XGBoost and LightGBM models and their leaves, read without importing either library."""
 
 import json
 import re
+import sys
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +15,29 @@ from rademacher.models.fitted.cells import CellCounts
 _MOST_TREES = 32
 
 
+def is_native_booster(model: Any) -> bool:
+    """Whether this is what `xgboost.train` or `lightgbm.train` returns."""
+    return type(model).__module__ in ("xgboost.core", "lightgbm.basic") and hasattr(
+        model, "predict"
+    )
+
+
+def booster_rows(booster: Any, X: Any) -> Any:
+    """Return rows as a native booster's predict takes them."""
+    if type(booster).__module__ == "xgboost.core":
+        return sys.modules["xgboost"].DMatrix(X, enable_categorical=True)
+    return X
+
+
 def booster_cells(model: Any, X: Any, y: Array) -> list[CellCounts]:
     """Return the leaves of a booster's first trees. Any other model, a subclass too, has none."""
     if type(model).__module__ in ("lightgbm.sklearn", "lightgbm.basic"):
         return _lightgbm_cells(model, X)
     if type(model).__module__ == "xgboost.sklearn":
-        return _xgboost_cells(model, X, y)
+        return _xgboost_cells(model, model.get_booster(), model.apply, X, y)
+    if is_native_booster(model):
+        apply = partial(model.predict, pred_leaf=True)
+        return _xgboost_cells(model, model, apply, booster_rows(model, X), y)
     return []
 
 
@@ -37,9 +56,8 @@ def _lightgbm_cells(model: Any, X: Any) -> list[CellCounts]:
     ]
 
 
-def _xgboost_cells(model: Any, X: Any, y: Array) -> list[CellCounts]:
+def _xgboost_cells(model: Any, booster: Any, apply: Any, X: Any, y: Array) -> list[CellCounts]:
     """XGBoost keeps no counts. A leaf's cover sums the loss's second derivative over its rows."""
-    booster = model.get_booster()
     settings = json.loads(booster.save_config())["learner"]
     if settings["gradient_booster"]["name"] != "gbtree" or not booster.num_boosted_rounds():
         return []
@@ -48,7 +66,7 @@ def _xgboost_cells(model: Any, X: Any, y: Array) -> list[CellCounts]:
     forest = json.loads(booster[:rounds].save_raw("json"))["learner"]["gradient_booster"]["model"]
     if any(int(tree["tree_param"]["size_leaf_vector"]) > 1 for tree in forest["trees"]):
         return []
-    nodes = model.apply(X, iteration_range=(0, rounds)).reshape(len(y), -1).astype(np.int64)
+    nodes = apply(X, iteration_range=(0, rounds)).reshape(len(y), -1).astype(np.int64)
     margins = model.predict(X, output_margin=True, iteration_range=(0, rounds))
     margins = margins.reshape(len(y), -1).astype(np.float64)
     share = float(settings["gradient_booster"]["tree_train_param"]["subsample"])

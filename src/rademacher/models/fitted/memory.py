@@ -1,5 +1,6 @@
 """What the parts of a fitted model remember of the rows that they were fitted on."""
 
+import inspect
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -80,7 +81,7 @@ def memories(model: Any, X: Any, y: Array) -> list[Memory]:
     with warnings.catch_warnings():
         # The members of an ensemble were fitted on arrays.
         warnings.filterwarnings("ignore", "X has feature names|X does not have valid feature names")
-        return list(_memories(model, X, y))
+        return list(_memories(model.__self__ if inspect.ismethod(model) else model, X, y))
 
 
 def _memories(model: Any, X: Any, y: Array) -> Iterator[Memory]:

@@ -74,7 +74,9 @@ def observe(
 ) -> Observed:
     """Run the model on the rows. A classifier's default loss is 0/1, a regressor's squared."""
     y, predictor = checked_targets(y, X), Predictor(model)
-    declares_classes = predictor.classes is not None or (predictor.is_module and bounds is None)
+    declares_classes = predictor.classes is not None or (
+        not predictor.is_estimator and bounds is None
+    )
     if loss is None:
         loss = "zero-one" if declares_classes or threshold is not None else "squared"
     loss = checks.choice(loss, "loss", ModelLoss)

@@ -1,8 +1,10 @@
-"""A model's rows and their targets, in an array, a sparse matrix, a frame, a tensor or a list."""
+"""A model's rows and their targets, in an array, sparse matrix, frame, tensor, list or dict."""
 
 import hashlib
 import math
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,34 @@ from rademacher.tables.frames import is_frame
 _MOST_DENSE_CELLS = 300_000_000
 
 
+@dataclass(frozen=True, eq=False)
+class Streamed:
+    """What is left of batches that were read once: a few numbers for each row, and some rows."""
+
+    outputs: Mapping[tuple[str, str], Array]
+    """By the model's name and the method."""
+    fingerprints: Array
+    half_fingerprints: Array
+    kept: Any
+    """The earliest rows, up to a fixed size, for the guards that need rows themselves."""
+    kept_targets: Array
+
+    def __len__(self) -> int:
+        return len(self.fingerprints)
+
+
+def rows_at_hand(X: Any) -> Any:
+    """Return the rows on which a model can still be run."""
+    return X.kept if isinstance(X, Streamed) else X
+
+
 def count_rows(X: Any) -> int:
     """Return the number of rows."""
+    if isinstance(X, Mapping):
+        counts = {key: count_rows(part) for key, part in X.items()}
+        if len(set(counts.values())) != 1:
+            raise InputError(f"The entries of X must have equally many rows, not {counts}.")
+        return max(counts.values())
     return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
@@ -27,6 +55,8 @@ def column_names(X: Any) -> list[Any]:
 
 def take_rows(X: Any, rows: IntArray) -> Any:
     """Return some rows, in the same kind of container."""
+    if isinstance(X, Mapping):
+        return {key: take_rows(part, rows) for key, part in X.items()}
     if isinstance(X, list | tuple):
         return [X[row] for row in rows]
     if sparse.issparse(X):
@@ -36,10 +66,49 @@ def take_rows(X: Any, rows: IntArray) -> Any:
     return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
+def join_rows(parts: Sequence[Any]) -> Any:
+    """Return batches end to end, in the same kind of container."""
+    first, library = parts[0], type(parts[0]).__module__.partition(".")[0]
+    if isinstance(first, Mapping):
+        return {key: join_rows([part[key] for part in parts]) for key in first}
+    if isinstance(first, list):
+        return [row for part in parts for row in part]
+    if sparse.issparse(first):
+        return sparse.vstack(parts)
+    if library in ("pandas", "polars", "torch"):
+        return sys.modules[library].concat(parts)
+    return sys.modules[library].concat_tables(parts) if is_frame(first) else np.concatenate(parts)
+
+
+def as_matrix(X: Any) -> Any:
+    """Return each row's cells side by side, in an array unless they are sparse."""
+    if sparse.issparse(X):
+        return X
+    if isinstance(X, Mapping):
+        return np.column_stack([as_matrix(X[key]) for key in sorted(X)])
+    array = np.asarray(plain_tensors(X))
+    return array.reshape(len(array), -1)
+
+
 def fingerprints(X: Any) -> Array:
     """Return a number for each row, which only equal rows share."""
+    if isinstance(X, Streamed):
+        return X.fingerprints
     digests = (hashlib.blake2b(row, digest_size=8).digest() for row in _row_bytes(X))
     return np.frombuffer(b"".join(digests), dtype=np.uint64)
+
+
+def half_fingerprints(X: Any) -> Array:
+    """Return the fingerprints of the even columns, and of the odd. A text's are its words."""
+    if isinstance(X, Streamed):
+        return X.half_fingerprints
+    matrix = X.tocsc() if sparse.issparse(X) else as_matrix(X)
+    if matrix.shape[1] > 1:
+        return np.column_stack([fingerprints(matrix[:, half::2]) for half in (0, 1)])
+    cells = [None] * matrix.shape[0] if sparse.issparse(X) else matrix.ravel().tolist()
+    texts = [cell.split() if isinstance(cell, str) else [] for cell in cells]
+    halves = (np.array([" ".join(words[half::2]) for words in texts], object) for half in (0, 1))
+    return np.column_stack([fingerprints(half) for half in halves])
 
 
 def _row_bytes(X: Any) -> Iterator[bytes]:
@@ -48,8 +117,7 @@ def _row_bytes(X: Any) -> Iterator[bytes]:
         for start, stop in zip(matrix.indptr, matrix.indptr[1:], strict=False):
             yield matrix.indices[start:stop].tobytes() + matrix.data[start:stop].tobytes()
         return
-    array = np.asarray(plain_tensors(X))
-    for row in array.reshape(len(array), -1):
+    for row in as_matrix(X):
         yield (
             row.astype(np.float64).tobytes()
             if row.dtype.kind in "biuf"
@@ -78,6 +146,10 @@ def dense(features: Any) -> FloatArray:
 
 def checked_targets(y: Any, X: Any) -> Array:
     """Return y as one value for each row of X."""
+    if y is None:
+        raise InputError("Give the labels as y, or give X as batches of (inputs, labels).")
+    if hasattr(X, "__iter__") and not any(hasattr(X, each) for each in ("shape", "__getitem__")):
+        raise InputError("Batches may be shuffled, so put the labels in each, and give no y.")
     if np.ma.is_masked(y):
         raise InputError("y has masked values. Remove their rows.")
     targets = one_per_row(as_rows(y, "y"), "y")
@@ -106,7 +178,7 @@ def check_order(name: str, values: Any, X: Any) -> None:
 def as_rows(values: Any, name: str) -> Array:
     """Return targets or predictions as an array with an entry for each example."""
     try:
-        array = np.asarray(values)
+        array = np.asarray(plain_tensors(values))
     except ValueError:
         raise InputError(f"{name} must have one value per example, not ragged rows.") from None
     if array.ndim == 0:

@@ -10,7 +10,7 @@ import numpy as np
 from rademacher.core.arrays import Array, BoolArray
 from rademacher.core.errors import InputError, quote
 from rademacher.models.fitted.ask import Predictor, Response
-from rademacher.models.fitted.rows import count_rows, take_rows
+from rademacher.models.fitted.rows import count_rows, rows_at_hand, take_rows
 from rademacher.models.fitted.walk import is_stock
 from rademacher.models.networks.trace import is_torch
 
@@ -32,6 +32,7 @@ def require_row_wise(
     Some rows are predicted again in other batches. This is a spot check, not a proof. `ask`
     gives the output to check, where that is not the model's predictions.
     """
+    X = rows_at_hand(X)
     n = count_rows(X)
     if n < _FEWEST_CHANGED or is_stock(predictor.model):
         return

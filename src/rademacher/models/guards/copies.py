@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from rademacher.core.arrays import Array, IntArray, plain_tensors
+from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import Question
-from rademacher.models.fitted.rows import fingerprints, level_codes, take_rows
+from rademacher.models.fitted.rows import fingerprints, half_fingerprints, level_codes
 from rademacher.tables.copies import FEWEST_RICH_ROWS, refuse_copies
 
 
@@ -58,7 +57,7 @@ def _refuse_among(
     if len(first) == len(rows):
         return ()
     # Rows that repeat by nature also have neighbours that agree with them in half of the columns.
-    poorer, richer = sorted(_distinct_halves(take_rows(X, first)))
+    poorer, richer = sorted(len(np.unique(half)) for half in half_fingerprints(X)[first].T)
     nearly_all = max(0.98 * len(first), FEWEST_RICH_ROWS - 1)
     return refuse_copies(
         keys[rows],
@@ -78,18 +77,3 @@ def _once_a_unit(keys: Array, units: IntArray | None) -> IntArray:
 
 def _keys(X: Any, y: Array) -> Array:
     return fingerprints(X) + level_codes(y).astype(np.uint64)
-
-
-def _distinct_halves(X: Any) -> list[int]:
-    """Count the rows that differ in the even columns, and in the odd. A text's are its words."""
-    if sparse.issparse(X):
-        matrix = X.tocsc()
-    else:
-        array = np.asarray(plain_tensors(X))
-        matrix = array.reshape(len(array), -1)
-    if matrix.shape[1] > 1:
-        return [len(np.unique(fingerprints(matrix[:, half::2]))) for half in (0, 1)]
-    if sparse.issparse(X):
-        return [0, 0]
-    texts = [cell.split() for cell in matrix.ravel().tolist() if isinstance(cell, str)]
-    return [len({tuple(words[half::2]) for words in texts}) for half in (0, 1)]

@@ -22,6 +22,7 @@ from rademacher.models.fitted.memory import (
     ScalerMoments,
     memories,
 )
+from rademacher.models.fitted.rows import Streamed
 from rademacher.tables.copies import FALSE_ALARM
 
 _FEWEST_ROWS = 30
@@ -33,6 +34,8 @@ _LEAST_LENGTH = 1e-5
 
 def require_unseen(name: str, model: Any, X: Any, y: Array, *, way_out: str) -> None:
     """Refuse rows that some part of the model shows that it was fitted on."""
+    if isinstance(X, Streamed):
+        X, y = X.kept, X.kept_targets
     for memory in memories(model, X, y):
         if _recognises(memory):
             raise InputError(
