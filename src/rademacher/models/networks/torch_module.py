@@ -82,12 +82,15 @@ def as_input(module: Any, inputs: Array) -> Any:
 def run_on_rows(module: Any, X: Any) -> FloatArray:
     """Run the module on rows in any container. A dict's entries are its keyword arguments."""
     if isinstance(X, Mapping):
-        return run_module(module, {key: np.asarray(plain_tensors(X[key])) for key in X})
-    return run_module(module, examples(X))
+        inputs = {key: np.asarray(plain_tensors(X[key])) for key in X}
+        return run_module(module, inputs, flatten=False)
+    return run_module(module, examples(X), flatten=False)
 
 
-def run_module(module: Any, inputs: Array | dict[str, Array]) -> FloatArray:
-    """Return the module's outputs, one row for each example."""
+def run_module(
+    module: Any, inputs: Array | dict[str, Array], *, flatten: bool = True
+) -> FloatArray:
+    """Return the module's outputs, one row for each example. A grid is flattened, or refused."""
     if isinstance(inputs, dict):
         size, form = _ROWS_OF_A_DICT, f"keys are {list(inputs)}"
     else:
@@ -101,7 +104,7 @@ def run_module(module: Any, inputs: Array | dict[str, Array]) -> FloatArray:
                 result = _forward(module, take_rows(inputs, rows))
         except (RuntimeError, ValueError, IndexError, TypeError) as error:
             raise InputError(f"The model cannot take X, whose {form}: {error}") from None
-        batches.append(_by_row(getattr(result, "logits", result), len(rows)))
+        batches.append(_by_row(getattr(result, "logits", result), len(rows), flatten=flatten))
     return require_finite(np.concatenate(batches))
 
 
@@ -117,7 +120,7 @@ def _forward(module: Any, rows: Array | dict[str, Array]) -> Any:
     return module(**keywords)
 
 
-def _by_row(result: Any, rows: int) -> FloatArray:
+def _by_row(result: Any, rows: int, *, flatten: bool) -> FloatArray:
     if not isinstance(result, torch.Tensor):
         raise InputError(
             f"The model returns a {quote(type(result).__name__)}. "
@@ -125,7 +128,7 @@ def _by_row(result: Any, rows: int) -> FloatArray:
         )
     # A model that ends with squeeze() drops the batch axis of a single row.
     is_grid = sum(length > 1 for length in result.shape[1:]) > 1
-    if is_grid or (rows > 1 and result.shape[:1] != (rows,)):
+    if (is_grid and not flatten) or (rows > 1 and result.shape[:1] != (rows,)):
         raise InputError(
             f"The model turned {rows:,} examples into shape {tuple(result.shape)}. "
             "It must return one row of outputs for each."
