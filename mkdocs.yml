@@ -82,6 +82,7 @@ nav:
       - Which model wins the votes?: guides/arena.md
       - How bad can this model be?:
           - guides/models.md
+          - guides/cross-validation.md
           - guides/routes.md
           - guides/networks.md
           - guides/coded-network.md

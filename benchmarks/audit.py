@@ -21,6 +21,7 @@ TOPICS = (
     *("race", "seal", "growth", "rules", "local"),
     *("plan", "cdf", "queues", "threshold", "slices", "complexity", "model", "faults", "clusters"),
     "suite",
+    "folds",
     "watch",
 )
 

@@ -57,7 +57,8 @@ def model(
     target
         The column to predict.
     data
-        Whether the model was fitted on these rows, or has never seen them. split is Python only.
+        Whether the model was fitted on these rows, or has never seen them. split and
+        cross-validation are Python only.
     method
         For training rows: one route, or auto for all that apply. For a hold-out, bootstrap is
         approximate, and serves any metric.

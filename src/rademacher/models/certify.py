@@ -28,6 +28,7 @@ from rademacher.models.advice import repeated_rows
 from rademacher.models.fitted.observed import observe
 from rademacher.models.fitted.stream import is_stream, read_stream
 from rademacher.models.fitted.training import RouteOptions, Training, refuse_in_place_steps
+from rademacher.models.folds import certify_folds
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.related import Beside, Relations, find_relations
 from rademacher.models.holdout import ModelQuestion, certify_holdout
@@ -69,8 +70,8 @@ _ONLY_HELD_OUT = (
     'data="split" to fit a copy on some of these rows.'
 )
 _ONLY_IN_PYTHON = (
-    "A split fits a new model, so it works only in Python, on rows in memory: "
-    'rd.certify_model(estimator, X, y, data="split"). On the command line, divide the file with '
+    "This fits a new model, so it works only in Python, on rows in memory: "
+    'rd.certify_model(estimator, X, y, data="{}"). On the command line, divide the file with '
     "`rademacher seal`, fit on one part, and give the other with --data holdout."
 )
 
@@ -118,9 +119,11 @@ def certify_model(
         The rows as they were before the pipeline. Batches hold their labels, and are a hold-out.
     y : array, optional
         Their targets.
-    data : {"split", "holdout", "training"}
+    data : {"split", "cross-validation", "holdout", "training"}
         "split" fits a fresh clone on some rows and certifies it on the rest: start here. For a
         fitted model, "holdout" says that it has not seen these rows, and "training" that it has.
+        "cross-validation" is approximate, for small data: it fits a clone on all the rows, and
+        bounds its error rate or accuracy by ten folds. It takes what a split does, with `group`.
     share : float, default 0.8
         For a split, the share of the rows, groups or clusters that the clone is fitted on.
     target : str, optional
@@ -190,8 +193,9 @@ def certify_model(
         raise InputError(f'Batches can only be a hold-out. For data="{data}", give X and y.')
     if data != "split":
         checks.unused('without data="split"', share=share)
-    elif isinstance(X, str | PathLike) or (y is None and is_path(X)):
-        raise InputError(_ONLY_IN_PYTHON)
+    fits_a_clone = data in ("split", "cross-validation")
+    if fits_a_clone and (isinstance(X, str | PathLike) or (y is None and is_path(X))):
+        raise InputError(_ONLY_IN_PYTHON.format(data))
     if isinstance(model, str | PathLike):
         from rademacher.models.loading import load_model
 
@@ -207,8 +211,8 @@ def certify_model(
     drawn["group"] = group
     remarks: tuple[str, ...] = ()
     named = {name: drawn[name] for name in ROW_OPTIONS if isinstance(drawn[name], str)}
-    if y is None and data == "split":
-        reason = 'with data="split". Filter the frame first, and give related rows one group'
+    if y is None and fits_a_clone:
+        reason = f'with data="{data}". Filter the frame first, and give related rows one group'
         checks.unused(reason, **reading.given() | {"allow_repeats": None, "id": None})
         X, y, columns, beside = columns_of(X, target, as_names(exclude), named, reading.id)
         drawn |= columns
@@ -255,6 +259,8 @@ def certify_model(
     if data == "split":
         share = checks.fraction(DEFAULT_SHARE if share is None else share, "share")
         result = certify_split(model, X, y, question, design, relations, share)
+    elif data == "cross-validation":
+        result = certify_folds(model, X, y, question, design, relations)
     elif data == "holdout":
         result = certify_holdout(model, X, y, question, design, relations.check_scores)
     else:

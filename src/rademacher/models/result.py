@@ -15,6 +15,7 @@ Subject = Literal["own", "copy"]
 
 # These are not shares of anything, so they are not written as percentages.
 _PLAIN_NUMBERS = ("brier", "mcc", "log-loss", "mae", "rmse", "function")
+_SEEN_ON = {"split": "On held-out rows", "cross-validation": "Out of fold"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +51,13 @@ class ModelCertificate(Guaranteed):
     empirical : float
         The same quantity on the rows that certify: after a split, the held-out ones.
     estimator : object or None
-        After a split, the fitted clone, which is the model that `bound` concerns. It is left out
+        After a split or cross-validation, the fitted clone, which `bound` concerns. It is left out
         of `to_dict` and of every report.
     share, fitted_rows : float and int, or None
         After a split, the share that was asked for, and the rows that the clone was fitted on.
     model : str
         The name of the model's class.
-    data : {"split", "holdout", "training"}
+    data : {"split", "cross-validation", "holdout", "training"}
         What the rows were to the model.
     loss, metric : str or None
         What is bounded. One of the two is None.
@@ -89,7 +90,7 @@ class ModelCertificate(Guaranteed):
     delta : float
         The chance that the guarantee fails.
     method : str
-        "holdout", "bootstrap", or the route that was asked for.
+        "holdout", "bootstrap", "cross-validation", or the route that was asked for.
     guarantee : {"proved", "approximate"}
         Whether the bound holds at every sample size.
     assumptions, notes : tuple of str
@@ -135,7 +136,7 @@ class ModelCertificate(Guaranteed):
 
     @property
     def estimator(self) -> Any:
-        """The clone that a split fitted and certified, or None if the model came fitted."""
+        """The clone that was fitted and certified, or None if the model came fitted."""
         return self._estimator
 
     @property
@@ -163,12 +164,14 @@ class ModelCertificate(Guaranteed):
         answer = [
             (f"True {quantity}", f"{side} {outward(self.bound)}{whose}"),
             ("", self.basis),
-            ("On held-out rows" if self.data == "split" else "On these rows", seen),
+            (_SEEN_ON.get(self.data, "On these rows"), seen),
         ]
         if self.baseline is not None:
             answer.append(("A constant gets", scale.near(self.baseline)))
         if self.data == "split":
             answer.append(("Covers", "result.estimator, and not a model refitted on all rows"))
+        if self.data == "cross-validation":
+            answer.append(("Covers", "result.estimator, the fit on all rows"))
         if self.vacuous:
             rival = "the worst value" if self.baseline is None else "a constant predictor"
             answer.append(("Vacuous", f"the bound is no better than {rival}"))
@@ -184,6 +187,8 @@ class ModelCertificate(Guaranteed):
         )
         kind = "training" if self.data == "training" else "holdout"
         rows = f"holdout of {self.sample}" if self.sample else counted(self.n, f"{kind} row")
+        if self.data == "cross-validation":
+            rows = f"cross-validated on {self.sample or 'the same'}"
         if self.fitted_rows is not None:
             rows = f"fitted on {counted(self.fitted_rows, 'row')}, {rows}"
         title = f"{self.model}, {rows}"

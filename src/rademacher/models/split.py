@@ -35,11 +35,11 @@ from rademacher.tables.measures import metric_name, needs_of
 
 DEFAULT_SHARE = 0.8
 _PROBE_ROWS = 32
-_ASSUMPTIONS = (
+_RAW = (
     "The rows are raw, and the estimator's features and settings, or the space that it searches, "
-    "were chosen without them.",
-    "The bound is for result.estimator. A model refitted on all the rows is not covered.",
+    "were chosen without them."
 )
+_NO_REFIT = "The bound is for result.estimator. A model refitted on all the rows is not covered."
 _UNSEEDED = "The seed fixes the split. To repeat a random fit too, set its random_state."
 
 
@@ -95,28 +95,14 @@ def certify_split(
     """
     targets = checked_targets(y, X)
     parts = Partition.of(len(targets), design, share, question.seed)
-    some_rows = _rows(X, parts.fitted[:_PROBE_ROWS])
-    model = fresh_clone(estimator, some_rows)
-    if question.tried == 1:
-        require_untuned(estimator, some_rows)
-    _refuse_before_fitting(model, X, targets, question, design)
-    notes = require_no_copies_across(
-        X, targets, parts.units, parts.held, allow_repeats=question.allow_repeats
-    )
-    notes += relations.check_targets(targets)
-    if parts.units is None:
-        notes += require_no_series(estimator, X, targets, allow_repeats=question.allow_repeats)
-    if _kind(model) == "classifier":
-        _require_classes(targets, parts, question)
-    _fit(model, X, y if hasattr(y, "iloc") else targets, parts)
-    if hasattr(model, "classes_"):
-        _require_classes(targets, parts, question)
+    model, notes = checked_clone(estimator, X, targets, [parts], question, design, relations)
+    fit_part(model, X, y, targets, parts, question)
 
     held = {k: _values(v, parts.held) if k in ROW_OPTIONS else v for k, v in design.items()}
     check = partial(relations.check_scores, rows=parts.held)
     try:
         result = certify_holdout(
-            model, _rows(X, parts.held), targets[parts.held], question, held, check, is_fresh=True
+            model, rows_of(X, parts.held), targets[parts.held], question, held, check, is_fresh=True
         )
     except Question:
         raise
@@ -128,10 +114,44 @@ def certify_split(
         share=share,
         fitted_rows=len(parts.fitted),
         seed=question.seed,
-        assumptions=result.assumptions + _assumptions(model, question, design),
+        assumptions=(*result.assumptions, *fit_assumptions(model, question, design), _NO_REFIT),
         notes=notes + result.notes,
         _estimator=model,
     )
+
+
+def checked_clone(
+    estimator: Any,
+    X: Any,
+    targets: Array,
+    partitions: Sequence[Partition],
+    question: ModelQuestion,
+    design: DesignOptions,
+    relations: Relations,
+) -> tuple[Any, tuple[str, ...]]:
+    """Return an unfitted clone and notes. Refuse what would let a fit know its held-out rows."""
+    units, held = partitions[0].units, [parts.held for parts in partitions]
+    some_rows = rows_of(X, partitions[0].fitted[:_PROBE_ROWS])
+    model = fresh_clone(estimator, some_rows)
+    if question.tried == 1:
+        require_untuned(estimator, some_rows)
+    _refuse_before_fitting(model, X, targets, question, design)
+    notes = require_no_copies_across(X, targets, units, held, allow_repeats=question.allow_repeats)
+    notes += relations.check_targets(targets)
+    if units is None:
+        notes += require_no_series(estimator, X, targets, allow_repeats=question.allow_repeats)
+    return model, notes
+
+
+def fit_part(
+    model: Any, X: Any, y: Any, targets: Array, parts: Partition, question: ModelQuestion
+) -> None:
+    """Fit the model on the fitted part, which for a classifier must hold every class."""
+    if kind_of(model) == "classifier":
+        _require_classes(targets, parts, question)
+    _fit(model, X, y if hasattr(y, "iloc") else targets, parts)
+    if hasattr(model, "classes_"):
+        _require_classes(targets, parts, question)
 
 
 def columns_of(
@@ -168,14 +188,14 @@ def _refuse_before_fitting(
         Scoring(
             question.metric, targets, question.positive, question.better, design, question.threshold
         )
-    elif _kind(model) == "regressor" and question.threshold is None:
+    elif kind_of(model) == "regressor" and question.threshold is None:
         if question.loss == "zero-one":
             raise InputError(
                 f"{type(model).__name__} is a regressor, so the zero-one loss needs the value at "
                 "which its output is cut, such as threshold=0.5."
             )
         regression_targets(targets, "squared", question.bounds)
-    if _kind(model) == "classifier":
+    if kind_of(model) == "classifier":
         require_labels(as_column(targets, "y"), "label")
     with_design(Scores(np.zeros((len(targets), 1)), ["model"]), design)
     if getattr(X, "shape", None) == (len(targets), len(targets)) and any(
@@ -187,7 +207,8 @@ def _refuse_before_fitting(
         )
 
 
-def _kind(model: Any) -> str | None:
+def kind_of(model: Any) -> str | None:
+    """Return "classifier" or "regressor", if the estimator says which it is."""
     try:
         return str(model.__sklearn_tags__().estimator_type)
     except AttributeError:  # An older estimator, or one that only has fit and predict.
@@ -196,7 +217,7 @@ def _kind(model: Any) -> str | None:
 
 def _require_classes(targets: Array, parts: Partition, question: ModelQuestion) -> None:
     """An error rate needs no row of a class to count it, but a metric of each class does."""
-    checked = {"fitted": (parts.fitted, "a larger share")}
+    checked = {"fitted": (parts.fitted, "a split with a larger share")}
     if question.metric is not None and "classes" in needs_of(metric_name(question.metric)).truth:
         checked["held-out"] = (parts.held, "a smaller share")
     for part, (rows, remedy) in checked.items():
@@ -219,13 +240,14 @@ def _fit(model: Any, X: Any, y: Any, parts: Partition) -> None:
         {"groups": parts.units[parts.fitted]} if wants_groups and parts.units is not None else {}
     )
     try:
-        model.fit(_rows(X, parts.fitted), take_rows(y, parts.fitted), **extra)
+        model.fit(rows_of(X, parts.fitted), take_rows(y, parts.fitted), **extra)
     except (ValueError, TypeError) as error:
         rows = counted(len(parts.fitted), "row")
         raise InputError(f"{type(model).__name__} cannot be fitted on {rows}: {error}") from error
 
 
-def _rows(X: Any, rows: IntArray) -> Any:
+def rows_of(X: Any, rows: IntArray) -> Any:
+    """Return some rows in the container, and the sparse format, that they came in."""
     taken = take_rows(X, rows)
     return taken.asformat(X.format) if sparse.issparse(X) else taken
 
@@ -234,12 +256,11 @@ def _values(column: Any, rows: IntArray) -> Array:
     return np.asarray(column)[rows]
 
 
-def _assumptions(model: Any, question: ModelQuestion, design: DesignOptions) -> tuple[str, ...]:
-    lines = list(_ASSUMPTIONS)
+def fit_assumptions(model: Any, question: ModelQuestion, design: DesignOptions) -> tuple[str, ...]:
+    """Say what a bound on a clone that we fitted rests on."""
+    lines = [_RAW]
     if question.tried > 1:
-        lines.insert(
-            1, f"It may have been picked on them from {question.tried:,} listed beforehand."
-        )
+        lines.append(f"It may have been picked on them from {question.tried:,} listed beforehand.")
     if design.get("weights") == "rows":
         lines.append("Strata count by their held-out rows, which is their share up to rounding.")
     if any(name == "random_state" and value is None for name, value in settings_of(model)):

@@ -56,7 +56,8 @@ def refuse_folds(head: Batch, options: ReadOptions, candidate: str | None = None
                 "of a cross-validation. Folds share their training rows, and repeats their test "
                 "rows, so they are not independent examples. Score each example of rows that were "
                 "held out: rd.select(rd.evaluate(models, X_test, y_test)), or "
-                'rd.certify_model(model, X, y, data="split").'
+                'rd.certify_model(model, X, y, data="split"). For small data, '
+                'data="cross-validation" runs the folds itself, and is approximate.'
             )
 
 

@@ -21,7 +21,8 @@ def fresh_clone(estimator: Any, some_rows: Any) -> Any:
         raise InputError(f"Pass an estimator, such as {estimator.__name__}(), and not its class.")
     if not hasattr(estimator, "fit"):
         raise InputError(
-            f'data="split" fits the model, and {name} has no fit method. Split the rows with '
+            f"A split or cross-validation fits the model, and {name} has no fit method. "
+            "Split the rows with "
             'rd.seal, train on one part, and certify on the other with data="holdout".'
         )
     for setting, value in settings_of(estimator):

@@ -1,5 +1,6 @@
 """Copied rows among a model's features, whatever holds them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,12 @@ def require_no_copies(
 
 
 def require_no_copies_across(
-    X: Any, y: Array, units: IntArray | None, held: IntArray, *, allow_repeats: bool
+    X: Any, y: Array, units: IntArray | None, held: Sequence[IntArray], *, allow_repeats: bool
 ) -> tuple[str, ...]:
     """Refuse wholesale copies that a split could part, and warn of stray ones that it did.
 
     Copies within one of the `units`, a group or cluster, stay together and so do no harm.
+    `held` lists the rows that each fit leaves out.
     """
     keys = _keys(X, y)
     rows = _once_a_unit(keys, units)
@@ -40,12 +42,13 @@ def require_no_copies_across(
             "explains, so the fit would see held-out rows. Give the copies of a row one label.",
             asked.answers,
         ) from None
-    parted = int(np.isin(keys[held], np.delete(keys, held)).sum())
+    parted = sum(int(np.isin(keys[part], np.delete(keys, part)).sum()) for part in held)
+    total = sum(map(len, held))
     # Where most rows recur, the features are discrete and repeat by nature.
     if notes or allow_repeats or not parted or 2 * len(np.unique(keys)) < len(rows):
         return notes
     return (
-        f"Warning: {parted:,} of the {len(held):,} held-out rows also occur in the fitted part. If "
+        f"Warning: {parted:,} of the {total:,} held-out rows also occur in the fitted part. If "
         "they are duplicates, and not independent draws, the bound does not hold: drop them first.",
     )
 
