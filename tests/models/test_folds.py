@@ -57,7 +57,7 @@ def test_iris_gets_an_approximate_ceiling_for_the_fit_on_all_rows():
     assert (result.n, result.fitted_rows, result.vacuous) == (150, 150, False)
     assert result.to_dict()["data"] == "cross-validation"
     assert "approximately 95%" in str(result)
-    assert "(approximate)" in result.view().verdict[1]
+    assert "(approximate)" in str(result)
 
 
 def test_accuracy_is_the_same_statement():
