@@ -46,6 +46,14 @@ class Opaque(ClassifierMixin, BaseEstimator):
         return (X @ self.weights_ > 0).astype(int)
 
 
+class Unpack(BaseEstimator):
+    def fit(self, X, y):
+        return self
+
+    def transform(self, X):
+        return X["features"]
+
+
 def test_iris_gets_an_approximate_ceiling_for_the_fit_on_all_rows():
     X, y = load_iris(return_X_y=True)
     model = LogisticRegression(max_iter=500)
@@ -97,6 +105,13 @@ def test_least_squares_is_refused_near_one_feature_a_row_but_not_far_from_it():
         folds(make_pipeline(RidgeClassifier(1e-6)), WIDE[:, :165])
     assert not folds(RidgeClassifier(10), WIDE[:, :165]).vacuous
     assert not folds(RidgeClassifier(1e-6), WIDE[:, :100]).vacuous
+
+
+@pytest.mark.parametrize("data", ["split", "cross-validation"])
+def test_a_dict_of_arrays_gets_the_bound_of_its_array(data):
+    model = make_pipeline(Unpack(), GaussianNB())
+    result = rd.certify_model(model, {"features": X}, Y, data=data)
+    assert result.bound == rd.certify_model(GaussianNB(), X, Y, data=data).bound
 
 
 def test_text_says_that_the_refit_was_not_compared():

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse, special
 
-from rademacher.core.arrays import Array, FloatArray, plain_tensors
+from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import Question
-from rademacher.models.fitted.rows import column_names, level_codes, take_rows
+from rademacher.models.fitted.rows import as_matrix, column_names, level_codes, take_rows
 from rademacher.models.fitted.walk import settings_of
 from rademacher.tables.copies import FALSE_ALARM
 
@@ -81,8 +81,7 @@ def _seen(X: Any, targets: Array) -> str | None:
 def _columns(X: Any) -> list[Array]:
     if names := column_names(X)[:_MOST_COLUMNS]:
         return [column for name in names if (column := np.asarray(X[name])).ndim == 1]
-    array = np.asarray(plain_tensors(X))
-    return list(array.reshape(len(array), -1).T[:_MOST_COLUMNS])
+    return list(as_matrix(X).T[:_MOST_COLUMNS])
 
 
 def _is_sorted_label(codes: Array) -> bool:
