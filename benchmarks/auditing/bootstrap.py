@@ -7,6 +7,8 @@ import numpy as np
 import rademacher as rd
 from auditing.trials import Method, measure, simulated
 from auditing.weighted import LOWER_IS_BETTER, STATISTICS
+from rademacher.inference.metrics.base import Unmeasurable
+from rademacher.inference.metrics.heavy_tails import refuse_heavy_tails
 
 POPULATION = 100_000
 RESAMPLES = 999
@@ -68,6 +70,18 @@ class Sample:
         return sign * (first - second[0]) if second else first
 
 
+def is_refused(sample):
+    """Whether the bootstrap finds a sample's tail too heavy."""
+    if sample.metric not in ("mae", "rmse", "log-loss"):
+        return False
+    scores = rd.read(sample.table, **sample.options)
+    try:
+        refuse_heavy_tails(scores, np.arange(len(scores.names)))
+    except Unmeasurable:
+        return True
+    return False
+
+
 def case(name, table, metric, n, trials, quick=False, **design):
     """Return samples from a table, whose own metric is the truth: with two columns, the gain."""
     whole = Sample(table, metric, design or {"label": "y", "metric": metric})
@@ -75,6 +89,12 @@ def case(name, table, metric, n, trials, quick=False, **design):
     members = np.split(np.argsort(units, kind="stable"), np.bincount(units).cumsum()[:-1])
 
     def draw(rng):
+        """Return a sample that is not refused, so that misses are counted among the answers."""
+        while is_refused(sample := draw_any(rng)):
+            pass
+        return sample
+
+    def draw_any(rng):
         drawn = [members[unit] for unit in rng.integers(len(members), size=n)]
         rows = np.concatenate(drawn)
         part = {column: values[rows] for column, values in table.items()}

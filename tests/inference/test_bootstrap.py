@@ -3,6 +3,8 @@
 import itertools
 from functools import partial
 
+from contextlib import suppress
+
 import numpy as np
 import polars as pl
 import pytest
@@ -14,6 +16,7 @@ from rademacher.core.budget import Budget
 from rademacher.core.options import UNBOUNDED
 from rademacher.core.progress import watching
 from rademacher.inference.metrics import metric_of
+from rademacher.inference.metrics.base import Unmeasurable
 from rademacher.inference.metrics.bootstrap import Contrast
 
 FIRST, SECOND, NONE = np.array([0]), np.array([1]), np.array([], dtype=int)
@@ -117,8 +120,13 @@ def test_reference_values():
 def test_skewed_losses_are_missed_less_often_than_by_the_normal_limit():
     samples = np.random.default_rng(0).lognormal(0, 1.5, (200, 300))
     metric = metric_of(rd.Scores(samples, bounds=UNBOUNDED), seed=0, approximate=True)
-    (highs,), _ = metric.limits(np.arange(300), ("high",), Budget(0.05), "miss")
-    normal = samples.mean(axis=0) + 1.645 * stats.sem(samples)
+    found = {}
+    for column in range(300):
+        with suppress(Unmeasurable):
+            found[column] = metric.limits(np.array([column]), ("high",), Budget(0.05), "miss")
+    assert len(found) > 200
+    highs = np.array([limit.value.item() for limit in found.values()])
+    normal = (samples.mean(axis=0) + 1.645 * stats.sem(samples))[list(found)]
     truth = np.exp(1.5**2 / 2)
     assert np.mean(highs < truth) < 0.11 < np.mean(normal < truth)
 

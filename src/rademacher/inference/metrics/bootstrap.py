@@ -25,6 +25,7 @@ from rademacher.inequalities.gaffke import gaffke_upper
 from rademacher.inference.design import Design
 from rademacher.inference.metrics import class_named, proved_class
 from rademacher.inference.metrics.base import Metric, Sides, Unmeasurable
+from rademacher.inference.metrics.heavy_tails import refuse_heavy_tails
 from rademacher.inference.metrics.ratio_of_means import RatioOfMeans
 from rademacher.inference.metrics.stratified import Stratified
 from rademacher.inference.metrics.weighted import (
@@ -72,6 +73,7 @@ class Bootstrap(Metric):
     def limits(
         self, columns: IntArray, sides: Sides, budget: Budget, event: str
     ) -> Limit[FloatArray]:
+        refuse_heavy_tails(self.scores, columns)
         spend = self._spend(sides, budget, event)
         found = [self._own(k, sides, spend.chance) for k in tracked(columns.tolist(), "Resampling")]
         return Limit(_by_side(found, sides, self.units.bounds), spend)
@@ -79,6 +81,7 @@ class Bootstrap(Metric):
     def gain_limits(
         self, columns: IntArray, rivals: IntArray, sides: Sides, budget: Budget, event: str
     ) -> Limit[FloatArray]:
+        refuse_heavy_tails(self.scores, np.union1d(columns, rivals))
         spend, span = self._spend(sides, budget, event), self.units.span
         pairs = tracked(np.column_stack([columns, rivals]).tolist(), "Resampling pairs")
         found = [self._gain(column, rival, sides, spend.chance) for column, rival in pairs]

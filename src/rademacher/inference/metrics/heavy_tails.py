@@ -1,0 +1,61 @@
+"""Refuse to bootstrap an unbounded mean whose sum rests on a few rows.
+
+The samples on which the bootstrap misses are those that drew none of the largest values. So the
+rule must refuse the ordinary samples of a heavy tail, and not only those with a glaring outlier.
+docs/guides/bootstrap.md has the rates of refusals and misses.
+"""
+
+import numpy as np
+
+from rademacher.core.arrays import FloatArray, IntArray
+from rademacher.core.errors import quote
+from rademacher.core.measure import spec_of
+from rademacher.core.scores import Scores
+from rademacher.inference.metrics.base import Unmeasurable
+from rademacher.inference.metrics.weighted import known_range
+
+# Half of the sum takes 12% of the rows for squared Gaussian errors, and 6% for exponential ones.
+_FEW_PERCENT = 4
+_MOST_FEW_ROWS = 50
+# Any accurate classifier's log loss rests on its few mistakes, but a logarithm keeps those alike.
+_MOST_FEW_ROWS_OF_LOG_LOSS = 5
+
+_DECLARE_RANGE = (
+    "Cap each row's value at a limit chosen beforehand, give those values as scores, and declare "
+    "their range with --bounds LOW HIGH (bounds=), which has a proved bound"
+)
+_CLIP_LOSS = 'For fitted models, rd.evaluate(models, X, y, loss="{}", bounds=(0, cap)) does that'
+_WAYS_OUT = {
+    "rmse": f"{_DECLARE_RANGE}. {_CLIP_LOSS.format('squared')}",
+    "mae": f"{_DECLARE_RANGE}. {_CLIP_LOSS.format('absolute')}",
+    "log-loss": "Use the metric brier, which is bounded and has a proved bound",
+}
+
+
+def refuse_heavy_tails(scores: Scores, columns: IntArray) -> None:
+    """Refuse if, for one of these candidates, a few rows hold over half of an unbounded sum."""
+    metric = scores.measure.metric
+    is_mean = spec_of(metric).weighted is None
+    most = _MOST_FEW_ROWS_OF_LOG_LOSS if metric == "log-loss" else _MOST_FEW_ROWS
+    few = min(scores.n * _FEW_PERCENT // 100, most)
+    if not is_mean or few == 0 or known_range(scores) is not None:
+        return
+    for column in columns.tolist():
+        share = _share_of_furthest(scores.values[:, column].astype(np.float64), few)
+        if share > 0.5:
+            raise Unmeasurable(
+                f"The tail of {quote(scores.names[column])} is too heavy for the bootstrap: "
+                f"{few:,} of {scores.n:,} rows hold {share:.0%} of the sum, so its mean may rest "
+                "on larger values that were not drawn",
+                _WAYS_OUT.get(metric, _DECLARE_RANGE),
+            )
+
+
+def _share_of_furthest(values: FloatArray, count: int) -> float:
+    """Return the share of the total distance from the median that the furthest rows hold.
+
+    Measured from the median, a tail is seen on either side and at any offset.
+    """
+    distances = np.abs(values - np.median(values))
+    total = distances.sum()
+    return float(np.partition(distances, -count)[-count:].sum() / total) if total else 0.0
