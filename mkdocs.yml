@@ -84,6 +84,7 @@ nav:
           - guides/models.md
           - guides/cross-validation.md
           - guides/routes.md
+          - guides/pac-bayes.md
           - guides/networks.md
           - guides/coded-network.md
       - How good is the best rule?: guides/rules.md

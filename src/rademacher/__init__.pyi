@@ -42,6 +42,8 @@ from .models.evaluate import evaluate as evaluate
 from .models.learner import Learner as Learner
 from .models.networks.capacities import capacities as capacities
 from .models.networks.result import Capacities as Capacities
+from .models.pac_bayes import PacBayes as PacBayes
+from .models.pac_bayes import pac_bayes as pac_bayes
 from .models.result import ModelCertificate as ModelCertificate
 from .models.result import RiskBound as RiskBound
 from .models.risk_bound import risk_bound as risk_bound

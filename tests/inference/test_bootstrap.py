@@ -1,9 +1,8 @@
 """The approximate method: estimates, pseudo-rows, coverage and refusals."""
 
 import itertools
-from functools import partial
-
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import polars as pl

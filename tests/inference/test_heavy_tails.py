@@ -48,7 +48,7 @@ def test_select_compare_and_models_refuse_alike_and_a_capped_loss_works():
         lambda: rd.compare(table, old="a", new="b", margin=0, **RMSE),
         lambda: rd.certify_model(model, X, y, data="holdout", metric="rmse", method="bootstrap"),
     ):
-        with pytest.raises(rd.InputError, match=f'{HEAVY}: 12 of 300 rows.*loss="squared"'):
+        with pytest.raises(rd.InputError, match=f'{HEAVY}: .* 12 of 300 rows.*loss="squared"'):
             call()
     capped = rd.select(rd.evaluate({"a": model}, X, y, loss="squared", bounds=(0, 100)))
     assert capped.guarantee == "proved"
@@ -67,7 +67,7 @@ def test_scores_are_refused_on_either_side_until_a_range_is_declared(design, sig
     assert rd.select(table, method="bootstrap", bounds=(0, 2e4), **design).best.bound > 0
 
 
-def test_log_loss_is_refused_only_if_a_handful_of_mistakes_hold_it():
+def test_log_loss_is_refused_only_if_one_mistake_holds_it():
     def select(mistakes, metric="log-loss"):
         y = np.arange(2000) % 2
         chances = np.abs(y - np.random.default_rng(3).uniform(1e-5, 1e-3, 2000))
@@ -76,6 +76,12 @@ def test_log_loss_is_refused_only_if_a_handful_of_mistakes_hold_it():
         return rd.select({"y": y[order], "a": chances[order]}, **RMSE | {"metric": metric})
 
     with pytest.raises(rd.InputError, match=f"{HEAVY}.*brier"):
-        select(3)
-    assert select(3, "brier").best.bound < 0.01
-    assert select(30).best.bound < 0.2
+        select(1)
+    assert select(1, "brier").best.bound < 0.01
+    assert select(5).best.bound < 0.2
+
+
+@pytest.mark.parametrize("design", [{"group": "part"}, {"cluster": "part", "largest": 2}])
+def test_rare_mistakes_in_related_rows_are_let_through(design):
+    table = {"a": (np.arange(400) % 151 > 0) * 1, "part": np.arange(400) // 2}
+    assert rd.select(table, method="bootstrap", **design).best.bound > 0.95

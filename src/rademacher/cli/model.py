@@ -19,8 +19,8 @@ from rademacher.tables.options import EXAMPLE_OPTIONS
 @reads(
     (*EXAMPLE_OPTIONS, "positive", "strata", "weights", "cluster", "largest"),
     metric="In place of --loss: accuracy, or on a hold-out balanced-accuracy, precision, recall, "
-    "specificity, f1, f2, f0.5, auc or brier; with --method bootstrap also average-precision, "
-    "macro-f1, mcc, log-loss, mae or rmse.",
+    "specificity, f1, f2, f0.5, auc, brier or top-5 (any k); with --method bootstrap also "
+    "average-precision, macro-f1, mcc, log-loss, mae or rmse.",
     strata="In a hold-out, the column of fixed subjects, to average over.",
     largest="The most rows that a cluster could have.",
 )

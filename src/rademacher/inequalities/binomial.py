@@ -91,6 +91,15 @@ def kl_upper(mean: ArrayLike, *, divergence: ArrayLike) -> FloatArray:
     return first_float(is_too_far, means)
 
 
+def pac_bayes_upper(mean: ArrayLike, *, kl: ArrayLike, n: int, nats: float) -> FloatArray:
+    """Return the largest p with n kl(mean, p) <= `kl` + ln(2 sqrt(n)) + nats, rounded up.
+
+    For n i.i.d. losses in [0, 1] and a prior fixed beforehand, with probability 1 - exp(-nats) no
+    posterior at that divergence has a larger true loss. Seeger (2002) and Maurer (2004).
+    """
+    return kl_upper(mean, divergence=np.add(kl, nats + np.log(2 * np.sqrt(n))) / n)
+
+
 def sign_test(wins: ArrayLike, defeats: ArrayLike) -> FloatArray:
     """Return P(Binomial(wins + defeats, 1/2) >= wins), the exact one-sided p-value.
 

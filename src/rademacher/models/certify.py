@@ -32,6 +32,7 @@ from rademacher.models.folds import certify_folds
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.related import Beside, Relations, find_relations
 from rademacher.models.holdout import ModelQuestion, certify_holdout
+from rademacher.models.many_classes import top_k
 from rademacher.models.networks.trace import is_network
 from rademacher.models.result import ModelCertificate
 from rademacher.models.risk_result import as_accuracy, loss_certificate, stating_cut
@@ -281,7 +282,8 @@ def _certify_training(
         raise InputError(f"The bootstrap cannot allow for what a model memorised. {_ONLY_HELD_OUT}")
     loss, require = question.loss, question.require
     if question.metric is not None:
-        if (name := metric_name(question.metric)) != "accuracy":
+        name = question.metric if top_k(question.metric) else metric_name(question.metric)
+        if name != "accuracy":
             raise InputError(
                 f"Training rows can certify accuracy, but not {name}. {_ONLY_HELD_OUT}"
             )

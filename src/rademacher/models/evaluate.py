@@ -68,6 +68,8 @@ def evaluate(
     metric : str or callable, optional
         Any metric that `select` takes with `label`. Each model is asked for what it needs: classes,
         or the positive class's score or probability. A function is given what `predict` returns.
+        With many classes, also "top-5" or any other k; and without `positive`, "brier" (0 to 2)
+        and "log-loss" are over all the classes.
     positive : optional
         The class that counts as positive, unless the classes are 0/1, -1/1 or true/false.
     better : {"higher", "lower"}, optional

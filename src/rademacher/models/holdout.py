@@ -77,10 +77,11 @@ def certify_holdout(
     notes = () if is_fresh else _require_fresh(model, X, targets, question, design)
     notes += check_scores(scores)
     baseline = None
-    if (constants := scoring.of_constants()) is not None:
+    if (constants := scoring.of_constants(scores)) is not None:
         rivals = metric_of(constants, seed=question.seed, approximate=question.approximate)
         baseline = float(rivals.estimates[rivals.ranking[0]])
-    return stating_cut(_certify(scores, baseline, question, notes), cuts.get(name))
+    result = replace(_certify(scores, baseline, question, notes), metric=scoring.name)
+    return stating_cut(result, cuts.get(name))
 
 
 def _require_fresh(

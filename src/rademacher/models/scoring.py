@@ -18,6 +18,7 @@ from rademacher.core.measure import Needs
 from rademacher.core.options import Better
 from rademacher.core.scores import Scores
 from rademacher.io.scores import read_scores
+from rademacher.models import many_classes
 from rademacher.models.fitted.answers import (
     Cut,
     ScoreScale,
@@ -74,7 +75,7 @@ def reader_options(
     """Return a question in the terms of the reader of tables. `named` has columns by option."""
     columns: dict[str, Any] = {option: option for option in ROW_OPTIONS if option in design}
     if metric is not None:
-        columns |= {"label": "y", "metric": metric}
+        columns |= {"label": "y", "metric": many_classes.as_table_metric(metric)}
     return ReadOptions(
         id=reading.id, allow_repeats=reading.allow_repeats, **{**design, **columns, **named}
     )
@@ -132,21 +133,25 @@ class Scoring:
         """Whether the metric can be one of predicted classes."""
         if self.name == "function":
             return True
+        if many_classes.top_k(self.metric):
+            return False
         is_of_scores = self._needs.truth == "two classes" and self._needs.holds != "correctness"
         return not (is_of_scores or self._takes_numbers)
 
     @property
     def _options(self) -> dict[str, Any]:
-        return {"metric": self.metric, "better": self.better, **self.design}
+        metric = many_classes.as_table_metric(self.metric)
+        return {"metric": metric, "better": self.better, **self.design}
 
     @cached_property
     def name(self) -> str:
         """The metric's name, as results spell it."""
-        return metric_name(self.metric)
+        k = many_classes.top_k(self.metric)
+        return f"top-{k}" if k else metric_name(self.metric)
 
     @property
     def _needs(self) -> Needs:
-        return needs_of(self.name)
+        return needs_of(many_classes.as_table_metric(self.name))
 
     @cached_property
     def _takes_numbers(self) -> bool:
@@ -200,12 +205,34 @@ class Scoring:
         classes = [decided[p.name].classes if decided else self._classes(p, X) for p in predictors]
         known = [label for own in classes if own is not None for label in own.tolist()]
         labels = list(dict.fromkeys([*self._labels, *known]))
+        if self._reads_every_class(len(labels)):
+            return self._of_every_class(predictors, X), cuts
         if decided:
             found = {name: self._coded(name, each.labels, labels) for name, each in decided.items()}
         else:
             found = {each.name: self._class_scores(each, X) for each in predictors}
         scores = self._scores(found, labels)
         return replace(scores, notes=scores.notes + self._notes(labels), borrow=True), cuts
+
+    def _reads_every_class(self, classes: int) -> bool:
+        """Whether the metric is of all the classes' scores, and not of one against the rest."""
+        is_of_many = classes > 2 and self.positive is None
+        is_top_k = many_classes.top_k(self.name) is not None
+        return is_top_k or (is_of_many and self.name in many_classes.OF_PROBABILITIES)
+
+    def _of_every_class(self, predictors: Sequence[Predictor], X: Any) -> Scores:
+        found = {}
+        for each in predictors:
+            classes = self._classes(each, X).tolist()
+            truth = _codes(self.targets, classes)
+            found[each.name] = many_classes.model_values(self.name, each, X, truth, len(classes))
+        return self._of_row_values(found)
+
+    def _of_row_values(self, found: dict[str, Array]) -> Scores:
+        scores = with_design(many_classes.as_scores(self.name, found), self.design)
+        name = many_classes.as_table_metric(self.name)
+        measure = replace(scores.measure, metric=name, holds=self._needs.holds)
+        return replace(scores, measure=measure, borrow=True)
 
     def _asks_for_classes(self, predictor: Predictor, X: Any) -> bool:
         """A function of numbers gets what predict returns, or a module's classes if y has them."""
@@ -216,8 +243,11 @@ class Scoring:
             return False
         return classes is not None and set(self.targets.tolist()) <= set(classes.tolist())
 
-    def of_constants(self) -> Scores | None:
-        """Score the best constant predictions, unless beating them would mean nothing."""
+    def of_constants(self, scores: Scores) -> Scores | None:
+        """Score the best constant rivals of `scores`, unless beating them would mean nothing."""
+        if scores.measure.label is None:  # The metric reads every class.
+            truth = _codes(self.targets, list(dict.fromkeys(self.targets.tolist())))
+            return self._of_row_values({"0": many_classes.constant_values(self.name, truth)})
         if self.name in ("function", "recall", "specificity"):
             return None
         constants: Sequence[float] = [self._truth.mean(), float(np.median(self._truth))]
@@ -231,7 +261,7 @@ class Scoring:
         if (classes := classes_of(predictor, X, self.targets)) is None:
             raise InputError(
                 f"{quote(predictor.name)} has no classes_, so none of its scores is known to be "
-                f"for {quote(self._positive)}. The metric {self.name} takes a fitted classifier."
+                f"for a given class. The metric {self.name} takes a fitted classifier."
             )
         check_labels(predictor.name, classes, self.targets)
         return classes

@@ -20,6 +20,7 @@ from rademacher.models.guards.copies import require_no_copies_across
 from rademacher.models.guards.related import Beside, Relations
 from rademacher.models.guards.series import require_no_series
 from rademacher.models.holdout import ModelQuestion, certify_holdout
+from rademacher.models.many_classes import as_table_metric
 from rademacher.models.result import ModelCertificate
 from rademacher.models.scoring import (
     ROW_OPTIONS,
@@ -218,7 +219,7 @@ def kind_of(model: Any) -> str | None:
 def _require_classes(targets: Array, parts: Partition, question: ModelQuestion) -> None:
     """An error rate needs no row of a class to count it, but a metric of each class does."""
     checked = {"fitted": (parts.fitted, "a split with a larger share")}
-    if question.metric is not None and "classes" in needs_of(metric_name(question.metric)).truth:
+    if "classes" in needs_of(metric_name(as_table_metric(question.metric))).truth:
         checked["held-out"] = (parts.held, "a smaller share")
     for part, (rows, remedy) in checked.items():
         present = set(targets[rows].tolist())

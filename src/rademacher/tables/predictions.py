@@ -40,10 +40,14 @@ def read_predictions(
 def losses(metric: str, predicted: FloatArray, truth: FloatArray) -> FloatArray:
     """Return each row's loss: for rmse, the squared error."""
     if metric == "log-loss":
-        chance = np.where(truth == 1, predicted, 1 - predicted)
-        return -np.log(chance.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
+        return log_loss(np.where(truth == 1, predicted, 1 - predicted))
     errors = np.abs(predicted - truth)
     return errors if metric == "mae" else errors**2
+
+
+def log_loss(chances: FloatArray) -> FloatArray:
+    """Return each row's log loss, from the probability that was given to its true class."""
+    return -np.log(chances.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
 
 
 def _correctness(codes: FloatArray, truth: FloatArray, positive: int | None) -> FloatArray:

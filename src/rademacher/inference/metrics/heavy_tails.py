@@ -18,7 +18,7 @@ from rademacher.inference.metrics.weighted import known_range
 _FEW_PERCENT = 4
 _MOST_FEW_ROWS = 50
 # Any accurate classifier's log loss rests on its few mistakes, but a logarithm keeps those alike.
-_MOST_FEW_ROWS_OF_LOG_LOSS = 5
+_MOST_FEW_ROWS_OF_LOG_LOSS = 1
 
 _DECLARE_RANGE = (
     "Cap each row's value at a limit chosen beforehand, give those values as scores, and declare "
@@ -38,17 +38,24 @@ def refuse_heavy_tails(scores: Scores, columns: IntArray) -> None:
     is_mean = spec_of(metric).weighted is None
     most = _MOST_FEW_ROWS_OF_LOG_LOSS if metric == "log-loss" else _MOST_FEW_ROWS
     few = min(scores.n * _FEW_PERCENT // 100, most)
-    if not is_mean or few == 0 or known_range(scores) is not None:
+    if not is_mean or few == 0 or _is_bounded(scores):
         return
     for column in columns.tolist():
         share = _share_of_furthest(scores.values[:, column].astype(np.float64), few)
         if share > 0.5:
             raise Unmeasurable(
                 f"The tail of {quote(scores.names[column])} is too heavy for the bootstrap: "
-                f"{few:,} of {scores.n:,} rows hold {share:.0%} of the sum, so its mean may rest "
+                f"{share:.0%} of the sum is in {few:,} of {scores.n:,} rows, so its mean may rest "
                 "on larger values that were not drawn",
                 _WAYS_OUT.get(metric, _DECLARE_RANGE),
             )
+
+
+def _is_bounded(scores: Scores) -> bool:
+    """Whether the range is known, or the scores are shares of right answers in related rows."""
+    is_averaged = bool(scores.grouped_by or scores.measure.cluster) and not scores.measure.label
+    are_shares = is_averaged and 0 <= scores.values.min() <= scores.values.max() <= 1
+    return bool(are_shares) or known_range(scores) is not None
 
 
 def _share_of_furthest(values: FloatArray, count: int) -> float:

@@ -5,7 +5,6 @@ Shawe-Taylor (2002) and McAllester (2003); the shifted margin is ours, with a pr
 docs/proofs/routes.md.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,7 +13,7 @@ from scipy import special
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Certificate
-from rademacher.inequalities.binomial import kl_upper
+from rademacher.inequalities.binomial import pac_bayes_upper
 from rademacher.models.bounds.risk import ABOVE, risk_certificate, with_unions
 
 _SHIFTS = np.linspace(0.0, 3.0, 13)
@@ -31,13 +30,13 @@ def shift_bound(options: Sequence[FloatArray], budget: Budget) -> Certificate[fl
     n = len(options[0])
     settings = budget.each(len(options) * len(_SHIFTS), "the intercept's scale and the shift")
     spend = settings.spend(ABOVE, "PAC-Bayes on shifted margins")
-    nats = spend.total_nats + math.log(2 * math.sqrt(n))
     stretches = np.sqrt(n) * np.geomspace(1e-3, 2.0, _STRETCHES_TRIED)
 
     def bound(margins: FloatArray, shift: float, stretch: FloatArray) -> FloatArray:
         chances = special.ndtr(shift - stretch[:, None, None] * margins).sum(axis=2)
         noisy = np.minimum(chances, 1.0).mean(axis=1)
-        return kl_upper(noisy, divergence=(stretch**2 / 2 + nats) / n) / special.ndtr(shift)
+        noisy_risk = pac_bayes_upper(noisy, kl=stretch**2 / 2, n=n, nats=spend.total_nats)
+        return noisy_risk / special.ndtr(shift)
 
     # Settings are compared on a few rows, at evenly spaced ranks of their narrowest margins.
     ranks = ((np.arange(_ROWS_FOR_CHOOSING) + 0.5) * n / _ROWS_FOR_CHOOSING).astype(np.int64)

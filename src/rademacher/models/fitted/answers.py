@@ -167,6 +167,27 @@ def class_scores(
     return scores
 
 
+def scores_of_all_classes(
+    predictor: Predictor, X: Any, scale: ScoreScale, classes: int
+) -> FloatArray:
+    """Return a score or a probability for each row and class."""
+    method = _score_method(predictor, scale, classes)
+
+    def respond(rows: Any) -> Response:
+        table = _table(predictor, predictor.outputs(rows, method))
+        return Response(np.zeros(len(table)), table)
+
+    table = respond(X).scores
+    if table.shape[1] != classes or (scale == "probabilities" and not _is_softmax(table)):
+        kind = "probabilities that add up to 1" if scale == "probabilities" else "scores"
+        raise InputError(
+            f"{method} of {quote(predictor.name)} must give each row {classes:,} {kind}, one for "
+            "each class. Mend the model, or use the metric accuracy."
+        )
+    require_row_wise(predictor, X, respond)
+    return table
+
+
 def _score_method(predictor: Predictor, scale: ScoreScale, classes: int) -> str:
     """Choose by the model's type alone. A module's scores are its predictions."""
     name = quote(predictor.name)
