@@ -19,6 +19,7 @@ _FEW_PERCENT = 4
 _MOST_FEW_ROWS = 50
 # Any accurate classifier's log loss rests on its few mistakes, but a logarithm keeps those alike.
 _MOST_FEW_ROWS_OF_LOG_LOSS = 1
+_TIES_OF_A_CEILING = 3
 
 _DECLARE_RANGE = (
     "Cap each row's value at a limit chosen beforehand, give those values as scores, and declare "
@@ -61,8 +62,10 @@ def _is_bounded(scores: Scores) -> bool:
 def _share_of_furthest(values: FloatArray, count: int) -> float:
     """Return the share of the total distance from the median that the furthest rows hold.
 
-    Measured from the median, a tail is seen on either side and at any offset.
+    Measured from the median, a tail is seen on either side and at any offset. Values that pile
+    up at their furthest, as errors of 0 or 1 do, have no tail, and get a share of 0.
     """
     distances = np.abs(values - np.median(values))
-    total = distances.sum()
-    return float(np.partition(distances, -count)[-count:].sum() / total) if total else 0.0
+    if np.count_nonzero(distances == distances.max()) >= _TIES_OF_A_CEILING:
+        return 0.0
+    return float(np.partition(distances, -count)[-count:].sum() / distances.sum())
