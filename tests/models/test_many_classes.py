@@ -93,3 +93,11 @@ def test_what_has_no_meaning_is_refused():
         certify("brier", doubled)
     with pytest.raises(rd.InputError, match="'z'"):
         certify("top-2", y=np.where(np.arange(500) == 7, "z", Y))
+
+
+def test_top_k_takes_a_module_and_a_function():
+    torch = pytest.importorskip("torch")
+    rows, codes = X.astype(np.float32), CODES[400:]
+    models = {"module": torch.nn.Identity(), "function": lambda batch: batch}
+    found = rd.evaluate(models, rows, codes, metric="top-2").values.mean(axis=0)
+    np.testing.assert_allclose(found, metrics.top_k_accuracy_score(codes, rows, k=2))

@@ -32,7 +32,7 @@ from rademacher.models.folds import certify_folds
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.related import Beside, Relations, find_relations
 from rademacher.models.holdout import ModelQuestion, certify_holdout
-from rademacher.models.many_classes import top_k
+from rademacher.models.many_classes import model_metric_name
 from rademacher.models.networks.trace import is_network
 from rademacher.models.result import ModelCertificate
 from rademacher.models.risk_result import as_accuracy, loss_certificate, stating_cut
@@ -46,7 +46,6 @@ from rademacher.models.scoring import (
 )
 from rademacher.models.split import DEFAULT_SHARE, certify_split, columns_of
 from rademacher.tables.independence import refuse_ids_as_strata
-from rademacher.tables.measures import metric_name
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, as_names, takes
 
 Method = Literal[ModelMethod, "bootstrap"]
@@ -282,8 +281,7 @@ def _certify_training(
         raise InputError(f"The bootstrap cannot allow for what a model memorised. {_ONLY_HELD_OUT}")
     loss, require = question.loss, question.require
     if question.metric is not None:
-        name = question.metric if top_k(question.metric) else metric_name(question.metric)
-        if name != "accuracy":
+        if (name := model_metric_name(question.metric)) != "accuracy":
             raise InputError(
                 f"Training rows can certify accuracy, but not {name}. {_ONLY_HELD_OUT}"
             )

@@ -20,6 +20,7 @@ from rademacher.models.fitted.rows import checked_targets
 from rademacher.models.guards.refit import require_like_folds
 from rademacher.models.guards.related import Relations
 from rademacher.models.holdout import ModelQuestion
+from rademacher.models.many_classes import model_metric_name
 from rademacher.models.result import ModelCertificate
 from rademacher.models.risk_result import as_accuracy, loss_certificate, stating_cut
 from rademacher.models.scoring import DesignOptions, units_of, with_design
@@ -31,7 +32,6 @@ from rademacher.models.split import (
     kind_of,
     rows_of,
 )
-from rademacher.tables.measures import metric_name
 
 FOLDS = 10
 # The smallest sample on which the ceiling was measured.
@@ -124,7 +124,7 @@ def certify_folds(
 
 def _refuse_unmeasured(estimator: Any, question: ModelQuestion, design: DesignOptions) -> None:
     """With no proof behind the ceiling, it serves only the cases in which it was measured."""
-    if question.metric is not None and (name := metric_name(question.metric)) != "accuracy":
+    if (name := model_metric_name(question.metric)) != "accuracy":
         raise InputError(_only_errors(name))
     if question.loss not in (None, "zero-one"):
         raise InputError(_only_errors(f"the {question.loss} loss"))

@@ -15,6 +15,7 @@ from rademacher.core.options import UNBOUNDED
 from rademacher.core.scores import Scores
 from rademacher.models.fitted.answers import scores_of_all_classes
 from rademacher.models.fitted.ask import Predictor
+from rademacher.tables.measures import metric_name
 from rademacher.tables.predictions import log_loss
 
 OF_PROBABILITIES = ("brier", "log-loss")
@@ -24,6 +25,12 @@ def top_k(metric: object) -> int | None:
     """Return the k of a metric such as "top-5", or None for any other metric."""
     found = re.fullmatch(r"top[-_]?([1-9][0-9]*)", str(metric).strip().casefold())
     return int(found[1]) if found else None
+
+
+def model_metric_name(metric: object) -> str:
+    """Return the name of any metric of models, as results spell it."""
+    k = top_k(metric)
+    return f"top-{k}" if k else metric_name(metric)
 
 
 def as_table_metric(metric: Any) -> Any:

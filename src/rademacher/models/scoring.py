@@ -36,7 +36,7 @@ from rademacher.tables.classes import Classes
 from rademacher.tables.column import Coded, Column, Origin
 from rademacher.tables.frames import as_column
 from rademacher.tables.identifiers import complete_labels, require_labels
-from rademacher.tables.measures import asked_measure, metric_name, needs_of
+from rademacher.tables.measures import asked_measure, needs_of
 from rademacher.tables.options import ReadOptions, is_array
 
 MetricChoice = str | Callable[..., float]
@@ -146,8 +146,7 @@ class Scoring:
     @cached_property
     def name(self) -> str:
         """The metric's name, as results spell it."""
-        k = many_classes.top_k(self.metric)
-        return f"top-{k}" if k else metric_name(self.metric)
+        return many_classes.model_metric_name(self.metric)
 
     @property
     def _needs(self) -> Needs:

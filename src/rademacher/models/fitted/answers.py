@@ -178,7 +178,7 @@ def scores_of_all_classes(
         return Response(np.zeros(len(table)), table)
 
     table = respond(X).scores
-    if table.shape[1] != classes or (scale == "probabilities" and not _is_softmax(table)):
+    if table.shape[1] != classes or (scale == "probabilities" and not is_softmax(table)):
         kind = "probabilities that add up to 1" if scale == "probabilities" else "scores"
         raise InputError(
             f"{method} of {quote(predictor.name)} must give each row {classes:,} {kind}, one for "
