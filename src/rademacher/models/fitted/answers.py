@@ -171,7 +171,9 @@ def scores_of_all_classes(
     predictor: Predictor, X: Any, scale: ScoreScale, classes: int
 ) -> FloatArray:
     """Return a score or a probability for each row and class."""
-    method = _score_method(predictor, scale, classes)
+    # Logits and probabilities put a row's classes in the same order.
+    takes_outputs = scale == "ranks" and predictor.is_function
+    method = "predict" if takes_outputs else _score_method(predictor, scale, classes)
 
     def respond(rows: Any) -> Response:
         table = _table(predictor, predictor.outputs(rows, method))
