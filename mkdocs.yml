@@ -83,6 +83,7 @@ nav:
       - How bad can this model be?:
           - guides/models.md
           - guides/cross-validation.md
+          - guides/any-model.md
           - guides/routes.md
           - guides/pac-bayes.md
           - guides/networks.md

@@ -29,10 +29,10 @@ def compare(name, predict, model, *rows, **options):
     report(name, f"{certifying:.2f} s, {certifying / predicting:.2f} times predicting")
 
 
-def of_network():
-    model, loader = residual.network().eval(), list(batches(10_000))
+def of_network(width):
+    model, loader = residual.network(width).eval(), list(batches(10_000))
     predict = torch.no_grad()(lambda: [model(X) for X, _ in loader])
-    compare("Residual network, 10,000 images in batches", predict, model, loader)
+    compare(f"Residual network of width {width}, 10,000 images in batches", predict, model, loader)
 
 
 def of_booster():
@@ -54,7 +54,8 @@ def peak(rows):
 
 
 if __name__ == "__main__":
-    of_network()
+    of_network(16)
+    of_network(32)
     of_booster()
     few, many = (in_fresh_process(peak, rows) for rows in (20_000, 120_000))
     report(

@@ -31,5 +31,6 @@ class Block(nn.Module):
         return torch.relu(X + self.branch(X))
 
 
-def network():
-    return nn.Sequential(Block(1, 16), Block(16, 32), nn.Flatten(), nn.Linear(32 * 7 * 7, 10))
+def network(width=16):
+    blocks = Block(1, width), Block(width, 2 * width)
+    return nn.Sequential(*blocks, nn.Flatten(), nn.Linear(2 * width * 7 * 7, 10))

@@ -94,7 +94,7 @@ def fingerprints(X: Any) -> Array:
     """Return a number for each row, which only equal rows share."""
     if isinstance(X, Streamed):
         return X.fingerprints
-    digests = (hashlib.blake2b(row, digest_size=8).digest() for row in _row_bytes(X))
+    digests = (hashlib.sha256(row).digest()[:8] for row in _row_bytes(X))
     return np.frombuffer(b"".join(digests), dtype=np.uint64)
 
 

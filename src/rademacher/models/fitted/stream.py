@@ -2,7 +2,7 @@
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -43,37 +43,53 @@ def read_stream(
     """
     checks.unused("with batches, whose order is not known. Give X and y as arrays", **by_row)
     predictors = [Predictor(model, name) for name, model in models.items()]
-    outputs: dict[tuple[str, str], list[Array]] = defaultdict(list)
-    targets, prints, halves, kept, cells = [], [], [], [], 0
+    outputs: dict[tuple[Predictor, str], list[Array]] = defaultdict(list)
+    targets: list[Array] = []
+    prints: list[Array] = []
+    kept, cells = [], 0
     for number, batch in enumerate(_with_progress(batches)):
         try:
             X, y = _inputs_and_labels(batch)
-            targets.append(checked_targets(y, X).copy())
-            matrix = as_matrix(X)
-            prints.append(fingerprints(matrix))
-            halves.append(half_fingerprints(matrix))
+            y, matrix = checked_targets(y, X).copy(), as_matrix(X)
+            _extend(targets, y, np.concatenate)
+            _extend(prints, _fingerprints(matrix), np.concatenate)
             if number == 0:
                 width = matrix.shape[1]
             # Texts that are padded batch by batch cannot be joined.
             if cells < _MOST_KEPT_CELLS and matrix.shape[1] == width:
-                kept.append((take_rows(X, np.arange(len(targets[-1]))), targets[-1]))
+                kept.append((take_rows(X, np.arange(len(y))), y))
                 cells += matrix.size
             for each in predictors:
                 for method in each.methods:
-                    outputs[each.name, method].append(each.outputs(X, method).copy())
+                    _extend(outputs[each, method], each.outputs(X, method), each.joined)
         except InputError as error:
             raise InputError(f"In batch {number:,} of X: {error}") from error
     if not targets:
         raise InputError("X gave no batches. If it is a generator that was used, make a new one.")
-    by_name = {each.name: each for each in predictors}
+    whole_and_halves = np.concatenate(prints)
     streamed = Streamed(
-        outputs={key: by_name[key[0]].joined(parts) for key, parts in outputs.items()},
-        fingerprints=np.concatenate(prints),
-        half_fingerprints=np.concatenate(halves),
+        outputs={(each.name, how): each.joined(parts) for (each, how), parts in outputs.items()},
+        fingerprints=whole_and_halves[:, 0],
+        half_fingerprints=whole_and_halves[:, 1:],
         kept=join_rows([X for X, _ in kept]),
         kept_targets=np.concatenate([y for _, y in kept]),
     )
     return streamed, np.concatenate(targets)
+
+
+def _extend(parts: list[Array], batch: Array, join: Callable[[list[Array]], Array]) -> None:
+    """Keep few parts. A small array for each batch would pin the memory that the batch freed."""
+    parts.append(batch)
+    while len(parts) > 1 and len(parts[-2]) < 2 * len(parts[-1]):
+        parts[-2:] = [join(parts[-2:])]
+
+
+def _fingerprints(matrix: Any) -> Array:
+    """Return each row's fingerprint and those of its halves, reading each cell once."""
+    halves = half_fingerprints(matrix)
+    return np.column_stack(
+        [fingerprints(halves.view(np.uint32) if matrix.shape[1] > 1 else matrix), halves]
+    )
 
 
 def _with_progress(batches: Iterable[Any]) -> Iterator[Any]:
