@@ -56,6 +56,15 @@ def test_a_function_may_give_probabilities(metric):
     assert bound(chance, batches(), metric=metric) == selected(chance(X), metric)
 
 
+def test_rows_may_have_unequal_lengths():
+    ragged = [row[: 2 + i % 3] for i, row in enumerate(X)]
+
+    def first(rows):
+        return [int(row[0] > 0) for row in rows]
+
+    assert bound(first, ragged, Y) == bound(first, batches(ragged, Y, list)) == selected(rule(X))
+
+
 def test_a_function_with_bounds_is_a_regressor():
     result = rd.certify_model(chance, batches(), data="holdout", bounds=(0, 1))
     assert result.empirical == pytest.approx(np.mean((chance(X) - Y) ** 2))
@@ -69,6 +78,7 @@ def test_a_function_with_bounds_is_a_regressor():
         (lambda rows: np.zeros((len(rows), 2, 2)), "returns the shape"),
         (lambda rows: np.zeros((len(rows), 0)), "returns the shape"),
         (lambda rows: np.where(rows > 2, np.nan, rows), "(?i)nan"),
+        (lambda rows: {}["absent"], "cannot predict from X"),
         (lambda rows: None, "one value per example"),
         (lambda rows: rows[:, 0] > np.quantile(rows[:, 0], 0.8), "depend on the batch"),
     ],

@@ -157,7 +157,7 @@ class Predictor:
     def _call(self, function: Callable[[Any], Any], X: Any, method: str = "predict") -> Array:
         try:
             given = function(X)
-        except (ValueError, TypeError, AttributeError) as error:
+        except Exception as error:  # Each library has errors of its own.
             # By name, so that scikit-learn need not be installed.
             if type(error).__name__ == "NotFittedError":
                 raise InputError(f"{quote(self.name)} is not fitted. Fit it first.") from None

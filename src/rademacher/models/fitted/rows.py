@@ -86,7 +86,11 @@ def as_matrix(X: Any) -> Any:
         return X
     if isinstance(X, Mapping):
         return np.column_stack([as_matrix(X[key]) for key in sorted(X)])
-    array = np.asarray(plain_tensors(X))
+    try:
+        array = np.asarray(plain_tensors(X))
+    except ValueError:  # Rows of unequal lengths, as lists of tokens are, count as texts.
+        texts = (str(row.tolist() if hasattr(row, "tolist") else row) for row in X)
+        array = np.fromiter(texts, object)
     return array.reshape(len(array), -1)
 
 
