@@ -31,6 +31,29 @@ def judge_intervals(answer, law):
     return {"intervals": (np.ptp(gaps) + 1 / len(sample) > deviation, deviation)}
 
 
+def stumps(sample, delta, seed):
+    result = rd.certify(rd.Stumps(sample[:, None]), delta=delta, draws=64, rng=seed)
+    return sample, result.deviation
+
+
+def judge_stumps(answer, law):
+    sample, deviation = answer
+    # A stump's gap is twice the CDF's, on either side.
+    return {"stumps": (2 * stats.kstest(sample, law.cdf).statistic > deviation, deviation)}
+
+
+def one_column(sample, delta, seed):
+    """A control: the default for one of the columns, claimed for them all."""
+    result = rd.certify(rd.Finite(sample[:, :1], bounds=(0, 1)), delta=delta, rng=seed)
+    return sample.mean(axis=0), result.deviation
+
+
+def intervals_as_one_function(sample, delta, seed):
+    """A control: the population form, told that intervals have no complexity."""
+    result = rd.certify(rd.Intervals(sample), population_complexity=0, delta=delta)
+    return sample, result.deviation
+
+
 def cells(quick):
     def columns(name, law, shape, delta, **options):
         def draw(rng):
@@ -51,9 +74,21 @@ def cells(quick):
         # The complexity is exact on so few rows, so nothing is random.
         *(coin(n, delta) for n, delta in [(1, 0.2), (12, 0.2), (12, 1e-9)][: 2 if quick else None]),
     ]
+    tables.append(columns("50 equal", stats.bernoulli(0.5), (30, 50), 0.2))
     lines = [line(300, 0.2, reference=True), line(1, 0.2), line(30, 0.2)]
-    found = []
-    for form in ("sharp", "variance", "textbook"):
+    many = columns("500 equal", stats.bernoulli(0.5), (300, 500), 0.2, fewest=12)
+    controls = [
+        (Method("one column's bound", one_column, "control"), many, judge_finite),
+        (
+            Method("no complexity", intervals_as_one_function, "control"),
+            line(100, 0.2, fewest=40),
+            judge_intervals,
+        ),
+    ]
+    found = measure("complexity", [Method("tight", stumps)], lines, judge_stumps)
+    for control, case, judge in controls:
+        found += measure("complexity", [control], [case], judge)
+    for form in ("tight", "sharp", "variance", "textbook"):
         for answer, cases, judge in [
             (finite, tables, judge_finite),
             (intervals, lines, judge_intervals),

@@ -101,7 +101,7 @@ def test_growth_needs_no_suprema():
 
 def test_intervals_on_a_thousand_rows():
     intervals = rd.Intervals(np.arange(1000))
-    found = [rd.certify(intervals, method=each).deviation for each in ("sharp", "growth")]
+    found = [rd.certify(intervals, method=each).deviation for each in ("tight", "growth")]
     assert np.round(found, 3).tolist() == [0.163, 0.105]
 
 

@@ -44,6 +44,15 @@ class Table:
         tail = span * math.sqrt(2 * math.log(1 / level) / self.n)
         return 2 * factor * self.complexity() + tail * inflation
 
+    def tight(self, delta, sides=1, factor=1, span=None):
+        """The same for the tight form, which spends a twentieth on the population's complexity."""
+        span, level = span or self.span, delta / 20 / (1 + self.drawn)
+        ceiling = self_bounded(factor * self.ceiling(level), self.n, span / 2, level)
+        scale = min(span, span / 2 + math.sqrt(2 * span * ceiling))
+        scale += self.drawn * 4 * np.mean((factor * self.radii) ** 2) / (span * DRAWS)
+        tail = scale * math.sqrt(2 * math.log(sides / (0.95 * delta)) / self.n)
+        return 2 * factor * self.complexity() + tail
+
 
 @pytest.fixture(params=["enumerated", "drawn"])
 def table(request):
@@ -64,8 +73,70 @@ def self_bounded(observed, n, step, level):
 
 
 @SIDES
-def test_sharp(table, sides):
+def test_tight(table, sides):
     result = rd.certify(table.function_class, sides=sides, **table.options)
+    assert result.deviation == pytest.approx(table.tight(DELTA, sides), rel=1e-9)
+    first = [DELTA / 40] * 2 if table.drawn else [DELTA / 20]
+    assert spent(*result.ledger) == pytest.approx(first + [0.95 * DELTA / sides] * sides)
+
+
+def test_tight_at_its_reference_value():
+    intervals = rd.Intervals(np.arange(10_000))
+    known = rd.exact(intervals)
+    assert known.value == pytest.approx(0.012434, abs=1e-6)
+    ceiling = rd.population_complexity(intervals, delta=0.05 / 20).high
+    assert ceiling == pytest.approx(0.015479, abs=1e-6)
+    assert rd.certify(intervals, complexity=known).deviation == pytest.approx(0.043355, abs=1e-6)
+
+
+Z = np.linspace(-1, 1, 40)
+BALL = rd.L2Ball(Z[:, None], bounds=(-1, 1))
+
+
+@pytest.mark.parametrize(
+    ("function_class", "is_mirrored"),
+    [
+        (BALL, True),
+        (rd.Hull(2 * rd.Stumps(Z[:, None])), True),
+        (rd.LipschitzBall(Z, constant=1), True),
+        (rd.Thresholds(Z), False),
+        (rd.Intervals(Z), False),
+        (rd.Finite(np.column_stack([Z, -Z]), bounds=(-1, 1)), False),
+        (rd.Lipschitz(np.abs, BALL, constant=1, bounds=(0, 1)), False),
+        (rd.Subset(rd.Finite(Z[:, None]), of=BALL), False),
+        (BALL | rd.LipschitzBall(Z, constant=1), False),
+        (BALL + rd.Thresholds(Z), False),
+    ],
+)
+def test_only_a_class_with_its_mirror_image_gets_the_second_side_free(function_class, is_mirrored):
+    one, two = (rd.certify(function_class, sides=sides, rng=0) for sides in (1, 2))
+    assert two.sides == 2
+    assert two.deviation == one.deviation if is_mirrored else two.deviation > one.deviation
+
+
+@pytest.mark.parametrize("make", [rd.Thresholds, rd.Intervals])
+@pytest.mark.parametrize("z", [np.arange(500), np.arange(500) % 3], ids=["distinct", "tied"])
+def test_a_formula_pays_for_distinct_points_whatever_the_ties(make, z):
+    twice = 2 * rd.exact(make(np.arange(500))).value
+    result = rd.certify(make(z), delta=DELTA)
+    assert result.deviation == pytest.approx(twice + hoeffding_margin(500, DELTA / 2))
+    assert spent(*result.ledger) == [DELTA / 2] * 2
+    stretched = rd.certify(5 - 3 * make(z), delta=DELTA)
+    assert stretched.deviation == pytest.approx(3 * result.deviation)
+    risk = rd.risk_bound(make(z), loss="margin", margin=0.5, delta=DELTA)
+    assert risk.deviation == pytest.approx(2 * twice + hoeffding_margin(500, DELTA))
+
+
+def test_the_formula_of_one_interval_serves_no_larger_class():
+    z = np.arange(200)
+    for larger in (rd.Intervals(z, count=3), rd.Intervals(z) + rd.Stumps(z[:, None])):
+        result = rd.certify(larger, delta=DELTA, rng=0)
+        assert spent(*result.ledger)[:2] == pytest.approx([DELTA / 40] * 2)
+
+
+@SIDES
+def test_sharp(table, sides):
+    result = rd.certify(table.function_class, method="sharp", sides=sides, **table.options)
     assert result.deviation == pytest.approx(table.sharp(DELTA / sides), rel=1e-9)
     assert spent(*result.ledger) == pytest.approx([DELTA / sides] * sides)
 
@@ -158,7 +229,11 @@ def test_population_complexity_by_simulation_pays_for_rows_signs_and_both_sides(
 )
 def test_risk_pays_for_the_loss_and_excess_risk_for_the_best_too(table, options, factor, span):
     result = rd.risk_bound(table.function_class, method="contraction", **options, **table.options)
-    assert result.deviation == pytest.approx(table.sharp(DELTA, factor, span), rel=1e-9)
-    excess = table.sharp(DELTA / 2, factor, span) + span * hoeffding_margin(table.n, DELTA / 2)
+    form = table.sharp if options["loss"] == "zero-one" else table.tight
+    assert result.deviation == pytest.approx(form(DELTA, factor=factor, span=span), rel=1e-9)
+    excess = form(DELTA / 2, factor=factor, span=span) + span * hoeffding_margin(table.n, DELTA / 2)
     assert result.excess_risk == pytest.approx(excess, rel=1e-9)
-    assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA / 2] * 2]
+    shares = [1] if form == table.sharp else [1 / 40] * 2 + [0.95] if table.drawn else [0.05, 0.95]
+    deviation, both = (spent(ledger) for ledger in result.ledger)
+    assert deviation == pytest.approx([DELTA * share for share in shares])
+    assert both == pytest.approx([DELTA / 2 * share for share in [*shares, 1]])

@@ -42,11 +42,31 @@ def test_accuracy_pays_for_both_sides_of_each_candidate(method):
     assert spent(*plan.ledger) == [DELTA]
 
 
-def test_a_class_pays_for_its_complexity_its_range_and_both_sides():
+def test_a_class_pays_for_its_complexity_its_range_and_one_side_if_symmetric():
     plan = rd.sample_size(epsilon=0.5, function_class="l2", radius=2, input_norm=1.5, delta=DELTA)
-    # Values lie within 3 of zero, and the complexity is at most 3 / sqrt(n).
-    assert plan.n == math.ceil(((2 * 3 + 6 * math.sqrt(2 * math.log(2 / DELTA))) / 0.5) ** 2)
-    assert spent(*plan.ledger) == [DELTA / 2] * 2
+
+    def deviation(n):
+        # Values lie within 3 of zero, and the complexity is at most 3 / sqrt(n).
+        complexity, term = 3 / math.sqrt(n), 3 * math.log(20 / DELTA) / n
+        ceiling = complexity + term + math.sqrt(term**2 + 2 * term * complexity)
+        scale = min(6, 3 + math.sqrt(12 * ceiling))
+        return 2 * complexity + scale * math.sqrt(-2 * math.log(0.95 * DELTA) / n)
+
+    assert deviation(plan.n) <= 0.5 < deviation(plan.n - 1)
+    assert spent(*plan.ledger) == pytest.approx([DELTA / 20, 0.95 * DELTA])
+
+
+@pytest.mark.parametrize(
+    ("options", "shares"),
+    [
+        ({"function_class": "intervals"}, [0.5, 0.5]),
+        ({"function_class": "intervals", "count": 2}, [0.05, 0.475, 0.475]),
+        ({"function_class": "rectangles", "dimension": 2}, [0.05, 0.475, 0.475]),
+    ],
+)
+def test_a_class_of_indicators_pays_for_both_sides(options, shares):
+    plan = rd.sample_size(epsilon=0.2, delta=DELTA, **options)
+    assert spent(*plan.ledger) == pytest.approx([DELTA * share for share in shares])
 
 
 def gap_plan(pilot, gap):

@@ -145,6 +145,9 @@ class Single(Builtin):
     def closed_form(self) -> Bounded:
         return exactly(0.0, self.n, "a single function")
 
+    def worst_complexity(self) -> float:
+        return 0.0
+
 
 class Combination(Builtin):
     """A class built from parts, all on the same sample."""
@@ -240,6 +243,10 @@ class Sum(Algebraic):
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
         return np.sum([part.maximise_weighted(weights) for part in self.parts], axis=0)
 
+    def worst_complexity(self) -> float | None:
+        known = [worst for part in self.parts if (worst := part.worst_complexity()) is not None]
+        return sum(known) if len(known) == len(self.parts) else None
+
     def _counted_by(self) -> tuple[Builtin, ...]:
         """A shift by constants keeps the patterns. Any other sum can take more values."""
         moving = [part for part in self.parts if not part.bounds or len(set(part.bounds)) > 1]
@@ -317,6 +324,10 @@ class Scaled(Algebraic):
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
         turned = weights if self.factor >= 0 else -weights
         return abs(self.factor) * self.parts[0].maximise_weighted(turned)
+
+    def worst_complexity(self) -> float | None:
+        worst = self.parts[0].worst_complexity()
+        return None if worst is None else abs(self.factor) * worst
 
     def _counted_by(self) -> tuple[Builtin, ...]:
         return self.parts if self.factor and self.parts[0].is_two_valued() else ()

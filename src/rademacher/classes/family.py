@@ -83,6 +83,21 @@ class Family(ABC):
     assumptions: tuple[str, ...] = ()
     """What a user has claimed of the class, on which its count rests. Each is a sentence."""
 
+    @property
+    def mirrored(self) -> bool:
+        """Whether, for one constant a, the class holds a - f with each f, on any examples.
+
+        Its largest gaps above and below the sample means are then equal.
+        """
+        return self.symmetric
+
+    def worst_complexity(self) -> float | None:
+        """Return the largest complexity on any n examples, if a formula gives it.
+
+        It is a fact about the class and n, and never read off this sample.
+        """
+        return None
+
     def declare(self, bounds: Bounds | None) -> None:
         """Set the declared range, once the envelope can be computed."""
         if bounds is not None:

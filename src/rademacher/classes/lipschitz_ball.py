@@ -68,6 +68,11 @@ class LipschitzBall(Builtin):
         self.bounds = (0.0, 1.0)
         self.label = f"{self.constant:g}-Lipschitz functions on {self._space.name}"
 
+    @property
+    def mirrored(self) -> bool:
+        """1 - f has the range and the Lipschitz constant of f."""
+        return True
+
     def hull_point(self) -> Array:
         return np.zeros(self.n)
 

@@ -136,6 +136,9 @@ class _Indicators(PointRules):
             return exactly(value, self.n, f"{self.label} on distinct points: exact formula")
         return at_most(value, self.n, f"{self.label}: at most their value without ties")
 
+    def worst_complexity(self) -> float | None:
+        return self._formula(self.n)
+
     def _cdf_gaps(self, cdf: Any) -> FloatArray:
         """Return true minus sample CDF just below and at each value, between two zeros."""
         if not callable(cdf):
@@ -246,6 +249,11 @@ class Intervals(_Indicators):
 
     def sampler(self) -> Sampler:
         return super().sampler() if self.count == 1 else Builtin.sampler(self)
+
+    def worst_complexity(self) -> float | None:
+        """Other formulas are only bounds, and drawing signs does better than they do."""
+        is_exact = self.count == 1 and self.n <= formulas.LARGEST_INTERVALS_N
+        return super().worst_complexity() if is_exact else None
 
     def closed_form(self) -> Bounded:
         """A union is a sum of disjoint intervals, and Massart's lemma bounds its patterns."""

@@ -33,7 +33,7 @@ def complexity(
     bounds: Bounds | None = None,
     delta: Delta = DEFAULT_DELTA,
     sides: int = 2,
-    method: Form = "sharp",
+    method: Form = "tight",
     draws: int | None = None,
     seed: Seed = None,
     scheduler: Scheduler = None,

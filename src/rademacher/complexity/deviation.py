@@ -17,6 +17,7 @@ from rademacher.core.estimates import (
     MonteCarlo,
     UpperBound,
     at_most,
+    expected_value,
     require_signs,
 )
 from rademacher.inequalities.concentration import bousquet, hoeffding, self_bounded
@@ -53,6 +54,29 @@ def sharp_deviation(
     spends = _gaps(budget.split(*[1] * sides), inequality)
     tail = sharp_tail(complexity.n, delta=spends[0].chance, span=span)
     return max(2 * value + tail * inflation, 0.0), budget.ledger(statement, *spends)
+
+
+def tight_deviation(
+    complexity: Evidence, statement: str, budget: Budget, *, span: float, sides: int
+) -> tuple[float, Ledger]:
+    """Return 2 R + min(span, span / 2 + sqrt(2 span U)) sqrt(2 L / n), and its ledger.
+
+    U bounds the population complexity at a twentieth of delta, and L = ln(sides / (0.95 delta)).
+    A Monte Carlo mean of d draws, each of scale q, adds 4 n q^2 / (span d) to the minimum. Derived
+    here: a class that is small has a complexity that varies little between samples.
+    """
+    require_evidence(complexity)
+    n, (first, rest) = complexity.n, budget.split(1, 19)
+    ceiling, paid = population_ceiling(complexity, first, span=span)
+    # Both scales are fixed by the population, so taking the smaller costs nothing.
+    scale = min(span, span / 2 + math.sqrt(2 * span * ceiling))
+    inequality = f"{_MCDIARMID}, with {_SELF_BOUNDING}"
+    if isinstance(complexity, MonteCarlo):
+        scale += 4 * n * span * (complexity.scale / span) ** 2 / complexity.draws
+        inequality += f", over the sample and {complexity.draws:,} sign draws"
+    gaps = _gaps(rest.split(*[1] * sides), inequality)
+    deviation = 2 * expected_value(complexity) + sharp_tail(n, delta=gaps[0].chance, span=scale)
+    return max(deviation, 0.0), budget.ledger(statement, *paid.spends, *gaps)
 
 
 def textbook_deviation(

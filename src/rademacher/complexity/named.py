@@ -79,12 +79,15 @@ def build(
 class WorstCase:
     """A class's range, and bounds that hold on any n examples.
 
-    `log_patterns` is None unless the class has two values.
+    `log_patterns` is None unless the class has two values. A `symmetric` class holds -f with f.
+    `is_formula` says that `certify` too takes `complexity` in place of the sample's own.
     """
 
     bounds: Bounds
     complexity: Callable[[int], float]
     log_patterns: Callable[[int], float] | None = None
+    symmetric: bool = False
+    is_formula: bool = False
 
 
 def worst_case(
@@ -110,27 +113,29 @@ def worst_case(
     if name in ("l2", "kernel"):
         checks.unused(unneeded, dimension=dimension)
         reach = _reach(radius, input_norm)
-        return WorstCase((-reach, reach), lambda n: reach / math.sqrt(n))
+        return WorstCase((-reach, reach), lambda n: reach / math.sqrt(n), symmetric=True)
     if dimension is None:
         raise InputError(f"Planning for {name} needs the number of features. Give dimension.")
     features = checks.count(dimension, "dimension")
     if name == "l1":
         reach = _reach(radius, input_norm)
-        return WorstCase((-reach, reach), lambda n: reach * _signs(n, 2 * features))
+        return WorstCase((-reach, reach), lambda n: reach * _signs(n, 2 * features), symmetric=True)
     checks.unused(unneeded, radius=radius, input_norm=input_norm)
     if name == "rectangles":
         return _counted((0.0, 1.0), lambda m: formulas.log_boxes(m, features))
     if name == "halfspaces":
-        return _counted((-1.0, 1.0), lambda m: formulas.log_halfspaces(m, features))
+        return _signed(lambda m: formulas.log_halfspaces(m, features))
     levels = 1 if name == "stumps" else formulas.tree_depth(2 if depth is None else depth)
-    return _counted((-1.0, 1.0), lambda m: formulas.log_trees(m, features, levels))
+    return _signed(lambda m: formulas.log_trees(m, features, levels))
 
 
 def _on_a_line(name: ClassName, count: int) -> WorstCase:
     if name == "thresholds":
-        return WorstCase((0.0, 1.0), formulas.thresholds, lambda m: math.log(m + 1))
+        return WorstCase(
+            (0.0, 1.0), formulas.thresholds, lambda m: math.log(m + 1), is_formula=True
+        )
     union = _counted((0.0, 1.0), lambda m: formulas.log_sauer(m, 2 * count))
-    return replace(union, complexity=formulas.intervals) if count == 1 else union
+    return replace(union, complexity=formulas.intervals, is_formula=True) if count == 1 else union
 
 
 def _counted(bounds: Bounds, log_patterns: Callable[[int], float]) -> WorstCase:
@@ -138,6 +143,11 @@ def _counted(bounds: Bounds, log_patterns: Callable[[int], float]) -> WorstCase:
     return WorstCase(
         bounds, lambda n: half * formulas.massart_of_count(n, log_patterns(n)), log_patterns
     )
+
+
+def _signed(log_patterns: Callable[[int], float]) -> WorstCase:
+    """Rules that give -1 or 1, either way round."""
+    return replace(_counted((-1.0, 1.0), log_patterns), symmetric=True)
 
 
 def _signs(n: int, count: int) -> float:

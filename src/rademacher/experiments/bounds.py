@@ -42,12 +42,12 @@ def _from_complexity(family: Thresholds | Intervals, delta: float) -> Row:
 
     is_quick = family.n * math.exp(2 * family.log_patterns(family.n)) <= _MOST_COVER_STEPS
     return {
-        "bound": gap(),
+        "bound": gap(method="sharp"),
         "textbook": gap(method="textbook"),
         "variance": gap(method="variance"),
         # Ties only lower the complexity, so this is at least its mean under any distribution.
         "population": gap(population_complexity=exact(family).value),
-        "dudley": gap(complexity=covering(family).dudley) if is_quick else None,
+        "dudley": gap(method="sharp", complexity=covering(family).dudley) if is_quick else None,
     }
 
 

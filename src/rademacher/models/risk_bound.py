@@ -10,8 +10,10 @@ from rademacher.complexity.deviation import (
     OneSided,
     contracted,
     excess_risk,
+    population_deviation,
     sharp_deviation,
     sharp_tail,
+    tight_deviation,
     variance_deviation,
 )
 from rademacher.complexity.estimators import DEFAULT_DRAWS, best_evidence, upper_bound
@@ -115,11 +117,16 @@ def risk_bound(
     else:
         evidence = contracted(best_evidence(family, draws=draws, rng=rng), factor)
 
-    theorem: OneSided = partial(sharp_deviation, evidence, span=span, sides=1)
+    theorem: OneSided = partial(tight_deviation, evidence, span=span, sides=1)
     if route == "growth":
         theorem = partial(_by_growth, require_count(family), family.n)
     elif route == "better":
         theorem = partial(_by_the_better, require_count(family), evidence)
+    elif loss == "zero-one":
+        # The choice between growth and contraction is proved against this form.
+        theorem = partial(sharp_deviation, evidence, span=span, sides=1)
+    elif draws is None and (worst := family.worst_complexity()) is not None:
+        theorem = partial(population_deviation, factor * worst, family.n, span=span, sides=1)
     deviation, ledger = theorem("deviation of every predictor", Budget(delta))
     excess, excess_ledger = excess_risk(theorem, family.n, Budget(delta), span=span)
 

@@ -16,7 +16,7 @@ from rademacher.complexity import deviation as uniform
 from rademacher.core.budget import Budget
 from rademacher.core.estimates import MonteCarlo
 
-FORMS = ["sharp", "variance", "textbook"]
+FORMS = ["tight", "sharp", "variance", "textbook"]
 
 
 class Everything(rd.FunctionClass):
@@ -95,7 +95,8 @@ def test_the_forms_at_known_values():
 
     F = rd.Intervals(np.arange(1000))
     twice, tail = 2 * 0.038644831, math.sqrt(math.log(40) / 2000)
-    assert rd.certify(F).deviation == pytest.approx(twice + 2 * tail)
+    assert rd.certify(F).deviation == pytest.approx(twice + tail)
+    assert rd.certify(F, method="sharp").deviation == pytest.approx(twice + 2 * tail)
     assert rd.certify(F, sides=1, method="textbook").deviation == pytest.approx(twice + 3 * tail)
     assert rd.certify(F, population_complexity=0.04).deviation == pytest.approx(0.08 + tail)
 
@@ -106,7 +107,8 @@ def test_the_variance_form_wins_on_rare_errors_and_covers():
         F = rd.Finite(rng.random((5000, 50)) < 0.01)
         variance = rd.certify(F, method="variance", rng=rng).deviation
         gap = rd.representativeness(F, np.full(50, 0.01))
-        assert gap < variance < 0.6 * rd.certify(F, rng=rng).deviation
+        assert gap < variance < 0.6 * rd.certify(F, method="sharp", rng=rng).deviation
+        assert variance < rd.certify(F, rng=rng).deviation
 
 
 def test_all_functions_have_half_the_range_and_no_guarantee():
@@ -201,7 +203,8 @@ def test_population_complexity_both_ways():
 def test_a_plan_is_the_first_n_that_the_closed_form_certifies(name, options, make):
     def deviation(n):
         F = make(np.random.default_rng(0).normal(size=(n, 4)))
-        return rd.certify(F, complexity=rd.upper_bound(F)).deviation
+        known = None if name in ("thresholds", "intervals") else rd.upper_bound(F)
+        return rd.certify(F, complexity=known).deviation
 
     n = rd.sample_size(epsilon=0.2, function_class=name, **options).n
     assert deviation(n) <= 0.2 < deviation(n - 1)

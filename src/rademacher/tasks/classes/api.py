@@ -14,6 +14,7 @@ from rademacher.complexity.deviation import (
     require_evidence,
     sharp_deviation,
     textbook_deviation,
+    tight_deviation,
     variance_deviation,
 )
 from rademacher.complexity.estimators import best_evidence, upper_bound
@@ -32,6 +33,7 @@ from rademacher.tasks.classes.simulated import simulate_population
 from rademacher.tasks.classes.subject import assumptions_of, declared_range, subject_of
 
 _STATEMENT = "deviation of every function"
+_THEOREMS = {"tight": tight_deviation, "sharp": sharp_deviation, "textbook": textbook_deviation}
 _SUPPLIED = "The complexity that was supplied is that of this class, or of a larger one."
 _TWO_VALUES = "Every function takes the same two values, on any example."
 _NO_RANGE = (
@@ -47,7 +49,7 @@ def certify(
     delta: float = DEFAULT_DELTA,
     bounds: Bounds | None = None,
     sides: int = 2,
-    method: Form = "sharp",
+    method: Form = "tight",
     complexity: Evidence | PopulationComplexity | None = None,
     population_complexity: float | PopulationComplexity | None = None,
     draws: int | None = None,
@@ -78,7 +80,8 @@ def certify(
         2, or 1 to cover only true means above sample means.
     method
         The theorem, chosen before looking. "growth" counts the patterns of a class with two
-        values, and needs no signs. The others use the Rademacher complexity.
+        values, and needs no signs. The others use the Rademacher complexity: "tight" is usually
+        the least of them, "variance" suits rare losses, and "sharp" and "textbook" are simpler.
     complexity
         The complexity, if you have it. By default it is found by the tightest route.
     population_complexity
@@ -127,13 +130,17 @@ def certify(
             function_class, bounds, scheduler, **reading, **shape, **ReadOptions(**options).given()
         )
         if method == "growth":
-            require_count(family, 'Use the method "sharp".')
+            require_count(family, 'Use the method "tight".')
         evidence = _evidence(family, method, draws, rng) if supplied is None else supplied
-    budget = Budget(delta)
+    budget, paid_sides = Budget(delta), 1 if method == "tight" and family.mirrored else sides
+    # The class and the options decide this. The smaller of two bounds would not be free.
+    is_free = method == "tight" and supplied is None and draws is None
+    worst = family.worst_complexity() if is_free else None
     if isinstance(evidence, PopulationComplexity):
-        evidence, deviation, ledger = _by_population(family, evidence, bounds, budget, sides)
+        evidence, deviation, ledger = _by_population(family, evidence, bounds, budget, paid_sides)
     else:
-        deviation, ledger = _deviation(family, evidence, bounds, method, budget, sides)
+        basis = evidence if worst is None else worst
+        deviation, ledger = _deviation(family, basis, bounds, method, budget, paid_sides)
     found, value = _summary(evidence)
     closed = upper_bound(family)
     assumptions = assumptions_of(bounds, design) + family.assumptions
@@ -174,7 +181,7 @@ def _supplied(
     if population is None and isinstance(complexity, PopulationComplexity):
         complexity, population = None, complexity
     if population is not None:
-        other_form = None if method == "sharp" else method
+        other_form = None if method in ("tight", "sharp") else method
         reason = "with population_complexity"
         checks.unused(reason, complexity=complexity, **sampling, method=other_form)
         if isinstance(population, PopulationComplexity):
@@ -227,8 +234,7 @@ def _deviation(
         square = family.mean_square_from(bounds[0])
         deviation, ledger = variance_deviation(evidence, _STATEMENT, mean_square=square, **shared)
     else:
-        theorem = sharp_deviation if method == "sharp" else textbook_deviation
-        deviation, ledger = theorem(evidence, _STATEMENT, **shared)
+        deviation, ledger = _THEOREMS[method](evidence, _STATEMENT, **shared)
     return deviation, (ledger,)
 
 

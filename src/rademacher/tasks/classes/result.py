@@ -28,7 +28,7 @@ class ClassCertificate(Guaranteed):
     sides : int
         2, or 1 if it covers only true means above sample means.
     value : float
-        The complexity that was used.
+        The complexity. By default, thresholds and intervals use its value without ties.
     kind : {"exact", "upper_bound", "monte_carlo", "population"}
         How that is known.
     draws : int or None

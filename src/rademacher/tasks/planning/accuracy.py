@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rademacher.complexity.deviation import sharp_deviation, sharp_tail
+from rademacher.complexity.deviation import population_deviation, sharp_tail, tight_deviation
 from rademacher.core import checks
 from rademacher.core.budget import Budget, Ledger, Limit
 from rademacher.core.errors import InputError
@@ -72,12 +72,17 @@ def plan_class(
             "real values. Use the method rademacher."
         )
 
+    # These are the theorems of `certify`, so that it confirms the plan.
+    shared: dict[str, Any] = {"span": high - low, "sides": 1 if family.symmetric else 2}
+
     @cache
     def theorem(n: int) -> tuple[float, Ledger]:
         if count is not None:
             return growth_deviation(count, n, ACCURACY, Budget(delta), span=high - low, sides=2)
+        if family.is_formula:
+            return population_deviation(family.complexity(n), n, ACCURACY, Budget(delta), **shared)
         complexity = at_most(family.complexity(n), n, "the worst case over samples")
-        return sharp_deviation(complexity, ACCURACY, Budget(delta), span=high - low, sides=2)
+        return tight_deviation(complexity, ACCURACY, Budget(delta), **shared)
 
     n = fewest_examples(lambda n: theorem(n)[0] <= epsilon)
     return AccuracyPlan(
