@@ -76,12 +76,12 @@ def cells(quick):
     ]
     tables.append(columns("50 equal", stats.bernoulli(0.5), (30, 50), 0.2))
     lines = [line(300, 0.2, reference=True), line(1, 0.2), line(30, 0.2)]
-    many = columns("500 equal", stats.bernoulli(0.5), (300, 500), 0.2, fewest=12)
+    many = columns("500 equal", stats.bernoulli(0.5), (300, 500), 0.2, fewest=40)
     controls = [
         (Method("one column's bound", one_column, "control"), many, judge_finite),
         (
             Method("no complexity", intervals_as_one_function, "control"),
-            line(100, 0.2, fewest=40),
+            line(100, 0.2, fewest=60),
             judge_intervals,
         ),
     ]

@@ -102,7 +102,7 @@ def test_growth_needs_no_suprema():
 def test_intervals_on_a_thousand_rows():
     intervals = rd.Intervals(np.arange(1000))
     found = [rd.certify(intervals, method=each).deviation for each in ("tight", "growth")]
-    assert np.round(found, 3).tolist() == [0.163, 0.105]
+    assert np.round(found, 3).tolist() == [0.12, 0.105]
 
 
 def test_a_claim_is_printed_as_an_assumption():
@@ -140,7 +140,7 @@ STUMPS, BALL = rd.Stumps(X), rd.L2Ball(X, radius=1, bounds=(-2, 2))
     [
         (lambda: rd.growth(BALL), "no count"),
         (lambda: rd.growth(STUMPS).log_patterns(0), "m must be"),
-        (lambda: rd.certify(BALL, method="growth"), '"sharp"'),
+        (lambda: rd.certify(BALL, method="growth"), '"tight"'),
         (lambda: rd.certify(STUMPS, depth=2), "only with a table"),
         (lambda: rd.certify(STUMPS, method="growth", complexity=rd.upper_bound(STUMPS)), "growth"),
         (lambda: rd.certify(STUMPS, complexity=rd.monte_carlo(BALL, noise="gaussian")), "Gaussian"),

@@ -33,7 +33,9 @@ def test_the_bound_is_above_the_gap_and_falls_as_root_n(run, name):
     n, gap, worst, bound, misses = numbers(table, "n", "gap", "worst_gap", "bound", "misses")
     assert (n[0], n[-1]) == (10, 10_000)
     assert ((gap > 0) & (gap <= worst) & (worst < bound) & (misses == 0)).all()
-    assert np.polyfit(np.log(n), np.log(bound), 1)[0] == pytest.approx(-0.5, abs=0.03)
+    # The tight form's last term also loses up to half of its factor as n grows.
+    slope = -0.5 if name == "cdf" else -0.54
+    assert np.polyfit(np.log(n), np.log(bound), 1)[0] == pytest.approx(slope, abs=0.03)
     assert np.polyfit(np.log(n), np.log(gap), 1)[0] == pytest.approx(-0.5, abs=0.25)
     if name == "cdf":
         assert (bound < table["lecture_bound"].astype(float) / 2).all()

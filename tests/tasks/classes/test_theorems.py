@@ -249,5 +249,5 @@ def test_the_command(cli):
     assert cli("complexity", "-", "--class", "l2", "--bounds", -1, 1, stdin=table).status == 2
     assert cli("complexity", "-", "--class", "intervals", stdin=b"a,b\n1,2\n").status == 2
     assert (
-        json.loads(cli("plan", "--epsilon", 0.1, "--class", "intervals", "--json").out)["n"] > 2000
+        json.loads(cli("plan", "--epsilon", 0.1, "--class", "intervals", "--json").out)["n"] == 1454
     )
