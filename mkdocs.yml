@@ -120,6 +120,7 @@ nav:
   - Proofs:
       - Picks and metrics:
           - proofs/bounds.md
+          - proofs/adaptive.md
           - proofs/ranks.md
           - proofs/arena.md
           - proofs/cost.md

@@ -16,6 +16,7 @@ from auditing.judging import broken, describe, table, toothless
 TOPICS = (
     *("select", "picks", "ratios", "strata", "auc", "judge", "counts", "bootstrap"),
     "tries",
+    "adaptive",
     "pac_bayes",
     "arena",
     *("ranks", "cost", "compare", "wins_and_shares", "worse", "quantile_gap", "arms"),

@@ -34,6 +34,10 @@ def compare(binary):
     report(f"{kind}, 10,000 x 200: MCS", f"{theirs:.1f} s, {theirs / ours:.0f} times as long")
     growth = seconds(lambda: rd.select(tall)) / ours
     report(f"{kind}, ten times the rows", f"{growth:.1f} times as long")
+    adaptive = seconds(lambda: rd.select(scores, method="adaptive"))
+    growth = seconds(lambda: rd.select(tall, method="adaptive")) / adaptive
+    report(f"{kind}, adaptive", f"{adaptive:.3f} s, MCS {theirs / adaptive:.0f} times as long")
+    report(f"{kind}, adaptive, ten times the rows", f"{growth:.1f} times as long")
 
 
 if __name__ == "__main__":

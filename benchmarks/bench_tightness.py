@@ -15,7 +15,7 @@ from sklearn.linear_model import RidgeClassifier
 
 import rademacher as rd
 
-METHODS = ("exact", "betting", "hoeffding", "rademacher", "split", "calibrated")
+METHODS = ("exact", "betting", "hoeffding", "rademacher", "split", "adaptive", "calibrated")
 N, TRIALS = 3000, 100
 
 
@@ -43,18 +43,21 @@ def populations():
 def measure(population, method):
     truth = population.mean(axis=0, dtype=float)
     rng = np.random.default_rng(0)
-    distances, covered = [], []
+    distances, covered, kept = [], [], []
     for seed in range(TRIALS):
         sample = rng.choice(population, N)
-        best = rd.select(sample, better="lower", method=method, rng=seed).best
+        result = rd.select(sample, better="lower", bounds=(0, 1), method=method, rng=seed)
+        best = result.best
+        kept.append(len(result.contenders))
         distances.append(best.bound - sample.mean(axis=0, dtype=float).min())
         covered.append(best.bound >= truth[int(best.name)])
-    return np.mean(distances), np.mean(covered)
+    return np.mean(distances), np.mean(covered), np.mean(kept)
 
 
 if __name__ == "__main__":
     for name, population in populations().items():
         results = {method: measure(population, method) for method in METHODS}
-        for method, (distance, coverage) in results.items():
+        for method, (distance, coverage, kept) in results.items():
             ratio = distance / results["exact"][0]
-            report(f"{name}: {method}", f"{distance:.4f} ({ratio:.2f}), covers {coverage:.2f}")
+            figures = f"{distance:.4f} ({ratio:.2f}), covers {coverage:.2f}, keeps {kept:.1f}"
+            report(f"{name}: {method}", figures)

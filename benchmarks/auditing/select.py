@@ -100,6 +100,7 @@ def cells(quick):
     methods = [
         Method("exact", partial(ours, "exact")),
         Method("split", partial(ours, "split"), random=True, most=150),
+        Method("adaptive", partial(ours, "adaptive"), random=True, most=150),
         Method("betting", partial(ours, "betting"), most=2 if quick else 100),
         Method("hoeffding", partial(ours, "hoeffding"), most=100),
         Method("rademacher", partial(ours, "rademacher"), random=True, most=2 if quick else 60),

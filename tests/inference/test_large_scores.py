@@ -129,7 +129,9 @@ def test_select(case, stored):
 
 
 @pytest.mark.parametrize("case", ["zeros and ones", "gaps"])
-@pytest.mark.parametrize("method", ["betting", "split", "calibrated", "rademacher", "bootstrap"])
+@pytest.mark.parametrize(
+    "method", ["betting", "split", "adaptive", "calibrated", "rademacher", "bootstrap"]
+)
 def test_other_methods(case, method, stored):
     frame, options = CASES[case]
     assert_same_selection(rd.read(frame(3), **options), stored, method=method)

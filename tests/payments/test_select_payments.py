@@ -92,25 +92,6 @@ def test_rademacher_pays_for_the_complexity_the_draws_and_the_sides(span, in_par
     assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA / 2] * 2, [DELTA]]
 
 
-def test_split_picks_on_some_rows_and_bounds_on_the_others_alone():
-    def split(table):
-        return rd.select(table, method="split", delta=DELTA, rng=0)
-
-    n = 40
-    flawless = split({"A": np.ones(n)}).best.bound
-    held_out = np.array([split({"A": 1 - row}).best.bound < flawless for row in np.eye(n)])
-    assert n / 2 < held_out.sum() < n
-
-    early = np.where(held_out, np.cumsum(held_out) > 12, True)
-    result = split({"late": held_out, "early": early})
-    assert held_out.sum() > early.sum()
-    assert result.best.name == "early"
-    floor, _ = binomial_limits(held_out.sum() - 12, held_out.sum(), DELTA)
-    assert result.best.bound == pytest.approx(floor)
-    top = result.candidates[0]
-    assert (top.low, top.high) == pytest.approx(binomial_limits(held_out.sum(), n, DELTA / 4))
-
-
 @pytest.mark.parametrize(
     ("table", "independent"),
     [(np.tile(linalg.hadamard(64)[:, 1:5] > 0, 10), 4), (np.ones((64, 12), dtype=bool), 12)],

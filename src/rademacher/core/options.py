@@ -6,7 +6,9 @@ Better = Literal["higher", "lower"]
 Rows = Literal["examples", "candidates"]
 Weights = Literal["equal", "rows"]
 Missing = Literal["refuse", "worst", "drop"]
-MeanMethod = Literal["exact", "betting", "hoeffding", "rademacher", "split", "calibrated"]
+MeanMethod = Literal[
+    "exact", "betting", "hoeffding", "rademacher", "split", "calibrated", "adaptive"
+]
 SelectMethod = Literal[MeanMethod, "bootstrap"]
 CompareMethod = Literal["exact", "bootstrap"]
 Scope = Literal["population", "benchmark"]

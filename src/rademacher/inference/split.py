@@ -1,42 +1,97 @@
-"""Pick on some rows, then certify the pick on the others."""
+"""Learn from some rows how to share delta among the candidates, then certify on the others.
+
+docs/proofs/adaptive.md has the proof. Any weights are valid, so the constants affect only width.
+"""
+
+import math
+from functools import partial
 
 import numpy as np
+from scipy import special
 
 from rademacher.complexity.randomness import Stream, row_uniforms
 from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Certificate
-from rademacher.core.scores import Block
+from rademacher.core.scores import Block, Scores
+from rademacher.core.units import Units
+from rademacher.inequalities.binomial import TAIL_SAFETY
 from rademacher.inequalities.mean_bounds import EXACT
 from rademacher.inequalities.tally import Tally, count_on_grid, grid_steps
+from rademacher.inference.metrics.base import batches
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.union import BEST_BOUND, certify_pick
 
-PICKING_SHARE = 0.2
+LEARNING_SHARE = 0.2
+# Below this dissimilarity, the leaders are so alike that one of them may stand for all.
+_ALIKE = 0.35
+_EVEN_SHARE = 0.01
+_TINY = 1e-12
+_MOST_SLOTS_AT_ONCE = 2**20
 
 
-def pick_then_bound(mean: Mean, budget: Budget, *, seed: int) -> tuple[int, Certificate[float]]:
-    """Pick the best column on a random fifth of the rows, and bound it on the rest.
+def learn_then_bound(mean: Mean, budget: Budget, *, seed: int) -> tuple[int, Certificate[float]]:
+    """Weigh the candidates on a random fifth of the rows, and pick the best limit on the rest.
 
     Rows are i.i.d. up to their order, and the seed does not depend on them. Given the first
-    part, the pick is one fixed candidate and the other rows are i.i.d., so its limit needs no
-    correction for the number of candidates.
+    part, the weights are fixed and the other rows are i.i.d. So the limits, each at delta times
+    its weight, hold all at once.
     """
     scores, units = mean.scores, mean.units
     steps = 1 if scores.is_binary else grid_steps(scores.n)
-
-    def picks(block: Block) -> BoolArray:
-        draws = row_uniforms(seed, Stream.SPLIT, start=block.start, rows=len(block), width=1)
-        return draws[:, 0] < PICKING_SHARE
-
-    def picking_totals(block: Block) -> FloatArray:
-        return units.losses(block.values[picks(block)]).sum(axis=0)
-
-    def held_out_counts(block: Block) -> IntArray:
-        return count_on_grid(units.losses(block.scores_of(pick)[~picks(block), None]), steps)
-
-    pick = int(np.argmin(scores.sum_blocks(picking_totals)))
-    held_out = Tally(scores.sum_blocks(held_out_counts, columns=1, reads=1))
-    event = f"the pick is worse than its bound from {held_out.counts.sum():,} held-out rows"
-    most_loss, spend = EXACT.upper(held_out, budget, event)
+    weights, limits = learned_weights(scores, units, seed), []
+    for columns in batches(range(len(weights)), _MOST_SLOTS_AT_ONCE // (2 * steps + 1)):
+        statistic = partial(_held_out_counts, list(columns), units, steps, seed)
+        tallies = scores.sum_blocks(statistic, columns=len(columns), reads=len(columns))
+        event = f"any candidate is worse than its bound from {tallies[0].sum():,} held-out rows"
+        for column, counts in zip(columns, tallies, strict=True):
+            own = budget.paying(-math.log(weights[column]), "a weight learned from other rows")
+            limits.append(EXACT.upper(Tally(counts[None]), own, event))
+    pick = int(np.argmin([limit.value.item() for limit in limits]))
+    most_loss, spend = limits[pick]
     bound = units.bad_end(most_loss.item())
     return pick, certify_pick(mean, pick, bound, budget.ledger(BEST_BOUND, spend))
+
+
+def learned_weights(scores: Scores, units: Units, seed: int) -> FloatArray:
+    """Return positive weights that sum to at most 1, from the learning rows alone."""
+    count = len(scores.names)
+    (m, *_), totals, squares = scores.sum_blocks(partial(_moments, np.zeros(count), units, seed))
+    if m == 0:
+        return np.full(count, TAIL_SAFETY / count)
+    variances = _variances(m, totals, squares)
+    lags = (totals - totals.min()) / math.sqrt(m * variances[totals.argmin()] + 1)
+    blend = special.softmax(-lags)
+
+    _, excesses, distances = scores.sum_blocks(partial(_moments, blend, units, seed))
+    observed = blend @ _variances(m, excesses, distances)
+    if_independent = max(1 - blend @ blend, 0.0) * (blend @ variances)
+    dissimilarity = min((observed + _TINY) / (if_independent + _TINY), 1.0)
+    if dissimilarity < _ALIKE:
+        leader = np.lexsort((distances, totals))[0]
+        weights = np.arange(count) == leader
+    else:
+        weights = special.softmax(-lags / dissimilarity**2)
+    return TAIL_SAFETY * ((1 - _EVEN_SHARE) * weights + _EVEN_SHARE / count)
+
+
+def _is_learning(block: Block, seed: int) -> BoolArray:
+    draws = row_uniforms(seed, Stream.SPLIT, start=block.start, rows=len(block), width=1)
+    return draws[:, 0] < LEARNING_SHARE
+
+
+def _moments(blend: FloatArray, units: Units, seed: int, block: Block) -> FloatArray:
+    """Sum the powers 0, 1 and 2 of each loss minus the blend's, over the learning rows."""
+    losses = units.losses(block.values[_is_learning(block, seed)])
+    excesses = losses - (losses @ blend)[:, None]
+    return np.array([(excesses**power).sum(axis=0) for power in range(3)])
+
+
+def _variances(m: float, totals: FloatArray, squares: FloatArray) -> FloatArray:
+    return np.maximum(squares / m - (totals / m) ** 2, 0.0)
+
+
+def _held_out_counts(
+    columns: list[int], units: Units, steps: int, seed: int, block: Block
+) -> IntArray:
+    scores = np.column_stack([block.scores_of(column) for column in columns])
+    return count_on_grid(units.losses(scores[~_is_learning(block, seed)]), steps)

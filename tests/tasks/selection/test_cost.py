@@ -189,7 +189,10 @@ def test_other_metrics_and_directions_are_picked_within_the_budget():
         ({"cost": None}, "afford cannot be used without cost"),
         ({"cost": "correct"}, "another role"),
         ({"cost": "dollars"}, "no column 'dollars'"),
-        *(({"method": m}, f"the {m} method") for m in ("split", "calibrated", "rademacher")),
+        *(
+            ({"method": m}, f"the {m} method")
+            for m in ("split", "adaptive", "calibrated", "rademacher")
+        ),
         ({"compare": True}, "compare cannot"),
         ({"gap": 0.1}, "gap cannot"),
         ({"baseline": "big", "require_gain": 0}, "require_gain cannot"),

@@ -10,7 +10,7 @@ from scipy import stats
 
 import rademacher as rd
 
-METHODS = ["exact", "betting", "hoeffding", "rademacher", "split", "calibrated"]
+METHODS = ["exact", "betting", "hoeffding", "rademacher", "split", "calibrated", "adaptive"]
 
 
 def pair(both, only_a, only_b, neither):
@@ -115,7 +115,7 @@ def test_small_dtypes_do_not_wrap(dtype, method):
     assert rd.select(table.astype(dtype), method=method, rng=0) == expected
 
 
-@pytest.mark.parametrize("method", ["rademacher", "split", "calibrated"])
+@pytest.mark.parametrize("method", ["rademacher", "split", "calibrated", "adaptive"])
 def test_a_rerun_gives_the_same_answer_and_reports_its_seed(method):
     first = rd.select(noisy(), method=method)
     assert first == rd.select(noisy(), method=method) != rd.select(noisy(), method=method, rng=0)

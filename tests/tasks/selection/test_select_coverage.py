@@ -6,7 +6,7 @@ from simulation import covers
 
 import rademacher as rd
 
-METHODS = ["exact", "betting", "hoeffding", "rademacher", "split", "calibrated"]
+METHODS = ["exact", "betting", "hoeffding", "rademacher", "split", "calibrated", "adaptive"]
 TRIALS = 120
 LOSSES = {"better": "lower", "bounds": (0, 1)}
 

@@ -19,7 +19,7 @@ from distributed import Client, LocalCluster
 import rademacher as rd
 from rademacher.core.progress import watching
 
-METHODS = ["exact", "betting", "hoeffding", "rademacher", "split", "calibrated"]
+METHODS = ["exact", "betting", "hoeffding", "rademacher", "split", "calibrated", "adaptive"]
 CUTS = [0, 1, 1, 300, 301, 700]
 
 

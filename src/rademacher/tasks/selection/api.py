@@ -7,8 +7,8 @@ from typing import Any, get_args
 
 from rademacher.complexity.randomness import Rng, resolve_seed
 from rademacher.core import checks
-from rademacher.core.arrays import FloatArray
-from rademacher.core.budget import Budget, Certificate
+from rademacher.core.arrays import BoolArray, FloatArray
+from rademacher.core.budget import Budget, Certificate, Ledger
 from rademacher.core.cluster import joining
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import MonteCarlo
@@ -17,14 +17,14 @@ from rademacher.core.progress import one_job
 from rademacher.core.result import Requirement
 from rademacher.core.scores import Scores
 from rademacher.inequalities.mean_bounds import EXACT, MEAN_BOUNDS
-from rademacher.inference import finite_class, union
+from rademacher.inference import adaptive, finite_class, union
 from rademacher.inference.calibration import calibrated_budgets
 from rademacher.inference.metrics import metric_of
 from rademacher.inference.metrics.base import Metric
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_POWER, Pairing, checked_gap
-from rademacher.inference.split import PICKING_SHARE, pick_then_bound
-from rademacher.inference.union import assumptions_of, could_be_best
+from rademacher.inference.split import LEARNING_SHARE, learn_then_bound
+from rademacher.inference.union import assumptions_of
 from rademacher.io.costs import read_costed
 from rademacher.io.scores import read_scores
 from rademacher.tables.declarations import Demands
@@ -41,8 +41,12 @@ from rademacher.tasks.selection.result import (
 
 # About how many long loops share the progress bar: reading, the means, their limits, and pairs.
 _LOOPS = 4
-# These three look at every column, and draw random numbers.
-RANDOMISED = ("rademacher", "split", "calibrated")
+# These look at every column, and draw random numbers.
+RANDOMISED = ("rademacher", "split", "calibrated", "adaptive")
+_LEARNED = ("split", "adaptive")
+_ONE_SEED = (
+    "The method and the seed were chosen before looking. The best of several is not covered."
+)
 BOUND_OF = MEAN_BOUNDS | dict.fromkeys(RANDOMISED, EXACT)
 
 
@@ -77,8 +81,9 @@ def select(
     delta : float, default 0.05
         The chance that each statement fails. 0.05 gives 95% confidence.
     method : str, default "exact"
-        Choose it before looking. "exact" suits almost every case. "split" picks on a random
-        fifth of the rows and certifies on the rest, which is tighter among many candidates.
+        Choose it before looking. "exact" suits almost every case. "adaptive" is tighter among
+        many similar candidates, and keeps fewer contenders. "split" weighs the candidates on a
+        random fifth of the rows and certifies on the rest. Both depend on the seed.
         "betting", "hoeffding" and "rademacher" are other proved bounds. "calibrated" and
         "bootstrap" are approximate; the last serves any metric, and scores with no known range.
     compare : bool, default False
@@ -176,7 +181,7 @@ def select(
         pick, best_certificate = methods.best(method)
         best = Best(table.names[pick], best_certificate.estimate, methods.bad_end(best_certificate))
         intervals = methods.intervals(method)
-        kept, contenders_ledger = could_be_best(metric, budget, tried=methods.tried)
+        kept, contenders_ledger = methods.contenders(method)
         rivals = [table.names[k] for k in metric.ranking if kept[k] and k != pick]
         uses_seed = method in RANDOMISED or (compare and tried is None)
         # With every score at the worst, the candidates are tied however many rows there are.
@@ -210,8 +215,10 @@ def select(
             method=method,
             guarantee=best_certificate.ledger.guarantee,
             seed=seed if uses_seed else metric.seed,
-            assumptions=assumptions_of(metric),
-            notes=table.notes + metric.notes + _notes(table, method, methods.tried),
+            assumptions=assumptions_of(metric) + ((_ONE_SEED,) if method in _LEARNED else ()),
+            notes=table.notes
+            + metric.notes
+            + _notes(table, method, methods.tried, pick == metric.ranking[0]),
             ledger=(best_certificate.ledger, intervals.ledger, contenders_ledger),
         )
         selection = with_details(selection, metric)
@@ -259,7 +266,7 @@ def _gate(metric: Metric, best: Best, require: float | None) -> Requirement | No
     return Requirement(require, metric.units.is_as_good(best.bound, require))
 
 
-def _notes(scores: Scores, method: SelectMethod, tried: int) -> tuple[str, ...]:
+def _notes(scores: Scores, method: SelectMethod, tried: int, is_winner: bool) -> tuple[str, ...]:
     notes = []
     if scores.n == 1 and not scores.measure.has_only_accuracies:
         notes.append(
@@ -271,10 +278,10 @@ def _notes(scores: Scores, method: SelectMethod, tried: int) -> tuple[str, ...]:
             "With no range declared, every column of numbers is a candidate. Exclude any that is "
             "not, such as a latency or a cost."
         )
-    if method == "split":
+    if method == "split" or (method == "adaptive" and not is_winner):
         notes.append(
-            f"The pick was made on a random {PICKING_SHARE:.0%} of the rows and certified on the "
-            "rest, so it may not top the table, which uses all rows and the exact method."
+            f"Candidates are weighed on a random {LEARNING_SHARE:.0%} of the rows and certified on "
+            "the rest, so the pick may not top the table, which uses all rows and the exact method."
         )
     if tried > len(scores.names):
         notes.append(
@@ -291,7 +298,8 @@ def measured(scores: Scores, method: SelectMethod, seed: int) -> Metric:
         return metric.by(BOUND_OF[method])
     if method not in ("exact", "bootstrap"):
         raise InputError(
-            f"The {method} method serves only a mean of independent scores. Leave out method."
+            f"The {method} method serves only a mean of independent scores. Leave out method, "
+            "to use exact."
         )
     return metric
 
@@ -331,7 +339,9 @@ class Methods:
         """Return the pick, and the limit on its bad side."""
         winner = int(self.metric.ranking[0])
         if method == "split":
-            return pick_then_bound(self.mean, self.budget, seed=self.seed)
+            return learn_then_bound(self.mean, self.budget, seed=self.seed)
+        if method == "adaptive":
+            return adaptive.bound_pick(self.mean, self.budget, seed=self.seed)
         if method == "rademacher":
             return winner, finite_class.bound_best(self.mean, self._complexity, self.budget)
         return winner, union.bound_best(self._by(method), self._each(method, 1))
@@ -341,6 +351,12 @@ class Methods:
         if method == "rademacher":
             return finite_class.bound_all(self.mean, self._complexity, self.budget)
         return union.bound_all(self._by(method), self._each(method, 2))
+
+    def contenders(self, method: SelectMethod) -> tuple[BoolArray, Ledger]:
+        """Mark the candidates that could be best."""
+        if method == "adaptive":
+            return adaptive.could_be_best(self.mean, self.budget, seed=self.seed)
+        return union.could_be_best(self.metric, self.budget, tried=self.tried)
 
     def bad_end(self, certificate: Certificate[float]) -> float:
         """Return the limit that is a promise."""

@@ -96,7 +96,7 @@ def scale_of(result: Selection) -> Scale:
 
 
 def row_of_pick(result: Selection) -> Candidate:
-    """Return the pick's row of the table, which the split method may not put first."""
+    """Return the pick's row of the table, which need not be the first."""
     return next(each for each in result.candidates if each.name == pick_of(result).name)
 
 
@@ -133,7 +133,8 @@ def _on_score(result: Selection, gate: Requirement) -> Verdict:
     scale = scale_of(result)
     subject = f"The true {result.quantity or result.score or 'score'} of {best.name}"
     if len(result.candidates) > 1:
-        subject += ", the best on this sample," if result.afford is None else ", the pick,"
+        is_winner = result.afford is None and row.estimate == result.candidates[0].estimate
+        subject += ", the best on this sample," if is_winner else ", the pick,"
     floor, ceiling = ("at least", Scale.down), ("at most", Scale.up)
     if result.better == "higher":
         promise, hope, is_short = (floor, best.bound), (ceiling, row.high), row.high < gate.value

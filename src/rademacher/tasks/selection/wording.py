@@ -33,6 +33,10 @@ from rademacher.tasks.selection.verdict import (
 
 _RIVALS_NAMED = 4
 _SCATTER_SIZE = (9.0, 5.5)
+_WHY_PROMISED = {
+    "split": "uses only the held-out rows",
+    "adaptive": "is one-sided and uses learned weights",
+}
 
 
 def view_of(result: Selection) -> View:
@@ -279,7 +283,7 @@ def _about_the_promise(result: Selection, scale: Scale) -> list[str]:
     promised, listed = write(pick_of(result).bound), write(getattr(pick, column.lower()))
     reasons = []
     if promised != listed:
-        why = "uses only the held-out rows" if result.method == "split" else "needs only one side"
+        why = _WHY_PROMISED.get(result.method, "needs only one side")
         reasons.append(
             f"The promise of {promised} {why}, so it differs from the {column} of {listed}."
         )
