@@ -32,7 +32,7 @@ def bound_pick(mean: Mean, budget: Budget, *, seed: int) -> tuple[int, Certifica
     """
     order, (keys, coins) = _shuffle(mean.n, seed)
     # The probe lies among the rows that `split` only learns from.
-    probed = min(math.ceil(math.sqrt(mean.n) / 2), np.count_nonzero(keys < LEARNING_SHARE))
+    probed = min(math.ceil(math.sqrt(mean.n) / 2), int((keys < LEARNING_SHARE).sum()))
     values = mean.scores.loaded().values
     probe = mean.units.losses(values[order[:probed]])
     if not 0 < probed < mean.n or not np.isin(probe, (0, 1)).all():

@@ -43,10 +43,6 @@ from rademacher.tasks.selection.result import (
 _LOOPS = 4
 # These look at every column, and draw random numbers.
 RANDOMISED = ("rademacher", "split", "calibrated", "adaptive")
-_LEARNED = ("split", "adaptive")
-_ONE_SEED = (
-    "The method and the seed were chosen before looking. The best of several is not covered."
-)
 BOUND_OF = MEAN_BOUNDS | dict.fromkeys(RANDOMISED, EXACT)
 
 
@@ -215,7 +211,7 @@ def select(
             method=method,
             guarantee=best_certificate.ledger.guarantee,
             seed=seed if uses_seed else metric.seed,
-            assumptions=assumptions_of(metric) + ((_ONE_SEED,) if method in _LEARNED else ()),
+            assumptions=assumptions_of(metric),
             notes=table.notes
             + metric.notes
             + _notes(table, method, methods.tried, pick == metric.ranking[0]),
