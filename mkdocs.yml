@@ -60,6 +60,7 @@ nav:
   - Tutorials:
       - tutorials/first-steps.md
       - tutorials/lecture.md
+      - tutorials/exercises.md
   - Guides:
       - Which is best?:
           - guides/select.md
@@ -93,6 +94,7 @@ nav:
           - guides/theory.md
           - guides/beyond-rademacher.md
           - guides/experiments.md
+      - guides/refusals.md
   - Reference:
       - reference/commands.md
       - Python:

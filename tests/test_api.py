@@ -48,3 +48,35 @@ def test_a_table_on_disk_has_the_same_scores(tmp_path, as_if_large, missing, gro
     parts = rd.read(path, missing=missing, group=group)
     for name in ("values", "best_case", "names", "n", "filled", "dropped", "grouped_by"):
         np.testing.assert_array_equal(getattr(parts, name), getattr(whole, name), name)
+
+
+def test_a_complexity_or_a_bound_converts_to_its_figure():
+    points = np.arange(12.0)
+    family = rd.Intervals(points)
+    figures = [
+        (rd.exact(family), "value"),
+        (rd.upper_bound(family), "value"),
+        (rd.monte_carlo(family, draws=8), "mean"),
+        (rd.certify(family), "deviation"),
+        (rd.population_complexity(family), "estimate"),
+        (rd.best_rule(family, points > 5), "bound"),
+        (rd.pac_bayes(0.1, 2, 100), "bound"),
+    ]
+    assert [float(result) for result, _ in figures] == [getattr(*each) for each in figures]
+    with pytest.raises(rd.InputError):
+        rd.hoeffding(10, deviation=rd.exact(family))
+
+
+def test_a_pass_is_short_and_ends_with_its_assumption(cli, tmp_path):
+    (path := tmp_path / "t.csv").write_text("old,new\n1,0\n0,1\n" + "1,1\n" * 900)
+    run = cli("compare", path, "--margin", 0.01)
+    assert run.status == 0
+    assert len((run.out + run.err).splitlines()) <= 12
+    assert run.out.splitlines()[-1].startswith("Examples are independent")
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_completion_knows_commands_and_flags(cli, shell):
+    run = cli("--completion", shell)
+    assert run.status == 0
+    assert all(word in run.out for word in ("arena", "allow-inconclusive"))

@@ -35,3 +35,18 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http|#)([^)#\s]+\.\w+)[)#]", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+REFUSALS = re.findall(
+    r"```csv\n(.*?)```\n\n```console\n\$ rademacher (.*?)\n\$ rademacher (.*?)\n",
+    (ROOT / "docs/guides/refusals.md").read_text(),
+    re.DOTALL,
+)
+
+
+@pytest.mark.parametrize(("table", "refused", "answered"), REFUSALS, ids=[r[2] for r in REFUSALS])
+def test_each_common_refusal_has_its_way_out(table, refused, answered, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text(table)
+    assert cli(*refused.split()).status == 2
+    assert cli(*answered.split()).status in (0, 4)

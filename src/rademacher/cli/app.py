@@ -6,8 +6,9 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from typing import Literal
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from rademacher import __version__
 from rademacher.cli import (
@@ -44,24 +45,25 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-_COMMANDS: tuple[Callable[..., int], ...] = (
-    select.select,
-    compare.compare,
-    race.race,
-    arena.arena,
-    watch.watch,
-    seal.seal,
-    plan.plan,
-    cdf.cdf,
-    threshold.threshold,
-    rule.rule,
-    slices.slices,
-    model.model,
-    complexity.complexity,
-    experiment.experiment,
-)
-for position, command in enumerate(_COMMANDS):
-    app.command(command, sort_key=position)
+_COMMANDS: dict[str, tuple[Callable[..., int], ...]] = {
+    "Evaluation": (
+        *(select.select, compare.compare, race.race, watch.watch, arena.arena),
+        *(plan.plan, seal.seal, cdf.cdf, threshold.threshold, slices.slices),
+    ),
+    "Models": (model.model, rule.rule),
+    "Theory": (complexity.complexity, experiment.experiment),
+}
+for place, (title, commands) in enumerate(_COMMANDS.items()):
+    group = Group(title, sort_key=place)
+    for position, command in enumerate(commands):
+        app.command(command, group=group, sort_key=position)
+
+
+@app.command(name="--completion")
+def completion(shell: Literal["bash", "zsh", "fish"], /) -> int:
+    """Print a script that completes commands and flags in bash, zsh or fish."""
+    sys.stdout.write(app.generate_completion(shell=shell))
+    return 0
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -75,8 +75,10 @@ class Output:
             else:
                 terminal.show(result)
         finally:
-            # Last, so that the answer is the first line even where both streams are shown.
+            # After the answer, which must be the first line even where both streams are shown.
             terminal.tell("Note", result.notes)
+        if not self.json:
+            terminal.show_assumptions(result)
         return result.exit_status
 
 

@@ -93,7 +93,10 @@ class Report:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class ComplexityReport(Report):
-    """One of the four kinds of complexity."""
+    """One of the four kinds of complexity. `float()` gives its figure, which loses the kind."""
+
+    def __float__(self) -> float:
+        return float(getattr(self, fields(self)[0].name))
 
     def view(self) -> View:
         from rademacher.report.complexity import view_of

@@ -40,6 +40,10 @@ class PacBayes(Guaranteed):
     kl: float
     """The divergence of the posterior from the prior, in nats."""
 
+    def __float__(self) -> float:
+        """Return `bound`."""
+        return float(self.bound)
+
     def view(self) -> View:
         """State the ceiling beside the sample loss."""
         ceiling = Scale.showing(self.bound / 10).up(self.bound)

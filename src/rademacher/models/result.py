@@ -145,6 +145,10 @@ class ModelCertificate(Guaranteed):
         level = confidence(self.delta)
         return f"approximately {level}" if self.guarantee == "approximate" else level
 
+    def __float__(self) -> float:
+        """Return `bound`."""
+        return float(self.bound)
+
     def view(self) -> View:
         """Say how bad the model can truly be, and by which argument."""
         rate = self.metric not in _PLAIN_NUMBERS if self.metric else self.loss == "zero-one"
@@ -258,6 +262,10 @@ class RiskBound(Guaranteed):
     errors: int | None = None
     """The count of sample errors that `bound` is for, if one was given."""
     bound: float | None = None
+
+    def __float__(self) -> float:
+        """Return `bound`, or `deviation` if there is none."""
+        return float(self.deviation if self.bound is None else self.bound)
 
     def view(self) -> View:
         """Say what learning from a class can be trusted to give."""

@@ -11,8 +11,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from rademacher.core.errors import InputError, Question
+from rademacher.core.errors import InputError, Question, counted
 from rademacher.core.formatting import printable
+from rademacher.core.result import Guaranteed
 from rademacher.core.view import Reportable, Sheet, View
 
 _MOST_ROWS = 30
@@ -22,7 +23,7 @@ _COLOURS = {"PASS": "green", "INCONCLUSIVE": "yellow", "NO FINDING": "yellow", "
 
 
 def show(result: Reportable) -> None:
-    """Print a result on standard output."""
+    """Print a result's answer and tables on standard output."""
     console = Console()
     console.width = min(console.width, _WIDEST)
     # Rendered apart from standard output, which rich would otherwise flush.
@@ -30,6 +31,21 @@ def show(result: Reportable) -> None:
     apart = Console(file=buffer, width=console.width, force_terminal=console.is_terminal)
     _render(apart, result.view())
     write(_tidied(buffer.getvalue()) + "\n")
+
+
+def show_assumptions(result: Reportable) -> None:
+    """Print in one line what a result rests on. Every saved format has the full list."""
+    lines = list(result.view().small_print)
+    if isinstance(result, Guaranteed) and result.assumptions:
+        first, *others = result.assumptions
+        lines = ["Approximate, not proved."] if result.guarantee == "approximate" else []
+        lines.append(first.partition(". ")[0].removesuffix(".") + ".")
+        if others:
+            lines.append(f"--json lists {counted(len(others), 'more assumption')}.")
+        if result.seed is not None:
+            lines.append(f"Seed {result.seed} repeats this run.")
+    if lines:
+        write(f"\n{printable(' '.join(lines))}\n")
 
 
 def write(text: str) -> None:
@@ -47,9 +63,10 @@ def as_text(result: Reportable) -> str:
     """Return a result, with its notes, as plain text in 80 columns."""
     buffer = io.StringIO()
     console = Console(file=buffer, width=80, force_jupyter=False, color_system=None)
-    _render(console, result.view())
-    for note in getattr(result, "notes", ()):
-        console.print(_text(f"Note: {note}"))
+    _render(console, view := result.view())
+    console.print()
+    for line in *(f"Note: {note}" for note in getattr(result, "notes", ())), *view.small_print:
+        console.print(_text(line))
     return _tidied(buffer.getvalue())
 
 
@@ -135,9 +152,6 @@ def _render(console: Console, view: View) -> None:
             hidden = len(sheet.rows) - _MOST_ROWS
             console.print(_text(f"... and {hidden:,} more; a .csv or .json output has them all."))
         console.print(_text(sheet.caption, "dim"))
-    console.print()
-    for line in view.small_print:
-        console.print(_text(line, "dim"))
 
 
 def _table(sheet: Sheet) -> Table:

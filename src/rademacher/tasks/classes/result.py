@@ -63,6 +63,10 @@ class ClassCertificate(Guaranteed):
     bounds: Bounds | None
     simple_bound: Step | None = None
 
+    def __float__(self) -> float:
+        """Return `deviation`."""
+        return float(self.deviation)
+
     def view(self) -> View:
         """Say how complex a class is, and how far its sample means can mislead."""
         scale = scale_of(self.value)
@@ -130,6 +134,10 @@ class PopulationComplexity(Guaranteed):
     samples: int
     _ceiling_at: Callable[[Budget], tuple[float, Ledger]] = field(compare=False)
     """Takes `high` again at another budget, so that `certify` can pay for it."""
+
+    def __float__(self) -> float:
+        """Return `estimate`."""
+        return float(self.estimate)
 
     def view(self) -> View:
         """Say what the complexity is on average over samples."""

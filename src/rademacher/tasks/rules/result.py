@@ -99,6 +99,10 @@ class BestRule(Guaranteed):
         points = new_points(X, self.feature_names, rule.columns, named=self._named)
         return np.array([rule.outside, rule.inside])[rule.covers(points).astype(np.intp)]
 
+    def __float__(self) -> float:
+        """Return `bound`."""
+        return float(self.bound)
+
     def view(self) -> View:
         """Say what the rule is, and how wrong it can be."""
         scale = Scale.showing(abs(self.bound - self.empirical), percent=True)
