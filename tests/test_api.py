@@ -77,6 +77,6 @@ def test_a_pass_is_short_and_ends_with_its_assumption(cli, tmp_path):
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_completion_knows_commands_and_flags(cli, shell):
-    run = cli("--completion", shell)
+    run = cli("completion", "--shell", shell)
     assert run.status == 0
     assert all(word in run.out for word in ("arena", "allow-inconclusive"))

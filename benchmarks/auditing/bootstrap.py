@@ -7,8 +7,6 @@ import numpy as np
 import rademacher as rd
 from auditing.trials import Method, measure, simulated
 from auditing.weighted import LOWER_IS_BETTER, STATISTICS
-from rademacher.inference.metrics.base import Unmeasurable
-from rademacher.inference.metrics.heavy_tails import refuse_heavy_tails
 
 POPULATION = 100_000
 RESAMPLES = 999
@@ -74,10 +72,9 @@ def is_refused(sample):
     """Whether the bootstrap finds a sample's tail too heavy."""
     if sample.metric not in ("mae", "rmse", "log-loss"):
         return False
-    scores = rd.read(sample.table, **sample.options)
     try:
-        refuse_heavy_tails(scores, np.arange(len(scores.names)))
-    except Unmeasurable:
+        rd.select(sample.table, method="bootstrap", **sample.options)
+    except rd.InputError:
         return True
     return False
 

@@ -7,7 +7,7 @@ import numpy as np
 import rademacher as rd
 from auditing.trials import Method, measure, simulated
 
-DELTA, N, CHECKS, TRIALS, QUICK_TRIALS = 0.3, 600, 5, 150, 24
+DELTA, N, CHECKS, TRIALS, QUICK_TRIALS = 0.3, 600, 5, 150, 40
 NAMES = [f"metric {k}" for k in range(CHECKS)]
 
 

@@ -59,9 +59,15 @@ for place, (title, commands) in enumerate(_COMMANDS.items()):
         app.command(command, group=group, sort_key=position)
 
 
-@app.command(name="--completion")
-def completion(shell: Literal["bash", "zsh", "fish"], /) -> int:
-    """Print a script that completes commands and flags in bash, zsh or fish."""
+@app.command(sort_key=0)
+def completion(*, shell: Literal["bash", "zsh", "fish"]) -> int:
+    """Print a script that completes commands and flags in a shell.
+
+    Parameters
+    ----------
+    shell
+        The shell to write it for.
+    """
     sys.stdout.write(app.generate_completion(shell=shell))
     return 0
 

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from rademacher.core.errors import InputError, Question, counted
 from rademacher.core.formatting import printable
-from rademacher.core.result import Guaranteed
+from rademacher.core.result import ONE_LOOK, Guaranteed
 from rademacher.core.view import Reportable, Sheet, View
 
 _MOST_ROWS = 30
@@ -40,6 +40,9 @@ def show_assumptions(result: Reportable) -> None:
         first, *others = result.assumptions
         lines = ["Approximate, not proved."] if result.guarantee == "approximate" else []
         lines.append(first.partition(". ")[0].removesuffix(".") + ".")
+        if ONE_LOOK in others:
+            others.remove(ONE_LOOK)
+            lines.append("Rerunning until it passes voids the guarantee.")
         if others:
             lines.append(f"--json lists {counted(len(others), 'more assumption')}.")
         if result.seed is not None:
