@@ -79,6 +79,21 @@ DOUBTFUL = {
         "",
         [RIVALS, {"both": 0.65}, {**RIVALS, "both": 0.65}],
     ),
+    "the best of the others": (
+        {"a": A, "b": B, "best": A | B},
+        "",
+        [RIVALS, {"best": (A | B).mean()}, {**RIVALS, "best": (A | B).mean()}],
+    ),
+    "an outcome beside a flag": (
+        {"passed": A, "truncated": B},
+        "",
+        [{"passed": 0.7}, {"truncated": 0.6}, {"passed": 0.7, "truncated": 0.6}],
+    ),
+    "two cut-offs": (
+        {"hit@1": B, "hit@5": A},
+        "",
+        [{"hit@1": 0.6}, {"hit@5": 0.7}, {"hit@1": 0.6, "hit@5": 0.7}],
+    ),
     "a run with no score": ({"a": A, "b": B, "c": None}, "", [RIVALS]),
     "a run of errors": ({"a": A, "b": B, "c": "RateLimitError: 429"}, "", [RIVALS]),
     "named as an id": (
@@ -222,6 +237,7 @@ HONEST = {
     "equal candidates": {"a": A, "b": A, "c": A},
     "a name like an index": {"flat": A, "hnsw_idx": B},
     "a name like an id": {"acc_id": reals(0.8), "acc_ood": reals(0.6)},
+    "names like summaries": {"mean": A, "max": B, "best": Y, "cls": GUESS, "oracle": 1},
     "a prompt": {"prompt": A, "finetune": B},
 }
 SPARE = {"notes": None, "error": "timeout", "topic": ["law", "art"] * (N // 2), "run_id": 7}

@@ -12,6 +12,7 @@ from rademacher.core.errors import InputError, Question, nearest, quote
 from rademacher.io.files import as_utf_8, decode, open_file
 from rademacher.tables.options import ReadOptions
 
+VERSION = 1
 MOST_CHECKS = 1000
 MOST_BYTES = 2**20
 
@@ -50,6 +51,8 @@ def _tables_in(path: str) -> object:
         document = tomllib.loads(decode(as_utf_8(file).read(), path).removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} cannot be read as TOML: {error}.") from None
+    if (version := document.pop("version", VERSION)) != VERSION:
+        raise InputError(f"{path} has version {quote(version)}, and this release reads {VERSION}.")
     for key in document.keys() - {"check"}:
         raise InputError(
             f"{path} has the key {quote(key)} outside any check. Start each check with a line "

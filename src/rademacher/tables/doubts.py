@@ -123,11 +123,10 @@ def _among_scores(scores: Sequence[Column]) -> Iterator[Doubt]:
     if len(set(quantities.values()) - {frozenset()}) > 1 or (are_bare and len(scores) > 1):
         metrics = [column for column in scores if quantities[column]]
         yield Doubt("They seem to be different metrics, and not rivals on one metric.", metrics)
-    if (
-        summaries := [*named(words.SUMMARY, scores), *signs.summaries_among(scores)]
-        if scores[1:]
-        else []
-    ):
+    so_named = named(words.SUMMARY, scores) if len(scores) > 1 else []
+    # A spread, or an overall rating beside one of its parts, need not follow the other columns.
+    so_named = [c for c in so_named if named("std|overall.*", [c]) or signs.could_sum_up(c, scores)]
+    if summaries := [*so_named, *signs.summaries_among(scores)]:
         yield Doubt(f"{quote(summaries[0].name)} seems to sum up the other columns.", summaries)
     if settings := [*named(words.SETTING, scores), *signs.odd_constants(scores)]:
         yield Doubt(f"{quote(settings[0].name)} seems to be a setting.", settings)

@@ -72,9 +72,8 @@ def likely_readings(
 def _by_quantity(columns: Sequence[Column], undoubted: Sequence[Column]) -> list[list[Column]]:
     """Group the columns that measure one thing of several candidates. Any other stands alone."""
     groups: dict[object, list[Column]] = {}
-    for column in sorted(
-        columns, key=lambda column: (not signs.is_binary(column), column not in undoubted)
-    ):
+    ranks = {c: (not words.is_higher_better(c.name), not signs.is_binary(c)) for c in columns}
+    for column in sorted(columns, key=lambda c: (*ranks[c], c not in undoubted)):
         if column not in undoubted or len(undoubted) == 1:
             endings = re.split(r"[\W_]", column.name.casefold())[-1:]
             is_own = words.is_only_a_quantity(column.name) or not words.quantities_in(column.name)

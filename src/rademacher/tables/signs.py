@@ -85,6 +85,16 @@ def summaries_among(scores: Sequence[Column]) -> list[Column]:
     return [scores[k] for k in np.flatnonzero(is_near).tolist()] if is_near.sum() == 1 else []
 
 
+def could_sum_up(column: Column, scores: Sequence[Column]) -> bool:
+    """Whether a column always lies among the others' values, or always above them, and varies."""
+    others = np.column_stack([each.readable_numbers() for each in scores if each is not column])
+    own, most = column.readable_numbers(), np.fmax.reduce(others, axis=1)
+    slack = rounding_of(finite_values(column)) if has_fractions(column) else 0
+    is_low, is_high = own < np.fmin.reduce(others, axis=1) - slack, own > most + slack
+    is_among, is_above = not (is_low | is_high).any(), not (own < most - slack).any()
+    return len(column.coded.levels) > 1 and (is_among or is_above)
+
+
 def _marks_agreement(one: Column, other: Column, marks: Sequence[Column]) -> Column | None:
     """Return a column that is 1 just where two others are equal, in each of their classes."""
     is_equal = (one.text == other.text).to_numpy()

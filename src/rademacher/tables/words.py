@@ -57,6 +57,7 @@ _QUANTITIES = frozenset(
     | {"faithfulness", "relevancy", "relevance", "groundedness", "coherence", "fluency"}
     | {"helpfulness", "harmfulness", "conciseness", "completeness", "similarity", "toxicity"}
     | {"hallucination", "confidence", "cost", "latency", "duration", "tokens", "token", "length"}
+    | {"passed", "success", "resolved", "elapsed", "retries"}
     | {"loss", "wer", "cer", "mse", "mae", "rmse", "perplexity", "iou", "dice", "psnr", "ssim"}
 )
 _UNITS = frozenset({"s", "ms", "sec", "seconds", "usd", "score", "count", "rate", "is", "total"})
@@ -91,12 +92,13 @@ def is_named(pattern: str, name: str) -> bool:
 
 def quantities_in(name: str) -> frozenset[str]:
     """Return the words of a name that are metrics or costs: "recall" for "context_recall"."""
-    return _QUANTITIES.intersection(words_in(name))
+    return _QUANTITIES.intersection(words_in(name)).union(re.findall(r"@\d+", name))
 
 
 def is_only_a_quantity(name: str) -> bool:
     """Whether a name says what is measured and not of whom, as "cost_usd" does."""
-    return bool(quantities_in(name)) and set(words_in(name)) <= _QUANTITIES | _UNITS
+    own = set(words_in(name))
+    return own == {"score"} or (bool(own & _QUANTITIES) and own <= _QUANTITIES | _UNITS)
 
 
 def is_higher_better(score: str) -> bool:

@@ -109,7 +109,7 @@ def test_a_condition_adds_to_the_default_one(gate):
 
 
 def test_every_format_has_the_checks(gate):
-    hostile = "\ufeff" + CHECKS.replace("quality", "<b>$q|u$</b>")
+    hostile = "\ufeffversion = 1" + CHECKS.replace("quality", "<b>$q|u$</b>")
     outputs = [
         word for kind in ("md", "html", "csv", "png") for word in ("--output", f"out.{kind}")
     ]
@@ -130,6 +130,7 @@ def test_every_format_has_the_checks(gate):
         ('better = "lower"', "", 'Lower is better: better = "lower"'),
         ('[[check]]\nname = "quality"\nscore = "correct"', "", "'margin' outside any check"),
         ("[[check]]", "[[check]", "cannot be read as TOML"),
+        (CHECKS, "version = 2" + CHECKS, "has version '2'"),
         (CHECKS, "# none", "has 0 checks"),
     ],
 )
