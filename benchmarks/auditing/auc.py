@@ -11,7 +11,7 @@ def ours(sample, delta, seed):
     """Return the two floors. A sample is two tables, of positives and negatives by model."""
     new, old = np.vstack(sample).T
     table = {"y": (np.arange(len(new)) < len(sample[0])).astype(int), "new": new}
-    asked = {"label": "y", "metric": "auc", "delta": delta, "rng": seed}
+    asked = {"label": "y", "metric": "auc", "rows": "examples", "delta": delta, "rng": seed}
     gain = rd.compare(table | {"old": old}, margin=0, old="old", new="new", **asked).gain
     return rd.select(table, **asked).best.bound, gain.low
 
