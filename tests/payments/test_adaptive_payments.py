@@ -83,7 +83,8 @@ def test_each_contender_has_one_bet_at_the_whole_delta(delta):
     result = rd.select(shuffling_to(losses, 4), method="adaptive", delta=delta, rng=4, **LOSSES)
     assert sorted(map(int, result.contenders)) == np.flatnonzero(wealths < 1).tolist()
     assert 1 < len(result.contenders) < 30
-    assert [spent(ledger) for ledger in result.ledger] == [[delta]] * 3
+    assert [sum(spent(ledger)) for ledger in result.ledger] == pytest.approx([delta] * 3)
+    assert spent(result.ledger[-1]) == [delta]
 
 
 def test_the_winner_of_the_reference_table_is_bounded_without_the_probe():
@@ -114,8 +115,8 @@ def test_split_on_the_reference_table():
     seed = seed_learning_from(40, 200)
     result = rd.select(shuffling_to(REFERENCE, seed), method="split", rng=seed, **LOSSES)
     assert (result.best.name, result.best.bound) == ("0", pytest.approx(0.148012, abs=1e-6))
-    (spend,) = result.ledger[0].spends
-    assert spend.chance == pytest.approx(0.05 * 0.993333, rel=1e-6)
+    shares = [0.01 / 3 + 0.99, 0.01 / 3, 0.01 / 3]
+    assert [spend.chance / 0.05 for spend in result.ledger[0].spends] == pytest.approx(shares)
 
 
 @pytest.mark.parametrize("method", ["split", "adaptive"])

@@ -39,17 +39,18 @@ def learn_then_bound(mean: Mean, budget: Budget, *, seed: int) -> tuple[int, Cer
     scores, units = mean.scores, mean.units
     steps = 1 if scores.is_binary else grid_steps(scores.n)
     weights, limits = learned_weights(scores, units, seed), []
+    shares = budget.split(*weights.tolist())
     for columns in batches(range(len(weights)), _MOST_SLOTS_AT_ONCE // (2 * steps + 1)):
         statistic = partial(_held_out_counts, list(columns), units, steps, seed)
         tallies = scores.sum_blocks(statistic, columns=len(columns), reads=len(columns))
-        event = f"any candidate is worse than its bound from {tallies[0].sum():,} held-out rows"
+        failure = f"is worse than its bound from {tallies[0].sum():,} held-out rows"
         for column, counts in zip(columns, tallies, strict=True):
-            own = budget.paying(-math.log(weights[column]), "a weight learned from other rows")
-            limits.append(EXACT.upper(Tally(counts[None]), own, event))
+            event = f"{scores.names[column]} {failure}"
+            limits.append(EXACT.upper(Tally(counts[None]), shares[column], event))
     pick = int(np.argmin([limit.value.item() for limit in limits]))
-    most_loss, spend = limits[pick]
-    bound = units.bad_end(most_loss.item())
-    return pick, certify_pick(mean, pick, bound, budget.ledger(BEST_BOUND, spend))
+    bound = units.bad_end(limits[pick].value.item())
+    ledger = budget.ledger(BEST_BOUND, *(limit.spend for limit in limits))
+    return pick, certify_pick(mean, pick, bound, ledger)
 
 
 def learned_weights(scores: Scores, units: Units, seed: int) -> FloatArray:
