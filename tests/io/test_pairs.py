@@ -9,7 +9,7 @@ import pytest
 
 import rademacher as rd
 from rademacher.core.errors import InputError
-from rademacher.io.scores import read_pair
+from rademacher.io.two_runs import read_pair
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.pairs import Asked, path_names
 

@@ -12,7 +12,7 @@ from scipy import stats
 import rademacher as rd
 from rademacher.core.errors import Question
 from rademacher.io.open import open_table
-from rademacher.tables.independence import clustering
+from rademacher.tables.clusters import clustering
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.spare import spare_labels, worth_reading
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import special
 
 from rademacher.core.budget import Budget, Ledger, Limit
+from rademacher.core.errors import InputError
 from rademacher.inference.metrics.base import Metric, Side
 
 Outcome = Literal["pass", "regression", "inconclusive"]
@@ -21,6 +22,17 @@ INCONCLUSIVE = 4
 _UNSEEN_SHARE = 2 / math.log(20)
 # For other metrics that allowance is only roughly 1 / n, and counts for more in a small sample.
 _SCALING_RESERVE = 1.5
+
+
+def check_margin(margin: float, metric: Metric) -> None:
+    """Refuse a margin as wide as the metric's range, which is likely a percentage."""
+    span = metric.units.span
+    if abs(margin) >= span:
+        hint = f" For {margin:g} in a hundred, write {margin / 100:g}." if span <= 2 else ""
+        raise InputError(
+            f"margin is in the metric's own units, whose whole range is {span:g}, so {margin:g} "
+            f"would decide nothing.{hint}"
+        )
 
 
 def outcome_of(low: float, high: float, margin: float) -> Outcome:

@@ -12,9 +12,10 @@ from rademacher.core.errors import InputError, counted, listing, quote
 from rademacher.io.logs.search import find_logs
 from rademacher.io.open import open_table
 from rademacher.io.spelling import class_numbers, plain_numbers, spelled
-from rademacher.tables import identifiers, independence, summaries
+from rademacher.tables import identifiers, summaries
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
+from rademacher.tables.folds import refuse_folds
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.table import Table
 from rademacher.tables.vocabulary import Expected, Vocabulary
@@ -72,7 +73,7 @@ def model_inputs(
     )
     ignored = {n for n, e in zip(names, vocabulary.columns, strict=False) if e.kind == "unused"}
     used = [name for name in names if name and name not in ignored]
-    independence.refuse_folds(table.head, reading)
+    refuse_folds(table.head, reading)
     summaries.refuse_summary_row(table, [truth])
     batch = table.load(list(dict.fromkeys([truth, *used, *beside])))
     columns = {option: batch.column(name) for option, name in design.items()}

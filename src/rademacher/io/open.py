@@ -17,6 +17,7 @@ from rademacher.tables import independence, repeats, summaries
 from rademacher.tables.arrays import array_options, with_arrays
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column, Origin
+from rademacher.tables.folds import refuse_folds
 from rademacher.tables.frames import from_frame, plain_array
 from rademacher.tables.options import ReadOptions, is_array
 from rademacher.tables.table import Table
@@ -86,7 +87,7 @@ def check_examples(
     table: Table, options: ReadOptions, *, numbers: Sequence[str], used: Sequence[str]
 ) -> tuple[str, ...]:
     """Refuse folds, a summary row and repeated ids, or return a note on allowed repeats."""
-    independence.refuse_folds(table.head, options)
+    refuse_folds(table.head, options)
     numbers, used = ([table.head.column(name).name for name in each] for each in (numbers, used))
     summaries.refuse_summary_row(table, numbers)
     repeat = repeats.find_repeat(table, id=options.id, used=[*numbers, *used])

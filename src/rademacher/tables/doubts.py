@@ -36,10 +36,8 @@ def require_plain(each: ScoreTable, options: ReadOptions, *, are_named: bool = F
         truths = _possible_truths(scores, spare)
         doubts = [*_labels_as_scores(truths, scores, spare), *_among_scores(scores)]
     else:
-        truths, doubts = (
-            [],
-            list(_among_predictions(head.column(options.label), scores, spare, options)),
-        )
+        truths = []
+        doubts = list(_among_predictions(head.column(options.label), scores, spare, options))
     doubts += _in_any_table(each, scores, spare, options)
     if not doubts:
         if scores:
@@ -69,9 +67,8 @@ def _require_direction(each: ScoreTable, options: ReadOptions) -> None:
         "1" if options.positive is None else cells.spell(options.positive)
     )
     scores = [head.column(name) for name in roles.scores if name not in roles.reversed]
-    if not (
-        backwards := [c for c in scores if signs.ranks_backwards(c.readable_numbers(), is_positive)]
-    ):
+    backwards = [c for c in scores if signs.ranks_backwards(c.readable_numbers(), is_positive)]
+    if not backwards:
         return
     raise Question(
         f"In {names_of(backwards)}, low values mark the positives, so the AUC is far below chance. "

@@ -10,7 +10,7 @@ import numpy as np
 
 from rademacher.core.errors import quote
 from rademacher.tables.batch import Batch, stacked
-from rademacher.tables.independence import check_clusters
+from rademacher.tables.clusters import check_clusters
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.repeats import Answers
 from rademacher.tables.samples import Sample, group_rows

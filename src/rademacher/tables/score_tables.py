@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from rademacher.core.errors import InputError, counted, listing, nearest, quote
-from rademacher.tables import doubts, identifiers, independence, shapes
+from rademacher.tables import doubts, identifiers, shapes
 from rademacher.tables.batch import Batch, stacked
 from rademacher.tables.column import Column
+from rademacher.tables.folds import refuse_folds
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import ScoreTable, find_roles
 from rademacher.tables.table import Table
@@ -45,7 +46,7 @@ def score_tables(
     found = []
     for table in tables:
         _require_named_scores(table, options)
-        independence.refuse_folds(table.head, options, options.candidate)
+        refuse_folds(table.head, options, options.candidate)
         roles = find_roles(table, options, by, are_arms=are_arms)
         if roles.candidate is not None and options.excluded:
             table = table.keeping(roles.candidate, options.excluded, is_wanted=False)

@@ -8,8 +8,9 @@ import numpy as np
 
 from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
 from rademacher.core.errors import InputError, Question, quote
-from rademacher.tables import identifiers, independence, repeats, words
+from rademacher.tables import identifiers, repeats, words
 from rademacher.tables.batch import Batch
+from rademacher.tables.clusters import check_clusters, holds_whole
 from rademacher.tables.column import Coded, Column, earliest_fault
 from rademacher.tables.decode import Decoded
 from rademacher.tables.options import ReadOptions
@@ -185,12 +186,8 @@ def _check_clusters(
 
     def answers_for(name: str) -> repeats.Answers:
         codes, levels = labels[SPARE + name]
-        splits_groups = votes.groups is not None and not independence.holds_whole(
-            codes, votes.groups
-        )
+        splits_groups = votes.groups is not None and not holds_whole(codes, votes.groups)
         return {} if splits_groups or "" in levels else _as_groups(name)
 
     surprises = (votes.scores - shares[pairs])[rows]
-    return independence.check_clusters(
-        surprises, kept, options, source, answers_for, within=votes.first[rows]
-    )
+    return check_clusters(surprises, kept, options, source, answers_for, within=votes.first[rows])

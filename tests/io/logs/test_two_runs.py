@@ -8,7 +8,7 @@ import pytest
 import rademacher as rd
 from rademacher.core.errors import InputError
 from rademacher.io.open import open_table
-from rademacher.io.scores import read_pair
+from rademacher.io.two_runs import read_pair
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.pairs import Asked
 

@@ -6,7 +6,7 @@ from rademacher.core.result import ONE_LOOK
 from rademacher.inequalities.two_runs import arms_lower
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.terms import Gate
-from rademacher.io.scores import read_arms
+from rademacher.io.two_runs import read_arms
 from rademacher.tables.options import ReadOptions
 from rademacher.tasks.comparison.conclusion import conclude, require_plain_options
 from rademacher.tasks.comparison.result import Comparison

@@ -12,7 +12,7 @@ from rademacher.core.scores import Scores
 from rademacher.inequalities.two_runs import repeats_lower
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.terms import Gate
-from rademacher.io.scores import read_repeats
+from rademacher.io.two_runs import read_repeats
 from rademacher.tables.arrange import Cells
 from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from rademacher.core import checks
-from rademacher.inference.gate import examples_by_scaling, outcome_of
+from rademacher.inference.gate import check_margin, examples_by_scaling, outcome_of
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.inference.terms import Gate
 from rademacher.tables.declarations import ASSUMED_RANGE
 from rademacher.tables.options import SCORE_OPTIONS, ReadOptions
-from rademacher.tasks.comparison.means import GAPS_NOTE, check_margin
+from rademacher.tasks.comparison.means import GAPS_NOTE
 from rademacher.tasks.comparison.result import Comparison, Difference
 
 LeastGain = Callable[[int, int, float], float]

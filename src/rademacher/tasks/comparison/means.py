@@ -16,6 +16,7 @@ from rademacher.core.options import UNBOUNDED, Better
 from rademacher.core.result import ONE_LOOK
 from rademacher.core.scores import Scores
 from rademacher.inference.gate import (
+    check_margin,
     examples_by_scaling,
     examples_to_decide,
     gain_limit,
@@ -29,7 +30,7 @@ from rademacher.inference.metrics.relative import Relative
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.inference.terms import Gate
 from rademacher.inference.union import assumptions_of
-from rademacher.io.scores import Pair, read_pair
+from rademacher.io.two_runs import Pair, read_pair
 from rademacher.tables.declarations import RangeQuestion
 from rademacher.tables.options import ReadOptions
 from rademacher.tasks.comparison.changes import ChangeCounts, changes_of, counted_words
@@ -158,16 +159,6 @@ def _check_relative(scores: Scores, margin: float) -> None:
         raise InputError(
             f"No mean can fall by more than 100%, so a margin of {100 * margin:g}% would decide "
             "nothing. Give one nearer to 0."
-        )
-
-
-def check_margin(margin: float, metric: Metric) -> None:
-    span = metric.units.span
-    if abs(margin) >= span:
-        hint = f" For {margin:g} in a hundred, write {margin / 100:g}." if span <= 2 else ""
-        raise InputError(
-            f"margin is in the metric's own units, whose whole range is {span:g}, so {margin:g} "
-            f"would decide nothing.{hint}"
         )
 
 

@@ -11,7 +11,7 @@ from rademacher.core.errors import InputError
 from rademacher.core.measure import Measure
 from rademacher.core.units import Units
 from rademacher.inference.metrics.base import metric_words
-from rademacher.io.scores import Pair
+from rademacher.io.two_runs import Pair
 from rademacher.tasks.comparison.changes import is_better
 
 

@@ -16,7 +16,7 @@ from rademacher.core.scores import Scores
 from rademacher.inference.metrics import proved_class
 from rademacher.inference.metrics.base import Metric, Unmeasurable
 from rademacher.inference.metrics.ratio_of_means import RatioOfMeans
-from rademacher.io.scores import Pair
+from rademacher.io.two_runs import Pair
 from rademacher.tasks.comparison.result import Comparison, WorseSlice
 from rademacher.tasks.comparison.slicing import (
     Slice,

@@ -16,7 +16,7 @@ from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.pilot import FEWEST_PILOT_ROWS
 from rademacher.inference.terms import Gate
 from rademacher.inference.union import assumptions_of
-from rademacher.io.scores import Pair, read_pair
+from rademacher.io.two_runs import Pair, read_pair
 from rademacher.report.phrases import about
 from rademacher.tables.declarations import require_direction
 from rademacher.tables.options import ReadOptions
@@ -104,12 +104,7 @@ def _check_request(pilot: object, margin: float, power: float) -> None:
 
 
 def _check_pilot(metric: Metric, margin: float) -> None:
-    if margin >= (span := metric.units.span):
-        hint = f" For {margin:g} in a hundred, write {margin / 100:g}." if span <= 2 else ""
-        raise InputError(
-            f"margin is in the metric's own units, whose whole range is {span:g}, so {margin:g} "
-            f"would decide nothing.{hint}"
-        )
+    gate.check_margin(margin, metric)
     if metric.n < FEWEST_PILOT_ROWS:
         raise InputError(
             f"The pilot has {metric.design.describe(metric.n)}, and a plan needs at least "

@@ -16,7 +16,7 @@ from rademacher.core.options import DEFAULT_DELTA, Scope
 from rademacher.core.scores import Scores
 from rademacher.io.logs.search import find_logs
 from rademacher.io.open import paths_in
-from rademacher.io.scores import read_tries
+from rademacher.io.two_runs import read_tries
 from rademacher.tables.arrange import Cells
 from rademacher.tables.column import encode
 from rademacher.tables.finish import finish

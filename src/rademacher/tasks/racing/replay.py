@@ -11,7 +11,8 @@ from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError, counted
 from rademacher.core.options import DEFAULT_DELTA, Scope
 from rademacher.core.scores import Scores
-from rademacher.io.scores import read_pair, read_scores, read_tries
+from rademacher.io.scores import read_scores
+from rademacher.io.two_runs import read_pair, read_tries
 from rademacher.tables.column import encode
 from rademacher.tables.finish import complete, finish
 from rademacher.tables.options import ReadOptions
