@@ -237,3 +237,15 @@ def test_two_infinite_ratios_have_no_gain():
         costs, per="solved", largest=1, better="lower", bounds=(0, 1), baseline="a"
     ).gains
     assert gain.estimate == 0
+
+
+@pytest.mark.parametrize("design", [{}, {"cluster": np.arange(1000) % 250, "largest": 4}])
+def test_npv_has_the_limits_of_the_other_classs_precision(design):
+    table = labelled(COUNTS)
+    swapped = {name: 1 - column for name, column in table.items()}
+    npv, precision = (
+        rd.select(data, label="y", metric=name, baseline="a", **design)
+        for data, name in ((table, "npv"), (swapped, "precision"))
+    )
+    assert (npv.candidates, npv.gains) == (precision.candidates, precision.gains)
+    assert npv.best == precision.best
