@@ -368,3 +368,13 @@ def test_low_scores_may_mark_the_positives(cli, save):
     assert f"score < {mirrored.threshold}" in str(mirrored)
     assert mirrored.observed.flagged == (-risk < mirrored.threshold).sum()
     assert "add --reverse" in rd.threshold(-risk, Y, recall=0.8).notes[0]
+
+
+def test_reverse_takes_only_what_it_can_turn_round():
+    table = {"y": Y, "p": reals(0.5), "q": reals(0.5)}
+    for options in {"reverse": "y"}, {"reverse": "q", "score": "p"}:
+        with pytest.raises(rd.InputError, match="takes columns of scores"):
+            rd.read(table, label="y", metric="auc", **options)
+    assert rd.read(table, label="y", metric="auc", reverse="Q").values[0, 1] == -table["q"][0]
+    with pytest.raises(rd.InputError, match="True or False"):
+        rd.threshold(table["p"], Y, recall=0.8, reverse="p")

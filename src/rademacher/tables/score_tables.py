@@ -55,6 +55,12 @@ def score_tables(
         found.append(each := ScoreTable(table, roles))
         shapes.refuse_other_rows(each, options)
         doubts.require_plain(each, options, are_named=are_named)
+    scored = {name.casefold() for each in found for name in each.roles.scores}
+    if strays := [quote(name) for name in options.reverse or () if name.casefold() not in scored]:
+        raise InputError(
+            f"--reverse takes columns of scores, and {listing(strays)} is none. To flag the other "
+            "class, use --positive."
+        )
     return found
 
 

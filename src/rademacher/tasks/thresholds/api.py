@@ -114,6 +114,10 @@ def threshold(
     3
     """
     delta = checks.delta(delta)
+    if reverse not in (True, False):
+        raise InputError(
+            f"There is only one score, so reverse is True or False, not {quote(reverse)}."
+        )
     targets: dict[Rate, float | None] = {
         "precision": precision,
         "recall": recall,
