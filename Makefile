@@ -13,7 +13,7 @@ example: .venv/.package
 	$(BIN)/rademacher select examples/digits.csv
 
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=auto --dist=worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check

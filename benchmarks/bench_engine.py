@@ -39,10 +39,10 @@ def extra_megabytes(job):
 
 
 def with_two_threads(job):
-    os.environ["OMP_NUM_THREADS"] = "2"
+    os.environ.update(OMP_NUM_THREADS="2", POLARS_MAX_THREADS="2")
     with threadpool_limits(2):
         elapsed = seconds(job, clock=time.perf_counter)
-    os.environ["OMP_NUM_THREADS"] = "1"
+    os.environ.update(OMP_NUM_THREADS="1", POLARS_MAX_THREADS="1")
     return elapsed
 
 

@@ -1,4 +1,4 @@
-"""Gaffke's limit against its plain twin in the tests, one at a time and many at once."""
+"""Gaffke's limit against its plain twin in the tests."""
 
 import sys
 from pathlib import Path
@@ -8,7 +8,6 @@ from measuring import report, seconds
 # isort: split
 import numpy as np
 
-from rademacher.inequalities import gaffke_each
 from rademacher.inequalities.gaffke import gaffke_upper
 from rademacher.inequalities.tally import Tally
 
@@ -37,15 +36,10 @@ def compare(name, samples):
     def singly(bound):
         return [[bound(*sample, delta=level) for sample in samples] for level in LEVELS]
 
-    def together():
-        gaffke_each._remembered_upper.cache_clear()
-        return [gaffke_each.gaffke_upper_all(samples, level) for level in LEVELS]
-
     twin = seconds(lambda: singly(plain_gaffke.gaffke_upper), repeats=5)
-    for way, job in (("alone", lambda: singly(gaffke_upper)), ("together", together)):
-        ours = seconds(job, repeats=5)
-        each = 1000 * ours / len(samples) / len(LEVELS)
-        report(f"Gaffke, {name}, {way}", f"{each:.2f} ms a limit, {twin / ours:.1f} times as fast")
+    ours = seconds(lambda: singly(gaffke_upper), repeats=5)
+    each = 1000 * ours / len(samples) / len(LEVELS)
+    report(f"Gaffke, {name}", f"{each:.2f} ms a limit, {twin / ours:.1f} times as fast")
 
 
 if __name__ == "__main__":

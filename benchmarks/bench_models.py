@@ -115,7 +115,8 @@ def measure(name, model, data, options):
     if certifying > 3 * fitting:
         logistic = seconds(lambda: LogisticRegression().fit(X, y), repeats=1)
         cost += f", {certifying / logistic:.0f} logistic fits"
-    report(name, f"test {error:.3f}, {best.name} {best.bound:.4f}; {cost}")
+    ceiling = np.ceil(1000 * best.bound) / 1000
+    report(name, f"test {error:.3f}, {best.name} {ceiling:.3f}; {cost}")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ import polars as pl
 
 CANDIDATES = 50
 JOINED_FILES = 5
-# Repeated rows cost the readers as much as fresh ones would.
+# More rows repeat these, which costs the readers as much as fresh ones would.
 _FRESH_ROWS = 1_000_000
 _POLARS = {
     "wide": "read(paths[0])",
@@ -55,7 +55,10 @@ def tables(case):
     rng, size = np.random.default_rng(0), (CANDIDATES, min(case.rows, _FRESH_ROWS))
     columns = (rng.random(size) < 0.7).astype(np.int8) if case.is_binary else rng.random(size)
     fresh = pl.LazyFrame({f"model{k}": column for k, column in enumerate(columns)})
-    wide = pl.concat([fresh] * -(-case.rows // size[1])).head(case.rows)
+    rounds = range(-(-case.rows // size[1]))
+    # Exact copies of real-valued rows would be refused.
+    parts = [fresh if case.is_binary else fresh.select(pl.all() * 0.999999**k) for k in rounds]
+    wide = pl.concat(parts).head(case.rows)
     if case.shape == "wide":
         return [wide]
     names, wide = fresh.collect_schema().names(), wide.with_row_index("id")

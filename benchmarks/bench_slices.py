@@ -95,7 +95,9 @@ def error_rates(trials=200):
         for kind in ("levels", "numeric"):
             rng, means = np.random.default_rng(0), np.full(1000, 0.2)
             samples = ((losses(rng, means, binary), noise(rng, kind, 1000)) for _ in range(trials))
-            false = sum(bool(slices(*sample, better="lower").findings) for sample in samples)
+            false = sum(
+                bool(slices(*sample, better="lower", bounds=(0, 1)).findings) for sample in samples
+            )
             report(f"{scores}, noise, {kind}: any finding", f"{false} of {trials}")
         for kind in ("levels", "tail", "corner"):
             found = times_found(kind, binary, trials)

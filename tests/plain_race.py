@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from rademacher.tasks.racing.progress import Progress
-from rademacher.tasks.racing.terms import Order, Rules
+from rademacher.tasks.racing.terms import Order, Rules, Terms
 
 
 def started(table, *, epsilon=None, margin=None, scope="population", delta=0.05):
     """Return the package's race on a candidates by rows table, with the rows left in order."""
     count, n = np.shape(table)
     asked = {"epsilon": epsilon, "margin": margin, "scope": scope, "delta": delta}
-    rules = Rules.checked(range(count), n, bounds=(0, 1), better="higher", **asked)
-    return Progress(rules, Order(np.arange(n), np.arange(n + 1)))
+    rules = Rules(range(count), n, bounds=(0, 1), better="higher", **asked)
+    return Progress(Terms(rules, Order(np.arange(n), np.arange(n + 1)), seed=0))
 
 
 def unshuffled(table, budget=None, **options):

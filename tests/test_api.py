@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from runpy import run_path
 
 import numpy as np
 import pytest
@@ -23,7 +24,8 @@ def test_the_reference_has_one_entry_for_each_public_name():
 
 
 def test_the_index_links_each_name_to_its_entry():
-    index = (REFERENCE / "api.md").read_text("utf-8")
+    fill = run_path(ROOT / "docs/hooks/generated.py")["on_page_markdown"]
+    index = fill((REFERENCE / "api.md").read_text("utf-8"))
     assert set(re.findall(r"\[`(\w+)`\]\(python/(\S+)#rademacher\.\1\)", index)) == set(ENTRIES)
 
 

@@ -143,7 +143,7 @@ def outputs(cli):
         "cdf": "rows.csv --column x --by y",
         "threshold": "rows.csv --score x --label y --precision 0.8",
         "slices": "rows.csv --score y --by x",
-        "model": "tree.skops rows.csv --target y --data training --method occam --require 0.9",
+        "model": "tree.skops rows.csv --target y --data training --method occam --require 0.49",
         "complexity": "scores.csv --draws 64 --seed 0",
         "experiment": "cdf --seed 0",
     }

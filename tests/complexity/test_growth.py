@@ -140,7 +140,7 @@ STUMPS, BALL = rd.Stumps(X), rd.L2Ball(X, radius=1, bounds=(-2, 2))
     [
         (lambda: rd.growth(BALL), "no count"),
         (lambda: rd.growth(STUMPS).log_patterns(0), "m must be"),
-        (lambda: rd.certify(BALL, method="growth"), '"tight"'),
+        (lambda: rd.certify(BALL, method="growth"), "method='tight'"),
         (lambda: rd.certify(STUMPS, depth=2), "only with a table"),
         (lambda: rd.certify(STUMPS, method="growth", complexity=rd.upper_bound(STUMPS)), "growth"),
         (lambda: rd.certify(STUMPS, complexity=rd.monte_carlo(BALL, noise="gaussian")), "Gaussian"),

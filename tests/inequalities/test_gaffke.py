@@ -1,4 +1,4 @@
-"""Gaffke's limit, alone and in batches, against exact tails and against its plain twin."""
+"""Gaffke's limit, alone and in a list, against exact tails and against its plain twin."""
 
 import decimal
 import math
@@ -8,8 +8,7 @@ import plain_gaffke
 import pytest
 from scipy import special
 
-from rademacher.inequalities.gaffke import Shortfalls, gaffke_upper
-from rademacher.inequalities.gaffke_each import gaffke_upper_all, gaffke_upper_batch
+from rademacher.inequalities.gaffke import Shortfalls, gaffke_upper, gaffke_upper_all
 
 LEVELS = [0.5, 0.29, 0.05, 1e-5, 1e-12, 1e-60, 1e-300]
 
@@ -98,7 +97,7 @@ def test_two_values_have_a_beta_tail_up_to_a_billion_rows(level):
             tail = special.betaincc(ones + 1, n - ones, min((limit - low) / (1 - low), 1.0))
             return math.log(tail) if tail else -math.inf
 
-        # Listing a value many times changes nothing, but brings in the batch and the series.
+        # Listing a value many times changes nothing, but brings in the series.
         samples = [
             (np.append(np.full(copies, low), 1.0), np.append(np.diff(shares), ones).astype(float))
             for copies in (1, 64)
@@ -150,15 +149,6 @@ def test_a_sample_of_ties_has_a_closed_form(n, level):
     limit = gaffke_upper(np.zeros(1), np.array([n]), delta=level)
     exact = -math.expm1(math.log(level) / n)
     assert exact <= limit <= exact * 1.005
-
-
-def test_a_batch_settles_usual_samples_whatever_their_neighbours():
-    rng = np.random.default_rng(0)
-    lengths = rng.integers(50, 400, size=20)
-    samples = [rng.beta(2, 5, length) for length in lengths]
-    together = gaffke_upper_batch(np.concatenate(samples), np.ones(lengths.sum()), lengths, 1e-4)
-    apart = [gaffke_upper_all([(values, np.ones(len(values)))], 1e-4)[0] for values in samples]
-    assert together.tolist() == apart
 
 
 @pytest.mark.parametrize("level", [0.05, 1e-12])

@@ -196,3 +196,15 @@ def test_predicted_classes_in_place_of_scores_are_pointed_out():
     table = {"y": [0, 1, 1, 0], "said": [0, 1, 0, 0], "risk": [0.0, 1.0, 0.4, 0.1]}
     notes = rd.select(table, label="y", metric="auc").notes
     assert any("Only 0 and 1 occur in 'said'." in note for note in notes)
+
+
+def test_by_default_the_check_of_order_does_not_choose_the_deal(monkeypatch):
+    # Choosing between two fixed deals after seeing the rows would need a payment.
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=400)
+    table = {"y": y, "score": y + rng.normal(size=400)}
+    passed = rd.select(table, label="y", metric="auc")
+    monkeypatch.setattr("rademacher.inference.metrics.auc.order_p_value", lambda *_: 0.0)
+    failed = rd.select(table, label="y", metric="auc")
+    assert (passed.seed, failed.seed is None) == (None, False)
+    assert failed.best == passed.best

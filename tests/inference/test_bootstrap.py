@@ -96,7 +96,7 @@ def test_the_pseudo_row_is_the_most_harmful_by_brute_force(name):
         for own, other in itertools.product(with_row(a, label), with_row(b, label))
     ]
     weighted = bootstrap(table, label="y", metric=name)._weighted
-    pair = Contrast.of(weighted, [0, 1], [1, -1])
+    pair = Contrast(weighted, [0, 1], [1, -1])
     weights = np.append(pair.counts, 1)[:, None]
     found = [
         (weighted.statistic(own)(weights) - weighted.statistic(other)(weights)).item()

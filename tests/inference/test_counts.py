@@ -77,13 +77,13 @@ def test_possible_counts_match_brute_force(n):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("model,acc\na,85.7\nb,81\n", {}, "line 2, column 'acc'.*--bounds 0 100"),
+        ("model,acc\na,85.7\nb,81\n", {}, "line 2, column 'acc'.*bounds=.0, 100"),
         ("model,acc\na,0.857\nb,0.81\n", {"count": 100}, "no whole number out of 100.*runs"),
         ("model,acc\na,85.7%\nb,0.9\n", {}, "line 3.*percent sign"),
         ("model,acc\na,0.857\nb,\n", {}, "line 3.*missing"),
         ("model,acc\na,0.8\na,0.7\n", {}, "repeated"),
         ("model,acc\na,0.8\nAverage,0.8\n", {}, "summary"),
-        ("model,x,y\na,0.8,0.1\nb,0.7,0.2\n", {}, "--score"),
+        ("model,x,y\na,0.8,0.1\nb,0.7,0.2\n", {}, "score=COLUMN"),
         ("model,error_rate\na,0.2\nb,0.3\n", {}, "better='lower'"),
         ("id,a,b\n7,1,0\n8,0,1\n9,1,1\n", {}, "Leave out count"),
         ("model,acc,n\na,0.8,10.5\nb,0.7,10\n", {"count": "n"}, "line 2, column 'n'"),

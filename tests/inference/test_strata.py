@@ -14,8 +14,13 @@ from sklearn.naive_bayes import GaussianNB
 import rademacher as rd
 from rademacher.core.budget import Budget
 from rademacher.inequalities.gaffke import gaffke_upper
-from rademacher.inequalities.gaffke_each import gaffke_upper_each
-from rademacher.inequalities.strata import StratumSample, bets, count_by_stratum, stratified_lower
+from rademacher.inequalities.strata import (
+    StratumSample,
+    bets,
+    count_by_stratum,
+    stratified_lower,
+    upper_by_stratum,
+)
 from rademacher.inequalities.tally import count_on_grid
 from rademacher.inference.metrics import metric_of
 
@@ -100,7 +105,7 @@ def test_limits_for_many_samples_are_gaffkes():
     values, edges = np.concatenate(samples), np.cumsum([0, *map(len, samples)])
     counts = np.arange(3.0, 3 + len(values))
     expected = [gaffke_upper(values[a:b], counts[a:b], delta=0.01) for a, b in pairwise(edges)]
-    assert gaffke_upper_each(values, counts, edges, 0.01) == pytest.approx(expected, abs=1e-4)
+    assert upper_by_stratum(values, counts, edges, 0.01) == pytest.approx(expected, abs=1e-4)
 
 
 def test_ranges_and_weights_only_rescale():

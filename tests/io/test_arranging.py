@@ -51,7 +51,7 @@ def test_gaps(data):
         (pd.DataFrame([[1, 0]], columns=["a", "a"]), {}, "own name"),
         (pl.LazyFrame({"a": [1]}), {}, "collect"),
         ({"a": [1]}, {"exclude": "z"}, "no column 'z'"),
-        ({"a": [1]}, {"candidate": "a"}, "both candidate and score"),
+        ({"a": [1]}, {"candidate": "a"}, "both candidate= and score="),
         ({"a": [1], "g": [1]}, {"group": "g", "exclude": "g"}, "one role"),
         ({"a": [None, 1], "b": [1, None]}, {"missing": "drop"}, "No example"),
         (rd.Scores(np.eye(2)), {"group": "0"}, "rd.read"),
@@ -75,7 +75,7 @@ def test_long_table(read):
     assert (scores.names, scores.values.tolist()) == (("a", "b"), [[1, 0], [0.5, 1]])
     without = read(LONG + "z,c,oops\n", exclude="c", **AS_LONG)
     assert without.values.tolist() == scores.values.tolist()
-    with pytest.raises(rd.InputError, match="--candidate and --score"):
+    with pytest.raises(rd.InputError, match="names the candidates: candidate='model', score="):
         read(LONG)
     with pytest.raises(rd.InputError, match="'b' has no score for the id 'z'"):
         read(LONG + "z,a,1\n", **AS_LONG)

@@ -107,9 +107,9 @@ def test_a_dict_of_accuracies_is_one_row():
 @pytest.mark.parametrize(
     ("options", "message", "way_out"),
     [
-        ({"cluster": "part"}, "--largest", CLUSTERS),
+        ({"cluster": "part"}, "largest=", CLUSTERS),
         (CLUSTERS | {"largest": 2}, "cluster 'p' has 3 rows", CLUSTERS),
-        ({"per": "b", "largest": 0.5}, "line 4.*--largest", {"per": "b", "largest": 1}),
+        ({"per": "b", "largest": 0.5}, "line 4.*largest=", {"per": "b", "largest": 1}),
         (
             {"strata": "part", "cluster": "id", "largest": 1},
             "strata with cluster. Use group",
@@ -141,12 +141,12 @@ def test_an_example_has_one_stratum(read):
 
 
 def test_a_score_out_of_range_points_onward(read):
-    with pytest.raises(rd.InputError, match=r"--bounds.*--method bootstrap"):
+    with pytest.raises(rd.InputError, match=r"bounds=.*method='bootstrap'"):
         read("a\n7\n3\n")
-    with pytest.raises(rd.InputError, match=r"--bounds.*divided by 'words'"):
+    with pytest.raises(rd.InputError, match=r"bounds=.*divided by 'words'"):
         read("a,words\n7,20\n3,9\n", per="words", largest=20)
 
 
 def test_unequal_groups_point_to_clusters(read):
-    assert "--cluster part" in " ".join(read(WIDE, group="part").notes)
-    assert "--cluster" not in " ".join(read(WIDE, **CLUSTERS).notes)
+    assert "cluster='part'" in " ".join(read(WIDE, group="part").notes)
+    assert "cluster=" not in " ".join(read(WIDE, **CLUSTERS).notes)

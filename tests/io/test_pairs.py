@@ -75,7 +75,7 @@ def test_row_numbers_join_files_only_if_named_as_ids():
     with pytest.raises(InputError, match=r"no id column.*side by side"):
         pair(csv("a.csv", "s 1 0 1"), csv("b.csv", "s 1 1 1"))
     old, new = csv("a.csv", ",s 0,1 1,0 2,1"), csv("b.csv", ",s 1,1 0,0 2,1")
-    with pytest.raises(InputError, match=r"--id '\(index\)'"):
+    with pytest.raises(InputError, match=r"id='\(index\)'"):
         pair(old, new)
     assert runs(pair(old, new, id="(index)"))[1] == ("b", [0, 1, 1])
 
@@ -120,9 +120,7 @@ def test_other_candidates_do_not_matter(rows, options):
     assert runs(pair(table, old="b", new="a", **options)) == [("b", [0, 1, 1]), ("a", [1, 0, 1])]
     with pytest.raises(InputError, match=r"3 candidates.*Which is the new run"):
         pair(table, old="a", **options)
-    with pytest.raises(
-        InputError, match=r"no candidate 'bb' for --new\. The nearest names are 'b'"
-    ):
+    with pytest.raises(InputError, match=r"no candidate 'bb' for new=\. The nearest names are 'b'"):
         pair(table, old="a", new="bb", **options)
     with pytest.raises(InputError, match="both 'a'"):
         pair(table, old="a", new="a", **options)

@@ -116,7 +116,7 @@ def test_thousands_are_never_guessed_and_decimal_settles_them(tmp_path, monkeypa
     path.write_text(
         "ms\n" + "".join(f"{v:,}\n".replace(",", ".") for v in range(900, 1500, 5)[::order])
     )
-    with pytest.raises(rd.InputError, match="--decimal"):
+    with pytest.raises(rd.InputError, match="decimal="):
         rd.quantiles(path, 0.5, column="ms")
     assert rd.quantiles(path, 0.5, column="ms", decimal=",").quantiles[0].estimate == 1195
     assert rd.quantiles(path, 0.5, column="ms", decimal=".").quantiles[0].estimate < 2
@@ -144,4 +144,4 @@ def test_repeats_that_the_user_insists_on_are_paired_in_turn():
 def test_a_group_may_be_a_combination():
     rows = {"task": list("xxxxyyyy"), "passage": list("ppqqppqq"), "a": [1, 1, 0, 0, 1, 0, 1, 0]}
     assert rd.read(rows, group=["task", "passage"]).values.ravel().tolist() == [1, 0, 0.5, 0.5]
-    assert "add --group task" in " ".join(rd.read(rows, group="passage").notes)
+    assert "add group='task'" in " ".join(rd.read(rows, group="passage").notes)

@@ -118,8 +118,8 @@ def test_a_spare_subject_is_no_candidate(read):
     content = table(subject="law law art art", Remarks="ok ok ok ok", y="A B A C", a="A B C C")
     scores = read(content, label="y")
     assert scores.names == ("a",)
-    assert "--strata subject" in " ".join(scores.notes)
-    assert "--strata" not in " ".join(read(content, label="y", strata="subject").notes)
+    assert "strata='subject'" in " ".join(scores.notes)
+    assert "strata=" not in " ".join(read(content, label="y", strata="subject").notes)
 
 
 F1, AUC = {"metric": "f1"}, {"metric": "auc"}
@@ -129,11 +129,11 @@ F1, AUC = {"metric": "f1"}, {"metric": "auc"}
     ("columns", "options", "message", "way_out"),
     [
         ({"y": "1 1 1"}, F1, "only one class.*accuracy", {"metric": "accuracy"}),
-        ({"y": "x z x", "a": "x z z"}, F1, "--positive", {"positive": "z"}),
+        ({"y": "x z x", "a": "x z z"}, F1, "positive=", {"positive": "z"}),
         ({"y": "x z x", "a": "x z z"}, AUC | {"positive": "z"}, "line 2.*is text.*f1", F1),
         ({"b": "u v u"}, {}, "'b' shares no label", {"exclude": "b"}),
         ({"a": "0.2 0.7 1"}, F1, "a score and not a predicted class.*auc", AUC),
-        ({"y": "1.5 2.5 3", "a": "1.4 2.6 3"}, {}, "--metric mae", {"metric": "mae"}),
+        ({"y": "1.5 2.5 3", "a": "1.4 2.6 3"}, {}, "metric='mae'", {"metric": "mae"}),
         ({"a": "0.2 7 1"}, {"metric": "brier"}, "line 3.*no probability", AUC),
         ({"y": "1 0 NA"}, F1, "missing label.*where", {"where": "y!=NA"}),
         ({"y": "1 0 ?"}, F1 | {"positive": 1}, "missing label", {"where": "y!=?"}),

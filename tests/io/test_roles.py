@@ -356,7 +356,7 @@ def test_low_scores_may_mark_the_positives(cli, save):
     auc = np.mean(risk[Y == 1, None] > risk[Y == 0])
     assert estimates(cli(*reversed_))["p"] == pytest.approx(auc)
     assert estimates(cli(*as_it_is))["p"] == pytest.approx(1 - auc)
-    assert "--reverse" in rd.select(path, label="y", metric="auc", score="p").notes[-1]
+    assert "reverse=" in rd.select(path, label="y", metric="auc", score="p").notes[-1]
     with pytest.raises(rd.InputError, match="reverse cannot be used"):
         rd.select(path, label="y", metric="brier", reverse="p")
 
@@ -367,7 +367,7 @@ def test_low_scores_may_mark_the_positives(cli, save):
     assert (mirrored.threshold, mirrored.notes) == (-usual.threshold, ())
     assert f"score < {mirrored.threshold}" in str(mirrored)
     assert mirrored.observed.flagged == (-risk < mirrored.threshold).sum()
-    assert "add --reverse" in rd.threshold(-risk, Y, recall=0.8).notes[0]
+    assert "add reverse=True" in rd.threshold(-risk, Y, recall=0.8).notes[0]
 
 
 def test_reverse_takes_only_what_it_can_turn_round():

@@ -14,7 +14,7 @@ SHAPES = [
     ("class,a\n" + "spam,0.9\nham,0.2\n" * 20, "label='class'"),
     (MODELS, "rows='candidates'"),
     (",q1,q2\ngpt-4o,1,0\nLlama-3-8B,0,1\n", "rows='candidates'"),
-    ("model,accuracy\na,0.9\nb,0.8\n", "--count N"),
+    ("model,accuracy\na,0.9\nb,0.8\n", "count=N"),
     ("params,split0_test_score,mean_test_score\na,0.9,0.8\nb,0.7,0.8\n", "cv_results_"),
     ("number,value,params_x,state\n0,0.9,0.1,COMPLETE\n1,0.8,0.3,COMPLETE\n", "Optuna"),
 ]

@@ -1,4 +1,4 @@
-import shlex
+import ast
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ def test_percent_is_answered_in_percent(write, cli):
     result = rd.quantiles(path, 0.5, column="cpu", require="57%")
     assert (result.unit, result.quantiles[0].high, result.require.met) == ("%", 57, True)
     assert not rd.quantiles(path, 0.5, column="cpu", require="50%").require.met
-    with pytest.raises(rd.InputError, match=r"--require 0\.8%, or --require 80%"):
+    with pytest.raises(rd.InputError, match=r"require='0\.8%', or require='80%'"):
         rd.quantiles(path, 0.5, column="cpu", require=0.8)
     out = cli("cdf", path, "--column", "cpu", "--quantile", "0.5", "--require", "80%").out
     assert "in percent" in out
@@ -51,7 +51,7 @@ def test_durations_are_answered_in_seconds(tmp_path):
     for x, column in [(x, None) for x in series] + [(x, "t") for x in tables]:
         result = rd.quantiles(x, 0.5, column=column, require="70ms")
         assert (result.unit, result.quantiles[0].estimate, result.require.met) == ("s", 0.05, True)
-    with pytest.raises(rd.InputError, match="70s or --require 70ms"):
+    with pytest.raises(rd.InputError, match="'70s' or require='70ms'"):
         rd.quantiles(times, 0.5, require=70)
 
 
@@ -74,7 +74,7 @@ def test_a_gate_does_not_pass_on_failed_requests(write, name, cells):
     gate = {"column": "ms", "require": 10}
     with pytest.raises(rd.InputError, match="50 of 150") as refusal:
         rd.quantiles(path, 0.5, **gate)
-    advice = shlex.split(str(refusal.value).rpartition(" add ")[2])[1::2]
+    advice = ast.literal_eval(str(refusal.value).rpartition(" add where=")[2])
     assert rd.quantiles(path, 0.5, where=advice, **gate).n == 100
     assert "FAILED" in rd.quantiles(path, 0.5, allow_failures=True, **gate).notes[0]
 

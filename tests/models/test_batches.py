@@ -11,6 +11,7 @@ from rademacher.models.fitted.ask import Predictor
 from rademacher.models.fitted.observed import observe
 from rademacher.models.fitted.walk import is_stock
 from rademacher.models.guards.batches import require_row_wise
+from rademacher.models.question import ModelQuestion
 
 X = np.random.default_rng(0).normal(size=(600, 4))
 Y = (X[:, 0] > 0).astype(int)
@@ -76,6 +77,6 @@ def test_networks():
 
 def test_the_unclipped_loss_is_recorded():
     model = Ridge().fit(X, Y)
-    observed = observe(model, X, Y, loss=None, bounds=(0, 1))
+    observed = observe(model, X, Y, ModelQuestion(bounds=(0, 1)))
     assert observed.unclipped == pytest.approx(np.mean((model.predict(X) - Y) ** 2))
     assert observed.unclipped > observed.losses.mean()

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import rademacher as rd
 from rademacher.core.budget import Budget
-from rademacher.models.bounds.risk import margin_bound
+from rademacher.models.risk import margin_bound
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

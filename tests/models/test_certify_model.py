@@ -33,10 +33,10 @@ from tasks_with_truth import coin_flips, linear_risk, two_gaussians
 
 import rademacher as rd
 from rademacher.core.budget import Budget
-from rademacher.models.bounds.risk import union_nats
-from rademacher.models.fitted import forms
 from rademacher.models.fitted.observed import observe
 from rademacher.models.fitted.training import Training
+from rademacher.models.question import ModelQuestion
+from rademacher.models.risk import union_nats
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -59,7 +59,7 @@ def classical(model, X, y, **options):
 
 
 def taken_apart(model, X, y):
-    return Training.of(model, X, observe(model, X, y, loss=None, bounds=None))
+    return Training(model, X, observe(model, X, y, ModelQuestion()))
 
 
 @pytest.mark.parametrize("kind", CLASSIFIERS)
@@ -152,11 +152,11 @@ def test_the_kernel_norm_matches_the_gram_matrix():
         (m.dual_coef_ @ rbf_kernel(m.support_vectors_, gamma=0.5) @ m.dual_coef_.T).item()
         for m in pairs
     ]
-    whole = forms.Kernel.of(taken_apart(SVC(gamma=0.5, tol=1e-8).fit(X, y), X, y))
+    whole = taken_apart(SVC(gamma=0.5, tol=1e-8).fit(X, y), X, y).form
     assert whole.squared_norm == pytest.approx(sum(norms), rel=1e-4)
-    binary = forms.Kernel.of(taken_apart(pairs[2], X[y != 2], y[y != 2]))
+    binary = taken_apart(pairs[2], X[y != 2], y[y != 2]).form
     assert (binary.squared_norm, binary.nats) == (pytest.approx(norms[2]), 0)
-    assert forms.Kernel.of(taken_apart(SVC().fit(X, y), X, y)).nats > 44
+    assert taken_apart(SVC().fit(X, y), X, y).form.nats > 44
 
 
 def mixed_frame(n=500):
@@ -175,7 +175,7 @@ def test_a_scaler_folds_into_the_weights_exactly(scaler):
         remainder="passthrough",
     )
     model = make_pipeline(columns, LogisticRegression()).fit(X, y)
-    linear = forms.Linear.of(taken_apart(model, X, y))
+    linear = taken_apart(model, X, y).form
     assert linear.scores[:, 0] == pytest.approx(model.decision_function(X))
     assert 100 < linear.nats < 200
 

@@ -8,7 +8,7 @@ from scipy import stats
 import rademacher as rd
 from rademacher.core.errors import InputError
 from rademacher.inequalities.codes import integers_nats
-from rademacher.models.bounds.tensor_codes import tensor_nats
+from rademacher.models.routes.coded import tensor_nats
 
 torch = pytest.importorskip("torch")
 

@@ -6,7 +6,9 @@ import pytest
 from scipy import sparse
 from sklearn import linear_model as linear
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.model_selection import GridSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
@@ -64,6 +66,48 @@ def booster(library, name, **settings):
 def test_a_linear_model_knows_its_rows(kind):
     rng = np.random.default_rng(0)
     assert_knows_its_rows(LINEAR[kind], lambda: coin_flips(rng, 400, 30))
+
+
+@pytest.mark.parametrize("kind", ["logistic", "discriminant"])
+def test_so_does_one_whose_labels_are_words(kind):
+    rng = np.random.default_rng(0)
+
+    def draw():
+        X, y = coin_flips(rng, 400, 30)
+        return X, np.where(y, "spam", "ham")
+
+    assert_knows_its_rows(LINEAR[kind], draw)
+
+
+@pytest.mark.parametrize("metric", [None, "accuracy"])
+@pytest.mark.parametrize("labels", [("ham", "spam"), (1, 2)])
+@pytest.mark.parametrize(
+    "model",
+    [
+        VotingClassifier([("only", LINEAR["logistic"])]),
+        StackingClassifier([("only", GaussianNB())]),
+        BaggingClassifier(LINEAR["logistic"], 2, bootstrap=False, random_state=0),
+        OneVsRestClassifier(LINEAR["logistic"]),
+        LINEAR["search"],
+    ],
+)
+def test_so_does_a_member_whatever_its_ensemble_calls_the_classes(model, labels, metric):
+    X, y = coin_flips(np.random.default_rng(0), 800, 30)
+    y = np.where(y, *labels)
+    model.fit(X[:400], y[:400])
+    with pytest.raises(rd.InputError, match="no hold-out"):
+        rd.certify_model(model, X[:400], y[:400], data="holdout", metric=metric)
+    assert rd.certify_model(model, X[400:], y[400:], data="holdout", metric=metric).n == 400
+
+
+def test_least_squares_knows_its_rows_when_the_labels_are_objects():
+    rng = np.random.default_rng(0)
+
+    def draw():
+        X, y = coin_flips(rng, 400, 30)
+        return X, y.astype(object)
+
+    assert_knows_its_rows(LINEAR["least squares"], draw)
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,18 @@ def test_what_has_no_meaning_is_refused():
         certify("top-2", y=np.where(np.arange(500) == 7, "z", Y))
 
 
+@pytest.mark.parametrize(
+    ("metric", "right", "wrong"),
+    [("top-2", "higher", "lower"), ("brier", "lower", "higher"), ("log-loss", "lower", "higher")],
+)
+def test_a_direction_against_the_metrics_own_is_refused(metric, right, wrong):
+    with pytest.raises(rd.InputError, match=f"{right} is better"):
+        certify(metric, better=wrong, require=0.9, method="bootstrap")
+    with pytest.raises(rd.InputError, match=f"{right} is better"):
+        rd.evaluate({"model": MODEL}, X, Y, metric=metric, better=wrong)
+    assert rd.evaluate({"model": MODEL}, X, Y, metric=metric, better=right).better == right
+
+
 def test_top_k_takes_a_module_and_a_function():
     torch = pytest.importorskip("torch")
     rows, codes = X.astype(np.float32), CODES[400:]

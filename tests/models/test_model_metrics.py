@@ -214,9 +214,9 @@ SPAM = {"positive": "spam"}
         ({"strata": "site"}, "one value for each row"),
         ({"strata": ROWS[1:] % 2}, "239 values"),
         ({"X": pd.DataFrame(X), "strata": pd.Series(ROWS % 2)[::-1]}, "different orders"),
-        ({"data": "training", "metric": "f1"}, 'data="holdout"'),
-        ({"data": "training", "method": "bootstrap"}, 'data="holdout"'),
-        ({"data": "training", "strata": ROWS % 2}, 'data="holdout"'),
+        ({"data": "training", "metric": "f1"}, "data='holdout'"),
+        ({"data": "training", "method": "bootstrap"}, "data='holdout'"),
+        ({"data": "training", "strata": ROWS % 2}, "data='holdout'"),
     ],
 )
 def test_refusals(options, message):

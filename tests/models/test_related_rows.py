@@ -1,6 +1,7 @@
 """Ids and spare columns that relate a model's rows are asked about, in frames as in files."""
 
 import shlex
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 import rademacher as rd
 from rademacher.cli.app import run
 from rademacher.core.errors import Question
+from rademacher.models.fitted import stream
 
 FEATURES = list("abcd")
 TREE = DecisionTreeClassifier(random_state=0)
@@ -96,6 +98,62 @@ def test_a_repeated_index_is_refused_wherever_a_frame_is_taken():
             call()
         assert any("Repeats were allowed" in note for note in call(allow_repeats=True).notes)
     assert rd.evaluate({"tree": fitted()}, X, y, group=X.index.to_numpy()).n == 140
+
+
+def first_feature(rows):
+    return (np.asarray(rows["a"]) > 0).astype(int)
+
+
+def in_batches(frame, container):
+    parts = (frame[start : start + 100] for start in range(0, len(frame), 100))
+    return [(container(part.drop(columns="y")), part.y.to_numpy()) for part in parts]
+
+
+ID_HOLDERS = {
+    "a column": lambda rows: rows,
+    "an index": lambda rows: rows.set_index("id"),
+    "polars": lambda rows: pl.DataFrame(rows.to_dict("list")),
+    "arrow": lambda rows: pl.DataFrame(rows.to_dict("list")).to_arrow(),
+}
+
+
+@pytest.mark.parametrize("kind", ID_HOLDERS)
+def test_an_id_that_comes_again_in_a_late_batch_is_refused(kind, monkeypatch):
+    monkeypatch.setattr(stream, "_MOST_KEPT_CELLS", 1)
+    batches = in_batches(visits().assign(id=np.arange(700) % 650), ID_HOLDERS[kind])
+    for call in (
+        lambda **more: rd.certify_model(first_feature, batches, data="holdout", **more),
+        lambda **more: rd.evaluate({"rule": first_feature}, batches, **more),
+    ):
+        with pytest.raises(Question, match=r"is repeated.*50 repeats"):
+            call()
+        assert any("Repeats were allowed" in note for note in call(allow_repeats=True).notes)
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        *ID_HOLDERS.values(),
+        lambda rows: rows.drop(columns="id").reset_index(drop=True),
+        lambda rows: pl.DataFrame(rows.drop(columns="id").to_dict("list")),
+    ],
+)
+def test_batches_of_independent_rows_pass(container):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(-1, 2, size=(700, 4)), columns=FEATURES)
+    frame = frame.assign(y=rng.integers(2, size=700), id=rng.permutation(700))
+    result = rd.certify_model(first_feature, in_batches(frame, container), data="holdout")
+    assert (result.n, result.notes) == (700, ())
+
+
+def test_allow_repeats_is_true_or_false():
+    frame = visits().drop_duplicates("id")
+    X, y = frame[FEATURES], frame.y
+    network = MLPClassifier([2], tol=1, n_iter_no_change=1, random_state=0).fit(X, y)
+    for call in (partial(rd.evaluate, {"tree": fitted()}), partial(rd.capacities, network)):
+        with pytest.raises(rd.InputError, match="allow_repeats is True or False, not 'false'"):
+            call(X, y, allow_repeats="false")
+        assert call(X, y, allow_repeats=np.False_).n == 140
 
 
 @pytest.mark.parametrize("data", ["split", "holdout"])

@@ -10,9 +10,9 @@ from simulation import covers
 import rademacher as rd
 from rademacher.core.budget import Budget
 from rademacher.inequalities import codes
-from rademacher.models.bounds.occam import Description, occam_bound
-from rademacher.models.bounds.risk import ClippedLoss, lipschitz_bound, margin_bound, round_up
-from rademacher.models.bounds.shift import shift_bound
+from rademacher.models.risk import ClippedLoss, lipschitz_bound, margin_bound, round_up
+from rademacher.models.routes.descriptions import Description, occam_bound
+from rademacher.models.routes.shift import shift_bound
 
 
 def test_the_grid_rounds_up_and_its_weights_fit_in_delta():

@@ -31,11 +31,13 @@ import rademacher as rd
 from rademacher.core.budget import Budget
 from rademacher.inequalities import codes
 from rademacher.inequalities.binomial import clopper_pearson_in_nats
-from rademacher.models.bounds.holdout import holdout_bound
-from rademacher.models.bounds.split_codes import Splits, describe_splits
 from rademacher.models.fitted import trees
 from rademacher.models.fitted.observed import observe
 from rademacher.models.fitted.training import Training
+from rademacher.models.fitted.trees import Splits
+from rademacher.models.holdout import holdout_bound
+from rademacher.models.question import ModelQuestion
+from rademacher.models.routes.split_codes import describe_splits
 
 MODELS = {
     "tree": ("occam", lambda: DecisionTreeClassifier(max_leaf_nodes=24, random_state=0)),
@@ -56,7 +58,7 @@ def seen(model, X, y, **options):
 
 
 def taken_apart(model, X, y):
-    return Training.of(model, X, observe(model, X, y, loss=None, bounds=None))
+    return Training(model, X, observe(model, X, y, ModelQuestion()))
 
 
 def fresh_rows(route, X):

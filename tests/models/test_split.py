@@ -280,7 +280,7 @@ def test_a_class_must_be_in_each_part_that_needs_it():
     ("options", "reason"),
     [
         ({"share": 80}, "write 0.8"),
-        ({"method": "twin"}, 'cannot be used with data="split"'),
+        ({"method": "twin"}, "cannot be used with data='split'"),
         ({"group": FOURS[1:]}, "199 values"),
         ({"group": np.zeros(N)}, "only one group"),
         ({"group": np.where(FOURS, FOURS, np.nan)}, "group is empty"),

@@ -83,7 +83,7 @@ def test_probabilities_need_a_threshold(model, asked):
 @each_model
 def test_probabilities_are_cut_at_the_threshold(model):
     predicted = X[:, 0] > math.log(0.7 / 0.3) / 2
-    result = holdout(model, threshold=0.7, require=0.9)
+    result = holdout(model, threshold=0.7, require=0.45)
     assert (result.empirical, result.threshold) == (np.mean(predicted != Y), 0.7)
     assert "cut at 0.7" in str(result).splitlines()[0]
     assert "above 0.7, and otherwise '0'" in result.assumptions[-1]

@@ -9,6 +9,7 @@ from payments.reference_limits import spent
 
 import rademacher as rd
 from rademacher.inequalities.strata import StratumSample, stratified_lower
+from rademacher.inequalities.tally import grid_steps
 
 DELTA = 0.08
 
@@ -49,3 +50,38 @@ def test_at_each_limit_on_repeats_the_gamblers_hold_one_over_delta():
         mean = np.mean([wealth(multiple, limit, sign) for multiple in (1, 2, 4, 8)])
         assert 1 <= mean * DELTA < 1.01
     assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA]]
+
+
+def test_each_arm_is_rounded_to_the_next_step_against_the_new_one():
+    step = 1 / grid_steps(100)
+    old, new = np.full(100, 0.25 + step / 4), np.full(100, 0.5 - step / 4)
+    result = rd.compare(old, new, margin=0.1, unpaired=True, bounds=(0, 1), delta=DELTA)
+    strata = [
+        StratumSample(np.array([-0.25 - step]), np.array([100]), -1, 0, 1),
+        StratumSample(np.array([0.5 - step]), np.array([100]), 0, 1, 1),
+    ]
+    assert result.gain.low == pytest.approx(stratified_lower(strata, level=DELTA), abs=1e-8)
+
+
+@pytest.mark.parametrize(("old", "new"), [(0.5 + 1e-6, 0.5), (0.5, 0.5 - 1e-6)])
+def test_a_try_off_the_grid_is_rounded_against_the_new_run(old, new):
+    def gain(*scores):
+        runs = (np.full(100, score) for score in scores)
+        return rd.compare(*runs, margin=0.1, bounds=(0, 1), scope="benchmark").gain
+
+    # The smallest loss costs the lower limit a whole step, and leaves the upper limit as it was.
+    equal, off_grid = gain(0.5, 0.5), gain(old, new)
+    assert off_grid.low == pytest.approx(equal.low - 1 / grid_steps(100), rel=1e-3)
+    assert off_grid.high == pytest.approx(equal.high, abs=1e-9)
+
+
+def test_repeats_that_look_like_copies_get_the_wider_of_both_limits():
+    # Counting them once is decided by the scores, so it may not narrow a limit, as it would here.
+    def low(examples, **options):
+        ids = [f"q{i}" for i in examples]
+        runs = ({"id": ids, "score": 1.0 * right} for right in (examples < 4, examples >= 15))
+        return rd.compare(*runs, margin=0.1, scope="benchmark", **options).gain.low
+
+    once = np.arange(30)
+    repeated = np.r_[4, once]
+    assert low(repeated) == low(repeated, allow_repeats=True) < low(once) - 1e-4

@@ -12,9 +12,8 @@ from scipy import stats
 import rademacher as rd
 from rademacher.core.errors import Question
 from rademacher.io.open import open_table
-from rademacher.tables.clusters import clustering
+from rademacher.tables.clusters import clustering, spare_labels, worth_reading
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.spare import spare_labels, worth_reading
 
 UNITS, SIZE = 80, 6
 N = UNITS * SIZE
@@ -210,7 +209,7 @@ def test_strata_account_for_a_column_that_they_explain():
 
 def test_groups_that_span_tasks_are_pointed_out():
     frame = table(task=["x", "y"] * (N // 2), story=STORY, a=UNRELATED)
-    assert any("add --group task" in note for note in rd.select(frame, group="story").notes)
+    assert any("add group='task'" in note for note in rd.select(frame, group="story").notes)
 
 
 def test_a_logs_metadata_are_spare_columns(pasted):
@@ -311,6 +310,21 @@ def test_copies_are_found_in_a_large_array_and_by_other_commands():
     ):
         with pytest.raises(Question, match="copies"):
             call()
+
+
+def test_certify_refuses_copies_in_scores_unless_the_user_insists():
+    with pytest.raises(Question, match="copies"):
+        rd.certify(rd.Scores(COPIED), draws=8)
+    insisted = rd.certify(rd.Scores(COPIED), draws=8, allow_repeats=True)
+    already_read = rd.certify(rd.read(COPIED, allow_repeats=True), draws=8)
+    for result in insisted, already_read:
+        assert sum("Repeats were allowed" in note for note in result.notes) == 1
+
+
+def test_certify_takes_scores_that_hold_no_copies():
+    with_ids = rd.read(pd.DataFrame(COPIED, columns=list("abc")).assign(id=range(360)))
+    for scores in rd.Scores(REALS), rd.Scores(np.tile(REALS > 0.6, (3, 1))), with_ids:
+        assert is_silent(rd.certify(scores, draws=8))
 
 
 def test_rows_that_repeat_by_nature_or_have_ids_are_no_copies():

@@ -89,7 +89,7 @@ def test_no_option_is_ignored(call, message, frame):
     [
         (lambda: rd.select(np.eye(3), seed=0), "Give a seed with rng="),
         (lambda: rd.quantiles([1.0, np.nan], 0.5), "leave out such rows; the answer"),
-        (lambda: rd.select({"y": [0, 1], "a": [0, 1]}, metric="f1"), "with --label"),
+        (lambda: rd.select({"y": [0, 1], "a": [0, 1]}, metric="f1"), "with label="),
         (lambda: rd.select({"y": [0, 1, 2], "a": [0, 1, 1]}, label="y", metric="f1"), "macro-f1"),
     ],
 )

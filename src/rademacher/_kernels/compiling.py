@@ -1,6 +1,5 @@
 """How kernels are compiled and run."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
@@ -9,6 +8,7 @@ import numba
 import numpy as np
 
 from rademacher.core.arrays import Array
+from rademacher.core.threads import thread_count
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -27,12 +27,6 @@ def kernel(function: _Function) -> _Function:
     except RuntimeError:  # No folder is writable, so there can be no cache.
         compiled = numba.njit(nogil=True)(function)
     return cast(_Function, compiled)
-
-
-def thread_count() -> int:
-    """Return the cores available, or OMP_NUM_THREADS, which limits the BLAS as well."""
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return max(int(limit), 1) if limit.isdecimal() else numba.config.NUMBA_NUM_THREADS
 
 
 def over_draws(compiled: Callable[..., Array], draws: Array, *others: object) -> Array:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from rademacher.classes import formulas
 from rademacher.classes.base import Builtin
 from rademacher.classes.blocks import MatrixClass, RowBlocks
-from rademacher.classes.family import Envelope, Sampler, by_blocks, norm, products
+from rademacher.classes.family import Envelope, Sampler, norm, reduced_products
 from rademacher.classes.signs import Signs, SignSource
 from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray, finite_array
@@ -19,6 +19,10 @@ from rademacher.core.estimates import Bounded, at_most
 from rademacher.core.options import Bounds
 
 _MOST_SUMS = 2**22
+_RANGE_RULE = (
+    "The range is plus or minus the radius times the largest {} that any input could have, not "
+    "the largest in this sample."
+)
 
 
 class _LinearBall(MatrixClass):
@@ -59,9 +63,7 @@ class _LinearBall(MatrixClass):
         return Sampler(partial(self._largest, self._blocks), self._radii_norm)
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
-        return by_blocks(
-            lambda few: self._reach(products(few, self.inputs)), weights, self.dimension
-        )
+        return reduced_products(self._reach, weights, self.inputs)
 
     def mean_square_from(self, origin: float) -> float:
         return sum(self._blocks.map(lambda block: block.envelope.squares_from(origin))) / self.n
@@ -104,6 +106,7 @@ class L1Ball(_LinearBall):
     """
 
     _name, _dual = "l1", np.inf
+    range_rule = _RANGE_RULE.format("absolute entry")
 
     @cached_property
     def longest_corner(self) -> float:
@@ -120,7 +123,9 @@ class L1Ball(_LinearBall):
         return at_most(value, self.n, f"Massart's lemma on the corners of {self.label}")
 
     def other_bounds(self) -> tuple[Bounded, ...]:
-        return (_by_longest(self.n, self.extremes[1], l1_dimension=self.dimension),)
+        n, rule = self.n, "radius times the largest entry times sqrt(2 ln 2d / n)"
+        longest = self.extremes[1] * math.sqrt(n)
+        return (at_most(formulas.massart(n, count=2 * self.dimension, radius=longest), n, rule),)
 
 
 class L2Ball(_LinearBall):
@@ -156,6 +161,7 @@ class L2Ball(_LinearBall):
     """
 
     _name, _dual = "l2", 2
+    range_rule = _RANGE_RULE.format("Euclidean norm")
 
     def closed_form(self) -> Bounded:
         """R <= radius |X|_F / n, by Jensen. Bartlett and Mendelson (2002), Lemma 22."""
@@ -191,6 +197,7 @@ class KernelBall(Builtin):
     """
 
     symmetric = True
+    range_rule = _RANGE_RULE.format("sqrt(k(x, x))")
 
     def __init__(self, G: ArrayLike, *, radius: float = 1.0, bounds: Bounds | None = None) -> None:
         self.gram = _checked_gram(finite_array(G, "G", ndim=2))
@@ -211,7 +218,7 @@ class KernelBall(Builtin):
         return self.radius * np.sqrt(np.maximum(np.concatenate(squares), 0.0))
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
-        squares = by_blocks(lambda few: (few @ self.gram * few).sum(axis=1), weights, self.n)
+        squares = (weights @ self.gram * weights).sum(axis=1)
         return self.radius * np.sqrt(np.maximum(squares, 0.0))
 
     def other_bounds(self) -> tuple[Bounded, ...]:
@@ -239,12 +246,9 @@ def _by_jensen(ball: Builtin, reach: float) -> Bounded:
     return at_most(reach / ball.n, ball.n, f"Jensen's inequality on {ball.label}")
 
 
-def _by_longest(n: int, reach: float, *, l1_dimension: int | None = None) -> Bounded:
-    """Return a ball's closed form with every example at the largest value, `reach`."""
-    if l1_dimension is None:
-        return at_most(reach / math.sqrt(n), n, "radius times the longest example, over sqrt(n)")
-    value = formulas.massart(n, count=2 * l1_dimension, radius=reach * math.sqrt(n))
-    return at_most(value, n, "radius times the largest entry times sqrt(2 ln 2d / n)")
+def _by_longest(n: int, reach: float) -> Bounded:
+    """Return Jensen's bound with every example at the largest value, `reach`."""
+    return at_most(reach / math.sqrt(n), n, "radius times the longest example, over sqrt(n)")
 
 
 def _checked_gram(matrix: Array) -> FloatArray:

@@ -6,6 +6,7 @@ complexity.
 
 import math
 from functools import cached_property, reduce
+from itertools import chain
 from numbers import Real
 from typing import cast
 
@@ -28,9 +29,10 @@ _DEEPEST_NESTING = 100
 class FunctionClass:
     """A class of functions, seen through their values on a sample of `n` examples.
 
-    To add one, set `n` and `bounds` and write `suprema(signs)`. It gets -1 and +1 with one row of
-    n for each draw, and returns each row's true maximum of sum_i sign_i f(z_i). If the maximum
-    can only be searched for, write `search(signs)` in its place.
+    To add one, set `n` and `bounds` and write `suprema(signs)`, which returns **the sum, not the
+    mean**. It gets -1 and +1 with one row of n for each draw, and returns one value per draw: the
+    true maximum of sum_i sign_i f(z_i). Dividing by n would make every certificate false. If the
+    maximum can only be searched for, write `search(signs)` in its place.
 
     Set `real_weights = True` if `suprema` is right for any real numbers in place of the signs.
     Set `binary = True` if every value is at one end of `bounds`. A binary class may also claim a
@@ -108,7 +110,8 @@ def as_builtin(function_class: object, bounds: Bounds | None = None) -> Builtin:
     if not is_class(function_class):
         raise TypeError(
             f"A {type(function_class).__name__} is not a function class, which has n and a "
-            "suprema or search method. For a matrix of values, use Finite(values)."
+            "suprema or search method. Build one on an array: Finite(values) if each column is a "
+            "function, or a class such as L2Ball(X) or Stumps(X) if the columns are features."
         )
     return _Adapted(function_class, bounds)
 
@@ -180,6 +183,9 @@ class Combination(Builtin):
     def is_two_valued(self) -> bool:
         return bool(self._counted_by())
 
+    def doubts(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(doubt for part in self.parts for doubt in part.doubts()))
+
     def _counted_by(self) -> tuple[Builtin, ...]:
         """Return two-valued classes, each with all of this one's patterns, if it has two values."""
         return ()
@@ -217,31 +223,37 @@ class Algebraic(Combination):
         return min((point for point in points if point is not None), key=norm, default=None)
 
 
-def _flattened(kind: type[Combination], classes: tuple[FunctionClass, ...]) -> list[FunctionClass]:
-    return [part for each in classes for part in (each.parts if isinstance(each, kind) else [each])]
+class _Joined(Algebraic):
+    """A sum or a union. Its ranges and maxima are those of its parts, joined in the same way."""
 
-
-class Sum(Algebraic):
-    """Every sum of one function from each part."""
-
-    label = "a sum of classes"
+    _lowest: np.ufunc
+    _highest: np.ufunc
 
     def __init__(self, *parts: FunctionClass) -> None:
-        super().__init__(*_flattened(Sum, parts))
+        nested = (part.parts if isinstance(part, type(self)) else [part] for part in parts)
+        super().__init__(*chain.from_iterable(nested))
         if (ranges := self._ranges()) is not None:
-            self.bounds = float(ranges[:, 0].sum()), float(ranges[:, 1].sum())
+            lows, highs = ranges.T
+            self.bounds = float(self._lowest.reduce(lows)), float(self._highest.reduce(highs))
 
     def envelope(self) -> Envelope:
-        return reduce(
-            lambda a, b: Envelope(a.low + b.low, a.high + b.high, a.slack + b.slack),
-            (part.envelope() for part in self.parts),
-        )
+        def join(a: Envelope, b: Envelope) -> Envelope:
+            low, high = self._lowest(a.low, b.low), self._highest(a.high, b.high)
+            return Envelope(low, high, float(self._highest(a.slack, b.slack)))
+
+        return reduce(join, (part.envelope() for part in self.parts))
 
     def maximise(self, signs: Signs) -> FloatArray:
-        return np.sum([part.maximise(signs) for part in self.parts], axis=0)
+        return self._highest.reduce([part.maximise(signs) for part in self.parts])
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
-        return np.sum([part.maximise_weighted(weights) for part in self.parts], axis=0)
+        return self._highest.reduce([part.maximise_weighted(weights) for part in self.parts])
+
+
+class Sum(_Joined):
+    """Every sum of one function from each part."""
+
+    label, _lowest, _highest = "a sum of classes", np.add, np.add
 
     def worst_complexity(self) -> float | None:
         known = [worst for part in self.parts if (worst := part.worst_complexity()) is not None]
@@ -259,29 +271,10 @@ class Sum(Algebraic):
         return np.sum(points, axis=0) if len(points) == len(self.parts) else None
 
 
-class Union(Algebraic):
+class Union(_Joined):
     """The functions of all the parts."""
 
-    label = "a union of classes"
-
-    def __init__(self, *parts: FunctionClass) -> None:
-        super().__init__(*_flattened(Union, parts))
-        if (ranges := self._ranges()) is not None:
-            self.bounds = float(ranges.min()), float(ranges.max())
-
-    def envelope(self) -> Envelope:
-        return reduce(
-            lambda a, b: Envelope(
-                np.minimum(a.low, b.low), np.maximum(a.high, b.high), max(a.slack, b.slack)
-            ),
-            (part.envelope() for part in self.parts),
-        )
-
-    def maximise(self, signs: Signs) -> FloatArray:
-        return np.max([part.maximise(signs) for part in self.parts], axis=0)
-
-    def maximise_weighted(self, weights: FloatArray) -> FloatArray:
-        return np.max([part.maximise_weighted(weights) for part in self.parts], axis=0)
+    label, _lowest, _highest = "a union of classes", np.minimum, np.maximum
 
     def is_two_valued(self) -> bool:
         return all(only_at(part, self.bounds) for part in self.parts)

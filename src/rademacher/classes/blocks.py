@@ -13,7 +13,7 @@ import numpy as np
 
 from rademacher.classes.base import Builtin
 from rademacher.classes.family import Envelope, norm
-from rademacher.core.arrays import Array, FloatArray, finite_array, numeric_array
+from rademacher.core.arrays import Array, FloatArray, batches, finite_array, numeric_array
 from rademacher.core.cluster import is_dask
 from rademacher.core.errors import InputError, counted
 from rademacher.core.matrix import map_slabs, release
@@ -42,9 +42,8 @@ class RowBlock:
 
     def tiles(self) -> Iterator[FloatArray]:
         """Yield the values as float64, a few rows at a time."""
-        height = max(1, _TILE_CELLS // self.values.shape[1])
-        for first in range(0, len(self.values), height):
-            yield self.values[first : first + height].astype(np.float64, copy=False)
+        for rows in batches(self.values, _TILE_CELLS // self.values.shape[1]):
+            yield rows.astype(np.float64, copy=False)
 
 
 Scan = Callable[[Array], tuple[Envelope, Array | None]]
@@ -109,18 +108,13 @@ class MatrixClass(Builtin):
 
     def envelope(self) -> Envelope:
         rows = list(self._blocks.local.map(lambda block: block.envelope))
-        return Envelope(
-            np.concatenate([e.low for e in rows]), np.concatenate([e.high for e in rows])
-        )
+        lows, highs = [each.low for each in rows], [each.high for each in rows]
+        return Envelope(np.concatenate(lows), np.concatenate(highs))
 
     def require_within(self, bounds: Bounds) -> None:
+        words = self.label, self.range_rule
         if self.extremes[0] < bounds[0] or self.extremes[1] > bounds[1]:
-            label = self.label
-            list(
-                self._blocks.map(
-                    lambda b: b.envelope.require_within(bounds, label, first_row=b.start)
-                )
-            )
+            list(self._blocks.map(lambda b: b.envelope.require_within(bounds, *words, b.start)))
 
     def _mean_radius(self) -> float:
         return float(self._radii_sum / self.n)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from rademacher.classes.signs import Signs
 from rademacher.core import checks
-from rademacher.core.arrays import Array, FloatArray
+from rademacher.core.arrays import Array, FloatArray, batches
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import Bounded, at_most
 from rademacher.core.options import Bounds
@@ -41,17 +41,21 @@ class Envelope:
         """Bound any function's sum of (f - origin)^2 over the examples."""
         return float(np.sum((np.abs(self.centre - origin) + self.radii) ** 2))
 
-    def require_within(self, bounds: Bounds, label: str, *, first_row: int = 0) -> None:
-        """Refuse a declared range that the sample already contradicts."""
+    def require_within(self, bounds: Bounds, label: str, rule: str, first_row: int = 0) -> None:
+        """Refuse a declared range that the sample already contradicts.
+
+        A `rule` for the range stands in for the row's values, which a reader would copy.
+        """
         low, high = bounds
         rounding = 1e-12 * (high - low)
         outside = (self.low < low - rounding) | (self.high > high + rounding)
         if outside.any():
             row = int(outside.argmax())
+            seen = "" if rule else f" from {self.low[row]:g} to {self.high[row]:g},"
+            advice = rule or "Declare bounds that hold for every possible example."
             raise InputError(
-                f"On row {first_row + row}, {label} takes values from {self.low[row]:g} to "
-                f"{self.high[row]:g}, outside the declared range, {low:g} to {high:g}. "
-                "Declare bounds that hold for every possible example."
+                f"On row {first_row + row}, {label} takes values{seen} outside the declared "
+                f"range, {low:g} to {high:g}. {advice}"
             )
 
 
@@ -83,6 +87,17 @@ class Family(ABC):
     assumptions: tuple[str, ...] = ()
     """What a user has claimed of the class, on which its count rests. Each is a sentence."""
 
+    range_rule = ""
+    """A sentence on how to work out the range, if the class has such a rule."""
+
+    def doubts(self) -> tuple[str, ...]:
+        """Return a sentence for each user's class in this one whose suprema look wrong."""
+        return ()
+
+    def without_formula(self) -> str:
+        """Name the class, with whatever keeps an exact formula from applying."""
+        return self.label
+
     @property
     def mirrored(self) -> bool:
         """Whether, for one constant a, the class holds a - f with each f, on any examples.
@@ -106,7 +121,7 @@ class Family(ABC):
 
     def require_within(self, bounds: Bounds) -> None:
         """Refuse a range that the sample already contradicts."""
-        self.envelope().require_within(bounds, self.label)
+        self.envelope().require_within(bounds, self.label, self.range_rule)
 
     def envelope(self) -> Envelope:
         """Return the least and the greatest value on each example: by default, the range's ends."""
@@ -124,12 +139,12 @@ class Family(ABC):
         """Return each draw's best signed sum: the true maximum, unless there is an obstacle."""
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
-        """Return the true maximum of sum_i weight_i f(z_i), for each row of real weights."""
+        """Return the true maximum of sum_i weight_i f(z_i), for each of a few rows of weights."""
         if (table := self.table()) is None:
             raise InputError(
                 f"The suprema of {self.label} are known only for signs, and not for real weights."
             )
-        return by_blocks(lambda few: products(few, table).max(axis=1), weights, table.shape[1])
+        return reduced_products(lambda sums: sums.max(axis=1), weights, table)
 
     def log_patterns(self, m: int) -> float | None:
         """Bound the log of how many patterns the class makes on any m examples, if that is known.
@@ -223,28 +238,22 @@ class Family(ABC):
         return f"<{self.label}, on {self.n:,} examples>"
 
 
-def by_blocks(
-    maximise: Callable[[FloatArray], Array], weights: FloatArray, width: int
+def reduced_products(
+    best_of: Callable[[FloatArray], FloatArray], weights: FloatArray, matrix: Array
 ) -> FloatArray:
-    """Maximise a few rows of weights at a time, so that `width` values for each stay small."""
-    step = max(1, _BLOCK_CELLS // width)
-    blocks = (weights[at : at + step] for at in range(0, len(weights), step))
-    return np.concatenate([maximise(np.asarray(block, np.float64)) for block in blocks])
-
-
-def products(weights: FloatArray, matrix: Array) -> FloatArray:
-    """Return weights @ matrix, widening the matrix to float64 a block of rows at a time."""
-    step = max(1, _BLOCK_CELLS // matrix.shape[1])
-    total = np.zeros((len(weights), matrix.shape[1]))
-    for at in range(0, len(matrix), step):
-        total += weights[:, at : at + step] @ np.asarray(matrix[at : at + step], np.float64)
-    return total
+    """Return `best_of(weights @ matrix)`, a few rows of each at a time so that memory is small."""
+    step, found = max(1, _BLOCK_CELLS // matrix.shape[1]), []
+    for few in batches(weights, step):
+        total = np.zeros((len(few), matrix.shape[1]))
+        for at in range(0, len(matrix), step):
+            total += few[:, at : at + step] @ np.asarray(matrix[at : at + step], np.float64)
+        found.append(best_of(total))
+    return np.concatenate(found)
 
 
 def takes_only(table: Array, ends: Bounds | None) -> bool:
     """Whether every value of the table is one of the two ends."""
-    step = max(1, _BLOCK_CELLS // table.shape[1])
-    blocks = (table[at : at + step] for at in range(0, len(table), step))
+    blocks = batches(table, _BLOCK_CELLS // table.shape[1])
     return ends is not None and all(np.isin(block, ends).all() for block in blocks)
 
 

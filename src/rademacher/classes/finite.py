@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial, reduce
 from typing import Any
 
@@ -93,7 +92,8 @@ class Finite(MatrixClass):
         """
         step = self._widest / _GRID_RADIUS
         if self._is_binary or step < np.finfo(np.float64).tiny:
-            return Sampler(partial(self._largest, self._blocks, _centred_sums), self._radii_norm)
+            centred = partial(_signed_sums, centred=True)
+            return Sampler(partial(self._largest, self._blocks, centred), self._radii_norm)
         sums = partial(_grid_sums, step)
         # Rounding adds half a step to each radius. This is the norm of those, in steps.
         reach = math.sqrt((self._radii_norm / step) ** 2 + self._radii_sum / step + self.n / 4)
@@ -172,22 +172,19 @@ def _scan(values: Array) -> tuple[Envelope, Array | None]:
     return Envelope(low.astype(np.float64), high.astype(np.float64)), bits
 
 
-def _signed_sums(source: SignSource, columns: slice, block: RowBlock) -> FloatArray:
-    """Return each draw's signed sum of each of the columns."""
+def _signed_sums(
+    source: SignSource, columns: slice, block: RowBlock, *, centred: bool = False
+) -> FloatArray:
+    """Return each draw's signed sum of each column, or of its distances from the rows' centres."""
     signs = source.rows(block.start, len(block.values))
     if block.bits is None:
-        return signs.times(block.values[:, columns])
-    bits = block.bits[columns]
-    sums = 2.0 * over_draws(count_shared_bits, signs.words, bits)
-    sums -= np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
-    return sums
-
-
-def _centred_sums(source: SignSource, columns: slice, block: RowBlock) -> FloatArray:
-    """Return the signed sums of each value's distance from its row's centre."""
-    signs = source.rows(block.start, len(block.values))
-    sums = _signed_sums(signs, columns, replace(block, start=0))
-    sums -= signs.dot(block.envelope.centre)[:, None]
+        sums = signs.times(block.values[:, columns])
+    else:
+        bits = block.bits[columns]
+        sums = 2.0 * over_draws(count_shared_bits, signs.words, bits)
+        sums -= np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
+    if centred:
+        sums -= signs.dot(block.envelope.centre)[:, None]
     return sums
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from rademacher.classes import formulas
-from rademacher.classes.family import Family, by_blocks
+from rademacher.classes.family import Family
 from rademacher.classes.signs import Signs, words_for
 from rademacher.core import checks
-from rademacher.core.arrays import FloatArray, finite_array
+from rademacher.core.arrays import Array, FloatArray, finite_array, plain_tensors
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import Bounded
 from rademacher.core.options import Bounds
@@ -20,6 +20,7 @@ from rademacher.core.options import Bounds
 _FALSE_ALARM = 1e-9
 _CHECK_DRAWS = 64
 _CHECK_SEARCHES = 8
+_PROBE_DRAWS = 8
 
 
 class Foreign(Family):
@@ -77,12 +78,55 @@ class Foreign(Family):
     def _trial(self) -> FloatArray:
         """A few centred suprema of a binary class, over n times its span. They test its claims."""
         draws = _CHECK_DRAWS if self.obstacle is None else _CHECK_SEARCHES
-        words = np.random.default_rng(0).integers(
-            2**64, size=(draws, words_for(self.n)), dtype="u8"
-        )
-        signs, ends = Signs.trimmed(words, self.n), self.envelope()
+        signs, ends = Signs.trimmed(self._random_words(draws), self.n), self.envelope()
         centred = self.maximise(signs) - signs.totals() * ends.centre[0]
         return np.asarray(centred / (2 * ends.radii[0] * self.n))
+
+    def _random_words(self, draws: int) -> Array:
+        return np.random.default_rng(0).integers(2**64, size=(draws, words_for(self.n)), dtype="u8")
+
+    @cached_property
+    def _probe(self) -> FloatArray:
+        """Suprema for signs that are all alike, for a few random ones, and for their opposites.
+
+        Random signs nearly cancel, so only the first kind shows whether sums reach the range.
+        """
+        words = self._random_words(1 + _PROBE_DRAWS)
+        words[0] = 0
+        signs = Signs.trimmed(words, self.n)
+        sums = np.array([signs.map_dense(self._call), (-signs).map_dense(self._call)])
+        # Generous enough for sums that were taken in float32.
+        rounding = 1e-5 * max(np.abs(sums).max(), self.n * self._largest_value)
+        if sums.sum(axis=0).min() < -rounding:
+            raise InputError(
+                f"{self.label}.suprema cannot be a maximum: its results for some signs and for "
+                "their opposites add up to less than 0. Return the largest signed sum."
+            )
+        return sums
+
+    @property
+    def _largest_value(self) -> float:
+        return max(map(abs, self.bounds or (0.0,)))
+
+    def doubts(self) -> tuple[str, ...]:
+        """Say if the suprema look like means. Nothing proves it: they are the sums of F / n.
+
+        A mean never exceeds the largest value, and its draws lie close together. Sums of sparse
+        indicators are as small, but move in large steps. Below 1 / n of the largest value, even
+        means would stand for a negligible complexity.
+        """
+        if self.obstacle is not None:
+            return ()
+        sums, largest = np.unique(self._probe), self._largest_value
+        is_small = largest / self.n < np.abs(sums).max() <= largest * (1 + 1e-6)
+        is_coarse = len(sums) > 1 and np.diff(sums).min() > 2 * largest / math.sqrt(self.n)
+        if not is_small or is_coarse:
+            return ()
+        return (
+            f"{self.label}.suprema seems to return means: over {self.n:,} examples, no result "
+            f"that was tried exceeds {largest:g} in size. It must return the sum, not the mean, "
+            "or the guarantee is false.",
+        )
 
     def _require_plausible_count(self) -> None:
         """Refuse a count whose Massart bound lies below McDiarmid's lower limit."""
@@ -103,8 +147,9 @@ class Foreign(Family):
         return None if hasattr(self._source, "suprema") else self
 
     def maximise(self, signs: Signs) -> FloatArray:
-        parts = signs.few_at_a_time(self.n)
-        sums = np.concatenate([self._call(few.dense(0, self.n)) for few in parts])
+        if self.obstacle is None:
+            _ = self._probe
+        sums = signs.map_dense(self._call)
         if self._binary:
             self._require_whole_steps(sums, signs)
         return sums
@@ -116,7 +161,7 @@ class Foreign(Family):
                 f"The suprema of {self.label} are known only for signs. If its suprema method is "
                 "right for any real weights, set real_weights = True on it."
             )
-        return by_blocks(lambda few: self._call(few.copy()), weights, self.n)
+        return self._call(weights.copy())
 
     def _require_whole_steps(self, sums: FloatArray, signs: Signs) -> None:
         """A two-valued function's signed sum is the low end's, plus a whole number of spans."""
@@ -127,7 +172,8 @@ class Foreign(Family):
         if np.abs(steps - np.rint(steps)).max() > rounding:
             raise InputError(
                 f"{self.label} sets binary = True, but its signed sums are impossible for the "
-                f"values {low:g} and {high:g}. Correct its bounds, or remove binary."
+                f"values {low:g} and {high:g}. Return the sum, not the mean; or correct its "
+                "bounds, or remove binary."
             )
 
     def _call(self, signs: FloatArray) -> FloatArray:
@@ -135,14 +181,21 @@ class Foreign(Family):
         totals, sizes = signs.sum(axis=1), np.abs(signs).sum(axis=1)
         method = "suprema" if self.obstacle is None else "search"
         name = f"The result of {self.label}.{method}"
-        sums = finite_array(getattr(self._source, method)(signs), name, ndim=1)
-        if len(sums) != len(signs):
-            raise InputError(f"{name} has {len(sums):,} values for {len(signs):,} rows of signs.")
+        result = plain_tensors(getattr(self._source, method)(signs))
+        if (shape := np.asarray(result, dtype=object).shape) != (len(signs),):
+            raise InputError(
+                f"{name} must have one value per draw, but its shape is {shape} for "
+                f"{len(signs):,} rows of signs."
+            )
+        sums = finite_array(result, name, ndim=1)
         if self.bounds is not None:
             low, high = self.bounds
             excess = np.abs(sums - totals * (low + high) / 2)
-            if (excess > sizes * (high - low) / 2 * (1 + 1e-9)).any():
+            # Signs that are all alike can reach the limit, so rounding must not pass it.
+            rounding = 1e-4 * (high - low) + 1e-12 * self._largest_value
+            if (excess > sizes * ((high - low) / 2 + rounding)).any():
                 raise InputError(
-                    f"{name} is impossible for values from {low:g} to {high:g}. Correct its bounds."
+                    f"{name} is impossible for values from {low:g} to {high:g}. Return the sum, "
+                    "not the mean, or correct its bounds."
                 )
         return sums.astype(np.float64)

@@ -11,6 +11,7 @@ from scipy import special
 
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
+from rademacher.core.options import Bounds
 
 # Past this, the sum for intervals has millions of terms.
 LARGEST_INTERVALS_N = 10**9
@@ -142,6 +143,6 @@ def tree_depth(depth: object) -> int:
     return checks.count(depth, "depth", most=_DEEPEST_TREE)
 
 
-def massart_of_count(n: int, log_patterns: float) -> float:
-    """Bound the complexity of so many patterns of -1 and 1. Massart (2000), Lemma 5.2."""
-    return min(math.sqrt(2 * log_patterns / n), 1.0)
+def massart_of_count(n: int, log_patterns: float, bounds: Bounds) -> float:
+    """Bound the complexity of so many patterns of two values. Massart (2000), Lemma 5.2."""
+    return (bounds[1] - bounds[0]) / 2 * min(math.sqrt(2 * log_patterns / n), 1.0)

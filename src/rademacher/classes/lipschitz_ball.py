@@ -7,7 +7,7 @@ from rademacher._kernels.compiling import over_draws
 from rademacher._kernels.sweeps import best_lipschitz
 from rademacher.classes import formulas
 from rademacher.classes.base import Builtin
-from rademacher.classes.family import Family, by_blocks
+from rademacher.classes.family import Family
 from rademacher.classes.signs import Signs
 from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray, finite_array
@@ -47,6 +47,9 @@ class LipschitzBall(Builtin):
     0.375
     """
 
+    mirrored = True
+    """1 - f has the range and the Lipschitz constant of f."""
+
     def __init__(
         self,
         z: ArrayLike | None = None,
@@ -68,19 +71,13 @@ class LipschitzBall(Builtin):
         self.bounds = (0.0, 1.0)
         self.label = f"{self.constant:g}-Lipschitz functions on {self._space.name}"
 
-    @property
-    def mirrored(self) -> bool:
-        """1 - f has the range and the Lipschitz constant of f."""
-        return True
-
     def hull_point(self) -> Array:
         return np.zeros(self.n)
 
     @property
     def obstacle(self) -> Family | None:
-        return (
-            self if isinstance(self._space, _MetricSpace) and self.n > MOST_METRIC_POINTS else None
-        )
+        is_slow = isinstance(self._space, _MetricSpace) and self.n > MOST_METRIC_POINTS
+        return self if is_slow else None
 
     def require_suprema(self) -> None:
         if self.obstacle is not None:
@@ -94,13 +91,12 @@ class LipschitzBall(Builtin):
 
     def maximise(self, signs: Signs) -> FloatArray:
         self.require_suprema()
-        parts = signs.few_at_a_time(self.n)
-        return np.concatenate([self._space.for_signs(few.dense(0, self.n)) for few in parts])
+        return signs.map_dense(self._space.for_signs)
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
         if isinstance(self._space, _MetricSpace) and self.n > MOST_WEIGHTED_METRIC_POINTS:
             raise self._too_large(MOST_WEIGHTED_METRIC_POINTS, "For real weights, the suprema")
-        return by_blocks(self._space.for_weights, weights, self.n)
+        return self._space.for_weights(weights)
 
     def closed_form(self) -> Bounded:
         """Free the function on each of a few groups of points, and pay for its moves within them.
@@ -142,9 +138,8 @@ class _Line:
             (whole, rest), before = divmod(self.n, size), position % size
             after = np.minimum(size - before, self.n - position)
             moves = self._gaps @ walks[np.minimum(before, after)]
-            found.append(
-                (float((whole * walks[size] + walks[rest]) / 2 + moves), whole + (rest > 0))
-            )
+            total = (whole * walks[size] + walks[rest]) / 2 + moves
+            found.append((float(total), whole + (rest > 0)))
         return min(found)
 
 
@@ -170,9 +165,8 @@ class _MetricSpace:
         return best
 
     def for_weights(self, weights: FloatArray) -> FloatArray:
-        return np.array(
-            [self._transport(weights[i]) for i in tracked(range(len(weights)), "Moving")]
-        )
+        draws = tracked(range(len(weights)), "Moving")
+        return np.array([self._transport(weights[draw]) for draw in draws])
 
     def _transport(self, weights: FloatArray) -> float:
         """Solve the dual: any flow within the weights bounds the supremum from above."""

@@ -6,6 +6,7 @@ docs/proofs/theorems.md proves the two bounds on their complexity.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -81,19 +82,12 @@ class Link:
         return outputs
 
 
-def _as_link(link: LinkName | Callable[[FloatArray], Any]) -> Link:
-    """Return a named link, or a caller's function that is declared to be 1-Lipschitz."""
-    if callable(link):
-        return Link("your link", link, monotone=False)
-    match checks.choice(link, "link, if not a function,", LinkName):
-        case "relu":
-            return Link("relu", lambda values: np.maximum(values, 0.0))
-        case "tanh":
-            return Link("tanh", np.tanh, odd=True)
-        case "logistic":
-            return Link("logistic", special.expit, slope=0.25, odd=True)
-        case "identity":
-            return Link("identity", np.positive, odd=True)
+_LINKS = {
+    "relu": Link("relu", partial(np.maximum, 0.0)),
+    "tanh": Link("tanh", np.tanh, odd=True),
+    "logistic": Link("logistic", special.expit, slope=0.25, odd=True),
+    "identity": Link("identity", np.positive, odd=True),
+}
 
 
 @dataclass(frozen=True)
@@ -155,7 +149,11 @@ class L1Network(Combination):
     ) -> None:
         given: Any = base
         super().__init__(given if is_class(given) else L1Ball(given))
-        self.base, self.link = self.parts[0], _as_link(link)
+        self.base = self.parts[0]
+        if callable(link):
+            self.link = Link("your link", link, monotone=False)
+        else:
+            self.link = _LINKS[checks.choice(link, "link, if not a function,", LinkName)]
         self.radii = _per_layer(radii, "radii")
         self.biases = (0.0,) * len(self.radii) if biases is None else _per_layer(biases, "biases")
         if len(self.biases) != len(self.radii):
@@ -163,10 +161,8 @@ class L1Network(Combination):
                 f"biases needs one limit for each radius: {len(self.radii):,}, not "
                 f"{len(self.biases):,}. Use 0 for a layer with no bias."
             )
-        self.label = (
-            f"an l1 network ({counted(len(self.radii), 'layer')}, {self.link.name}) "
-            f"on {self.base.label}"
-        )
+        layers = counted(len(self.radii), "layer")
+        self.label = f"an l1 network ({layers}, {self.link.name}) on {self.base.label}"
         self._envelope = self._propagate(self.base.envelope())
         if not np.isfinite(self._envelope.radii).all():
             raise InputError("The network's values overflow. Use smaller radii or fewer layers.")

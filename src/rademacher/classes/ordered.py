@@ -13,7 +13,7 @@ from rademacher._kernels.sweeps import best_runs
 from rademacher._kernels.walks import byte_table, reorder_bits, walk_extremes
 from rademacher.classes import formulas
 from rademacher.classes.base import Builtin
-from rademacher.classes.family import Family, Sampler, by_blocks
+from rademacher.classes.family import Family, Sampler
 from rademacher.classes.signs import Signs
 from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray, finite_array
@@ -136,6 +136,12 @@ class _Indicators(PointRules):
             return exactly(value, self.n, f"{self.label} on distinct points: exact formula")
         return at_most(value, self.n, f"{self.label}: at most their value without ties")
 
+    def without_formula(self) -> str:
+        distinct = self._ordering.distinct
+        if distinct < self.n:
+            return f"{self.label} with tied values ({distinct:,} of {self.n:,} are distinct)"
+        return f"{self.label} on more than {formulas.LARGEST_INTERVALS_N:,} examples"
+
     def worst_complexity(self) -> float | None:
         return self._formula(self.n)
 
@@ -178,8 +184,7 @@ class Thresholds(_Indicators):
     vc_dimension = 1
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
-        cuts = self._ordering.sums_at_cuts
-        return by_blocks(lambda few: cuts(few).max(axis=1, initial=0.0), weights, self.n)
+        return self._ordering.sums_at_cuts(weights).max(axis=1, initial=0.0)
 
     def largest_gaps(self, truth: Any) -> tuple[float, float]:
         gaps = self._cdf_gaps(truth)
@@ -224,9 +229,8 @@ class Intervals(_Indicators):
 
     @property
     def obstacle(self) -> Family | None:
-        return (
-            self if self._runs > 1 and self._runs * self._ordering.distinct > _MOST_STEPS else None
-        )
+        is_slow = self._runs > 1 and self._runs * self._ordering.distinct > _MOST_STEPS
+        return self if is_slow else None
 
     def require_suprema(self) -> None:
         if self.obstacle is not None:
@@ -240,15 +244,17 @@ class Intervals(_Indicators):
     def maximise(self, signs: Signs) -> FloatArray:
         if self.count == 1:
             return super().maximise(signs)
-        parts = signs.few_at_a_time(self.n)
-        return np.concatenate([self.maximise_weighted(few.dense(0, self.n)) for few in parts])
+        return signs.map_dense(self.maximise_weighted)
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
         self.require_suprema()
-        return by_blocks(lambda few: self._ordering.best_runs(few, self._runs), weights, self.n)
+        return self._ordering.best_runs(weights, self._runs)
 
     def sampler(self) -> Sampler:
         return super().sampler() if self.count == 1 else Builtin.sampler(self)
+
+    def without_formula(self) -> str:
+        return super().without_formula() if self.count == 1 else self.label
 
     def worst_complexity(self) -> float | None:
         """Other formulas are only bounds, and drawing signs does better than they do."""
@@ -270,9 +276,8 @@ class Intervals(_Indicators):
         if self.count > 1:
             self.require_suprema()
             steps = np.diff(gaps)
-            rises = Ordering(np.arange(len(steps))).best_runs(
-                np.array([steps, -steps]), min(self.count, len(steps))
-            )
+            in_order, runs = Ordering(np.arange(len(steps))), min(self.count, len(steps))
+            rises = in_order.best_runs(np.array([steps, -steps]), runs)
             return float(rises[0]), float(rises[1])
         above, below = gaps - np.minimum.accumulate(gaps), np.maximum.accumulate(gaps) - gaps
         return float(above.max()), float(below.max())
@@ -309,8 +314,7 @@ class Stumps(PointRules):
         self.vc_dimension = formulas.largest_shattered(self.log_patterns)
 
     def log_patterns(self, m: int) -> float:
-        """The two constants, and both ways round for each of a feature's m - 1 cuts."""
-        return min(math.log(2 + 2 * self.dimension * max(m - 1, 0)), m * math.log(2))
+        return formulas.log_trees(m, self.dimension, depth=1)
 
     def maximise(self, signs: Signs) -> FloatArray:
         totals, best = signs.totals(), np.zeros(len(signs))
@@ -320,7 +324,7 @@ class Stumps(PointRules):
         return best
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
-        return by_blocks(self._best_stumps, weights, self.n)
+        return self._best_stumps(weights)
 
     def closed_form(self) -> Bounded:
         count = 2 + 2 * sum(ordering.distinct - 1 for ordering in self._orderings)

@@ -10,14 +10,14 @@ from rademacher._kernels.compiling import over_draws
 from rademacher._kernels.rotations import best_halfplanes, turning_orders
 from rademacher._kernels.segments import best_rectangles, best_trees
 from rademacher.classes import formulas
-from rademacher.classes.family import Family, by_blocks
+from rademacher.classes.family import Family
 from rademacher.classes.ordered import PointRules
 from rademacher.classes.signs import Signs
 from rademacher.core.arrays import Array, FloatArray, finite_array
 from rademacher.core.errors import InputError, counted
 from rademacher.core.estimates import Bounded, at_most, scale_of
 
-# A step is one update of a segment tree's node, which takes a few nanoseconds.
+# A step is one update of a segment tree's node. These take a few minutes, and under a minute.
 _MOST_STEPS = 10**11
 _MOST_STEPS_UNASKED = 10**10
 # What `best_evidence` takes unless told: at least so many draws, or all signs on so few examples.
@@ -52,11 +52,6 @@ class Shapes(PointRules):
         """Return the true maximum for each row of weights."""
 
     @property
-    def most_draws(self) -> int:
-        """How many suprema can be computed in a few minutes."""
-        return 0 if self._out_of_reach() else _MOST_STEPS // self._steps()
-
-    @property
     def draws_unasked(self) -> int:
         """How many suprema can be computed in under a minute."""
         return 0 if self._out_of_reach() else _MOST_STEPS_UNASKED // self._steps()
@@ -72,7 +67,8 @@ class Shapes(PointRules):
 
     def require_draws(self, draws: int) -> None:
         """Refuse work that would take too long, and name the bound that is still available."""
-        if draws <= (most := self.most_draws):
+        most = 0 if self._out_of_reach() else _MOST_STEPS // self._steps()
+        if draws <= most:
             return
         problem = self._out_of_reach() or (
             f"An exact search of {self.label} on {self.n:,} examples would take too long for "
@@ -87,18 +83,15 @@ class Shapes(PointRules):
 
     def maximise(self, signs: Signs) -> FloatArray:
         self.require_draws(len(signs))
-        batches = signs.few_at_a_time(self.n)
-        return np.concatenate([self._sweep(few.dense(0, self.n)) for few in batches])
+        return signs.map_dense(self._sweep)
 
     def maximise_weighted(self, weights: FloatArray) -> FloatArray:
         self.require_draws(len(weights))
-        return by_blocks(lambda few: self._sweep(np.ascontiguousarray(few)), weights, self.n)
+        return self._sweep(np.ascontiguousarray(weights))
 
     def closed_form(self) -> Bounded:
         log_patterns = self.log_patterns(self.n)
-        value = (
-            (self.bounds[1] - self.bounds[0]) / 2 * formulas.massart_of_count(self.n, log_patterns)
-        )
+        value = formulas.massart_of_count(self.n, log_patterns, self.bounds)
         rule = f"Massart's lemma: {self.label} make about e^{log_patterns:.1f} patterns at most"
         return at_most(value, self.n, rule)
 
@@ -314,8 +307,7 @@ def _exact_floats(given: Array) -> FloatArray:
     """Return a read-only copy in float64. Rounding could merge points, and hide patterns."""
     points = given.astype(np.float64)
     if given.dtype.kind in "iu":
-        large = np.abs(points) >= 2**53
-        for row, column in np.argwhere(large):
+        for row, column in np.argwhere(np.abs(points) >= 2**53):
             if int(points[row, column]) != int(given[row, column]):
                 raise InputError(
                     f"X[{row}, {column}] is {given[row, column]}, which a float cannot hold "

@@ -1,13 +1,13 @@
 """Sign vectors as classes receive them: one bit for each example."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from rademacher.core.arrays import Array, FloatArray, numeric_array
+from rademacher.core.arrays import Array, FloatArray, batches, numeric_array
 from rademacher.core.errors import InputError
 from rademacher.core.progress import tracked
 
@@ -72,8 +72,11 @@ class Signs:
 
     def few_at_a_time(self, width: int) -> Iterator["Signs"]:
         """Split the draws so that an array of `width` values for each stays small."""
-        step = max(1, 2 * _BLOCK_CELLS // width)
-        return (Signs(self.words[at : at + step], self.n) for at in range(0, len(self), step))
+        return (Signs(words, self.n) for words in batches(self.words, 2 * _BLOCK_CELLS // width))
+
+    def map_dense(self, of_rows: Callable[[FloatArray], FloatArray]) -> FloatArray:
+        """Return a value for each draw, from a function of a few rows of -1 and +1."""
+        return np.concatenate([of_rows(few.dense(0, self.n)) for few in self.few_at_a_time(self.n)])
 
     def totals(self) -> FloatArray:
         """Return the sum of each draw's signs."""
@@ -107,5 +110,6 @@ def words_for(n: int) -> int:
 
 
 def _bits(flags: Array) -> Array:
+    """Return each row of flags as 64-bit words."""
     padded = np.pad(flags, ((0, 0), (0, -flags.shape[1] % WORD_BITS)))
     return np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little")).view("<u8")

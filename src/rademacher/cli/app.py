@@ -27,8 +27,8 @@ from rademacher.cli import (
     threshold,
     watch,
 )
-from rademacher.cli.common import ARGUMENTS
 from rademacher.core.errors import InputError, Question
+from rademacher.core.flags import running
 from rademacher.report.progress import showing_progress
 
 _BAD_INPUT = 2
@@ -74,9 +74,8 @@ def completion(*, shell: Literal["bash", "zsh", "fish"]) -> int:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status."""
-    ARGUMENTS.set(tuple(arguments))
     try:
-        with showing_progress():
+        with running(tuple(arguments)), showing_progress():
             return app(arguments, exit_on_error=False, print_error=False) or 0
     except Question as question:
         from rademacher.report.terminal import ask

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, reads
+import rademacher as rd
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, keywords, reads
 from rademacher.core.options import DEFAULT_DELTA
 from rademacher.tables.options import VOTE_OPTIONS
 
@@ -36,10 +37,5 @@ def arena(
     group
         A column, such as the question, whose votes may depend on each other. Can be repeated.
     """
-    import rademacher as rd
-
     output.check([path])
-    result = rd.arena(
-        path, first=first, second=second, winner=winner, group=group, delta=delta, **options
-    )
-    return output.deliver(result)
+    return output.deliver(rd.arena(path, **keywords(arena, locals())))

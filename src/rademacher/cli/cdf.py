@@ -3,14 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from rademacher.cli.common import (
-    DEFAULT_OUTPUT,
-    INPUT,
-    Delta,
-    Output,
-    Scheduler,
-    reads,
-)
+import rademacher as rd
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Scheduler, reads
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, BandMethod
 from rademacher.tables.options import SAMPLE_OPTIONS
@@ -52,10 +46,8 @@ def cdf(
     allow_failures
         Let --require pass though the table records many failed requests.
     """
-    import rademacher as rd
-
     if require is not None and not quantile:
-        raise InputError("require needs a quantile to apply to, such as --quantile 0.99.")
+        raise InputError("--require needs a quantile to apply to, such as --quantile 0.99.")
     output.check([path])
     options.update(column=column, by=by, method=method, delta=delta, scheduler=scheduler)
     if quantile:

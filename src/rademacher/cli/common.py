@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from cyclopts import CycloptsError, Parameter
 
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 _Command = TypeVar("_Command", bound=Callable[..., int])
 
-# What the running command was given. `app.run` sets the first, and `Output.check` the second.
-ARGUMENTS: ContextVar[tuple[str, ...]] = ContextVar("arguments", default=())
+# The files that the running command reads. `Output.check` sets them.
 _INPUTS: ContextVar[tuple[Path, ...]] = ContextVar("inputs", default=())
 
 
@@ -60,14 +59,13 @@ class Output:
     def deliver(self, result: "Result") -> int:
         """Write and print the result and return the exit status."""
         from rademacher.report import data, files, progress, terminal
-        from rademacher.report.origin import Origin
         from rademacher.report.overwriting import refuse_overwriting
 
-        origin, paths = Origin(ARGUMENTS.get(), _INPUTS.get()), self.output or ()
+        inputs, paths = _INPUTS.get(), self.output or ()
         for path in paths:
             if path.suffix.lower() == ".csv":
-                refuse_overwriting(path, origin.inputs, data.csv_header(result.view().records))
-        files.save_all(result, paths, origin)
+                refuse_overwriting(path, inputs, data.csv_header(result.view().records))
+        files.save_all(result, paths, inputs)
         progress.clear_progress()
         try:
             if self.json:
@@ -100,3 +98,13 @@ def reads(names: Sequence[str], **own_help: str) -> Callable[[_Command], _Comman
         return command
 
     return decorate
+
+
+def keywords(command: Callable[..., int], values: dict[str, Any]) -> dict[str, Any]:
+    """Return a command's flags, from its `locals()`, as the keywords of its Python function."""
+    values = values | values.get("options", {})
+    return {
+        "rng" if name == "seed" else name: values[name]
+        for name, parameter in inspect.signature(command).parameters.items()
+        if parameter.kind is parameter.KEYWORD_ONLY and name in values and name != "output"
+    }

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+import rademacher as rd
 from rademacher.cli.common import (
     DEFAULT_OUTPUT,
     INPUT,
@@ -10,6 +11,7 @@ from rademacher.cli.common import (
     Output,
     Scheduler,
     Seed,
+    keywords,
     reads,
 )
 from rademacher.core.errors import InputError
@@ -79,33 +81,10 @@ def compare(
     allow_inconclusive
         Exit with status 0 if the examples do not decide.
     """
-    import rademacher as rd
-
     if len(paths) > 2:
         raise InputError(
             f"compare takes OLD and NEW, and {len(paths)} paths were given. Put each run's logs in "
             "one folder."
         )
     output.check([*paths, *filter(None, [checks])])
-    result = rd.compare(
-        *paths,
-        margin=margin,
-        checks=checks,
-        old=old,
-        new=new,
-        by=by,
-        overall=overall,
-        wins=wins,
-        relative=relative,
-        quantile=quantile,
-        column=column,
-        unpaired=unpaired,
-        scope=scope,
-        method=method,
-        allow_inconclusive=allow_inconclusive,
-        delta=delta,
-        rng=seed,
-        scheduler=scheduler,
-        **options,
-    )
-    return output.deliver(result)
+    return output.deliver(rd.compare(*paths, **keywords(compare, locals())))

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+import rademacher as rd
 from rademacher.cli.common import (
     DEFAULT_OUTPUT,
     INPUT,
@@ -12,6 +13,7 @@ from rademacher.cli.common import (
     Output,
     Scheduler,
     Seed,
+    keywords,
     reads,
 )
 from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassName, Form
@@ -23,7 +25,7 @@ def complexity(
     path: Annotated[Path, INPUT],
     /,
     *,
-    function_class: Annotated[ClassName, Parameter(name="--class")] = "finite",
+    kind: Annotated[ClassName, Parameter(name="--class")] = "finite",
     column: tuple[str, ...] | None = None,
     exclude: tuple[str, ...] | None = None,
     radius: float | None = None,
@@ -46,7 +48,7 @@ def complexity(
     ----------
     path
         A table with one row per example: functions' values, features, or a Gram matrix.
-    function_class
+    kind
         The class to build on the table.
     column
         Use only this column. Can be repeated.
@@ -70,25 +72,5 @@ def complexity(
         Use this many sign vectors. By default, an exact value if there is one, else 1,024,
         or fewer where those would be slow.
     """
-    from rademacher.tasks.classes.api import certify
-
     output.check([path])
-    result = certify(
-        path,
-        kind=function_class,
-        column=column,
-        exclude=exclude,
-        radius=radius,
-        depth=depth,
-        count=count,
-        constant=constant,
-        bounds=bounds,
-        delta=delta,
-        **options,
-        sides=sides,
-        method=method,
-        draws=draws,
-        rng=seed,
-        scheduler=scheduler,
-    )
-    return output.deliver(result)
+    return output.deliver(rd.certify(path, **keywords(complexity, locals())))

@@ -4,14 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import rademacher as rd
-from rademacher.cli.common import (
-    DEFAULT_OUTPUT,
-    INPUT,
-    Delta,
-    Output,
-    Seed,
-    reads,
-)
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Seed, keywords, reads
 from rademacher.core.options import DEFAULT_DELTA, Bounds, Data, ModelLoss, ModelMethod
 from rademacher.tables.options import EXAMPLE_OPTIONS
 
@@ -84,23 +77,4 @@ def model(
         to be at least this good.
     """
     output.check([model_file, path, *filter(None, [unlabelled])])
-    result = rd.certify_model(
-        model_file,
-        path,
-        target=target,
-        exclude=exclude,
-        group=group,
-        data=data,
-        method=method,
-        loss=loss,
-        bounds=bounds,
-        threshold=threshold,
-        tried=tried,
-        unlabelled=unlabelled,
-        rng=seed,
-        input_norm=input_norm,
-        require=require,
-        delta=delta,
-        **options,
-    )
-    return output.deliver(result)
+    return output.deliver(rd.certify_model(model_file, path, **keywords(model, locals())))

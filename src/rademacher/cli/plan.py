@@ -5,14 +5,8 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from rademacher.cli.common import (
-    DEFAULT_OUTPUT,
-    INPUT,
-    Delta,
-    Output,
-    Seed,
-    reads,
-)
+import rademacher as rd
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Seed, keywords, reads
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, ClassName, PlanMethod
 from rademacher.tables.options import METRIC_OPTIONS
@@ -86,8 +80,6 @@ def plan(
     new
         With --margin: the new run's name, likewise.
     """
-    import rademacher as rd
-
     paths = pilot or []
     is_gate = margin is not None or checks is not None
     if is_gate and len(paths) > 2:
@@ -96,26 +88,5 @@ def plan(
             "run's logs in one folder."
         )
     output.check([*paths, *filter(None, [checks])])
-    result = rd.sample_size(
-        *(paths if is_gate else [paths or None]),
-        epsilon=epsilon,
-        candidates=candidates,
-        method=method,
-        function_class=function_class,
-        dimension=dimension,
-        radius=radius,
-        input_norm=input_norm,
-        depth=depth,
-        count=count,
-        gap=gap,
-        power=power,
-        tried=tried,
-        margin=margin,
-        checks=checks,
-        old=old,
-        new=new,
-        delta=delta,
-        rng=seed,
-        **options,
-    )
-    return output.deliver(result)
+    pilots: list[Any] = paths if is_gate else [paths or None]
+    return output.deliver(rd.sample_size(*pilots, **keywords(plan, locals())))

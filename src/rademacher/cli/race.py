@@ -4,14 +4,8 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from rademacher.cli.common import (
-    DEFAULT_OUTPUT,
-    INPUT,
-    Delta,
-    Output,
-    Seed,
-    reads,
-)
+import rademacher as rd
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Seed, keywords, reads
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA, Scope
 from rademacher.tables.options import SCORE_OPTIONS
@@ -65,27 +59,12 @@ def race(
     new
         With --margin: the new run's name.
     """
-    import rademacher as rd
-
     for path in output.output or ():
         for flag, kept in ("--state", state), ("--next", next):
             if kept is not None and os.path.realpath(path) == os.path.realpath(kept):
                 raise InputError(f"{path} is both {flag} and --output. Use another name.")
     output.check([*paths, *filter(None, [state, next])])
-    result = rd.race(
-        paths,
-        epsilon=epsilon,
-        margin=margin,
-        scope=scope,
-        budget=budget,
-        state=state,
-        next=next,
-        old=old,
-        new=new,
-        delta=delta,
-        rng=seed,
-        **options,
-    )
+    result = rd.race(paths, **keywords(race, locals()))
     status = output.deliver(result)
     # A script must never take a race that is still running for one that has found its best.
     return _UNDECIDED if result.stopped == "waiting" else status

@@ -5,14 +5,8 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from rademacher.cli.common import (
-    DEFAULT_OUTPUT,
-    INPUT,
-    Delta,
-    Output,
-    Seed,
-    reads,
-)
+import rademacher as rd
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Seed, keywords, reads
 from rademacher.core.options import DEFAULT_DELTA, RuleClass, RuleMethod
 from rademacher.tables.options import EXAMPLE_OPTIONS
 
@@ -23,7 +17,7 @@ def rule(
     /,
     *,
     label: str,
-    function_class: Annotated[RuleClass, Parameter(name="--class")] = "stumps",
+    kind: Annotated[RuleClass, Parameter(name="--class")] = "stumps",
     column: tuple[str, ...] | None = None,
     exclude: tuple[str, ...] | None = None,
     depth: int | None = None,
@@ -42,7 +36,7 @@ def rule(
         A table with one row per labelled example.
     label
         The column of true labels, with two classes.
-    function_class
+    kind
         The rules to search.
     column
         A feature. Can be repeated. By default, every column of numbers but the label and ids.
@@ -55,20 +49,5 @@ def rule(
     method
         How the search is paid for. Choose it before looking.
     """
-    import rademacher as rd
-
     output.check([path])
-    result = rd.best_rule(
-        path,
-        label=label,
-        kind=function_class,
-        column=column,
-        exclude=exclude,
-        depth=depth,
-        positive=positive,
-        method=method,
-        delta=delta,
-        rng=seed,
-        **options,
-    )
-    return output.deliver(result)
+    return output.deliver(rd.best_rule(path, **keywords(rule, locals())))

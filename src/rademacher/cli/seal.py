@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Output, Seed
+import rademacher as rd
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Output, Seed, keywords
 from rademacher.core.errors import InputError
 from rademacher.core.options import FirstLine
 
@@ -41,20 +42,8 @@ def seal(
     first_line
         Whether a text file's first line is a header or an example, where that is in doubt.
     """
-    import rademacher as rd
-
     output.check([path])
     for report in output.output or ():
         if report.exists() or report.resolve() in (search.resolve(), sealed.resolve()):
             raise InputError(f"{report} would be overwritten by the report. Use another name.")
-    result = rd.seal(
-        path,
-        share=share,
-        group=group,
-        rng=seed,
-        search=search,
-        sealed=sealed,
-        repeats=repeats,
-        first_line=first_line,
-    )
-    return output.deliver(result)
+    return output.deliver(rd.seal(path, **keywords(seal, locals())))

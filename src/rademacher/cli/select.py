@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+import rademacher as rd
 from rademacher.cli.common import (
     DEFAULT_OUTPUT,
     INPUT,
@@ -10,6 +11,7 @@ from rademacher.cli.common import (
     Output,
     Scheduler,
     Seed,
+    keywords,
     reads,
 )
 from rademacher.core.options import DEFAULT_DELTA, SelectMethod
@@ -74,24 +76,5 @@ def select(
         The difference to plan for when several could be best. By default, 2% of the range,
         or less if the table can already detect that.
     """
-    import rademacher as rd
-
     output.check(paths)
-    result = rd.select(
-        paths,
-        delta=delta,
-        method=method,
-        compare=compare,
-        tried=tried,
-        require=require,
-        baseline=baseline,
-        require_gain=require_gain,
-        ranks=ranks,
-        cost=cost,
-        afford=afford,
-        gap=gap,
-        rng=seed,
-        scheduler=scheduler,
-        **options,
-    )
-    return output.deliver(result)
+    return output.deliver(rd.select(paths, **keywords(select, locals())))

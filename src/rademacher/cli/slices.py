@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, reads
+import rademacher as rd
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, keywords, reads
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds
 from rademacher.tables.options import EXAMPLE_OPTIONS
 
@@ -18,7 +19,7 @@ def slices(
     depth: int = 2,
     better: Better | None = None,
     bounds: Bounds | None = None,
-    categorical: tuple[str, ...] | None = None,
+    categorical: tuple[str, ...] = (),
     top: int = 10,
     gate: bool = False,
     delta: Delta = DEFAULT_DELTA,
@@ -48,20 +49,5 @@ def slices(
     gate
         Exit with status 3 if any slice is found. A pass does not prove that there is none.
     """
-    import rademacher as rd
-
     output.check([path])
-    result = rd.slices(
-        path,
-        score=score,
-        by=by,
-        depth=depth,
-        better=better,
-        bounds=bounds,
-        categorical=categorical or (),
-        top=top,
-        gate=gate,
-        delta=delta,
-        **options,
-    )
-    return output.deliver(result)
+    return output.deliver(rd.slices(path, **keywords(slices, locals())))

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, reads
+import rademacher as rd
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, keywords, reads
 from rademacher.core.options import DEFAULT_DELTA
 from rademacher.tables.options import EXAMPLE_OPTIONS
 
@@ -50,20 +51,5 @@ def threshold(
     gate
         Exit with status 3 if no threshold is certified.
     """
-    import rademacher as rd
-
     output.check([path])
-    result = rd.threshold(
-        path,
-        score=score,
-        label=label,
-        precision=precision,
-        recall=recall,
-        false_positive_rate=false_positive_rate,
-        positive=positive,
-        reverse=reverse,
-        gate=gate,
-        delta=delta,
-        **options,
-    )
-    return output.deliver(result)
+    return output.deliver(rd.threshold(path, **keywords(threshold, locals())))

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, reads
+import rademacher as rd
+from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, keywords, reads
 from rademacher.core.options import DEFAULT_DELTA
 from rademacher.tables.options import STREAM_OPTIONS
 
@@ -39,17 +40,12 @@ def watch(
     horizon
         The most rows that an alarm will see. By default, 1,000,000.
     """
-    import rademacher as rd
+    from rademacher.tasks.watching.api import Interrupted
 
     output.check([path])
-    result = rd.watch(
-        path,
-        floor=floor,
-        ceiling=ceiling,
-        require=require,
-        epsilon=epsilon,
-        horizon=horizon,
-        delta=delta,
-        **options,
-    )
+    try:
+        result = rd.watch(path, **keywords(watch, locals()))
+    except Interrupted as interrupted:
+        output.deliver(interrupted.result)
+        raise
     return output.deliver(result)

@@ -44,16 +44,14 @@ def sharp_deviation(
     by a factor of about 1 + 1 / (2 draws).
     """
     require_evidence(complexity)
-    inequality = _MCDIARMID
+    inequality, inflation = _MCDIARMID, 1.0
     if isinstance(complexity, MonteCarlo):
-        value = complexity.mean + complexity.allowance
-        inflation = 1 + 2 * complexity.n * (complexity.scale / span) ** 2 / complexity.draws
+        inflation += 2 * complexity.n * (complexity.scale / span) ** 2 / complexity.draws
         inequality += f", over the sample and {complexity.draws:,} sign draws"
-    else:
-        value, inflation = complexity.value, 1.0
-    spends = _gaps(budget.split(*[1] * sides), inequality)
+    spends = gap_spends(budget.split(*[1] * sides), inequality)
     tail = sharp_tail(complexity.n, delta=spends[0].chance, span=span)
-    return max(2 * value + tail * inflation, 0.0), budget.ledger(statement, *spends)
+    deviation = 2 * expected_value(complexity) + tail * inflation
+    return max(deviation, 0.0), budget.ledger(statement, *spends)
 
 
 def tight_deviation(
@@ -74,7 +72,7 @@ def tight_deviation(
     if isinstance(complexity, MonteCarlo):
         scale += 4 * n * span * (complexity.scale / span) ** 2 / complexity.draws
         inequality += f", over the sample and {complexity.draws:,} sign draws"
-    gaps = _gaps(rest.split(*[1] * sides), inequality)
+    gaps = gap_spends(rest.split(*[1] * sides), inequality)
     deviation = 2 * expected_value(complexity) + sharp_tail(n, delta=gaps[0].chance, span=scale)
     return max(deviation, 0.0), budget.ledger(statement, *paid.spends, *gaps)
 
@@ -88,11 +86,10 @@ def textbook_deviation(
     """
     parts = budget.split(*[1] * (2 * sides + isinstance(complexity, MonteCarlo)))
     value, spends = _ceiling(complexity, parts[-1])
-    for gap, sample in zip(_gaps(parts[:sides], _MCDIARMID), parts[sides:], strict=False):
+    for gap, sample in zip(gap_spends(parts[:sides], _MCDIARMID), parts[sides:], strict=False):
         spends += (gap, sample.spend(_UNDERSTATED, "McDiarmid"))
-    gap_term, sample_term = (
-        hoeffding(complexity.n, delta=s.chance, span=span) for s in spends[-2:]
-    )
+    gap_term = hoeffding(complexity.n, delta=spends[-2].chance, span=span)
+    sample_term = hoeffding(complexity.n, delta=spends[-1].chance, span=span)
     return 2 * value + gap_term + 2 * sample_term, budget.ledger(statement, *spends)
 
 
@@ -116,11 +113,10 @@ def variance_deviation(
     value, spends = _ceiling(complexity, parts[-1])
     of_complexity = parts[0].spend(_UNDERSTATED, _SELF_BOUNDING)
     of_variance = parts[1].spend("the sample understates the largest variance", _SELF_BOUNDING)
-    gaps = _gaps(parts[2 : 2 + sides], "symmetrization, and Bousquet or McDiarmid")
+    gaps = gap_spends(parts[2 : 2 + sides], "symmetrization, and Bousquet or McDiarmid")
     population = self_bounded(value, n, delta=of_complexity.chance, step=span / 2)
-    variance = min(
-        span**2 / 4, self_bounded(mean_square, n, delta=of_variance.chance, step=span**2)
-    )
+    largest_square = self_bounded(mean_square, n, delta=of_variance.chance, step=span**2)
+    variance = min(span**2 / 4, largest_square)
     # Both terms are fixed by the population, so taking the smaller costs nothing.
     level = gaps[0].chance
     tail = min(
@@ -138,7 +134,7 @@ def population_deviation(
 
     Mohri, Rostamizadeh and Talwalkar (2018), Theorem 3.3.
     """
-    spends = _gaps(budget.split(*[1] * sides), _MCDIARMID)
+    spends = gap_spends(budget.split(*[1] * sides), _MCDIARMID)
     tail = hoeffding(n, delta=spends[0].chance, span=span)
     return 2 * complexity + tail, budget.ledger(statement, *spends)
 
@@ -165,9 +161,8 @@ def simulation_error(
     An example moves R by span / 2n, and a sign moves a draw by span / n; McDiarmid's inequality
     covers both at once.
     """
-    spends = [
-        side.spend("the simulation errs, on one side", "McDiarmid") for side in budget.split(1, 1)
-    ]
+    event = "the simulation errs, on one side"
+    spends = [side.spend(event, "McDiarmid") for side in budget.split(1, 1)]
     error = hoeffding(n * samples, delta=spends[0].chance, span=span * math.sqrt(1 / 4 + 1 / draws))
     return error, budget.ledger("population complexity", *spends)
 
@@ -182,10 +177,10 @@ def require_evidence(complexity: object) -> None:
     require_signs(complexity)
 
 
-def _gaps(sides: Sequence[Budget], inequality: str) -> list[Spend]:
-    return [
-        side.spend("a true mean is beyond its bound, on one side", inequality) for side in sides
-    ]
+def gap_spends(sides: Sequence[Budget], inequality: str) -> list[Spend]:
+    """Spend each side's budget on the event that a deviation is too small."""
+    event = "a true mean is beyond its bound, on one side"
+    return [side.spend(event, inequality) for side in sides]
 
 
 def _ceiling(complexity: Evidence, budget: Budget) -> tuple[float, tuple[Spend, ...]]:

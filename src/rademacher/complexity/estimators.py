@@ -67,8 +67,9 @@ def exact(function_class: FunctionClass) -> Exact:
     family.require_suprema()
     if family.n > LARGEST_ENUMERATION:
         raise InputError(
-            f"There is no exact formula for {family.label}, and trying all signs is limited to "
-            f"{LARGEST_ENUMERATION} examples, not {family.n:,}. Use monte_carlo() or upper_bound()."
+            f"There is no exact formula for {family.without_formula()}, and trying all signs is "
+            f"limited to {LARGEST_ENUMERATION} examples, not {family.n:,}. Use monte_carlo() or "
+            "upper_bound()."
         )
     _require_draws(family, 2**family.n)
     if isinstance(family, Sum):
@@ -202,6 +203,11 @@ def best_evidence(family: Builtin, *, draws: int | None, rng: Rng) -> Evidence:
 
     The route is chosen before any sign is drawn, which is what the theorems allow.
     """
+    if doubts := family.doubts():
+        raise InputError(
+            f"{doubts[0]} If these are sums, narrow its bounds, or insist with "
+            "certify(F, complexity=monte_carlo(F))."
+        )
     if draws is None:
         if family.obstacle is None and family.n <= _CHEAP_ENUMERATION:
             return exact(family)
@@ -214,7 +220,8 @@ def best_evidence(family: Builtin, *, draws: int | None, rng: Rng) -> Evidence:
     if not above.classes:
         return _closed_form(family)
     sampled = above.classes[0] if len(above.classes) == 1 else Sum(*above.classes)
-    draws = _draws_unasked(sampled, DEFAULT_DRAWS) if draws is None else draws
+    if draws is None:  # Take fewer than usual if those would be slow.
+        draws = min([DEFAULT_DRAWS, *(max(part.draws_unasked, 1) for part in _swept(sampled))])
     estimate = monte_carlo(sampled, draws=draws, rng=rng)
     return replace(estimate, allowance=estimate.allowance + above.constant)
 
@@ -230,11 +237,6 @@ def _exact_formula(family: Builtin) -> Exact | None:
 def _total(per_draw: Callable[[_Batch], FloatArray], batches: Iterable[_Batch]) -> float:
     # An exactly rounded sum does not depend on how the draws were batched.
     return math.fsum(value for batch in batches for value in per_draw(batch).tolist())
-
-
-def _draws_unasked(family: Builtin, usual: int) -> int:
-    """Return the usual number of draws, or fewer if those would be slow."""
-    return min([usual, *(max(part.draws_unasked, 1) for part in _swept(family))])
 
 
 def _require_draws(family: Builtin, draws: int) -> None:

@@ -13,9 +13,11 @@ from typing import Any
 import numpy as np
 
 from rademacher.classes.base import Builtin, FunctionClass, as_builtin
+from rademacher.classes.foreign import Foreign
+from rademacher.complexity.deviation import gap_spends
 from rademacher.core import checks
 from rademacher.core.arrays import Array
-from rademacher.core.budget import Budget, Ledger, Spend
+from rademacher.core.budget import Budget, Ledger
 from rademacher.core.errors import InputError, counted
 from rademacher.core.result import Result
 from rademacher.core.view import Sheet, View
@@ -157,10 +159,11 @@ def has_count(family: Builtin) -> bool:
 def require_count(family: Builtin, way_out: str = "Use monte_carlo() instead.") -> LogPatterns:
     """Return the log of the class's count, as a function of the number of examples."""
     if not has_count(family):
+        claims = "; one of your own sets binary = True and vc_dimension"
         raise InputError(
             f"There is no count of patterns for {family.label}. That needs a class that takes only "
-            "the two ends of its declared bounds; one of your own sets binary = True and "
-            f"vc_dimension. {way_out}"
+            f"the two ends of its declared bounds{claims if isinstance(family, Foreign) else ''}. "
+            f"{way_out}"
         )
     return partial(_known_count, family)
 
@@ -180,7 +183,9 @@ def growth_deviation(
     Every function takes two values, `span` apart. Swapping them keeps the count, and gives the
     other side. Derived here.
     """
-    spends = [_spend(log_patterns, n, side) for side in budget.split(*[1] * sides)]
+    nats = hypergeometric.union_nats(n, log_patterns)
+    paid = [side.paying(nats, _UNION) for side in budget.split(*[1] * sides)]
+    spends = gap_spends(paid, hypergeometric.INEQUALITY)
     gap = hypergeometric.largest_gap(n, nats=spends[0].total_nats)
     return span * gap, budget.ledger(statement, *spends)
 
@@ -192,11 +197,6 @@ def rule_limit(errors: int, n: int, ledger: Ledger) -> float:
     """
     (spend,) = ledger.spends
     return hypergeometric.limit_at(errors, n, nats=spend.total_nats)
-
-
-def _spend(log_patterns: LogPatterns, n: int, budget: Budget) -> Spend:
-    paid = budget.paying(hypergeometric.union_nats(n, log_patterns), _UNION)
-    return paid.spend("a true mean is beyond its bound, on one side", hypergeometric.INEQUALITY)
 
 
 def _written(log_count: float) -> str:

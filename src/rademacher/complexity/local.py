@@ -21,7 +21,7 @@ from rademacher.complexity.randomness import Rng, resolve_seed
 from rademacher.complexity.signs import sign_batches
 from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray
-from rademacher.core.budget import Budget, Ledger
+from rademacher.core.budget import Budget, Limit
 from rademacher.core.errors import InputError, counted
 from rademacher.core.estimates import MonteCarlo, scale_of
 from rademacher.core.formatting import confidence
@@ -33,7 +33,6 @@ _ROOT_PRECISION = 1e-9
 MOST_TABLE_VALUES = 2 * 10**7
 # Squares of sizes beyond this, or below its reciprocal, could overflow or underflow.
 _LARGEST_SIZE = 1e50
-_ERROR = "error of least squares"
 _DEFINITION = (
     "The local complexity at r is that of the functions whose sample mean square is at most r. "
     "The critical radius is the r at which it equals r."
@@ -79,6 +78,21 @@ class Ellipsoid:
         inside = minimize_scalar(total, bounds=(0, 1), method="bounded", options={"xatol": 1e-9})
         return math.sqrt(min(total(inside.x), self.axes.sum(), r * len(self.axes)) / self.n)
 
+    def error(self, sigma: float, budget: Budget) -> Limit[float]:
+        """Bound the sample mean of (fit - truth)^2 for least squares over the ball. Derived here.
+
+        The inputs are fixed, and y is a function of the ball plus sigma times standard normal
+        noise. With probability 1 - exp(-nats) the error is at most the r that solves
+        r = sigma psi(r) + sigma sqrt(2 r nats / n), where psi is the local complexity: a
+        symmetric convex class is nowhere wider than about 0, wherever in it the truth lies.
+        """
+        spend = budget.spend("the class fits the noise unusually well", "Gaussian concentration")
+
+        def noise_fitted(r: float) -> float:
+            return sigma * (self.local(r) + math.sqrt(2 * r * spend.total_nats / self.n))
+
+        return Limit(fixed_point(noise_fitted, self.largest), spend)
+
 
 @dataclass(frozen=True, eq=False)
 class StarHull:
@@ -114,6 +128,20 @@ class StarHull:
         reach = norm((self.magnitudes * factors).max(axis=1))
         return MonteCarlo(mean, len(self.gains), reach / n, n, self.seed)
 
+    def ceiling(self, delta: float, r: float) -> float:
+        """Bound the local complexity at r, but for delta."""
+        return self.local(r).ceiling(delta)
+
+    def error(self, sigma: float, budget: Budget) -> Limit[float]:
+        """Bound the error of least squares, as `Ellipsoid.error` does, when the truth is a column.
+
+        A column at mean square distance r beats the truth with probability at most
+        exp(-n r / (8 sigma^2)), and each of the other columns is paid for.
+        """
+        rivals = budget.each(max(len(self.sizes) - 1, 1), "the columns other than the truth")
+        spend = rivals.spend("a distant column fits better than the truth", "the normal tail")
+        return Limit(8 * sigma**2 * spend.total_nats / len(self.magnitudes), spend)
+
 
 def fixed_point(bound: Callable[[float], float], start: float) -> float:
     """Return an r with bound(r) <= r, just above the least such r that is not 0.
@@ -127,30 +155,6 @@ def fixed_point(bound: Callable[[float], float], start: float) -> float:
     while 0 < (lower := bound(r)) < r * (1 - _ROOT_PRECISION):
         r = lower
     return r * (1 + _ROOT_PRECISION) if lower else 0.0
-
-
-def ball_error(ball: Ellipsoid, *, sigma: float, nats: float) -> float:
-    """Bound the sample mean of (fit - truth)^2 for least squares over a ball. Derived here.
-
-    The inputs are fixed, and y is a function of the ball plus sigma times standard normal noise.
-    With probability 1 - exp(-nats) the error is at most the r that solves
-    r = sigma psi(r) + sigma sqrt(2 r nats / n), where psi is the local complexity: a
-    symmetric convex class is nowhere wider than about 0, wherever in it the truth lies.
-    """
-
-    def noise_fitted(r: float) -> float:
-        return sigma * (ball.local(r) + math.sqrt(2 * r * nats / ball.n))
-
-    return fixed_point(noise_fitted, ball.largest)
-
-
-def table_error(n: int, *, sigma: float, nats: float) -> float:
-    """Bound the same error when the truth is a column, and `nats` pays for each of the others.
-
-    A column at mean square distance r beats the truth with probability at most
-    exp(-n r / (8 sigma^2)).
-    """
-    return 8 * sigma**2 * nats / n
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -197,9 +201,8 @@ class CriticalRadius(Guaranteed):
         level = f", with {confidence(self.delta)}"
         answer = [("Critical radius", _at_most(self.value) + ("" if self.seed is None else level))]
         if self.error_bound is not None:
-            answer.append(
-                ("Least squares", f"mean squared error {_at_most(self.error_bound)}{level}")
-            )
+            error = f"mean squared error {_at_most(self.error_bound)}{level}"
+            answer.append(("Least squares", error))
         if self.vacuous:
             answer.append(("", "Vacuous: no function of the class is worse. More rows would help."))
         title = f"Local complexity of {self.function_class}, on {counted(self.n, 'example')}"
@@ -255,23 +258,42 @@ def critical_radius(
     if sigma is not None:
         sigma = checks.positive(sigma, "sigma")
         _require_moderate(sigma, "sigma")
+    shape: Ellipsoid | StarHull
+    ledger, seed, error = [], None, None
     if isinstance(family, KernelBall | L2Ball):
-        return _of_ball(family, sigma, budget)
-    return _of_table(family, sigma, budget, resolve_seed(rng))
-
-
-def _of_ball(family: KernelBall | L2Ball, sigma: float | None, budget: Budget) -> CriticalRadius:
-    _require_moderate(float(family.envelope().high.max()), f"The largest value of {family.label}")
-    ball, error = Ellipsoid.of(family), None
-    ledger: tuple[Ledger, ...] = ()
+        largest = float(family.envelope().high.max())
+        _require_moderate(largest, f"The largest value of {family.label}")
+        shape = Ellipsoid.of(family)
+        local: Callable[[float], float] = shape.local
+    else:
+        seed = resolve_seed(rng)
+        shape = StarHull.of(_checked_table(family), draws=DEFAULT_DRAWS, seed=seed)
+        spend = budget.spend("the sign draws understate the local complexity", "McDiarmid")
+        local = partial(shape.ceiling, spend.chance)
+        ledger.append(budget.ledger("critical radius", spend))
     if sigma is not None:
-        spend = budget.spend("the class fits the noise unusually well", "Gaussian concentration")
-        error = ball_error(ball, sigma=sigma, nats=spend.total_nats)
-        ledger = (budget.ledger(_ERROR, spend),)
-    return _result(family, ball.local, ball.largest, sigma, error, budget, ledger, None)
+        error, spend = shape.error(sigma, budget)
+        ledger.append(budget.ledger("error of least squares", spend))
+    # No two functions are farther apart than twice the size of the largest.
+    trivial = 4 * shape.largest
+    return CriticalRadius(
+        function_class=family.label,
+        value=fixed_point(local, shape.largest),
+        error_bound=None if error is None else min(error, trivial),
+        vacuous=error is not None and error >= trivial > 0,
+        sigma=sigma,
+        n=family.n,
+        delta=budget.delta,
+        method="eigenvalues" if seed is None else "star hull",
+        guarantee="proved",
+        assumptions=() if sigma is None else _assumptions(sigma),
+        ledger=tuple(ledger),
+        seed=seed,
+        _local=local,
+    )
 
 
-def _of_table(family: Builtin, sigma: float | None, budget: Budget, seed: int) -> CriticalRadius:
+def _checked_table(family: Builtin) -> Array:
     if (table := family.table()) is None:
         raise InputError(
             f"The local complexity of {family.label} is not known. It is for KernelBall, L2Ball "
@@ -286,49 +308,7 @@ def _of_table(family: Builtin, sigma: float | None, budget: Budget, seed: int) -
         )
     largest = max(float(table.max()), -float(table.min()))
     _require_moderate(largest, f"The largest value of {family.label}")
-    hull, error = StarHull.of(table, draws=DEFAULT_DRAWS, seed=seed), None
-    signs = budget.spend("the sign draws understate the local complexity", "McDiarmid")
-    ledger: tuple[Ledger, ...] = (budget.ledger("critical radius", signs),)
-    if sigma is not None:
-        rivals = budget.each(max(size - 1, 1), "the columns other than the truth")
-        spend = rivals.spend("a distant column fits better than the truth", "the normal tail")
-        error = table_error(n, sigma=sigma, nats=spend.total_nats)
-        ledger += (budget.ledger(_ERROR, spend),)
-    local = partial(_ceiling, hull, signs.chance)
-    return _result(family, local, hull.largest, sigma, error, budget, ledger, seed)
-
-
-def _result(
-    family: Builtin,
-    local: Callable[[float], float],
-    largest: float,
-    sigma: float | None,
-    error: float | None,
-    budget: Budget,
-    ledger: tuple[Ledger, ...],
-    seed: int | None,
-) -> CriticalRadius:
-    # No two functions are farther apart than twice the size of the largest.
-    trivial = 4 * largest
-    return CriticalRadius(
-        function_class=family.label,
-        value=fixed_point(local, largest),
-        error_bound=None if error is None else min(error, trivial),
-        vacuous=error is not None and error >= trivial > 0,
-        sigma=sigma,
-        n=family.n,
-        delta=budget.delta,
-        method="eigenvalues" if seed is None else "star hull",
-        guarantee="proved",
-        assumptions=() if sigma is None else _assumptions(sigma),
-        ledger=ledger,
-        seed=seed,
-        _local=local,
-    )
-
-
-def _ceiling(hull: StarHull, delta: float, r: float) -> float:
-    return hull.local(r).ceiling(delta)
+    return table
 
 
 def _assumptions(sigma: float) -> tuple[str, ...]:

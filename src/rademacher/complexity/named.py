@@ -14,6 +14,7 @@ from rademacher.classes.shapes import Halfspaces, Rectangles, Trees
 from rademacher.core import checks
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, listing, quote
+from rademacher.core.flags import option
 from rademacher.core.options import Bounds, ClassName
 from rademacher.tables.features import Features
 
@@ -28,7 +29,7 @@ _OWNERS = {"depth": "trees", "count": "intervals", "constant": "lipschitz"}
 
 def refuse_foreign(name: ClassName, **options: object) -> None:
     """Refuse a depth, a count or a constant that belongs to another class."""
-    foreign = {option: value for option, value in options.items() if _OWNERS[option] != name}
+    foreign = {key: value for key, value in options.items() if _OWNERS[key] != name}
     checks.unused(f"with the class {name}", **foreign)
 
 
@@ -45,6 +46,12 @@ def build(
     """Return the named class on a table's numbers."""
     values = features.values
     refuse_foreign(name, depth=depth, count=count, constant=constant)
+    if name == "kernel" and values.shape[0] != values.shape[1]:
+        raise InputError(
+            "The class kernel needs a Gram matrix, n by n, of the kernel's value on each two "
+            f"examples, and this table is {values.shape[0]:,} by {values.shape[1]:,}. For linear "
+            f"functions of features, use {option('kind', 'l2')}."
+        )
     if name in _BALLS:
         return _BALLS[name](values, radius=1.0 if radius is None else radius, bounds=bounds)
     checks.unused(f"with the class {name}", radius=radius)
@@ -61,13 +68,13 @@ def build(
     if len(features.names) > 1:
         raise InputError(
             f"The class {name} takes one column. Choose one of "
-            f"{listing([quote(each) for each in features.names])} with column."
+            f"{listing([quote(each) for each in features.names])} with {option('column')}."
         )
     if name == "lipschitz":
         if constant is None:
             raise InputError(
-                "The class lipschitz needs constant: the most that a function may change for "
-                f"each unit of {quote(features.names[0])}."
+                f"The class lipschitz needs {option('constant')}: the most that a function may "
+                f"change for each unit of {quote(features.names[0])}."
             )
         return LipschitzBall(values[:, 0], constant=constant)
     if name == "intervals":
@@ -115,7 +122,9 @@ def worst_case(
         reach = _reach(radius, input_norm)
         return WorstCase((-reach, reach), lambda n: reach / math.sqrt(n), symmetric=True)
     if dimension is None:
-        raise InputError(f"Planning for {name} needs the number of features. Give dimension.")
+        raise InputError(
+            f"Planning for {name} needs the number of features. Give {option('dimension')}."
+        )
     features = checks.count(dimension, "dimension")
     if name == "l1":
         reach = _reach(radius, input_norm)
@@ -131,18 +140,17 @@ def worst_case(
 
 def _on_a_line(name: ClassName, count: int) -> WorstCase:
     if name == "thresholds":
-        return WorstCase(
-            (0.0, 1.0), formulas.thresholds, lambda m: math.log(m + 1), is_formula=True
-        )
+        cuts = _counted((0.0, 1.0), lambda m: math.log(m + 1))
+        return replace(cuts, complexity=formulas.thresholds, is_formula=True)
     union = _counted((0.0, 1.0), lambda m: formulas.log_sauer(m, 2 * count))
     return replace(union, complexity=formulas.intervals, is_formula=True) if count == 1 else union
 
 
 def _counted(bounds: Bounds, log_patterns: Callable[[int], float]) -> WorstCase:
-    half = (bounds[1] - bounds[0]) / 2
-    return WorstCase(
-        bounds, lambda n: half * formulas.massart_of_count(n, log_patterns(n)), log_patterns
-    )
+    def complexity(n: int) -> float:
+        return formulas.massart_of_count(n, log_patterns(n), bounds)
+
+    return WorstCase(bounds, complexity, log_patterns)
 
 
 def _signed(log_patterns: Callable[[int], float]) -> WorstCase:

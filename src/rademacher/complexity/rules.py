@@ -18,9 +18,9 @@ _NetworkBound = tuple[str, list[LayerBound]]
 _PRODUCT = "the product of twice each radius (Daskalakis's Theorem 7, corrected)"
 
 
-def closed_form(function_class: Builtin) -> Bounded:
+def closed_form(family: Builtin) -> Bounded:
     """Derive a value or a bound from the class's structure, with no signs drawn."""
-    match function_class:
+    match family:
         case Sum(parts=parts):
             terms = [closed_form(part) for part in parts]
             return _equality("sum: complexities add", sum(term.value for term in terms), terms)
@@ -38,12 +38,14 @@ def closed_form(function_class: Builtin) -> Bounded:
             inner = closed_form(part)
             return _inequality(f"contraction by {constant:g}", constant * inner.value, [inner])
         case Union():
-            bounds = filter(None, (_union(function_class), function_class.count_bound()))
-            return _unless_trivial(min(bounds, key=lambda bound: bound.value), function_class)
+            bounds = filter(None, (_union(family), family.count_bound()))
+            return _unless_trivial(min(bounds, key=lambda bound: bound.value), family)
         case L1Network():
-            return _unless_trivial(_network(function_class), function_class)
+            base = closed_form(family.base)
+            best = _by_route(family, base, _network_route(family, base.value))
+            return _unless_trivial(best, family)
         case _:
-            return _unless_trivial(function_class.closed_form(), function_class)
+            return _unless_trivial(family.closed_form(), family)
 
 
 def known_bounds(family: Builtin) -> tuple[Step, ...]:
@@ -98,11 +100,6 @@ def _union(union: Union) -> UpperBound:
     return _inequality(rule, max(part.value for part in parts) + choice, parts)
 
 
-def _network(network: L1Network) -> UpperBound:
-    base = closed_form(network.base)
-    return _by_route(network, base, _network_route(network, base.value))
-
-
 def _by_route(network: L1Network, base: Bounded, route: _NetworkBound) -> UpperBound:
     name, layers = route
     steps = [Step(layer.rule, layer.given(base.value)) for layer in reversed(layers)]
@@ -124,8 +121,8 @@ def _network_route(network: L1Network, base: float) -> _NetworkBound:
     return min(_network_routes(network), key=lambda route: route[1][-1].given(base))
 
 
-def _unless_trivial(bound: Bounded, function_class: Builtin) -> Bounded:
-    trivial = function_class.half_range()
+def _unless_trivial(bound: Bounded, family: Builtin) -> Bounded:
+    trivial = family.half_range()
     return bound if isinstance(bound, Exact) or bound.value <= trivial.value else trivial
 
 
@@ -135,9 +132,8 @@ def _inequality(rule: str, value: float, parts: list[Bounded]) -> UpperBound:
 
 def _equality(rule: str, value: float, parts: list[Bounded]) -> Bounded:
     bound = _inequality(rule, value, parts)
-    if all(isinstance(part, Exact) for part in parts):
-        return Exact(bound.value, bound.n, bound.derivation)
-    return bound
+    is_exact = all(isinstance(part, Exact) for part in parts)
+    return Exact(bound.value, bound.n, bound.derivation) if is_exact else bound
 
 
 @dataclass(frozen=True)
@@ -152,11 +148,11 @@ class Majorant:
         return Majorant(tuple(Scaled(c, factor) for c in self.classes), factor * self.constant)
 
 
-def majorant(function_class: Builtin) -> Majorant:
+def majorant(family: Builtin) -> Majorant:
     """Apply the same rules as `closed_form`, but stop wherever signs can be drawn."""
-    if function_class.obstacle is None:
-        return Majorant((function_class,))
-    match function_class:
+    if family.obstacle is None:
+        return Majorant((family,))
+    match family:
         case Sum(parts=parts):
             terms = [majorant(part) for part in parts]
             classes = tuple(each for term in terms for each in term.classes)
@@ -166,9 +162,9 @@ def majorant(function_class: Builtin) -> Majorant:
         case Hull(parts=(part,)) | Subset(parts=(_, part)):
             return majorant(part)
         case L1Network():
-            return _network_majorant(function_class)
+            return _network_majorant(family)
         case _:
-            return Majorant((), closed_form(function_class).value)
+            return Majorant((), closed_form(family).value)
 
 
 def _network_majorant(network: L1Network) -> Majorant:

@@ -78,6 +78,5 @@ def normal_batches(seed: int, *, n: int, draws: int) -> Iterator[FloatArray]:
 def all_signs(n: int) -> Iterator[Signs]:
     """Yield each of the 2^n sign vectors once."""
     for first in tracked(range(0, 2**n, _MOST_DRAWS_AT_ONCE), "Trying all signs"):
-        yield Signs(
-            np.arange(first, min(first + _MOST_DRAWS_AT_ONCE, 2**n), dtype="<u8")[:, None], n
-        )
+        words = np.arange(first, min(first + _MOST_DRAWS_AT_ONCE, 2**n), dtype="<u8")
+        yield Signs(words[:, None], n)

@@ -1,7 +1,8 @@
 """Array types, and the conversion of callers' arrays into them."""
 
 import sys
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ Array = NDArray[Any]
 FloatArray = NDArray[np.float64]
 IntArray = NDArray[np.int64]
 BoolArray = NDArray[np.bool_]
+_Items = TypeVar("_Items", bound=Sequence[Any] | Array)
 
 
 def plain_tensors(data: Any) -> Any:
@@ -66,3 +68,9 @@ def finite_array(data: object, name: str, *, ndim: int) -> Array:
             f"{name}{list(index)} is {array[index]}. Every value must be a finite number."
         )
     return array
+
+
+def batches(items: _Items, size: int) -> Iterator[_Items]:
+    """Yield consecutive runs of `size` items or rows, or of one if `size` is 0."""
+    size = max(size, 1)
+    return (cast(_Items, items[first : first + size]) for first in range(0, len(items), size))

@@ -1,10 +1,12 @@
 """Checks of options at the public boundary. Each returns the value in its plain type."""
 
 import math
+from collections.abc import Hashable
 from numbers import Integral, Real
 from typing import Any, TypeVar, get_args
 
 from rademacher.core.errors import InputError, quote
+from rademacher.core.flags import as_given
 from rademacher.core.options import Bounds
 
 SMALLEST_DELTA = 1e-300
@@ -19,7 +21,7 @@ _Choice = TypeVar("_Choice", bound=str)
 def number(value: object, name: str) -> float:
     """Require a finite real number."""
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        raise InputError(f"{name} must be a finite number, not {quote(value)}.")
+        raise InputError(f"{as_given(name)} must be a finite number, not {quote(value)}.")
     return float(value)
 
 
@@ -27,7 +29,7 @@ def positive(value: object, name: str) -> float:
     """Require a finite number above zero."""
     result = number(value, name)
     if result <= 0:
-        raise InputError(f"{name} must be above 0, not {result:g}.")
+        raise InputError(f"{as_given(name)} must be above 0, not {result:g}.")
     return result
 
 
@@ -36,16 +38,18 @@ def fraction(value: object, name: str) -> float:
     result = number(value, name)
     if not 0 < result < 1:
         hint = f" For {result:g}%, write {result / 100:g}." if 1 < result < 100 else ""
-        raise InputError(f"{name} must be between 0 and 1, not {result:g}.{hint}")
+        raise InputError(f"{as_given(name)} must be between 0 and 1, not {result:g}.{hint}")
     return result
 
 
 def count(value: object, name: str, *, least: int = 1, most: int = LARGEST_COUNT) -> int:
     """Require a whole number within limits."""
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise InputError(f"{name} must be a whole number, not {quote(value)}.")
+        raise InputError(f"{as_given(name)} must be a whole number, not {quote(value)}.")
     if not least <= int(value) <= most:
-        raise InputError(f"{name} must be between {least:,} and {most:,}, not {int(value):,}.")
+        raise InputError(
+            f"{as_given(name)} must be between {least:,} and {most:,}, not {int(value):,}."
+        )
     return int(value)
 
 
@@ -54,14 +58,15 @@ def delta(value: object) -> float:
     result = number(value, "delta")
     if not SMALLEST_DELTA <= result <= LARGEST_DELTA:
         raise InputError(
-            f"delta is the chance that the guarantee fails, from {SMALLEST_DELTA:g} to "
-            f"{LARGEST_DELTA}; it cannot be {result:g}. For 95% confidence, use 0.05."
+            f"{as_given('delta')} is the chance that the guarantee fails, from {SMALLEST_DELTA:g} "
+            f"to {LARGEST_DELTA}; it cannot be {result:g}. For 95% confidence, use 0.05."
         )
     return result
 
 
 def bounds(value: Any, name: str = "bounds") -> Bounds:
     """Require a declared range: two finite numbers, the lower one first."""
+    name = as_given(name)
     try:
         low, high = value
     except (TypeError, ValueError):
@@ -81,7 +86,9 @@ def choice(value: _Choice, name: str, allowed: object) -> _Choice:
     """Require one of the values of the Literal type `allowed`."""
     options = get_args(allowed)
     if not isinstance(value, str) or value not in options:
-        raise InputError(f"{name} must be one of {', '.join(options)}; not {quote(value)}.")
+        raise InputError(
+            f"{as_given(name)} must be one of {', '.join(options)}; not {quote(value)}."
+        )
     return value
 
 
@@ -93,15 +100,15 @@ def inside(value: object, name: str, limits: Bounds) -> float:
         percent = low < result / 100 < high
         hint = f" For {result:g}%, write {result / 100:g}." if percent and high <= 1 else ""
         raise InputError(
-            f"{name} is in the scores' own units and must be strictly between {low:g} and "
-            f"{high:g}, not {result:g}.{hint}"
+            f"{as_given(name)} is in the scores' own units and must be strictly between "
+            f"{low:g} and {high:g}, not {result:g}.{hint}"
         )
     return result
 
 
 def unused(reason: str, **options: object) -> None:
     """Refuse options that would otherwise be ignored."""
-    given = [name for name, value in options.items() if value is not None]
+    given = [as_given(name) for name, value in options.items() if value is not None]
     if given:
         raise InputError(f"{' and '.join(given)} cannot be used {reason}.")
 
@@ -113,8 +120,8 @@ def tried(value: object, present: int) -> int:
     result = count(value, "tried")
     if result < present:
         raise InputError(
-            f"tried counts every candidate, so it cannot be {result:,} when the table has "
-            f"{present:,}."
+            f"{as_given('tried')} counts every candidate, so it cannot be {result:,} when the "
+            f"table has {present:,}."
         )
     return result
 
@@ -123,5 +130,12 @@ def non_negative(value: object, name: str) -> float:
     """Require a finite number that is not below zero."""
     result = number(value, name)
     if result < 0:
-        raise InputError(f"{name} cannot be negative, and it is {result:g}.")
+        raise InputError(f"{as_given(name)} cannot be negative, and it is {result:g}.")
     return result
+
+
+def switch(value: object, name: str) -> bool:
+    """Require True or False. Any text is true to Python, even "false"."""
+    if not (isinstance(value, Hashable) and value in {True, False, None}):
+        raise InputError(f"{name} is True or False, not {quote(value)}.")
+    return bool(value)

@@ -11,6 +11,7 @@ import numpy as np
 
 from rademacher.core import extras
 from rademacher.core.errors import InputError, quote
+from rademacher.core.flags import for_this_caller
 
 # Results wait in memory to be used in order, so only this many are asked for at once.
 _TASKS_IN_FLIGHT = 32
@@ -63,7 +64,7 @@ def run(function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> Iterat
     """Yield `function(*job)` for each job in order. A job may be run twice, so it must be pure."""
     import dask
 
-    task, waiting = dask.delayed(function, pure=False), iter(jobs)
+    task, waiting = dask.delayed(for_this_caller(function), pure=False), iter(jobs)
     while batch := list(itertools.islice(waiting, _TASKS_IN_FLIGHT)):
         yield from dask.compute(*(task(*arguments) for arguments in batch))
 
@@ -75,7 +76,7 @@ def hold(function: Callable[..., Any], jobs: Iterable[tuple[Any, ...]]) -> list[
     """
     import dask
 
-    task = dask.delayed(function, pure=False)
+    task = dask.delayed(for_this_caller(function), pure=False)
     return list(dask.persist(*(task(*arguments) for arguments in jobs)))
 
 

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable, Mapping, Sequence
 
+from rademacher.core.flags import option
+
 _LONGEST_QUOTE = 80
 
 
@@ -70,5 +72,5 @@ def outside_range(value: object, bounds: tuple[float, float]) -> str:
     """Say that a score is out of its range, and how to declare another."""
     return (
         f"{value} is outside the declared range, {bounds[0]:g} to {bounds[1]:g}. Declare the range "
-        "with --bounds LOW HIGH (in Python, bounds=)"
+        f"with {option('bounds', like='LOW HIGH')}"
     )

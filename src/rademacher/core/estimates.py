@@ -1,7 +1,7 @@
 """What is known of a class's Rademacher complexity. The type says what the number proves.
 
 All four describe E sup_f (1/n) sum_i sign_i f(z_i) on one sample, with no absolute value. They
-share nothing but printing and do not convert to float, so one cannot be passed off as another.
+share only printing and `float()`, and theorems check the type, so none can pass for another.
 A `MonteCarlo` may have normal weights in place of signs, and then no theorem accepts it.
 """
 
@@ -34,7 +34,8 @@ class Step:
 
     def sheet(self) -> Sheet:
         """Return the derivation as a tree, one rule a line."""
-        return Sheet("Each rule rests on those below it.", ("Rule", "Bound"), [*self._rows("", "")])
+        caption = "Each rule rests on those below it." if self.parts else "The closed form's rule."
+        return Sheet(caption, ("Rule", "Bound"), [*self._rows("", "")])
 
     def _rows(self, lead: str, indent: str) -> Iterator[tuple[str, str]]:
         yield lead + self.rule, scale_of(self.value).up(self.value)
@@ -145,6 +146,11 @@ def expected_value(evidence: Evidence) -> float:
     if isinstance(evidence, MonteCarlo):
         return evidence.mean + evidence.allowance
     return evidence.value
+
+
+def shown_value(evidence: Evidence) -> float:
+    """Return the figure to report. Draws can average below 0, but no complexity is negative."""
+    return max(expected_value(evidence), 0.0)
 
 
 def scale_of(complexity: float) -> Scale:

@@ -96,7 +96,11 @@ class ComplexityReport(Report):
     """One of the four kinds of complexity. `float()` gives its figure, which loses the kind."""
 
     def __float__(self) -> float:
-        return float(getattr(self, fields(self)[0].name))
+        # Draws can average below 0, but no complexity is negative.
+        return max(float(getattr(self, fields(self)[0].name)), 0.0)
+
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else str(self)
 
     def view(self) -> View:
         from rademacher.report.complexity import view_of

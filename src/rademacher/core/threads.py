@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from rademacher.core.flags import for_this_caller
+
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
 
@@ -41,9 +43,10 @@ def in_order(
     if threads <= 1 or cells < _FEWEST_THREADED_CELLS or not is_main:
         yield from map(function, items)
         return
+    task = for_this_caller(function)
     with ThreadPoolExecutor(threads, _THREAD_NAME) as pool:
         for first in range(0, len(items), threads):
-            yield from list(pool.map(function, items[first : first + threads]))
+            yield from list(pool.map(task, items[first : first + threads]))
 
 
 def works_for_main_thread() -> bool:

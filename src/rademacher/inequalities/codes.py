@@ -58,9 +58,8 @@ def large_integers_nats(values: ArrayLike) -> float:
     """Code integers by their signed numbers of bits, and then all bits after the first."""
     integers = np.asarray(values, dtype=np.float64)
     bits = np.frexp(integers)[1]
-    return typical_nats(np.sign(integers) * bits) + math.log(2) * float(
-        np.maximum(bits - 1, 0).sum()
-    )
+    later_bits = float(np.maximum(bits - 1, 0).sum())
+    return typical_nats(np.sign(integers) * bits) + math.log(2) * later_bits
 
 
 def eighths_above(value: float) -> tuple[float, float]:

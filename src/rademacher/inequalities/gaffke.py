@@ -5,7 +5,9 @@ and the tail is the chance that the weighted mean shortfall is below the room.
 docs/proofs/bounds.md derives the computation.
 """
 
+import functools
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,24 +16,25 @@ from scipy import special
 from rademacher.core.arrays import FloatArray
 from rademacher.inequalities.roots import safe_root
 
-SERIES_RADIUS = 0.6
-SERIES_ERROR = 1e-8
+_SERIES_RADIUS = 0.6
+_SERIES_ERROR = 1e-8
 # With fewer values than this, a series costs more than the logarithms that it saves.
 _FEWEST_IN_BULK = 48
 _BLOCK = 8192
 # Aliasing and truncation only ever raise the computed tail. These keep the excess near 1e-6.
-ALIASING_NATS = 15.0
-TRUNCATION = 1e-7
+_ALIASING_NATS = 15.0
+_TRUNCATION = 1e-7
 _MOST_NODES = 2**14
-SAFETY_NATS = 1e-6
+_SAFETY_NATS = 1e-6
 # A shortfall and one minus the room each round by at most half of this, however small the limit.
-ROUNDING = 2.0**-53
+_ROUNDING = 2.0**-53
 # The search ends when the log of the tail is below that of the level by at most this share.
-TOLERANCE = 1e-5
+_TOLERANCE = 1e-5
 # Below this level the limit is well above the weighted mean, which has a tail of 1/e or more.
-CENTRAL_LEVEL = 0.3
+_CENTRAL_LEVEL = 0.3
 _START_NATS = 1.5
 _MOST_STEPS = 30
+_MOST_VALUES_REMEMBERED = 8
 
 
 class Shortfalls:
@@ -43,15 +46,11 @@ class Shortfalls:
     """
 
     def __init__(self, values: FloatArray, counts: FloatArray) -> None:
-        self._shortfalls, self._counts = np.empty(len(values) + 1), np.empty(len(values) + 1)
-        np.subtract(1.0, values, out=self._shortfalls[:-1], dtype=np.float64)
-        self._counts[:-1] = counts
-        self._shortfalls[-1], self._counts[-1] = 0.0, 1.0
+        self._shortfalls = np.append(np.subtract(1.0, values, dtype=np.float64), 0.0)
+        self._counts = np.append(counts, 1.0)
         self.size = float(self._counts.sum())
         self.mean = float(self._counts.dot(self._shortfalls)) / self.size
-        squares = self._shortfalls - self.mean
-        squares *= squares
-        self.spread = math.sqrt(self._counts.dot(squares))
+        self.spread = math.sqrt(self._counts.dot((self._shortfalls - self.mean) ** 2))
         self.atoms, self.weights = self._shortfalls, self._counts
         self.has_bulk = False
         self._reach = 0.0 if len(values) >= _FEWEST_IN_BULK else math.inf
@@ -62,14 +61,9 @@ class Shortfalls:
             return
         # A little to spare lets one set of moments serve the whole search.
         self._reach = 1.15 * reach
-        scaled = self.mean - self._shortfalls
-        scaled *= self._reach
-        radius = _largest_modulus(scaled)
-        outer = np.empty(0, dtype=np.intp)
-        if radius > SERIES_RADIUS:
-            (outer,) = (np.abs(scaled) > SERIES_RADIUS).nonzero()
-            scaled[outer] = 0.0
-            radius = _largest_modulus(scaled)
+        scaled = (self.mean - self._shortfalls) * self._reach
+        (outer,) = (np.abs(scaled) > _SERIES_RADIUS).nonzero()
+        scaled[outer] = 0.0
         self.has_bulk = len(scaled) - len(outer) >= _FEWEST_IN_BULK
         if not self.has_bulk:
             self.atoms, self.weights, self._reach = self._shortfalls, self._counts, math.inf
@@ -77,7 +71,7 @@ class Shortfalls:
         outer_weights = self._counts[outer]
         self.atoms = np.concatenate((self._shortfalls[outer], [self.mean]))
         self.weights = np.concatenate((outer_weights, [self.size - outer_weights.sum()]))
-        terms = terms_needed(radius, (self._reach * self.spread) ** 2)
+        terms = _terms_needed(float(np.abs(scaled).max()), (self._reach * self.spread) ** 2)
         self._orders = np.arange(1.0, terms + 1)
         self._coefficients = _power_sums(scaled, self._counts, terms) / self._orders
 
@@ -94,16 +88,12 @@ class Shortfalls:
         return float(terms.sum()), first / y, second / y**2
 
 
-def terms_needed(radius: float, squares: float) -> int:
+def _terms_needed(radius: float, squares: float) -> int:
     """Return a P that makes squares * radius^(P - 1) / ((P + 1) (1 - radius)) negligible."""
     radius, terms = max(radius, 1e-3), 4
-    while squares * radius ** (terms - 1) > SERIES_ERROR * (terms + 1) * (1 - radius):
+    while squares * radius ** (terms - 1) > _SERIES_ERROR * (terms + 1) * (1 - radius):
         terms += 4
     return terms
-
-
-def _largest_modulus(x: FloatArray) -> float:
-    return float(max(x[x.argmax()], -x[x.argmin()]))
 
 
 def _power_sums(x: FloatArray, weights: FloatArray, terms: int) -> FloatArray:
@@ -147,7 +137,7 @@ def gaffke_upper(values: FloatArray, counts: FloatArray, *, delta: float) -> flo
     sample = Shortfalls(values, counts)
     if sample.spread == 0:
         return 1.0
-    wanted_nats = -math.log(delta) + SAFETY_NATS
+    wanted_nats = -math.log(delta) + _SAFETY_NATS
     z = max(-float(special.ndtri(delta)), 0.1)
     sample.cover(math.hypot(z, 6.0) / sample.spread)
     least_tilt = 0.02 / sample.spread
@@ -155,10 +145,10 @@ def gaffke_upper(values: FloatArray, counts: FloatArray, *, delta: float) -> flo
     if start is None:
         return 1.0
     # The inversion needs a positive tilt, so the limit stays above the mean at any level.
-    most_room = _saddlepoint(sample, least_tilt).room if delta > CENTRAL_LEVEL else sample.mean
+    most_room = _saddlepoint(sample, least_tilt).room if delta > _CENTRAL_LEVEL else sample.mean
 
     inversion = _Inversion(sample, start)
-    aim = wanted_nats * (1 + TOLERANCE / 2)
+    aim = wanted_nats * (1 + _TOLERANCE / 2)
     # In a large sample the rough figures are so good that one inversion often ends the search.
     change = -(start.log_tail + aim) / start.slope
     room, safe_room = min(max(start.room + change, start.room / 2), most_room), 0.0
@@ -167,14 +157,33 @@ def gaffke_upper(values: FloatArray, counts: FloatArray, *, delta: float) -> flo
         slack = -log_tail - wanted_nats
         if slack >= 0:
             safe_room = max(safe_room, room)
-            if slack <= TOLERANCE * wanted_nats or room >= most_room:
+            if slack <= _TOLERANCE * wanted_nats or room >= most_room:
                 break
         slope, curvature = inversion.derivatives()
         newton = -(log_tail + aim) / slope
         halley = newton / min(max(1 + newton * curvature / slope / 2, 0.5), 2.0)
         # Rounding down keeps the search moving where one float spans the whole tolerance.
         room = min(max(math.nextafter(room + halley, 0.0), room / 2), most_room)
-    return min(1.0, 1 - safe_room + ROUNDING)
+    return min(1.0, 1 - safe_room + _ROUNDING)
+
+
+def gaffke_upper_all(samples: Iterable[tuple[FloatArray, FloatArray]], level: float) -> FloatArray:
+    """Return Gaffke's upper limit for each pair of values and counts, each at this level."""
+    limits = []
+    for values, counts in samples:
+        if len(values) > _MOST_VALUES_REMEMBERED:
+            limits.append(gaffke_upper(values, counts, delta=level))
+        else:
+            entries = tuple(sorted(zip(values.tolist(), counts.tolist(), strict=True)))
+            limits.append(_remembered_upper(entries, level) if entries else 1.0)
+    return np.array(limits)
+
+
+@functools.lru_cache(maxsize=4096)
+def _remembered_upper(entries: tuple[tuple[float, float], ...], level: float) -> float:
+    """Return `gaffke_upper` of (value, count) pairs, cached as small samples often recur."""
+    values, counts = np.array(entries).T
+    return gaffke_upper(values, counts, delta=level)
 
 
 def _rough_root(
@@ -244,8 +253,8 @@ class _Inversion:
         _, tilt, deviation, rough_log_tail, _ = self._start
         saddle = tilt / (1 + tilt * room)
         period = max(
-            (ALIASING_NATS - rough_log_tail) / saddle,
-            ALIASING_NATS * room * (1 + tilt * room) + 6 * deviation,
+            (_ALIASING_NATS - rough_log_tail) / saddle,
+            _ALIASING_NATS * room * (1 + tilt * room) + 6 * deviation,
         )
         step = 2 * math.pi / period
         while True:
@@ -255,11 +264,12 @@ class _Inversion:
             logs, log_chernoff = _log_transform(self._sample, room, line)
             # log |M| is concave in log s, so past the cut it falls faster than this last chord.
             before, last = logs.real[-2:].tolist()
-            decay = max((before - last - 2 * SERIES_ERROR) / math.log(nodes / (nodes - 1)), 1e-300)
+            fall = before - last - 2 * _SERIES_ERROR
+            decay = max(fall / math.log(nodes / (nodes - 1)), 1e-300)
             remainder = math.exp(last) / decay
-            if remainder < TRUNCATION or nodes == _MOST_NODES:
+            if remainder < _TRUNCATION or nodes == _MOST_NODES:
                 break
-            growth = math.log(remainder / TRUNCATION) / decay
+            growth = math.log(remainder / _TRUNCATION) / decay
             self._cut = nodes * step * math.exp(min(growth + 0.05, 1.0))
 
         transform = np.exp(logs)
@@ -267,7 +277,7 @@ class _Inversion:
         # The terms partly cancel, so the error of the series is a share of their moduli.
         moduli = 0.5 / saddle + math.asinh(nodes * step / saddle) / step
         area = float(transform.dot(np.reciprocal(line)).real)
-        area += remainder / step + 2 * SERIES_ERROR * moduli
+        area += remainder / step + 2 * _SERIES_ERROR * moduli
         self._latest = line, transform, area
         return log_chernoff + math.log(area * step / math.pi)
 

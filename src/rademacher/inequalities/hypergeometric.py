@@ -122,5 +122,4 @@ def _log_tail(errors: IntArray, ghost_errors: IntArray, n: int, terms: int) -> F
 
 
 def _log_choose(total: int, chosen: FloatArray) -> FloatArray:
-    logs: FloatArray = gammaln(total + 1.0) - gammaln(chosen + 1) - gammaln(total - chosen + 1)
-    return logs
+    return gammaln(total + 1.0) - gammaln(chosen + 1) - gammaln(total - chosen + 1)

@@ -14,7 +14,7 @@ from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Limit
 from rademacher.inequalities.binomial import clopper_pearson_upper, complement
 from rademacher.inequalities.concentration import hoeffding
-from rademacher.inequalities.gaffke_each import gaffke_upper_all
+from rademacher.inequalities.gaffke import gaffke_upper_all
 from rademacher.inequalities.roots import safe_root
 from rademacher.inequalities.tally import Tally
 

@@ -7,15 +7,13 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy import optimize, sparse, special
 
 from rademacher.core.arrays import FloatArray, IntArray
-from rademacher.inequalities.binomial import complement
-from rademacher.inequalities.gaffke import gaffke_upper
-from rademacher.inequalities.gaffke_each import gaffke_upper_each
+from rademacher.inequalities.binomial import clopper_pearson_upper, complement
+from rademacher.inequalities.gaffke import gaffke_upper, gaffke_upper_all
 from rademacher.inequalities.roots import safe_root
 from rademacher.inequalities.tally import slots_on_grid
 
@@ -74,12 +72,12 @@ def stratified_lower(
         return floor
     sample = _ScaledStrata.of(informative)
     if len(informative) == 1:
-        height = 1 - gaffke_upper(1 - sample.values, sample.counts, delta=level)
+        scaled = 1 - gaffke_upper(1 - sample.values, sample.counts, delta=level)
     elif bets(sample.sizes, paired=paired):
-        height = _betting_lower(sample, level)
+        scaled = _betting_lower(sample, level)
     else:
-        height = _tilted_lower(sample, level)
-    return max(floor, floor + sample.span * height - rounding)
+        scaled = _tilted_lower(sample, level)
+    return max(floor, floor + sample.span * scaled - rounding)
 
 
 def betting_lower(strata: Sequence[StratumSample], *, level: float) -> float:
@@ -164,7 +162,11 @@ def _betting_lower(sample: _ScaledStrata, level: float) -> float:
 
 def _tilted_lower(sample: _ScaledStrata, level: float) -> float:
     """Reject every point of the box whose weighted mean is below the result."""
-    low, high = _box(sample, BOX_SHARE * level / (2 * len(sample.sizes)))
+    # The box is Gaffke's two limits for each stratum.
+    each = BOX_SHARE * level / (2 * len(sample.sizes))
+    edges = np.append(sample.starts, len(sample.values))
+    low = complement(upper_by_stratum(1 - sample.values, sample.counts, edges, each))
+    high = upper_by_stratum(sample.values, sample.counts, edges, each)
     floor, cap = float(sample.weights @ low), _normal_lower(sample, level)
     if cap <= floor:
         return floor
@@ -190,11 +192,19 @@ def _normal_lower(sample: _ScaledStrata, level: float) -> float:
     return float(sample.weights @ means + min(special.ndtri(level), 0.0) * error)
 
 
-def _box(sample: _ScaledStrata, level: float) -> tuple[FloatArray, FloatArray]:
-    """Return Gaffke's two limits for each stratum, each at this level."""
-    edges = np.append(sample.starts, len(sample.values))
-    below = gaffke_upper_each(1 - sample.values, sample.counts, edges, level)
-    return complement(below), gaffke_upper_each(sample.values, sample.counts, edges, level)
+def upper_by_stratum(
+    values: FloatArray, counts: FloatArray, edges: IntArray, level: float
+) -> FloatArray:
+    """Return Gaffke's upper limit for each stratum: the entries from one edge up to the next."""
+    sizes, ones, zeros = (
+        np.add.reduceat(counts * chosen, edges[:-1]) for chosen in (1, values == 1, values == 0)
+    )
+    # On 0/1 values Gaffke's limit is Clopper-Pearson's, which is much faster.
+    limits = clopper_pearson_upper(ones, sizes, delta=level)
+    (others,) = (ones + zeros < sizes).nonzero()
+    owns = [slice(edges[s], edges[s + 1]) for s in others]
+    limits[others] = gaffke_upper_all(((values[own], counts[own]) for own in owns), level)
+    return limits
 
 
 class _Tilting:
@@ -256,41 +266,3 @@ def count_by_stratum(
     cells, counts = np.unique(rows * width + slots, return_counts=True)
     shape = (strata * losses.shape[1], width)
     return sparse.csr_array((counts, np.divmod(cells, width)), shape=shape)
-
-
-@dataclass(frozen=True, eq=False)
-class StrataTally:
-    """One sample's rows of `count_by_stratum`. No stratum is empty."""
-
-    slots: IntArray
-    counts: IntArray
-    edges: IntArray
-    """Stratum s has the entries from `edges[s]` up to `edges[s + 1]`."""
-    steps: int
-
-    @classmethod
-    def of(cls, counted: sparse.csr_array) -> "StrataTally":
-        """Take the rows that belong to one column of losses."""
-        return cls(counted.indices, counted.data, counted.indptr, counted.shape[1] // 2)
-
-    def mirrored(self) -> "StrataTally":
-        """Return the tally of one minus each loss."""
-        return StrataTally(2 * self.steps - self.slots, self.counts, self.edges, self.steps)
-
-    @property
-    def rounded_up(self) -> FloatArray:
-        """The loss of each entry. Rounding losses up can only raise their means."""
-        return (self.slots + 1) // 2 / self.steps
-
-    def each_upper(self, level: float) -> FloatArray:
-        """Return a ceiling on each stratum's true mean loss, each at this level."""
-        return gaffke_upper_each(self.rounded_up, self.counts.astype(np.float64), self.edges, level)
-
-    def average_upper(self, weights: FloatArray, level: float, *, paired: bool) -> float:
-        """Return a ceiling on the average of the strata's means, under weights that sum to 1."""
-        merits = 1 - self.rounded_up
-        strata = [
-            StratumSample(merits[start:stop], self.counts[start:stop], 0.0, 1.0, weight)
-            for (start, stop), weight in zip(pairwise(self.edges), weights, strict=True)
-        ]
-        return 1 - stratified_lower(strata, level=level, paired=paired)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from rademacher.complexity.randomness import Stream, row_uniforms
-from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
+from rademacher.core.arrays import BoolArray, FloatArray, IntArray, batches
 from rademacher.core.budget import Budget, Certificate, Ledger
 from rademacher.inequalities.binomial import TAIL_SAFETY, clopper_pearson_upper
 from rademacher.inference import union
@@ -19,6 +19,7 @@ from rademacher.inference.split import LEARNING_SHARE, learn_then_bound
 
 _EVEN_SHARE = 0.25
 _CELLS = 400
+# Few enough that temporaries stay in cache.
 _ROWS_AT_ONCE = 512
 # A win must clear the rounding of a long sum of logarithms.
 _WINNING_LOG_WEALTH = 1e-6
@@ -39,9 +40,8 @@ def bound_pick(mean: Mean, budget: Budget, *, seed: int) -> tuple[int, Certifica
         return learn_then_bound(mean, budget, seed=seed)
 
     # Rounding at random keeps each true mean, and leaves 0 and 1 as they are.
-    errors = np.vstack(
-        [coins[rows, None] < mean.units.losses(values[rows]) for rows in _runs(order[probed:])]
-    )
+    rest = batches(order[probed:], _ROWS_AT_ONCE)
+    errors = np.vstack([coins[rows, None] < mean.units.losses(values[rows]) for rows in rest])
     winner = int(mean.ranking[0])
     event = f"any candidate is worse than its bound from {len(errors):,} rows"
     spend = budget.spend(event, "binomial test at rebalanced weights")
@@ -106,18 +106,13 @@ def could_be_best(mean: Mean, budget: Budget, *, seed: int) -> tuple[BoolArray, 
     order, _ = _shuffle(mean.n, seed)
     values = mean.scores.loaded().values
     losses = np.empty(values.shape)
-    for rows, shuffled in zip(_runs(order), _runs(losses), strict=True):
-        shuffled[:] = mean.units.losses(values[rows])
+    for rows in batches(np.arange(mean.n), _ROWS_AT_ONCE):
+        losses[rows] = mean.units.losses(values[order[rows]])
     spend = budget.spend("the true best loses to a blend of the leaders", "betting")
     wealths = log_wealths(losses, blended_losses(losses), -spend.total_nats)
     kept = wealths < _WINNING_LOG_WEALTH
     kept[mean.ranking[0]] = True
     return kept, budget.ledger("contenders", spend)
-
-
-def _runs(rows: Array) -> list[Array]:
-    """Cut rows into consecutive views, so that temporaries stay in cache."""
-    return np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
 
 
 def _shuffle(n: int, seed: int) -> tuple[IntArray, FloatArray]:

@@ -4,39 +4,22 @@ from dataclasses import dataclass
 
 from rademacher.core.errors import counted
 
+DRAWS = "draws from the population that you care about"
+
 
 @dataclass(frozen=True, slots=True)
 class Design:
-    """Independent examples. A subclass says what is independent instead."""
+    """What one independent row is called, and what the user vouches for."""
 
-    @property
-    def unit(self) -> str:
-        """What one independent row is called."""
-        return "example"
-
-    @property
-    def assumption(self) -> str:
-        """What the user vouches for."""
-        units = f"{self.unit.capitalize()}s"
-        return f"{units} are independent draws from the population that you care about."
+    unit: str = "example"
+    assumption: str = f"Examples are independent {DRAWS}."
+    before: str = ""
+    after: str = ""
+    """The words on either side of the number of rows."""
 
     def describe(self, n: int) -> str:
         """Say how many independent rows there are, and what one is."""
-        return counted(n, self.unit)
-
-
-@dataclass(frozen=True, slots=True)
-class Groups(Design):
-    """Independent groups, each averaged into one row."""
-
-    column: str
-
-    @property
-    def unit(self) -> str:
-        return "group"
-
-    def describe(self, n: int) -> str:
-        return f"{counted(n, self.unit)} by {self.column} (averaged, equal weights)"
+        return f"{self.before}{counted(n, self.unit)}{self.after}"
 
 
 INDEPENDENT = Design()
@@ -48,4 +31,7 @@ STEADY = (
 
 def design_of(grouped_by: str | None) -> Design:
     """Return the design of rows that are the averages of a column's groups, or else examples."""
-    return INDEPENDENT if grouped_by is None else Groups(grouped_by)
+    if grouped_by is None:
+        return INDEPENDENT
+    weighing = f" by {grouped_by} (averaged, equal weights)"
+    return Design("group", f"Groups are independent {DRAWS}.", after=weighing)

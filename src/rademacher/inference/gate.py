@@ -12,6 +12,7 @@ from scipy import special
 
 from rademacher.core.budget import Budget, Ledger, Limit
 from rademacher.core.errors import InputError
+from rademacher.core.flags import as_given
 from rademacher.inference.metrics.base import Metric, Side
 
 Outcome = Literal["pass", "regression", "inconclusive"]
@@ -30,8 +31,8 @@ def check_margin(margin: float, metric: Metric) -> None:
     if abs(margin) >= span:
         hint = f" For {margin:g} in a hundred, write {margin / 100:g}." if span <= 2 else ""
         raise InputError(
-            f"margin is in the metric's own units, whose whole range is {span:g}, so {margin:g} "
-            f"would decide nothing.{hint}"
+            f"{as_given('margin')} is in the metric's own units, whose whole range is {span:g}, so "
+            f"{margin:g} would decide nothing.{hint}"
         )
 
 
@@ -79,7 +80,11 @@ class Narrowing:
 
     @classmethod
     def of_width(cls, n: int, width: float, delta: float, alike: float = 0.0) -> "Narrowing":
-        """Return it for a limit that is `width` away at n, and `alike` away on identical runs."""
+        """Return it for a limit that is `width` away at n, and `alike` away on identical runs.
+
+        Without `alike`, from `width_if_alike`, all of the width narrows as 1 / sqrt(n). That asks
+        for too many examples where the answer is above n, and too few where it is below.
+        """
         noise = max(width - _UNSEEN_SHARE * alike, 0.0)
         return cls(noise * math.sqrt(n) / _critical(delta), n * alike, delta, _SCALING_RESERVE)
 
@@ -105,26 +110,6 @@ class Narrowing:
 def _critical(delta: float) -> float:
     """Return the normal quantile, kept above 0 so that a width can be divided by it."""
     return max(-float(special.ndtri(delta)), 0.1)
-
-
-def examples_to_decide(variance: float, distance: float, *, delta: float, power: float) -> int:
-    """Return about how many examples give the right verdict on a mean with probability `power`.
-
-    `distance` lies between the true gain and the margin, and `variance` is that of one example's
-    difference, both on a range of 1.
-    """
-    return Narrowing.of_mean(variance, delta).examples(distance, power)
-
-
-def examples_by_scaling(
-    n: int, width: float, distance: float, *, delta: float, power: float, alike: float = 0.0
-) -> int:
-    """Return the same for any metric, from a limit that is `width` from the estimate at n.
-
-    Without `alike`, from `width_if_alike`, all of the width narrows as 1 / sqrt(n). That asks for
-    too many examples where the answer is above n, and too few where it is below.
-    """
-    return Narrowing.of_width(n, width, delta, alike).examples(distance, power)
 
 
 def width_if_alike(metric: Metric, run: int, budget: Budget) -> float:

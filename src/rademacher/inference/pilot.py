@@ -1,4 +1,4 @@
-"""Examples needed to tell the two leading candidates apart, from how they pair up."""
+"""Planning from a pilot: what it must hold, and the examples that tell its two leaders apart."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,8 +9,11 @@ from scipy import special
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Spend
+from rademacher.core.errors import InputError
+from rademacher.core.flags import as_given
 from rademacher.core.units import Units
 from rademacher.inequalities.roots import first_float
+from rademacher.inference.metrics.base import Metric
 from rademacher.inference.metrics.mean import Mean
 
 # Fewer rows say too little about how often two candidates differ.
@@ -24,6 +27,23 @@ _SMALLEST_GAP_SHARE = 1e-12
 def checked_gap(gap: float, units: Units) -> float:
     """Require a difference that two scores could have."""
     return checks.inside(gap, "gap", (_SMALLEST_GAP_SHARE * units.span, units.span))
+
+
+def check_power(power: float, event: str) -> None:
+    """Refuse a plan under which `event` is less likely than not."""
+    if power < 0.5:
+        raise InputError(
+            f"{as_given('power')} is the chance of {event}: 0.5 or more, not {power:g}."
+        )
+
+
+def check_size(pilot: Metric, way_out: str) -> None:
+    """Refuse a pilot with too few rows."""
+    if pilot.n < FEWEST_PILOT_ROWS:
+        raise InputError(
+            f"The pilot has {pilot.design.describe(pilot.n)}, and a plan needs at least "
+            f"{FEWEST_PILOT_ROWS}. {way_out}"
+        )
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from rademacher.core.arrays import BoolArray, FloatArray, IntArray
+from rademacher.core.arrays import BoolArray, FloatArray, IntArray, batches
 from rademacher.core.budget import Budget, Ledger, Limit, Spend
 from rademacher.core.errors import InputError
+from rademacher.core.flags import as_given, option
 from rademacher.core.scores import Scores
 from rademacher.inequalities.binomial import sign_test
 from rademacher.inequalities.mean_bounds import EXACT
@@ -35,7 +36,13 @@ def bound_ranks(
     """
     count = len(metric.estimates)
     table = _Duels(metric, np.arange(count))
-    _check_size(count, by_signs=table.by_signs)
+    if count > (MOST_BY_SIGN_TESTS if table.by_signs else MOST_BY_LIMITS):
+        raise InputError(
+            f"{as_given('ranks')} compares every pair, so it takes at most {MOST_BY_SIGN_TESTS:,} "
+            f"candidates for the exact method on a mean of 0/1 scores, and {MOST_BY_LIMITS} "
+            f"otherwise; there are {count:,}. Keep the leaders' columns, and give the total with "
+            f"{option('tried')}."
+        )
     groups = list(_allowing_for_gaps(table, measure))
     beats = np.zeros((count, count), dtype=bool)
     spends: list[Spend] = []
@@ -48,7 +55,7 @@ def bound_ranks(
     while swept_at != (each := each_pair()):
         swept_at = each
         for duels in groups:
-            for winners, losers in duels.batches(each):
+            for winners, losers in duels.pairs(each):
                 is_open = ~(beats[winners, losers] | beats[losers, winners])
                 if is_open.any():
                     pairs = winners[is_open], losers[is_open]
@@ -70,7 +77,7 @@ class _Duels:
         )
         self.by_signs = self.steps_down and metric.scores.is_binary
 
-    def batches(self, each: Budget) -> Iterator[tuple[IntArray, IntArray]]:
+    def pairs(self, each: Budget) -> Iterator[tuple[IntArray, IntArray]]:
         """Yield the pairs worth a test. Neighbours come first, as they imply distant pairs."""
         values = self.metric.units.sign * self.metric.estimates
         is_promising = values[:, None] > values[self.losers]
@@ -85,8 +92,7 @@ class _Duels:
             return
         place = np.argsort(self.metric.ranking)
         order = np.argsort(place[losers] - place[winners], kind="stable")
-        for first in range(0, len(order), len(values)):
-            batch = order[first : first + len(values)]
+        for batch in batches(order, len(values)):
             yield winners[batch], losers[batch]
 
     def test(self, winners: IntArray, losers: IntArray, each: Budget) -> Limit[BoolArray]:
@@ -139,12 +145,3 @@ def _transitive(beats: BoolArray) -> BoolArray:
         if np.array_equal(longer, beats):
             return beats
         beats = longer
-
-
-def _check_size(count: int, *, by_signs: bool) -> None:
-    if count > (MOST_BY_SIGN_TESTS if by_signs else MOST_BY_LIMITS):
-        raise InputError(
-            f"ranks compares every pair, so it takes at most {MOST_BY_SIGN_TESTS:,} candidates for "
-            f"the exact method on a mean of 0/1 scores, and {MOST_BY_LIMITS} otherwise; there are "
-            f"{count:,}. Keep the leaders' columns, and give the total with --tried."
-        )

@@ -10,14 +10,13 @@ import numpy as np
 from scipy import special
 
 from rademacher.complexity.randomness import Stream, row_uniforms
-from rademacher.core.arrays import BoolArray, FloatArray, IntArray
+from rademacher.core.arrays import BoolArray, FloatArray, IntArray, batches
 from rademacher.core.budget import Budget, Certificate
 from rademacher.core.scores import Block, Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.binomial import TAIL_SAFETY
 from rademacher.inequalities.mean_bounds import EXACT
 from rademacher.inequalities.tally import Tally, count_on_grid, grid_steps
-from rademacher.inference.metrics.base import batches
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.union import BEST_BOUND, certify_pick
 

@@ -7,10 +7,11 @@ from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.budget import Budget
 from rademacher.core.errors import Question
+from rademacher.core.flags import as_given, option
 from rademacher.core.options import DEFAULT_DELTA, CompareMethod, Scope
-from rademacher.tables.limit import limit_of
 from rademacher.tables.options import as_names
 from rademacher.tables.pairs import Asked
+from rademacher.tables.units import limit_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,34 +40,31 @@ class Gate:
         object.__setattr__(self, "delta", checks.delta(self.delta))
         object.__setattr__(self, "by", as_names(self.by))
         checks.choice(self.method, "method", CompareMethod)
-        if not self.by:
-            checks.unused("without by", overall=self.overall or None)
-        if self.relative:
-            checks.unused("with wins", relative=self.wins or None)
-            checks.unused("with the bootstrap", relative=self.method != "exact" or None)
-        if self.quantile is None:
-            checks.unused(
-                "without quantile. Name a column of scores with score", column=self.column
-            )
-        else:
-            method = None if self.method == "exact" else self.method
-            checks.unused("with quantile", by=self.by or None, method=method)
-            checks.unused("with quantile", wins=self.wins or None, relative=self.relative or None)
-        self._check_design()
-
-    def _check_design(self) -> None:
-        """Refuse what has no proof for separate arms, or for a fixed benchmark."""
         is_fixed = checks.choice(self.scope, "scope", Scope) == "benchmark"
-        if is_fixed or self.unpaired:
-            checks.unused(
-                "with scope 'benchmark'" if is_fixed else "with unpaired",
-                unpaired=(is_fixed and self.unpaired) or None,
-                by=self.by or None,
-                quantile=self.quantile,
-                wins=self.wins or None,
-                relative=self.relative or None,
-                method=None if self.method == "exact" else self.method,
-            )
+        relative = self.relative or None
+        extras = {
+            "by": self.by or None,
+            "wins": self.wins or None,
+            "relative": relative,
+            "method": None if self.method == "exact" else self.method,
+        }
+        if not self.by:
+            checks.unused(f"without {option('by')}", overall=self.overall or None)
+        if self.wins:
+            checks.unused(f"with {as_given('wins')}", relative=relative)
+        if self.method != "exact":
+            checks.unused("with the bootstrap", relative=relative)
+        if self.quantile is None:
+            advice = f"Name a column of scores with {option('score')}"
+            checks.unused(f"without {option('quantile')}. {advice}", column=self.column)
+        else:
+            checks.unused(f"with {as_given('quantile')}", **extras)
+        # None of the extras has a proof for a fixed benchmark, or for separate arms.
+        if is_fixed:
+            reason = f"with {option('scope', 'benchmark')}"
+            checks.unused(reason, unpaired=self.unpaired or None, quantile=self.quantile, **extras)
+        if self.unpaired:
+            checks.unused(f"with {as_given('unpaired')}", quantile=self.quantile, **extras)
 
     @property
     def numeric_margin(self) -> float:
@@ -76,8 +74,8 @@ class Gate:
         margin = checks.number(self.margin, "margin")
         if self.relative and abs(margin) >= 1:
             raise Question(
-                f"With relative, margin is a share of the old mean. Does {margin:g} mean "
-                f"{margin:g}%?",
+                f"With {as_given('relative')}, {as_given('margin')} is a share of the old mean. "
+                f"Does {margin:g} mean {margin:g}%?",
                 {"Yes": {"margin": f"{margin:g}%"}},
                 [f"For a change of {margin:g} times the old mean, write {100 * margin:g}%."],
             )

@@ -34,9 +34,8 @@ def bound_best(metric: Metric, each: Budget) -> Certificate[float]:
     """
     event = "any candidate is worse than its bound"
     bound, spend = metric.limits(metric.ranking[:1], (metric.bad_side,), each, event)
-    return certify_pick(
-        metric, int(metric.ranking[0]), bound.item(), each.ledger(BEST_BOUND, spend)
-    )
+    winner = int(metric.ranking[0])
+    return certify_pick(metric, winner, bound.item(), each.ledger(BEST_BOUND, spend))
 
 
 def bound_all(metric: Metric, each: Budget) -> Certificate[FloatArray]:

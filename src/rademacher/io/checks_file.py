@@ -1,14 +1,14 @@
 """The checks of a suite, from a TOML file or a list of dicts."""
 
-import json
 import os
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 from rademacher.core.errors import InputError, Question, nearest, quote
+from rademacher.core.flags import ARGUMENTS, as_key, running
 from rademacher.io.files import as_utf_8, decode, open_file
 from rademacher.tables.options import ReadOptions
 
@@ -23,6 +23,8 @@ class CheckOptions(NamedTuple):
     name: str
     reading: ReadOptions
     gate: dict[str, Any]
+    keys: dict[str, bool]
+    """Each key that a check could have, and whether this one has it."""
 
 
 def read_checks(given: object, reading: ReadOptions, gate: Mapping[str, Any]) -> list[CheckOptions]:
@@ -35,12 +37,16 @@ def read_checks(given: object, reading: ReadOptions, gate: Mapping[str, Any]) ->
     if not 0 < len(tables) <= MOST_CHECKS:
         raise InputError(f"{source} has {len(tables):,} checks. Give from 1 to {MOST_CHECKS:,}.")
     found: dict[str, CheckOptions] = {}
+    known = [*(each.name for each in fields(ReadOptions)), *gate]
+    # Ids that pair the runs in one check show a quantile's check that the runs share examples.
+    ids = next((table["id"] for table in tables if "id" in table), None)
     for number, table in enumerate(tables, 1):
         name = str(table.get("name") or f"check {number}")
         if name in found:
             raise InputError(f"{source} has two checks named {quote(name)}. Rename one.")
-        with in_check(name):
-            found[name] = _with_defaults(name, table, reading, gate)
+        keys = {key: key in table for key in known}
+        with in_check(name, keys):
+            found[name] = CheckOptions(name, *_with_defaults(table, reading, gate, ids), keys)
     return list(found.values())
 
 
@@ -62,8 +68,8 @@ def _tables_in(path: str) -> object:
 
 
 def _with_defaults(
-    name: str, table: Mapping[str, Any], reading: ReadOptions, gate: Mapping[str, Any]
-) -> CheckOptions:
+    table: Mapping[str, Any], reading: ReadOptions, gate: Mapping[str, Any], ids: object
+) -> tuple[ReadOptions, dict[str, Any]]:
     defaults = {each.name: each.default for each in fields(ReadOptions)} | dict(gate)
     own = {key: value for key, value in table.items() if key != "name"}
     for key, value in own.items():
@@ -75,6 +81,8 @@ def _with_defaults(
         if isinstance(defaults[key], bool) != isinstance(value, bool) and value is not None:
             kind = "true or false, with no quotes" if isinstance(defaults[key], bool) else "a value"
             raise InputError(f"{key} takes {kind}, not {quote(value)}.")
+    if own.get("quantile", gate["quantile"]) is not None and ids is not None:
+        own.setdefault("id", ids)
     options = {key: value for key, value in own.items() if key not in gate}
     # Parsed on their own first, as a condition may be written as a table.
     alone = replace(ReadOptions(), **options)
@@ -82,28 +90,26 @@ def _with_defaults(
     keywords = {key: own.get(key, default) for key, default in gate.items()}
     if keywords["margin"] is None:
         raise InputError("It needs a margin: how much worse the new run may be, such as 0.01.")
-    return CheckOptions(name, reading, keywords)
+    return reading, keywords
 
 
 @contextmanager
-def in_check(name: str) -> Iterator[None]:
-    """Name the check in any refusal, and give a question's answers as keys of that check."""
+def in_check(name: str, keys: Mapping[str, bool]) -> Iterator[None]:
+    """Name the check in any refusal, and spell options and answers as keys of that check."""
     try:
-        yield
+        with running(ARGUMENTS.get(), keys):
+            yield
     except Question as asked:
         # As flags, the answers would change every other check too.
-        keys = [f"{meaning}: {_as_keys(way)}" for meaning, way in asked.answers.items()]
-        where = " Answer with these keys in the check." if keys else ""
-        details: Sequence[str] = [*asked.details, *keys]
-        raise Question(
-            f"In the check {quote(name)}: {asked.question}{where}", {}, details
-        ) from None
+        ways = [f"{meaning}: {_as_keys(way)}" for meaning, way in asked.answers.items()]
+        where = " Answer with these keys in the check." if ways else ""
+        question = f"In the check {quote(name)}: {asked.question}{where}"
+        raise Question(question, {}, [*asked.details, *ways]) from None
     except InputError as error:
         raise InputError(f"In the check {quote(name)}: {error}") from None
 
 
 def _as_keys(options: Mapping[str, object]) -> str:
     return "; ".join(
-        f"no {key}" if value is None else f"{key} = {json.dumps(value, ensure_ascii=False)}"
-        for key, value in options.items()
+        f"no {key}" if value is None else as_key(key, value) for key, value in options.items()
     )

@@ -6,7 +6,7 @@ import json
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from rademacher.tables import table as tables
 from rademacher.tables.batch import Batch, check_size
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.frames import leaves
-from rademacher.tables.table import FOOT_ROWS, HEAD_ROWS, Table, changed
+from rademacher.tables.table import FOOT_ROWS, HEAD_ROWS, Table
 
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError)
 _ROWS_SAMPLED = 32
@@ -40,9 +40,16 @@ _TABLE_LOGS = {
 
 
 class Stored(NamedTuple):
+    """A Parquet or Feather file, and the columns that its folders' names give it."""
+
     file: File
     is_feather: bool
     partitions: dict[str, str]
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Report any failure inside as damage to this file."""
+        kind = "a Feather file" if self.is_feather else "a Parquet file"
+        return reporting_damage(self.file.name, kind)
 
     def scan(self) -> tuple[pl.LazyFrame, list[tuple[str, pl.Expr]]]:
         """Return the unread file, and each column's name with the expression that gives it."""
@@ -67,20 +74,16 @@ class _Slice(NamedTuple):
 def open_columnar(file: File) -> Table:
     """Return the parts of a Parquet or Feather file, or of an Arrow stream."""
     if file.read(0, 4) == _STREAM_MARK:
-        file = _stream_as_feather(file)
+        if not (raw := file.read()).endswith(_STREAM_END):
+            raise InputError(f"{file.name} is an Arrow stream that was cut short. Save it again.")
+        # A stream cannot be read in parts, and its copy as Feather can.
+        with reporting_damage(file.name, "a Feather file"):
+            pl.read_ipc_stream(raw).write_ipc(feather := io.BytesIO())
+        feather.seek(0)
+        file = temporary_copy(file, lambda: feather)
     start = file.read(0, 4)
     is_feather = start == b"ARRO" or (start != b"PAR1" and file.suffix != ".parquet")
-    return _source(file.name, [Stored(file, is_feather, {})])
-
-
-def _stream_as_feather(file: File) -> File:
-    """Return a copy that can be read in parts, as a stream cannot."""
-    if not (raw := file.read()).endswith(_STREAM_END):
-        raise InputError(f"{file.name} is an Arrow stream that was cut short. Save it again.")
-    with reading_of(Stored(file, True, {})):
-        pl.read_ipc_stream(raw).write_ipc(feather := io.BytesIO())
-    feather.seek(0)
-    return temporary_copy(file, lambda: feather)
+    return _table_of(file.name, [Stored(file, is_feather, {})])
 
 
 def open_folder(name: str) -> Table:
@@ -93,7 +96,7 @@ def open_folder(name: str) -> Table:
     if not files:
         raise InputError(f"{name} holds no Parquet file. Name other tables one by one.")
     _refuse_logged_table(name, files)
-    return _source(name, files)
+    return _table_of(name, files)
 
 
 def _refuse_logged_table(name: str, files: Sequence[Stored]) -> None:
@@ -123,7 +126,7 @@ def _tables_in(top: Path) -> Iterator[Path]:
             yield path
 
 
-def _source(name: str, files: Sequence[Stored]) -> Table:
+def _table_of(name: str, files: Sequence[Stored]) -> Table:
     slices = [each for stored in files for each in _slices(stored)]
     for one, other in pairwise(slices):
         if one.stored is not other.stored and (odd := set(one.names) ^ set(other.names)):
@@ -136,7 +139,7 @@ def _source(name: str, files: Sequence[Stored]) -> Table:
 
 
 def _slices(stored: Stored) -> list[_Slice]:
-    with reading_of(stored):
+    with stored.reading():
         scan, columns = stored.scan()
         rows, names = scan.select(pl.len()).collect().item(), tuple(name for name, _ in columns)
         width = _row_bytes(scan, rows)
@@ -169,11 +172,8 @@ def _row_bytes(scan: pl.LazyFrame, rows: int) -> int:
 
 
 def _load(part: _Slice, names: Sequence[str] | None) -> Batch:
-    with reading_of(part.stored):
-        has_changed = part.stored.file.has_changed()
-    if has_changed:
-        raise changed(part.stored.file.name)
-    with reading_of(part.stored):
+    part.stored.file.require_unchanged()
+    with part.stored.reading():
         scan, columns = part.stored.scan()
         if names is not None:
             by_name = dict(columns)
@@ -183,12 +183,9 @@ def _load(part: _Slice, names: Sequence[str] | None) -> Batch:
         frame = scan.slice(part.rows.start, len(part.rows)).select(wanted).collect()
         series = list(map(_with_far_dates_as_text, frame))
     origin = Origin(part.stored.file.name, "row", range(part.rows.start + 1, part.rows.stop + 1))
-    loaded = {name for name, _ in columns}
-    return Batch(
-        origin,
-        [Column(name, values, origin) for (name, _), values in zip(columns, series, strict=True)],
-        index=tuple(name for name in part.index_names if name in loaded),
-    )
+    loaded = [Column(name, each, origin) for (name, _), each in zip(columns, series, strict=True)]
+    index = tuple(name for name in part.index_names if names is None or name in names)
+    return Batch(origin, loaded, index=index)
 
 
 def _with_far_dates_as_text(values: pl.Series) -> pl.Series:
@@ -228,11 +225,10 @@ _SILENCE = _Silence()
 
 
 @contextmanager
-def reading_of(stored: Stored) -> Iterator[None]:
+def reporting_damage(source: str, kind: str) -> Iterator[None]:
     """Turn polars' failures into one error, without the text that a panic prints."""
     with _SILENCE if works_for_main_thread() else nullcontext():
         try:
             yield
         except _ERRORS as error:
-            kind = "a Feather file" if stored.is_feather else "a Parquet file"
-            raise damaged(stored.file.name, kind, error) from None
+            raise damaged(source, kind, error) from None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,18 +12,18 @@ import polars as pl
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, Question, counted, listing, quote
+from rademacher.core.flags import as_given, option
 from rademacher.core.measure import Measure
 from rademacher.core.options import UNBOUNDED
 from rademacher.core.scores import Scores
 from rademacher.io.logs.search import Logs
 from rademacher.io.open import Opened, open_input
 from rademacher.io.scores import cells_in, read_scores
-from rademacher.io.trials import with_tried_answers
-from rademacher.tables.arrange import Cells, arrange
+from rademacher.io.trials import with_tried_options
+from rademacher.tables.arrange import Arranged, arrange
 from rademacher.tables.declarations import Demands
 from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.pairs import Asked
 
 # The range is checked afterwards, as a cost outside it has another way out than a score.
 _AS_COSTS = ReadOptions(better="lower", bounds=UNBOUNDED, rows="examples", allow_repeats=True)
@@ -45,6 +46,8 @@ def read_costed(
     """
     if isinstance(cost, str) and isinstance(data, Scores):
         raise InputError("Scores have no column of costs. Give cost as a table of its own.")
+    if isinstance(cost, Real):
+        raise InputError("cost takes a column's name or a table. Give a budget as afford=.")
     if not isinstance(cost, str):
         cost = _table_of_costs(cost, options)
     if isinstance(data, Scores):
@@ -52,27 +55,22 @@ def read_costed(
         return Costed(scores, _beside_scores(scores, cost, largest))
     opened, options = open_input(data, options)
     read = partial(_costed_in, opened, cost, largest, demands)
-    return with_tried_answers(read, [opened], options, Asked())
+    return with_tried_options(read, opened, options)
 
 
 def _costed_in(
-    opened: Opened,
-    cost: str | Cells,
-    largest: float,
-    demands: Demands,
-    options: ReadOptions,
-    _: Asked,
+    opened: Opened, cost: str | Arranged, largest: float, demands: Demands, options: ReadOptions
 ) -> Costed:
-    _refuse_designs(options.cluster, options.per, options.proxy, options.count)
+    _refuse_designs(options, count=options.count)
     cells = cells_in(opened, demands, options)
     scores = finish(cells).scores
     if isinstance(cost, str):
         is_log = isinstance(opened, Logs)
         cost = _metric(opened, cost, cells, options) if is_log else _column(cost, cells)
-    values = _matched(cost, cells.names, _ids(cells), len(cells.planes["scores"]), largest)
+    values = _matched(cost, cells.names, _ids(cells), len(cells.arrays["scores"]), largest)
     if cells.tries is not None:
         values = np.where(np.asarray(cells.tries), values, 0.0)
-    is_dropped = np.isnan(np.asarray(cells.planes["scores"])) & (cells.options.missing == "drop")
+    is_dropped = np.isnan(np.asarray(cells.arrays["scores"])) & (cells.options.missing == "drop")
     is_gap = np.isnan(values) & ~is_dropped.any(axis=1, keepdims=True)
     if is_gap.any() and cells.options.missing in (None, "refuse"):
         answers = {f"Count each as the largest, {largest:g}": {"missing": "worst"}}
@@ -82,7 +80,7 @@ def _costed_in(
     averaging = {name: getattr(cells.options, name) for name in _AVERAGING}
     priced = replace(
         cells,
-        planes={"scores": values},
+        arrays={"scores": values},
         measure=_mean_like(cells.measure),
         options=ReadOptions(better="lower", bounds=(0, largest), **averaging),
     )
@@ -93,12 +91,10 @@ def _costed_in(
     return Costed(scores, replace(costs, filled=int(is_gap.sum()), notes=tuple(notes), borrow=True))
 
 
-def _beside_scores(scores: Scores, cost: Cells, largest: float) -> Scores:
+def _beside_scores(scores: Scores, cost: Arranged, largest: float) -> Scores:
     """Return the costs of scores that are already arranged."""
     measure = scores.measure
-    _refuse_designs(
-        measure.cluster, measure.per, measure.proxy, measure.has_only_accuracies or None
-    )
+    _refuse_designs(measure, count=measure.has_only_accuracies or None)
     values = _matched(cost, scores.names, scores.ids, scores.n, largest)
     if (is_gap := np.isnan(values)).any():
         raise InputError(f"{_gap_problem(is_gap, scores.names, scores.ids)} Fill them in.")
@@ -113,19 +109,20 @@ def _beside_scores(scores: Scores, cost: Cells, largest: float) -> Scores:
     )
 
 
-def _refuse_designs(cluster: object, per: object, proxy: object, count: object) -> None:
-    reason = "with cost, which needs each example's own score. For related rows, use group"
-    checks.unused(reason, cluster=cluster, per=per, proxy=proxy, count=count)
-
-
-def _mean_like(measure: Measure) -> Measure:
-    """Return a plain mean that weighs any strata as the scores do."""
-    return Measure(
-        strata=measure.strata, weights=measure.weights, stratum_names=measure.stratum_names
+def _refuse_designs(design: ReadOptions | Measure, count: object) -> None:
+    reason = (
+        f"with {as_given('cost')}, which needs each example's own score. For related rows, "
+        f"use {option('group')}"
     )
+    checks.unused(reason, cluster=design.cluster, per=design.per, proxy=design.proxy, count=count)
 
 
-def _table_of_costs(table: Any, options: ReadOptions) -> Cells:
+def _mean_like(like: Measure) -> Measure:
+    """Return a plain mean that weighs any strata as the scores do."""
+    return Measure(strata=like.strata, weights=like.weights, stratum_names=like.stratum_names)
+
+
+def _table_of_costs(table: Any, options: ReadOptions) -> Arranged:
     if isinstance(table, Scores):
         ids = {} if table.ids is None else {"id": table.ids}
         table = ids | dict(zip(table.names, np.asarray(table.values).T, strict=True))
@@ -135,37 +132,40 @@ def _table_of_costs(table: Any, options: ReadOptions) -> Cells:
     return cells_in(opened, Demands(), own)
 
 
-def _column(name: str, cells: Cells) -> Cells:
+def _column(name: str, cells: Arranged) -> Arranged:
     """Arrange another column of the tables in place of their scores."""
     tables = []
     for each in cells.inputs:
         if len(each.roles.scores) > 1:
             raise InputError(
                 f"{each.table.name} has several columns of scores, so one column cannot hold their "
-                "costs. Name one with --score, and in a long table the candidates with "
-                "--candidate. In Python, cost can also be a table with a column for each."
+                f"costs. Name one with {option('score')}, and in a long table the candidates with "
+                f"{option('candidate')}. In Python, cost can also be a table with a column for "
+                "each."
             )
         if (own := each.table.head.column(name).name) in each.roles.columns:
-            raise InputError(f"Column {quote(own)} has another role. Give cost one of its own.")
+            raise InputError(
+                f"Column {quote(own)} has another role. Give {as_given('cost')} one of its own."
+            )
         roles = replace(each.roles, scores=(own,), companions={}, spare=())
         tables.append(replace(each, roles=roles))
     return replace(arrange(tables, _AS_COSTS, Measure()), names=cells.names)
 
 
-def _metric(logs: Opened, name: str, cells: Cells, options: ReadOptions) -> Cells:
+def _metric(logs: Opened, name: str, cells: Arranged, options: ReadOptions) -> Arranged:
     """Arrange another metric of the logs, on the tasks that have scores."""
     where = (*(options.where or ()), *(f"task!={t}" for t in cells.provenance.unscored_tasks))
     kept = replace(_AS_COSTS, where=where, exclude=options.exclude, filter=options.filter)
     return cells_in(logs, Demands(), replace(kept, metric=name, missing="drop"))
 
 
-def _ids(cells: Cells) -> pl.Series | None:
+def _ids(cells: Arranged) -> pl.Series | None:
     ids = cells.examples.get("id")
-    return None if ids is None else ids.levels.gather(ids.codes)
+    return None if ids is None else ids.labels()
 
 
 def _matched(
-    cost: Cells, names: Sequence[str], ids: pl.Series | None, n: int, largest: float
+    cost: Arranged, names: Sequence[str], ids: pl.Series | None, n: int, largest: float
 ) -> FloatArray:
     """Return the costs in the order of the scores' names and ids, with NaN where there is none."""
     if absent := [quote(name) for name in names if name not in cost.names]:
@@ -174,7 +174,7 @@ def _matched(
             f"{listing(list(map(quote, cost.names)))}. Give each candidate's costs under its name."
         )
     rows, columns = _rows_of(_ids(cost), ids, cost, n), list(map(cost.names.index, names))
-    values = np.asarray(cost.planes["scores"], dtype=np.float64)
+    values = np.asarray(cost.arrays["scores"], dtype=np.float64)
     if cost.tries is not None:
         values = np.where(np.asarray(cost.tries), values, np.nan)
     values = np.where(rows[:, None] < 0, np.nan, values[np.ix_(rows, columns)])
@@ -182,14 +182,14 @@ def _matched(
         raise InputError(
             f"{cost.place(int(rows[row]), columns[column])}: the cost {values[row, column]:.12g} "
             f"is outside the declared range, 0 to {largest:.12g}. No cost can be negative, and "
-            "--largest (largest=) must be the most that any example could cost."
+            f"{option('largest')} must be the most that any example could cost."
         )
     return values
 
 
-def _rows_of(own: pl.Series | None, wanted: pl.Series | None, cost: Cells, n: int) -> Any:
+def _rows_of(own: pl.Series | None, wanted: pl.Series | None, cost: Arranged, n: int) -> Any:
     """Return the row of the costs for each row of the scores, or -1. Repeats pair up in order."""
-    if own is None and wanted is None and len(cost.planes["scores"]) == n:
+    if own is None and wanted is None and len(cost.arrays["scores"]) == n:
         return np.arange(n)
     if own is None or wanted is None:
         raise InputError(

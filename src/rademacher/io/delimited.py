@@ -18,9 +18,9 @@ from rademacher.io.grid import HEAD_ROWS, Header, Row, commonest, extent, find_h
 from rademacher.tables import cells
 from rademacher.tables import table as tables
 from rademacher.tables.batch import Batch
-from rademacher.tables.table import Table, changed
+from rademacher.tables.table import Table
 
-LONGEST_CELL = 10_000_000
+_LONGEST_CELL = 10_000_000
 _HEAD_BYTES = 2**22
 # In a tie the comma loses, since it may be a decimal mark.
 _SEPARATORS = "\t;|,"
@@ -47,8 +47,7 @@ class RowParser:
     def read(self, file: File, lines: _Lines, names: Sequence[str] | None) -> Batch | None:
         """Return some columns of one part of a file."""
         raw = file.read(lines.start, lines.size)
-        if file.has_changed():
-            raise changed(file.name)
+        file.require_unchanged()
         return self.parse(raw, lines.number, names)
 
     def parse(self, raw: bytes, first: int, names: Sequence[str] | None = None) -> Batch | None:
@@ -57,10 +56,15 @@ class RowParser:
             return self.header.table(body, range(first, first + len(body)), names)
         source = self.header.origin.source
         text = io.StringIO(decode(raw, source), newline="\n").readlines()
-        rows = list(self._whole(split_rows(text, self.separator, source, first)))
-        columns = zip(*(fields for _, fields in rows), strict=True)
+        width, rows = len(self.header.names), {}
+        for number, fields, _ in split_rows(text, self.separator, source, first):
+            if (fields and fields[0].strip()) or extent(fields):
+                rows[number] = self.header.fitted(number, fields)
+            elif width == 1:  # Between the values of a single column, a blank line is a gap.
+                rows[number] = [""]
+        columns = zip(*rows.values(), strict=True)
         body = pl.DataFrame([pl.Series(str(j), each, pl.String) for j, each in enumerate(columns)])
-        return self.header.table(body, [number for number, _ in rows], names)
+        return self.header.table(body, list(rows), names)
 
     def _plain_rows(self, raw: bytes) -> pl.DataFrame | None:
         """Parse with polars, if every line is one full row with no quotes.
@@ -85,38 +89,22 @@ class RowParser:
         has_blank = len(suspects) and len(suspects.filter(pl.all_horizontal(is_blank)))
         return body if len(body) == lines and not has_blank else None
 
-    def _whole(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """Skip blank rows, and give the others one field for each of the header's."""
-        width = len(self.header.names)
-        for number, fields in rows:
-            # Between the values of a single column, a blank line is a missing value.
-            if not (fields and fields[0].strip()) and not extent(fields):
-                yield from [(number, [""])] if width == 1 else []
-            else:
-                yield number, fields if len(fields) == width else self.header.fitted(number, fields)
-
 
 def open_delimited(file: File) -> Table:
     """Settle the separator and the header, and find where the parts begin."""
     file = as_utf_8(file)
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
     with file.path.open("rb") as stream:
         top = stream.read(_HEAD_BYTES) + _line(stream, file.name)
         lines = io.StringIO(decode(top, file.name), newline="\n").readlines()
         separator, notes = find_separator(lines, file.name)
         stream.seek(0)
-        rows = split_rows(_text_lines(stream, file.name), separator, file.name, 1)
-        head = list(islice((row for row in rows if extent(row[1])), HEAD_ROWS))
-        header = find_header(head, file.name, "line")
+        rows = split_rows(_text_lines(stream, file.name), separator, file.name)
+        header = find_header(rows, file.name, "line")
         header = replace(header, notes=header.notes + notes)
-
         stream.seek(0)
-        reader = csv.reader(
-            _text_lines(stream, file.name), delimiter=separator, skipinitialspace=True
-        )
-        while reader.line_num < header.number:
-            next(reader)
-        parts = list(_cut(stream, file, separator, reader.line_num + 1))
+        for _ in range(header.last_line):
+            _line(stream, file.name)
+        parts = list(_cut(stream, file, separator, header.last_line + 1))
     marks = usual_marks(separator)
     reading = partial(RowParser(header, separator).read, file)
     if len(parts) == 1 and (table := reading(parts[0], None)) is not None:
@@ -132,6 +120,8 @@ def usual_marks(separator: str | None) -> frozenset[str]:
 
 def find_separator(lines: list[str], source: str) -> tuple[str, tuple[str, ...]]:
     """Choose what splits the most rows alike. A sniffer would be misled by a title."""
+    # Every reader of delimited text starts here.
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
 
     def fit(separator: str) -> int:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -192,7 +182,7 @@ def _text_lines(stream: BinaryIO, source: str) -> Iterator[str]:
         yield decode(line, source)
 
 
-def split_rows(lines: Iterable[str], separator: str, source: str, first: int) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], separator: str, source: str, first: int = 1) -> Iterator[Row]:
     """Yield each row, with the spaces that lead its cells."""
     record: list[str] = []
 
@@ -213,7 +203,7 @@ def split_rows(lines: Iterable[str], separator: str, source: str, first: int) ->
                 if len(written) == len(fields):
                     pairs = zip(written, fields, strict=True)
                     fields = [own if own.lstrip(" ") == field else field for own, field in pairs]
-            yield number, fields
+            yield Row(number, fields, "".join(record))
             number += len(record)
             record.clear()
     except csv.Error as error:

@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from rademacher.core.errors import InputError, quote
 from rademacher.core.files import drafts_of, write_files
+from rademacher.core.flags import as_given
 
 LOCK_SECONDS = 10.0
 
@@ -23,7 +24,7 @@ class DurableFile:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if not isinstance(path, str | os.PathLike) or not os.fspath(path):
-            raise InputError(f"state must be the path of a file, not {quote(path)}.")
+            raise InputError(f"{as_given('state')} must be the path of a file, not {quote(path)}.")
         self.name = os.fspath(path)
         # Fixed now, so that a later change of folder cannot move it, and links lead to one lock.
         self.path = Path(os.path.realpath(os.path.expanduser(path)))

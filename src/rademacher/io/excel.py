@@ -4,14 +4,15 @@ from dataclasses import replace
 from itertools import compress
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.io.files import File, damaged
-from rademacher.io.grid import read_grid
-from rademacher.io.workbook_survey import SheetFacts, survey
-from rademacher.tables import cells
+from rademacher.io.grid import Row, find_header
+from rademacher.io.workbook_survey import SheetFacts, Survey
 from rademacher.tables.batch import Batch, check_size
+from rademacher.tables.cells import is_value
 from rademacher.tables.column import Column
 from rademacher.tables.units import in_percent
 
@@ -22,7 +23,7 @@ _DURATION = r"^PT(-?[0-9]{1,9}\.[0-9]+)S$"
 def read_workbook(file: File) -> Batch:
     """Return the table on a workbook's only visible sheet that holds more than text."""
     raw, source = file.read(), file.name
-    facts = survey(raw, source)
+    facts = Survey(raw, source).sheets
     try:
         book = fastexcel.read_excel(raw)
         sheets = [
@@ -30,7 +31,8 @@ def read_workbook(file: File) -> Batch:
             for name in book.sheet_names
         ]
         sheets = [sheet for sheet in sheets if sheet.visible == "visible"]
-        _refuse_formulas([sheet.name for sheet in sheets], facts, source)
+        for sheet in sheets:
+            facts[sheet.name].require_calculated(f"{source}, sheet {quote(sheet.name)}")
         sheets = [sheet for sheet in sheets if sheet.width]
         if not sheets:
             raise InputError(f"{source} is empty.")
@@ -50,7 +52,7 @@ def read_workbook(file: File) -> Batch:
         exact = pl.DataFrame(list(map(_unrounded, texts, numbers.to_polars())))
     except fastexcel.FastExcelError as error:
         raise damaged(source, "an Excel workbook", error) from None
-    table = read_grid(_as_shown(exact, facts[sheets[0].name]), source)
+    table = _table_in(_as_shown(exact, facts[sheets[0].name]), source)
     table = replace(table, columns=list(map(_with_durations, table.columns)))
     if not passed_over:
         return table
@@ -58,19 +60,24 @@ def read_workbook(file: File) -> Batch:
     return replace(table, notes=(*table.notes, note))
 
 
-def _refuse_formulas(sheets: list[str], facts: dict[str, SheetFacts], source: str) -> None:
-    for name in sheets:
-        if (cell := facts[name].uncalculated) is not None:
-            raise InputError(
-                f"{source}, sheet {quote(name)}, cell {cell} has a formula that was "
-                "never calculated. Write values in place of formulas, or recalculate the whole "
-                "workbook in a spreadsheet program and save it."
-            )
+def _table_in(grid: pl.DataFrame, source: str) -> Batch:
+    """Return the table in a sheet of text, whose first row is row 1."""
+    blank = grid.select(pl.all_horizontal(pl.all().str.strip_chars() == ""))
+    filled = np.flatnonzero(~blank.to_series().to_numpy())
+    header = find_header(
+        (Row(at + 1, list(grid.row(at))) for at in map(int, filled)), source, "row"
+    )
+    rows = filled[filled >= header.number]
+    if len(header.names) == 1 and len(rows):
+        rows = np.arange(header.number, rows[-1] + 1)  # In a single column, a blank is a gap.
+    if (table := header.table(grid[rows], rows + 1, None)) is None:
+        raise InputError(f"{source} has no rows of data.")
+    return table
 
 
 def _has_values(sheet: fastexcel.ExcelSheet) -> bool:
     texts = (text.drop_nulls().str.strip_chars() for text in sheet.to_polars())
-    return any(cell and cells.is_value(cell) for text in texts for cell in text)
+    return any(cell and is_value(cell) for text in texts for cell in text)
 
 
 def _unrounded(text: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -88,13 +95,8 @@ def _as_shown(grid: pl.DataFrame, facts: SheetFacts) -> pl.DataFrame:
     for column, rows in facts.percent_rows.items():
         text, places = columns[column - facts.first_column], [row - 1 for row in rows]
         numbers = text[places].cast(pl.Float64, strict=False).fill_nan(None)
-        text.scatter(
-            places,
-            [
-                cell if x is None else in_percent(x)
-                for cell, x in zip(text[places], numbers, strict=True)
-            ],
-        )
+        pairs = zip(text[places], numbers, strict=True)
+        text.scatter(places, [cell if x is None else in_percent(x) for cell, x in pairs])
     return pl.DataFrame(columns)
 
 

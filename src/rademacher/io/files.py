@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from rademacher.core.errors import InputError, quote
+from rademacher.tables.table import changed
 
 MOST_UNPACKED = 2**32
 MOST_BYTES_WHOLE = 2**30
@@ -56,23 +57,22 @@ class File:
             raise InputError(
                 f"{self.name} is over the limit of 1 GiB for its format. Save it as Parquet or CSV."
             )
-        try:
-            with self.path.open("rb") as stream:
-                stream.seek(start)
-                return stream.read(size)
-        except OSError as error:
-            raise unreadable(self.name, error) from None
+        with reading(self.name), self.path.open("rb") as stream:
+            stream.seek(start)
+            return stream.read(size)
 
     @property
     def size(self) -> int:
         """The number of bytes."""
         return self.path.stat().st_size
 
-    def has_changed(self) -> bool:
-        """Whether its size or time of writing differs from when this was first asked."""
-        status = self.path.stat()
+    def require_unchanged(self) -> None:
+        """Refuse a file whose size or time of writing differs from when this was first called."""
+        with reading(self.name):
+            status = self.path.stat()
         stamp = (status.st_size, status.st_mtime_ns)
-        return stamp != vars(self).setdefault("_stamp", stamp)
+        if stamp != vars(self).setdefault("_stamp", stamp):
+            raise changed(self.name)
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker's copy must not delete the folder, and its own file may have another time.
@@ -135,7 +135,7 @@ def encoding_of(file: File) -> str:
 
     match = from_bytes(sample, cp_isolation=["utf_16", "cp1252"], threshold=1.0).best()
     if match is None or "\0" in str(match):
-        raise not_text(file.name)
+        raise _not_text(file.name)
     return match.encoding
 
 
@@ -154,17 +154,23 @@ def decode(raw: bytes, source: str) -> str:
     try:
         return raw.decode()
     except UnicodeDecodeError:
-        raise not_text(source) from None
+        raise _not_text(source) from None
 
 
-def not_text(source: str) -> InputError:
-    """Return the error for a file in no known encoding."""
+def _not_text(source: str) -> InputError:
     return InputError(f"{source} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
 
 
-def unreadable(source: str, error: OSError) -> InputError:
-    """Return the error for a file that the system will not give."""
-    return InputError(f"{source} cannot be read: {error.strerror or error}. Check the path.")
+@contextmanager
+def reading(source: str) -> Iterator[None]:
+    """Name the source if the system will not give it, or its text cannot be decoded."""
+    try:
+        yield
+    except OSError as error:
+        reason = error.strerror or error
+        raise InputError(f"{source} cannot be read: {reason}. Check the path.") from None
+    except UnicodeError:
+        raise _not_text(source) from None
 
 
 def damaged(source: str, kind: str, error: BaseException) -> InputError:
@@ -195,11 +201,6 @@ def temporary_copy(file: File, opening: _Opening) -> File:
 
 def _blocks(source: str, opening: _Opening) -> Iterator[bytes]:
     """Yield a stream's bytes. Only a failure to read them is blamed on the source."""
-    try:
-        with opening() as stream:
-            while block := stream.read(_BLOCK):
-                yield block.encode() if isinstance(block, str) else block
-    except OSError as error:
-        raise unreadable(source, error) from None
-    except UnicodeError:
-        raise not_text(source) from None
+    with reading(source), opening() as stream:
+        while block := stream.read(_BLOCK):
+            yield block.encode() if isinstance(block, str) else block

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,13 +17,19 @@ from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.identifiers import names_an_id
 
-Row = tuple[int, list[str]]
-"""A row's number in the file, and its cells."""
-
 HEAD_ROWS = 50
 _FEWEST_TELLING_ROWS = 5
 _VERDICT = r"(?i)^(pass(ed)?|fail(ed)?|(in)?correct)$"
+_RUNS = f"{words.MODEL}|{words.CANDIDATE}"
 _LEVEL = r"(?i)seed|run|trial|fold|repeat|epoch|shots?|metric|level(_\d)?"
+
+
+class Row(NamedTuple):
+    """A row's number in the file, its cells, and the lines that it was written in."""
+
+    number: int
+    fields: list[str]
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,10 +40,13 @@ class Header:
     number: int
     names: tuple[str, ...]
     notes: tuple[str, ...]
+    last_line: int = 0
+    """Further down than `number` if a name holds a line break."""
 
     def fitted(self, number: int, fields: list[str]) -> list[str]:
         """Return a row with one field for each name, or refuse one that is ragged."""
-        width = len(self.names)
+        if len(fields) == (width := len(self.names)):
+            return fields
         if len(fields) < extent(self.names) or extent(fields) > width:
             raise InputError(
                 f"{self.origin.source}, line {number} has {counted(len(fields), 'field')}, but the "
@@ -58,21 +69,22 @@ class Header:
         return Batch(origin, [c for c in columns if c.name], self.notes).select(names)
 
 
-def find_header(head: Sequence[Row], source: str, unit: str) -> Header:
+def find_header(rows: Iterable[Row], source: str, unit: str) -> Header:
     """Return the first row that reaches the table's right edge, as a title does not."""
-    filled = [(number, fields) for number, fields in head if extent(fields)]
+    filled = list(islice((row for row in rows if extent(row.fields)), HEAD_ROWS))
     if not filled:
         raise InputError(f"{source} is empty.")
-    edge, _ = commonest(extent(fields) for _, fields in filled)
-    start = next(
-        (i for i, (_, row) in enumerate(filled) if extent(row) >= edge and not is_comment(row)), 0
-    )
-    number, names = filled[start][0], [name.strip() for name in filled[start][1]]
+    edge, _ = commonest(extent(row.fields) for row in filled)
+    fit = [extent(row.fields) >= edge and not _is_comment(row.fields) for row in filled]
+    start = fit.index(True) if any(fit) else 0
+    number, fields, text = filled[start]
+    names = [name.strip() for name in fields]
     check_size(source, 1, len(names))
     notes = (f"Skipped {counted(start, unit)} above the header of {source}.",) if start else ()
-    header = Header(Origin(source, unit, is_written=True), number, tuple(names), notes)
+    last_line = number + text.removesuffix("\n").count("\n")
+    header = Header(Origin(source, unit, is_written=True), number, tuple(names), notes, last_line)
 
-    body = [fields + [""] * len(names) for _, fields in filled[start + 1 :]]
+    body = [row.fields + [""] * len(names) for row in filled[start + 1 :]]
     texts = (pl.Series([row[j] for row in body], dtype=pl.String) for j in range(len(names)))
     columns = {j: Column(names[j], text, header.origin) for j, text in enumerate(texts)}
     used = {j: column for j, column in columns.items() if column.name or not column.is_empty}
@@ -84,9 +96,9 @@ def find_header(head: Sequence[Row], source: str, unit: str) -> Header:
         )
     if _has_second_header(body):
         raise InputError(
-            f"{source}, {unit} {filled[start + 1][0]} looks like a second row of column names, as "
-            "from a pandas MultiIndex. Join the names in one row, such as a_0 and a_1, or move the "
-            "row down if it is an example."
+            f"{source}, {unit} {filled[start + 1].number} looks like a second row of column names, "
+            "as from a pandas MultiIndex. Join the names in one row, such as a_0 and a_1, or move "
+            "the row down if it is an example."
         )
     for place, (j, column) in enumerate(used.items()):
         if not column.name and place > 0 and not column.is_text:
@@ -95,29 +107,12 @@ def find_header(head: Sequence[Row], source: str, unit: str) -> Header:
     return replace(header, names=tuple(names))
 
 
-def read_grid(grid: pl.DataFrame, source: str) -> Batch:
-    """Return the table in a sheet of text, whose first row is row 1."""
-    blank = grid.select(pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == ""))
-    filled = np.flatnonzero(~blank.to_series().to_numpy())
-    top = grid[filled[:HEAD_ROWS]].fill_null("").iter_rows()
-    header = find_header(
-        [(int(at) + 1, list(r)) for at, r in zip(filled, top, strict=False)], source, "row"
-    )
-    rows = filled[filled >= header.number]
-    if len(header.names) == 1 and len(rows):
-        rows = np.arange(header.number, rows[-1] + 1)  # In a single column, a blank is a gap.
-    table = header.table(grid[rows], rows + 1, None)
-    if table is None:
-        raise InputError(f"{source} has no rows of data.")
-    return table
-
-
 def extent(fields: Sequence[str]) -> int:
     """Count the fields up to the last one that is filled."""
     return next((j for j in range(len(fields), 0, -1) if fields[j - 1].strip()), 0)
 
 
-def is_comment(fields: Sequence[str]) -> bool:
+def _is_comment(fields: Sequence[str]) -> bool:
     """Whether a row is a remark such as "# seed=1, n=2". "#" and "# id" can be names."""
     return fields[0].startswith("#") and any(mark in "".join(fields) for mark in "=:")
 
@@ -145,10 +140,6 @@ def _has_second_header(body: Sequence[Sequence[str]]) -> bool:
     return counts_up and not re.search(r"\d", level)
 
 
-def _names_rows(name: str) -> bool:
-    return names_an_id(name) or words.is_named(f"{words.MODEL}|{words.CANDIDATE}", name)
-
-
 def _is_data(columns: Sequence[Column]) -> bool:
     """Whether the supposed header is really the first row of values."""
     numeric = []
@@ -161,7 +152,7 @@ def _is_data(columns: Sequence[Column]) -> bool:
             return False
         if cells.is_value(column.name):
             numeric.append(column)
-        elif _names_rows(column.name) or not column.is_text:
+        elif names_an_id(column.name) or words.is_named(_RUNS, column.name) or not column.is_text:
             return False
     numeric = [column for column in numeric if column.name]
     if not numeric:

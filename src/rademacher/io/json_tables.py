@@ -2,7 +2,7 @@
 
 import json
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from rademacher.core import cluster, matrix
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, quote
 from rademacher.io.files import File, as_utf_8, decode
-from rademacher.io.json_text import parse_json
+from rademacher.io.json_text import is_json, parse_json
 from rademacher.tables import table as tables
 from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import Column, Origin
@@ -25,16 +25,13 @@ MOST_BYTES = 2**26
 _MOST_BYTES_KEPT = 2**32
 _DECODER = json.JSONDecoder(object_pairs_hook=without_repeats)
 
+_Records = dict[int, dict[str, object]]
+
 
 class _Lines(NamedTuple):
     start: int
     size: int
     first_line: int
-
-
-class _Parsed(NamedTuple):
-    lines: list[int]
-    columns: dict[str, Array]
 
 
 def open_json(file: File) -> Table:
@@ -138,10 +135,7 @@ def _starts_with_record(file: File) -> bool:
     with file.path.open("rb") as stream:
         lines = filter(bytes.strip, iter(partial(stream.readline, MOST_BYTES), b""))
         first, has_more = next(lines, b""), any(lines)
-    try:
-        return has_more and isinstance(json.loads(first), dict)
-    except (ValueError, RecursionError):
-        return False
+    return has_more and first.lstrip().startswith(b"{") and is_json(first)
 
 
 def _open_lines(file: File) -> Table:
@@ -156,7 +150,7 @@ def _open_lines(file: File) -> Table:
             if len(rest) == MOST_BYTES:
                 raise _too_large(f"A line of {file.name}")
             lines = _Lines(stream.tell() - len(block), len(block), line)
-            records = dict(_records(file, lines))
+            records = records_in(block, file.name, line)
             own = dict.fromkeys(chain.from_iterable(records.values()))
             keys, rows, line = keys | own, rows + len(records), line + block.count(b"\n")
             check_size(file.name, 1, len(keys))
@@ -182,7 +176,7 @@ def _load(
 ) -> Batch | None:
     names = keys if names is None else names
     if isinstance(part, _Lines):
-        records = dict(_records(file, part))
+        records = records_in(file.read(part.start, part.size), file.name, part.first_line)
         check_size(file.name, len(records), len(names))
         lines, columns = _as_columns(records, names)
     else:
@@ -195,24 +189,19 @@ def _load(
     return Batch(origin, [Column(name, columns.get(name, gaps), origin) for name in names])
 
 
-def _as_columns(records: dict[int, dict[str, object]], names: Iterable[str]) -> _Parsed:
+def _as_columns(records: _Records, names: Iterable[str]) -> tuple[list[int], dict[str, Array]]:
     columns = {name: cell_array([each.get(name) for each in records.values()]) for name in names}
-    return _Parsed(list(records), columns)
+    return list(records), columns
 
 
-def _records(file: File, part: _Lines) -> Iterator[tuple[int, dict[str, object]]]:
-    return records_in(file.read(part.start, part.size), file.name, part.first_line)
+def records_in(raw: bytes, source: str, first: int) -> _Records:
+    """Return the flattened record on each line of JSON Lines, by the line's number."""
 
+    def flat(line: str) -> dict[str, object]:
+        return flattened(_DECODER.decode(line))
 
-def records_in(raw: bytes, source: str, first: int) -> Iterator[tuple[int, dict[str, object]]]:
-    """Yield the flattened record on each line of JSON Lines, with the line's number."""
-    for number, line in enumerate(decode(raw, source).split("\n"), first):
-        if line.strip():
-            yield number, parse_json(line, f"{source}, line {number}", _flat_record)
-
-
-def _flat_record(line: str) -> dict[str, object]:
-    return flattened(_DECODER.decode(line))
+    lines = enumerate(decode(raw, source).split("\n"), first)
+    return {n: parse_json(line, f"{source}, line {n}", flat) for n, line in lines if line.strip()}
 
 
 def _too_large(what: str) -> InputError:

@@ -9,14 +9,14 @@ import numpy as np
 
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.flags import option
 from rademacher.io.logs.search import find_logs
 from rademacher.io.open import open_table
-from rademacher.io.spelling import class_numbers, plain_numbers, spelled
+from rademacher.io.spelling import as_feature, as_target
 from rademacher.tables import identifiers, summaries
 from rademacher.tables.batch import Batch
-from rademacher.tables.column import Column
-from rademacher.tables.folds import refuse_folds
 from rademacher.tables.options import ReadOptions
+from rademacher.tables.shapes import refuse_folds
 from rademacher.tables.table import Table
 from rademacher.tables.vocabulary import Expected, Vocabulary
 
@@ -61,7 +61,7 @@ def model_inputs(
     """
     table = open_table(rows, reading)
     truth = table.head.column(target).name
-    design = {option: table.head.column(name).name for option, name in design.items()}
+    design = {role: table.head.column(name).name for role, name in design.items()}
     beside, found = list(design.values()), None
     if beside:
         # Such a column is a feature only if the model cannot do without it.
@@ -76,10 +76,10 @@ def model_inputs(
     refuse_folds(table.head, reading)
     summaries.refuse_summary_row(table, [truth])
     batch = table.load(list(dict.fromkeys([truth, *used, *beside])))
-    columns = {option: batch.column(name) for option, name in design.items()}
-    for option, column in columns.items():
-        identifiers.require_labels(column, "stratum" if option == "strata" else option)
-    y = targets_for(model, batch.column(truth))
+    columns = {role: batch.column(name) for role, name in design.items()}
+    for role, column in columns.items():
+        identifiers.require_labels(column, "stratum" if role == "strata" else role)
+    y = as_target(model, batch.column(truth))
     X, remarks = inputs_for(model, vocabulary, batch, names)
     notes += remarks
     if unlabelled is not None:
@@ -96,9 +96,8 @@ def feature_names(
     """Choose columns by name if the model knows its own, and otherwise in file order; add notes."""
     skipped = {batch.column(name).name for name in exclude}
     if vocabulary.names is None:
-        return _in_file_order(
-            vocabulary, batch, skipped | {batch.column(id).name} if id else skipped
-        )
+        skipped |= {batch.column(id).name} if id else set()
+        return _in_file_order(vocabulary, batch, skipped)
     names: list[str | None] = []
     for own, expected in zip(vocabulary.names, vocabulary.columns, strict=True):
         name = own.strip()
@@ -134,7 +133,11 @@ def _in_file_order(
         raise InputError(" ".join([f"{batch.source} has no column to use as a feature.", *notes]))
     wanted = len(vocabulary.columns) or len(names)
     if wanted != len(names):
-        advice = "Leave out the others with exclude." if len(names) > wanted else "Add the rest."
+        advice = (
+            f"Leave out the others with {option('exclude')}."
+            if len(names) > wanted
+            else "Add the rest."
+        )
         count = (
             f"The model takes {counted(wanted, 'feature')}, and {batch.source} has "
             f"{len(names):,}: {chosen}."
@@ -157,7 +160,7 @@ def inputs_for(
         if name is None or (expected.kind == "unused" and name not in batch.names):
             arrays.append(np.zeros(batch.n))
             continue
-        values, remarks = spelled(batch.column(name), expected)
+        values, remarks = as_feature(batch.column(name), expected)
         arrays.append(values)
         notes += remarks
         if expected.kind == "numbers" and np.isnan(values).any():
@@ -187,12 +190,3 @@ def _refuse_unusable_gaps(model: Any, X: Any, batch: Batch, gaps: dict[int, list
                     f"{listing([f'column {quote(name)}' for name in names])}, and the model "
                     "cannot predict without it. Fill it in, or fit a pipeline with an imputer."
                 ) from None
-
-
-def targets_for(model: Any, column: Column) -> Array:
-    """Return y: the model's own classes where it has them, and numbers otherwise."""
-    if not hasattr(model, "classes_"):
-        plain_numbers(column)
-        return column.complete_numbers()
-    classes = np.asarray(model.classes_)
-    return classes[class_numbers(column, classes)]

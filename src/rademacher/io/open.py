@@ -11,15 +11,16 @@ import numpy as np
 
 from rademacher.core import checks, cluster
 from rademacher.core.errors import InputError, quote
+from rademacher.core.flags import as_given, option
 from rademacher.io.files import open_file
 from rademacher.io.logs.search import Logs, find_logs, refuse_streamed_log
 from rademacher.tables import independence, repeats, summaries
 from rademacher.tables.arrays import array_options, with_arrays
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column, Origin
-from rademacher.tables.folds import refuse_folds
 from rademacher.tables.frames import from_frame, plain_array
 from rademacher.tables.options import ReadOptions, is_array
+from rademacher.tables.shapes import refuse_folds
 from rademacher.tables.table import Table
 
 FilePath = str | os.PathLike[str]
@@ -44,7 +45,7 @@ def open_input(data: Any, options: ReadOptions) -> tuple[Opened, ReadOptions]:
         tables = [Table.of(batch)]
     checks.unused(_ONLY_FOR_LOGS, filter=options.filter)
     if options.label is None:
-        way_out = "For a metric such as f1, name the column of true labels with --label"
+        way_out = f"For a metric such as f1, name the column of true labels with {option('label')}"
         checks.unused(f"{_ONLY_FOR_LOGS}. {way_out}", metric=options.metric)
     return tables, options
 
@@ -121,16 +122,13 @@ def paths_in(data: Any, options: ReadOptions) -> list[str]:
     """Return the paths that data is, if it is any. Refuse arrays as options of files or Dask."""
     # Beside an array of labels, a list of words is predictions.
     is_named = is_path(data) and not is_array(options.label)
-    if is_named or cluster.is_dask(data) or _is_on_disk(data):
+    is_on_disk = isinstance(data, str | os.PathLike) or (
+        isinstance(data, list | tuple) and is_path(data) and all(map(os.path.isfile, data))
+    )
+    if is_named or is_on_disk or cluster.is_dask(data):
         way_out = "as an array with files or Dask. Put it in the table, and give its column's name"
         checks.unused(way_out, **array_options(options))
     return distinct_paths(data) if is_named else []
-
-
-def _is_on_disk(data: Any) -> bool:
-    if isinstance(data, list | tuple) and data:
-        return all(isinstance(each, str | os.PathLike) and os.path.isfile(each) for each in data)
-    return isinstance(data, str | os.PathLike)
 
 
 def distinct_paths(path: FilePath | Iterable[FilePath]) -> list[str]:
@@ -178,8 +176,8 @@ def _open_path(name: str) -> Table:
 def _refuse_cluster() -> None:
     if cluster.reads_files.get():
         raise InputError(
-            "scheduler cannot be used with input that cannot be read in parts. Give files or "
-            "folders of tables, which its workers can see."
+            f"{as_given('scheduler')} cannot be used with input that cannot be read in parts. Give "
+            "files or folders of tables, which its workers can see."
         )
 
 

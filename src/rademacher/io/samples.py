@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from rademacher.core import checks
+from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.flags import as_given, option
+from rademacher.core.options import DEFAULT_BOUNDS
 from rademacher.io.open import distinct_paths, is_path, open_table
 from rademacher.tables import identifiers, summaries
 from rademacher.tables.batch import Batch
@@ -20,11 +25,10 @@ from rademacher.tables.failures import (
 from rademacher.tables.features import feature_names
 from rademacher.tables.frames import as_column
 from rademacher.tables.held_runs import is_vector
-from rademacher.tables.options import ReadOptions
+from rademacher.tables.options import ReadOptions, as_names
 from rademacher.tables.pairs import SIDES, Asked, Names, choose_one, choose_two, path_names
 from rademacher.tables.repeats import note_on_repeats
-from rademacher.tables.sample_clusters import check_samples
-from rademacher.tables.samples import Sample, read_samples
+from rademacher.tables.samples import Sample, check_samples, read_samples
 from rademacher.tables.table import Table
 
 
@@ -39,17 +43,17 @@ class TimedRun:
     notes: tuple[str, ...] = ()
     is_logged_time: bool = False
     """Whether these are a log's latencies: plain numbers, but known to be seconds."""
-    examples: frozenset[str] = frozenset()
-    """The ids of the examples that were timed, where the input has them."""
+    examples: Sequence[Array] = ()
+    """Batches of hashed ids of the examples that were timed, where the input has them."""
     is_column: bool = False
     """Whether it stands beside the other run in one table, whose rows may be examples."""
-    columns: tuple[str, ...] = ()
-    """The names of all the columns of its table."""
 
     def shares_examples(self, other: "TimedRun") -> bool:
-        """Whether both runs timed some example, so that they need not be independent."""
-        is_beside = self.is_column and self.sample.n == other.sample.n
-        return is_beside or not self.examples.isdisjoint(other.examples)
+        """Whether both runs may have timed some example, so that they need not be independent."""
+        if self.examples and other.examples:
+            own, others = np.concatenate(self.examples), np.concatenate(other.examples)
+            return bool(pl.Series(own).is_in(pl.Series(others).implode()).any())
+        return self.is_column and self.sample.n == other.sample.n
 
 
 def read_two_samples(
@@ -63,19 +67,7 @@ def read_two_samples(
 ) -> list[TimedRun]:
     """Return the old run and the new: from two inputs, a wide table or a long one."""
     if other is not None:
-        names = _names_of(data, other, asked)
-        runs = [
-            _one_run(each, names[k], options, column, candidate, SIDES[k], asked.names[k])
-            for k, each in enumerate((data, other))
-        ]
-        require_declared_columns(options, [name for run in runs for name in run.columns])
-        if len({run.column.casefold() for run in runs if run.column}) > 1:
-            raise InputError(
-                f"The old run's values are in {quote(runs[0].column)}, and the new run's in "
-                f"{quote(runs[1].column)}. If that is one quantity, give both columns one name."
-            )
-        is_one_name = runs[0].name == runs[1].name
-        return [replace(run, name=names[k]) for k, run in enumerate(runs)] if is_one_name else runs
+        return _one_from_each((data, other), options, asked, column, candidate)
     if isinstance(data, Mapping) and data and not (column or candidate or options.given()):
         # Unlike a table's columns, these may differ in length.
         named = {str(name): values for name, values in data.items()}
@@ -89,38 +81,47 @@ def read_two_samples(
     if (candidate := _candidate_column(table, candidate)) is None:
         raise InputError(
             f"{table.name} is one table, so name the column that says which run each row is "
-            "from with --candidate. If each run has its own column, name them with --old and "
-            "--new in place of --column."
+            f"from with {option('candidate')}. If each run has its own column, name them with "
+            f"{option('old')} and {option('new')} in place of {option('column')}."
         )
     column = _value_column(table, options, column, candidate)
     old, new = (name and table.label_in(candidate, name) for name in asked.names)
     whose = f"Column {quote(candidate)} of {table.name}"
     two = choose_two(whose, _runs_in(table, candidate), Asked(old, new))
-    return [_read_run(table, options, name, column, candidate, name) for name in two]
+    return [_read_run(table, options, name, column, (candidate, name)) for name in two]
 
 
-def _one_run(
-    data: Any,
-    name: str,
-    options: ReadOptions,
-    column: str | None,
-    candidate: str | None,
-    side: str,
-    asked: str | None,
-) -> TimedRun:
-    if not is_path(data) and is_vector(data):
-        unused = {"column": column, "candidate": candidate, side: asked, **options.given()}
-        checks.unused("with a list of values, only with a table", **unused)
-        return _of_vector(data, name)
-    table = open_table(data, options)
-    candidate = _candidate_column(table, candidate)
-    column = _value_column(table, options, column, candidate)
-    if candidate is None:
-        checks.unused("with two inputs, unless candidate names a column of runs", **{side: asked})
-        return _read_run(table, options, name, column)
-    spelled = asked and table.label_in(candidate, asked)
-    label = choose_one(table.name, _runs_in(table, candidate), side, spelled, None)
-    return _read_run(table, options, spelled or name, column, candidate, label)
+def _one_from_each(
+    inputs: Sequence[Any], options: ReadOptions, asked: Asked, column: str | None, by: str | None
+) -> list[TimedRun]:
+    """Return a run from each of two inputs. `by` names a column of runs."""
+    names, runs, titles = _names_of(inputs[0], inputs[1], asked), [], list[str]()
+    for data, name, side, wanted in zip(inputs, names, SIDES, asked.names, strict=True):
+        if not is_path(data) and is_vector(data):
+            unused = {"column": column, "candidate": by, side: wanted, **options.given()}
+            checks.unused("with a list of values, only with a table", **unused)
+            runs.append(_of_vector(data, name))
+            continue
+        table = open_table(data, options)
+        titles += table.head.names
+        candidate = _candidate_column(table, by)
+        values = _value_column(table, options, column, candidate)
+        if candidate is None:
+            reason = f"with two inputs, unless {option('candidate')} names a column of runs"
+            checks.unused(reason, **{side: wanted})
+            runs.append(_read_run(table, options, name, values))
+        else:
+            spelled = wanted and table.label_in(candidate, wanted)
+            label = choose_one(table.name, _runs_in(table, candidate), side, spelled, None)
+            runs.append(_read_run(table, options, spelled or name, values, (candidate, label)))
+    require_declared_columns(options, titles)
+    if len({run.column.casefold() for run in runs if run.column}) > 1:
+        raise InputError(
+            f"The old run's values are in {quote(runs[0].column)}, and the new run's in "
+            f"{quote(runs[1].column)}. If that is one quantity, give both columns one name."
+        )
+    is_one_name = runs[0].name == runs[1].name
+    return [replace(run, name=names[k]) for k, run in enumerate(runs)] if is_one_name else runs
 
 
 def _runs_in(table: Table, candidate: str) -> list[str]:
@@ -129,19 +130,14 @@ def _runs_in(table: Table, candidate: str) -> list[str]:
 
 
 def _read_run(
-    table: Table,
-    options: ReadOptions,
-    name: str,
-    column: str,
-    candidate: str | None = None,
-    label: str = "",
+    table: Table, options: ReadOptions, name: str, column: str, only: tuple[str, str] | None = None
 ) -> TimedRun:
-    """Read a column, or the rows of it that have one label in the column of runs."""
-    by = [] if candidate is None else [candidate]
+    """Read a column. `only` is the column of runs, and the label of the rows to read."""
+    by = [] if only is None else [only[0]]
     summaries.refuse_summary_row(table, [column])
     failing = failed_labels(table, [column, *by], options) | _crashes(table, column)
-    notes = (*table.notes, *note_on_repeats(table, column, by))
-    own = table if candidate is None else table.keeping(candidate, [label])
+    notes = (*table.notes, *note_on_repeats(table, column, by, options.id))
+    own = table if only is None else table.keeping(only[0], [only[1]])
     (sample,) = read_samples(own, column, failing=failing, allow_repeats=options.allow_repeats)
     failures = tuple(
         Failures(title, count, sample.n, leaving_out(title, bad, set(table.levels(title)) - {*bad}))
@@ -152,33 +148,33 @@ def _read_run(
         raise InputError(
             f"Every request of {name} failed, by the column {quote(failures[0].column)} of "
             f"{table.name}, so it has no values to compare. If that column does not record "
-            "failures, give it to --not-failures."
+            f"failures, name it with {option('not_failures')}."
         )
     successes = own
     for title, bad in failing.items():
         successes = successes.keeping(title, bad, is_wanted=False)
     notes += check_samples(successes, column, None, [sample], options)
-    ids = _example_ids(table, [column, *by])
-    examples = frozenset(() if ids is None else own.levels(ids))
+    ids = _id_columns(table, options, [column, *by])
+    examples = [each for title in ids for each in own.map(partial(_hashed_ids, title), [title])]
     is_logged_time = table.log is not None and column == "latency"
-    return TimedRun(
-        name,
-        sample,
-        column,
-        failures,
-        notes,
-        is_logged_time,
-        examples,
-        columns=tuple(table.head.names),
-    )
+    return TimedRun(name, sample, column, failures, notes, is_logged_time, examples)
 
 
-def _example_ids(table: Table, used: Sequence[str]) -> str | None:
-    """Return the column that names examples. A bare "id" may only count rows."""
+def _id_columns(table: Table, options: ReadOptions, used: Sequence[str]) -> list[str]:
+    """Return the column by which a gate on scores would pair runs, and any that name examples.
+
+    Row numbers count too: they cannot be told from ids, and the mistake only widens a limit.
+    """
     if table.log is not None:
-        return "id" if table.log.has_examples else None
-    names = (name for name in table.head.names if name not in used and name.casefold() != "id")
-    return next(filter(identifiers.names_example_ids, names), None)
+        return ["id"] if table.log.has_examples else []
+    if options.id is not None:
+        return [table.head.column(options.id).name]
+    found = [each.name for each in identifiers.id_columns(table.head, used, DEFAULT_BOUNDS)]
+    return [*found[:1], *filter(identifiers.names_example_ids, found[1:])]
+
+
+def _hashed_ids(column: str, batch: Batch) -> Array:
+    return batch.column(column).coded.levels.hash().to_numpy()
 
 
 def _crashes(table: Table, column: str) -> dict[str, list[str]]:
@@ -189,8 +185,8 @@ def _crashes(table: Table, column: str) -> dict[str, list[str]]:
         return {"score": [""]} if "" in table.levels("score") else {}
     if table.log.has_crashes:
         raise InputError(
-            f"In {table.name}, some attempts ended in an error. Name a score with --metric, whose "
-            "gaps tell which."
+            f"In {table.name}, some attempts ended in an error. Name a score with "
+            f"{option('metric')}, whose gaps tell which."
         )
     return {}
 
@@ -203,8 +199,9 @@ def _two_columns(table: Table, options: ReadOptions, asked: Asked) -> Names:
         if len(names := list(dict.fromkeys([*numeric, *names]))) != 2:
             raise InputError(
                 f"{table.name} has {counted(len(names), 'column')} of numbers: "
-                f"{listing(list(map(quote, names)))}. Name the two runs' columns with --old and "
-                "--new; or the values with --column, and the column of runs with --candidate."
+                f"{listing(list(map(quote, names)))}. Name the two runs' columns with "
+                f"{option('old')} and {option('new')}; or the values with {option('column')}, and "
+                f"the column of runs with {option('candidate')}."
             )
     return choose_two(table.name, names, Asked(old, new))
 
@@ -240,20 +237,22 @@ def _value_column(
     if column is not None or table.log is not None:
         name = table.head.column("latency" if column is None else column).name
         if name == candidate:
-            raise InputError(f"column and candidate are both {quote(name)}. Name two columns.")
+            both = f"{as_given('column')} and {as_given('candidate')}"
+            raise InputError(f"{both} are both {quote(name)}. Name two columns.")
         return name
     others = [*filter(None, [candidate]), *_not_values(table, options)]
     if len(names := feature_names(table, exclude=others)[0]) > 1:
         raise InputError(
             f"{table.name} has several columns of numbers: {listing(list(map(quote, names)))}. "
-            "Name one with --column."
+            f"Name one with {option('column')}."
         )
     return names[0]
 
 
 def _not_values(table: Table, options: ReadOptions) -> list[str]:
-    """Return the columns that mark failures, or that were said not to."""
-    return [*failed_labels(table, (), options), *filter(table.has, options.not_failures or ())]
+    """Return the columns that mark failures, or that were said not to, or to hold ids."""
+    named = [*(options.not_failures or ()), *as_names(options.id)]
+    return [*failed_labels(table, (), options), *filter(table.has, named)]
 
 
 def _names_of(old: Any, new: Any, asked: Asked) -> Names:
@@ -263,8 +262,5 @@ def _names_of(old: Any, new: Any, asked: Asked) -> Names:
         # One file may hold both runs, but only under two names.
         return path_names(*(distinct_paths(paths) if asked.old == asked.new else paths)) or SIDES
     one, other = (getattr(each, "name", None) for each in (old, new))
-    return (
-        (one, other)
-        if isinstance(one, str) and isinstance(other, str) and "" != one != other != ""
-        else SIDES
-    )
+    are_named = isinstance(one, str) and isinstance(other, str) and one and other
+    return (str(one), str(other)) if are_named and one != other else SIDES

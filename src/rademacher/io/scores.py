@@ -8,21 +8,21 @@ import numpy as np
 
 from rademacher.core import checks, cluster, matrix
 from rademacher.core.errors import InputError, counted
+from rademacher.core.flags import as_given, option
 from rademacher.core.measure import Measure
 from rademacher.core.options import UNBOUNDED
 from rademacher.core.scores import Scores
 from rademacher.io.logs.search import Logs
 from rademacher.io.open import Opened, is_path, open_input
-from rademacher.io.trials import with_tried_answers
+from rademacher.io.trials import with_tried_options
 from rademacher.tables import independence
-from rademacher.tables.arrange import Cells, arrange
+from rademacher.tables.arrange import Arranged, arrange
 from rademacher.tables.arrays import array_options, as_one_row
 from rademacher.tables.declarations import Demands
 from rademacher.tables.finish import finish
 from rademacher.tables.frames import is_labelled, plain_array
 from rademacher.tables.measures import asked_measure, declared_by_metric
 from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, takes
-from rademacher.tables.pairs import Asked
 from rademacher.tables.score_tables import score_tables
 
 
@@ -89,7 +89,7 @@ def read_scores(
     """
     demands = Demands(needs_range, is_gate, is_sample)
     is_array = not (is_path(data) or is_labelled(data) or cluster.is_dask(data))
-    given = with_range(data, options, needs_range).given()
+    given = with_range(options, needs_range or isinstance(data, Scores)).given()
     declared = {name: value for name, value in given.items() if name != "allow_repeats"}
     if isinstance(data, Scores):
         has_design = bool(array_options(options))
@@ -100,29 +100,31 @@ def read_scores(
         scores = _accuracies_in(open_input(as_one_row(data), options)[0], options)
     else:
         opened, options = open_input(data, options)
-        return with_tried_answers(partial(_scores_in, opened, demands), [opened], options, Asked())
+        return with_tried_options(partial(_scores_in, opened, demands), opened, options)
     demands.check(scores.provenance, scores.better, scores.names, options)
     return independence.checked(scores, options) if is_sample else scores
 
 
-def _scores_in(opened: Opened, demands: Demands, options: ReadOptions, _: Asked) -> Scores:
+def _scores_in(opened: Opened, demands: Demands, options: ReadOptions) -> Scores:
     if options.count is not None:
         return _accuracies_in(opened, options)
     return finish(cells_in(opened, demands, options), is_sample=demands.is_sample).scores
 
 
 def cells_in(
-    opened: Opened, demands: Demands, options: ReadOptions, *, keeps_tries: bool = False
-) -> Cells:
+    opened: Opened, demands: Demands, options: ReadOptions, *, tries_stay_rows: bool = False
+) -> Arranged:
     """Return every candidate's scores side by side, with their gaps, from an open input."""
-    options = with_range(opened, options, demands.needs_range)
+    options = with_range(options, demands.needs_range)
     if isinstance(opened, Logs):
         from rademacher.io.logs import runs_to_read, to_table
 
         cells = to_table.arrange_logs(runs_to_read.all_candidates(opened, options), options)
     else:
         measure, options = measure_of(options)
-        cells = arrange(score_tables(opened, options), options, measure, keeps_tries=keeps_tries)
+        cells = arrange(
+            score_tables(opened, options), options, measure, tries_stay_rows=tries_stay_rows
+        )
     demands.check(cells.provenance, cells.options.better or "higher", cells.names, options)
     return cells
 
@@ -130,13 +132,16 @@ def cells_in(
 def measure_of(options: ReadOptions) -> tuple[Measure, ReadOptions]:
     """Return what is to be measured, and the options with the range and direction that it fixes."""
     if options.candidate is not None and len(options.score or ()) != 1:
-        raise InputError("A long table needs both candidate and score: one column for each.")
+        raise InputError(
+            f"A long table needs both {option('candidate')} and {option('score')}, with one column "
+            "for each."
+        )
     return asked_measure(options), replace(options, **declared_by_metric(options))
 
 
-def with_range(data: Any, options: ReadOptions, needs_range: bool) -> ReadOptions:
+def with_range(options: ReadOptions, needs_range: bool) -> ReadOptions:
     """Return the options, with the range left open where none is needed or given."""
-    has_range = isinstance(data, Scores) or options.given().keys() & {"label", "count", "bounds"}
+    has_range = options.given().keys() & {"label", "count", "bounds"}
     if needs_range or has_range or options.missing == "worst":
         return options
     return replace(options, bounds=UNBOUNDED)
@@ -146,9 +151,11 @@ def _accuracies_in(opened: Opened, options: ReadOptions) -> Scores:
     from rademacher.tables.accuracies import read_accuracies
 
     if isinstance(opened, Logs):
-        raise InputError("count cannot be used with evaluation logs, which list every example.")
+        raise InputError(
+            f"{as_given('count')} cannot be used with evaluation logs, which list every example."
+        )
     if len(opened) > 1:
-        raise InputError("With count, put the accuracies in one table.")
+        raise InputError(f"With {as_given('count')}, put the accuracies in one table.")
     return read_accuracies(opened[0].prepared(options), options)
 
 

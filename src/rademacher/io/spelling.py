@@ -17,11 +17,11 @@ _NUMBER_WORDS = {"true", "false", "inf", "infinity"}
 _INTEGER = re.compile(r"[+-]?[0-9]{1,30}")
 
 
-def spelled(column: Column, expected: Expected) -> tuple[Array, list[str]]:
+def as_feature(column: Column, expected: Expected) -> tuple[Array, list[str]]:
     """Return the column as the model takes it, and notes."""
     match expected.kind:
         case "numbers":
-            return plain_numbers(column), []
+            return _plain_numbers(column), []
         case "text":
             return _documents(column), []
         case "unused":
@@ -29,7 +29,7 @@ def spelled(column: Column, expected: Expected) -> tuple[Array, list[str]]:
     return _categories(column, expected)
 
 
-def plain_numbers(column: Column) -> Array:
+def _plain_numbers(column: Column) -> Array:
     """Return numbers, refusing words and percentages: only the user knows how they were coded."""
     written = column.verbatim()
     if written.dtype.kind in "iuf":
@@ -50,18 +50,20 @@ def _names_a_number(word: str) -> bool:
     return word.casefold() in _NUMBER_WORDS or any(map(math.isnan, cells.readings(word).values()))
 
 
-def class_numbers(column: Column, classes: Array) -> list[int]:
-    """Return each row's place among a classifier's classes."""
+def as_target(model: Any, column: Column) -> Array:
+    """Return y: the model's own classes where it has them, and numbers otherwise."""
+    if not hasattr(model, "classes_"):
+        _plain_numbers(column)
+        return column.complete_numbers()
+    classes = np.asarray(model.classes_)
     places = {label: place for place, label in enumerate(classes.tolist())}
-    found = []
-    for row, value in enumerate(_values(column, classes)):
-        if value not in places:
-            raise InputError(
-                f"{_cell(column, row)} is not among the model's classes, {_some(classes)}. "
-                "Write labels as they were for fitting."
-            )
-        found.append(places[value])
-    return found
+    found = [places.get(value) for value in _values(column, classes)]
+    if None in found:
+        raise InputError(
+            f"{_cell(column, found.index(None))} is not among the model's classes, "
+            f"{_some(classes)}. Write labels as they were for fitting."
+        )
+    return classes[np.array(found)]
 
 
 def _documents(column: Column) -> Array:
@@ -155,7 +157,7 @@ def _numeric_values(column: Column, categories: Array) -> list[Any]:
         }
     own = narrow | {value: value for value in known}
     values: list[Any] = []
-    for label, number in zip(column.labels(), plain_numbers(column).tolist(), strict=True):
+    for label, number in zip(column.labels(), _plain_numbers(column).tolist(), strict=True):
         value = int(label) if not floats and _INTEGER.fullmatch(label) else number
         values.append(None if math.isnan(number) else own.get(value, value))
     return values

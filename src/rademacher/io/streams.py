@@ -53,12 +53,13 @@ class Stream:
     def batches(self, data: Any, options: ReadOptions) -> Iterator[Batch]:
         """Yield the rows of a file, a pipe, an iterator or a table in memory."""
         name = os.fsdecode(data) if isinstance(data, str | os.PathLike) else None
-        is_pipe = name is not None and _is_pipe(name)
+        path = Path(os.path.expanduser(name or ""))
+        is_pipe = name == "-" or path.is_fifo() or path.is_char_device()
         if is_pipe or isinstance(data, Iterator):
             self.head_rows = min(_LIVE_HEAD_ROWS, self.patience())
         if isinstance(data, Iterator):
             yield from self._items(data)
-        elif name is not None and (is_pipe or _is_plain_text(name)):
+        elif name is not None and (is_pipe or _is_plain_text(name, path)):
             yield from self._lines(name)
         else:
             data = {"0": data} if _is_vector(data) else data
@@ -108,24 +109,22 @@ class Stream:
         """Return the parser that the first lines call for, the separator and the first line."""
 
         def parse_json(raw: bytes, first: int) -> Batch | None:
-            records = dict(records_in(raw, source, first))
+            records = records_in(raw, source, first)
             origin = Origin(source, "line", list(records))
             return from_records(list(records.values()), origin) if records else None
 
         if _is_json(top):
             return parse_json, None, 1
-        csv.field_size_limit(max(csv.field_size_limit(), delimited.LONGEST_CELL))
         first_lines = top.split(b"\n", self.head_rows + 1)[:-1]
         lines = [files.decode(line, source) + "\n" for line in first_lines]
         separator, notes = delimited.find_separator(lines, source)
         rows: list[grid.Row] = []
         with suppress(InputError):  # The last of these lines may end inside quotes.
-            rows.extend(islice(delimited.split_rows(lines, separator, source, 1), grid.HEAD_ROWS))
+            rows.extend(islice(delimited.split_rows(lines, separator, source), grid.HEAD_ROWS))
         header = grid.find_header(rows, source, "line")
         self.usual_marks = delimited.usual_marks(separator)
         self.notes += notes
-        below = header.number + 1 + "".join(dict(rows)[header.number]).count("\n")
-        return delimited.RowParser(header, separator).parse, separator, below
+        return delimited.RowParser(header, separator).parse, separator, header.last_line + 1
 
 
 def _record(item: Any) -> Mapping[Any, Any]:
@@ -148,14 +147,8 @@ def _is_vector(data: Any) -> bool:
     return getattr(data, "ndim", None) == 1
 
 
-def _is_pipe(name: str) -> bool:
-    path = Path(os.path.expanduser(name))
-    return name == "-" or path.is_fifo() or path.is_char_device()
-
-
-def _is_plain_text(name: str) -> bool:
+def _is_plain_text(name: str, path: Path) -> bool:
     """Whether a file is UTF-8 with line feeds, to which a writer may be adding."""
-    path = Path(os.path.expanduser(name))
     if path.suffix.lower() not in _TEXT_SUFFIXES or not path.is_file():
         return False
     start = files.File(name, path, path.suffix).read(0, _MOST_BYTES)
@@ -173,12 +166,12 @@ def _is_json(top: bytes) -> bool:
 def _blocks(name: str, source: str) -> Iterator[bytes]:
     """Yield bytes as they arrive, without waiting for a buffer to fill."""
     path = os.path.expanduser(name)
-    try:
-        with nullcontext(sys.stdin.buffer) if name == "-" else open(path, "rb") as stream:
-            while block := stream.read1(min(tables.BATCH_BYTES, _MOST_BYTES)):  # type: ignore[union-attr]
-                yield block
-    except OSError as error:
-        raise files.unreadable(source, error) from None
+    with (
+        files.reading(source),
+        nullcontext(sys.stdin.buffer) if name == "-" else open(path, "rb") as stream,
+    ):
+        while block := stream.read1(min(tables.BATCH_BYTES, _MOST_BYTES)):  # type: ignore[union-attr]
+            yield block
 
 
 def _require_short(raw: bytes, source: str) -> None:

@@ -15,7 +15,7 @@ from rademacher.tables.pairs import SIDES, Asked
 MOST_CELLS_TRIED = 5_000_000
 _CELLS_IN_AN_ATTEMPT = 50
 _MOST_ANSWERS = 8
-_MOST_QUESTIONS = 4
+_MOST_QUESTIONS = 5
 _OPTIONS = {each.name for each in fields(ReadOptions)}
 
 _Read = TypeVar("_Read")
@@ -30,16 +30,27 @@ def with_tried_answers(
     """Return `read(options, asked)`, or raise its question with only the answers that work.
 
     An answer that would meet another question is offered once with each answer to that one.
+    If none works, the question tells of the first fault that was met.
     """
     try:
         return read(options, asked)
     except Question as question:
         answers = {meaning: options.amended(way) for meaning, way in question.answers.items()}
         if sum(map(_cells, inputs)) <= MOST_CELLS_TRIED:
-            working = _working(read, options, asked, question, _MOST_QUESTIONS)
+            faults: list[str] = []
+            working = _working(read, options, asked, question, _MOST_QUESTIONS, faults)
             answers = dict(islice(working, _MOST_ANSWERS))
+            if faults and not answers:
+                question.question += f" The likeliest answer then meets this fault: {faults[0]}"
         question.answers = answers
         raise
+
+
+def with_tried_options(
+    read: Callable[[ReadOptions], _Read], opened: Opened, options: ReadOptions
+) -> _Read:
+    """Return `read(options)` for one input with no old and new run, trying any answers first."""
+    return with_tried_answers(lambda amended, _: read(amended), [opened], options, Asked())
 
 
 def _working(
@@ -48,6 +59,7 @@ def _working(
     asked: Asked,
     question: Question,
     depth: int,
+    faults: list[str],
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     for meaning, given in question.answers.items() if depth else ():
         way = options.amended(given)
@@ -56,12 +68,12 @@ def _working(
             amended = replace(options, **{name: way[name] for name in _OPTIONS & way.keys()})
             read(amended, named)
         except Question as next_question:
-            for more, rest in _working(read, amended, named, next_question, depth - 1):
+            for more, rest in _working(read, amended, named, next_question, depth - 1, faults):
                 # Insisting that all columns are candidates, only to name some, says nothing.
                 if not ("rows" in way and "score" in rest):
                     yield f"{meaning}. {more}", way | rest
-        except InputError:
-            continue
+        except InputError as fault:
+            faults.append(str(fault))
         else:
             yield meaning, way
 

@@ -3,25 +3,27 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from rademacher.core import checks, cluster
 from rademacher.core.errors import InputError
+from rademacher.core.flags import as_given
 from rademacher.core.scores import Scores
 from rademacher.io.logs.search import Logs
 from rademacher.io.open import Opened, distinct_paths, is_path, open_input, paths_in
 from rademacher.io.scores import cells_in, measure_of, read_scores, with_range
-from rademacher.io.trials import with_tried_answers
-from rademacher.tables import arms, held_runs
-from rademacher.tables.arrange import Cells, arrange
+from rademacher.io.trials import with_tried_answers, with_tried_options
+from rademacher.tables import held_runs, pairs
+from rademacher.tables.arrange import Arranged, arrange
 from rademacher.tables.column import Column
 from rademacher.tables.declarations import Demands
 from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.pairs import Asked, Names, choose_two, one_of_each, path_names, two_among
+from rademacher.tables.pairs import Asked, Names
 from rademacher.tables.roles import ScoreTable
 from rademacher.tables.score_tables import score_tables
-from rademacher.tables.table import Table
+
+_GATE = Demands(is_gate=True)
 
 _Read = TypeVar("_Read")
 
@@ -42,15 +44,77 @@ class Pair:
         return self.scores.names[self.old], self.scores.names[self.new]
 
 
-class _Runs(NamedTuple):
-    """The inputs of a comparison, once they are open."""
+@dataclass(frozen=True)
+class _Runs:
+    """The open inputs of a comparison, and how to read them."""
 
     opened: list[Opened]
+    options: ReadOptions
+    asked: Asked
     by: Sequence[str]
     paths: Names | None
     """What tells the two paths apart."""
     score: str | None
     """The name that two series share."""
+
+    def read(self, reader: Callable[["_Runs"], _Read]) -> _Read:
+        """Return `reader(self)`, or raise its question with only the answers that work."""
+
+        def with_answers(options: ReadOptions, asked: Asked) -> _Read:
+            return reader(replace(self, options=options, asked=asked))
+
+        return with_tried_answers(with_answers, self.opened, self.options, self.asked)
+
+    @property
+    def logs(self) -> list[Logs]:
+        return [each for each in self.opened if isinstance(each, Logs)]
+
+    def cells(
+        self, demands: Demands, *, tries_stay_rows: bool = False, repeats_are_tries: bool = False
+    ) -> tuple[Arranged, Names]:
+        """Return the two runs side by side, and their names."""
+        options = with_range(self.options, demands.needs_range)
+        if self.logs:
+            from rademacher.io.logs import runs_to_read, to_table
+
+            if len(self.logs) < len(self.opened):
+                raise InputError(
+                    f"{self.logs[0].source} holds evaluation logs, and the other input does not. "
+                    "Give logs for both runs, or tables for both."
+                )
+            chosen = runs_to_read.old_and_new(self.logs, options, self.asked, self.paths)
+            cells = to_table.arrange_logs(
+                chosen, options, self.by, needs_raw_tries=repeats_are_tries
+            )
+            names = cells.names[0], cells.names[1]
+        else:
+            measure, options = measure_of(options)
+            read, names = self.tables(options)
+            if repeats_are_tries:
+                read = [
+                    replace(each, roles=replace(each.roles, repeats_are_tries=True))
+                    for each in read
+                ]
+            cells = arrange(read, options, measure, tries_stay_rows=tries_stay_rows)
+        if self.score is not None:
+            cells = replace(cells, provenance=replace(cells.provenance, score=self.score))
+        demands.check(cells.provenance, cells.options.better or "higher", names, options)
+        return cells, names
+
+    def tables(
+        self, options: ReadOptions, *, are_arms: bool = False
+    ) -> tuple[list[ScoreTable], Names]:
+        """Return the tables that hold the two runs, and the runs' names."""
+        tables = [table for each in self.opened if isinstance(each, list) for table in each]
+        are_two, are_named = len(self.opened) == 2, all(self.asked.names)
+        if are_two and len(tables) > 2:
+            raise InputError("One of the two runs is several tables. Put its rows in one.")
+        read = score_tables(
+            tables, options, by=self.by, are_runs=are_two, are_named=are_named, are_arms=are_arms
+        )
+        if are_two:
+            return pairs.one_of_each(read, self.asked, self.paths)
+        return pairs.two_among(read, self.asked)
 
 
 def read_pair(
@@ -73,88 +137,81 @@ def read_pair(
     if other is not None and (isinstance(data, Scores) or isinstance(other, Scores)):
         data, other, options = held_runs.as_columns(data, other, options)
     if other is None and (isinstance(data, Scores) or options.count is not None):
-        what = "Scores" if options.count is None else "count"
+        what = "Scores" if options.count is None else as_given("count")
         checks.unused(f"with {what}. Give a table of examples that has the column", by=by or None)
         scores = read_scores(data, options, needs_range=needs_range, is_sample=is_sample)
         pair = _pair_among(scores, asked)
         demands.check(pair.scores.provenance, pair.scores.better, pair.names, options)
         return pair
-    runs, options, asked = _open_runs(data, other, options, asked, by)
-    return with_tried_answers(partial(_pair_in, runs, demands), runs.opened, options, asked)
+
+    def read(runs: _Runs) -> Pair:
+        cells, names = runs.cells(demands)
+        scores, columns = finish(cells, names, is_sample=is_sample)
+        return Pair(scores, scores.names.index(names[0]), scores.names.index(names[1]), columns)
+
+    return _open_runs(data, other, options, asked, by).read(read)
 
 
-def _pair_in(runs: _Runs, demands: Demands, options: ReadOptions, asked: Asked) -> Pair:
-    cells, names = _cells_of_runs(runs, demands, options, asked)
-    scores, columns = finish(cells, names, is_sample=demands.is_sample)
-    return Pair(scores, scores.names.index(names[0]), scores.names.index(names[1]), columns)
-
-
-def read_tries(data: Any, options: ReadOptions, asked: Asked | None) -> tuple[Cells, Sequence[str]]:
+def read_tries(
+    data: Any, options: ReadOptions, asked: Asked | None
+) -> tuple[Arranged, Sequence[str]]:
     """Return one cell for each evaluation, with its gaps, and the candidates' names.
 
     With `asked` this is for a gate, and the candidates are the old run and the new.
     """
     if asked is not None:
-        runs, options, asked = _open_runs(data, None, options, asked, ())
-        read = partial(_cells_of_runs, runs, Demands(is_gate=True), keeps_tries=True)
-        return with_tried_answers(read, runs.opened, options, asked)
+        runs = _open_runs(data, None, options, asked)
+        return runs.read(partial(_Runs.cells, demands=_GATE, tries_stay_rows=True))
     opened, options = open_input(data, options)
-
-    def read_all(options: ReadOptions, _: Asked) -> tuple[Cells, Sequence[str]]:
-        cells = cells_in(opened, Demands(is_gate=False), options, keeps_tries=True)
-        return cells, cells.names
-
-    return with_tried_answers(read_all, [opened], options, Asked())
+    read = partial(cells_in, opened, Demands(is_gate=False), tries_stay_rows=True)
+    cells = with_tried_options(read, opened, options)
+    return cells, cells.names
 
 
 def read_repeats(
-    data: Any, other: Any, options: ReadOptions, asked: Asked, then: Callable[[Cells], _Read]
+    data: Any, other: Any, options: ReadOptions, asked: Asked, then: Callable[[Arranged], _Read]
 ) -> tuple[_Read, Names]:
     """Return what `then` makes of two runs' cells, in which rows that share an id are tries."""
     if isinstance(data, Scores) or isinstance(other, Scores):
         raise InputError("Scores have lost their repeats. Give the tables or logs themselves.")
-    runs, options, asked = _open_runs(data, other, options, asked, ())
 
-    def read(options: ReadOptions, asked: Asked) -> tuple[_Read, Names]:
-        cells, names = _cells_of_runs(runs, Demands(is_gate=True), options, asked, has_tries=True)
+    def read(runs: _Runs) -> tuple[_Read, Names]:
+        cells, names = runs.cells(_GATE, repeats_are_tries=True)
         return then(cells), names
 
-    return with_tried_answers(read, runs.opened, options, asked)
+    return _open_runs(data, other, options, asked).read(read)
 
 
 def read_arms(data: Any, other: Any, options: ReadOptions, asked: Asked) -> list[Scores]:
     """Return the old run and the new, which scored different examples."""
     if isinstance(data, Scores) or isinstance(other, Scores):
         raise InputError("With unpaired, give the tables, logs or arrays, and not their Scores.")
-    runs, options, asked = _open_runs(data, other, options, asked, (), are_arms=True)
-    return with_tried_answers(partial(_arms_in, runs), runs.opened, options, asked)
+    return _open_runs(data, other, options, asked, are_arms=True).read(_arms_in)
 
 
-def _arms_in(runs: _Runs, options: ReadOptions, asked: Asked) -> list[Scores]:
-    demands = Demands(is_gate=True)
-    if logs := [each for each in runs.opened if isinstance(each, Logs)]:
+def _arms_in(runs: _Runs) -> list[Scores]:
+    options = runs.options
+    if runs.logs:
         from rademacher.io.logs import runs_to_read, to_table
 
         # Only side by side do logs show whether they were scored alike.
-        both, names = _cells_of_runs(runs, demands, options, asked)
-        chosen = runs_to_read.old_and_new(logs, options, asked, runs.paths)
+        both, names = runs.cells(_GATE)
+        chosen = runs_to_read.old_and_new(runs.logs, options, runs.asked, runs.paths)
         options = replace(options, metric=both.provenance.score, better=both.options.better)
         alone = (replace(chosen, candidates={name: chosen.candidates[name]}) for name in names)
-        two = [
-            replace(to_table.arrange_logs(each, options), provenance=both.provenance)
-            for each in alone
-        ]
+        two = [to_table.arrange_logs(each, options) for each in alone]
+        two = [replace(each, provenance=both.provenance) for each in two]
     else:
         measure, options = measure_of(options)
-        tables, names = _tables_of_runs(runs, options, asked, are_arms=True)
-        own = [arms.arm_table(tables, name) for name in names]
+        tables, names = runs.tables(options, are_arms=True)
+        own = [pairs.arm_table(tables, name) for name in names]
         columns = [each.roles.scores[0] for each in own]
         score = columns[0] if columns[0].casefold() == columns[1].casefold() else runs.score
         two = [arrange([each], options, measure) for each in own]
         two = [replace(each, provenance=replace(each.provenance, score=score)) for each in two]
         for each in two:
-            demands.check(each.provenance, options.better or "higher", names, options)
-    arms.refuse_shared(*two)
+            _GATE.check(each.provenance, options.better or "higher", names, options)
+    pairs.refuse_shared(*two)
     return [finish(each).scores for each in two]
 
 
@@ -163,10 +220,10 @@ def _open_runs(
     other: Any,
     options: ReadOptions,
     asked: Asked,
-    by: Sequence[str],
+    by: Sequence[str] = (),
     *,
     are_arms: bool = False,
-) -> tuple[_Runs, ReadOptions, Asked]:
+) -> _Runs:
     """Open one input that holds both runs, or one for each."""
     checks.unused("with two inputs. Put both accuracies in one table", count=options.count)
     data, other = (paths_in(each, options) or each for each in (data, other))
@@ -181,63 +238,14 @@ def _open_runs(
     elif any(in_memory):
         inputs[in_memory.index(True)] = held_runs.run_batch(inputs, in_memory.index(True))
     elif other is not None and is_path(data) and is_path(other) and len(data) == len(other) == 1:
-        paths = path_names(*distinct_paths(data + other))
-    return (
-        _Runs([open_input(each, options)[0] for each in inputs], by, paths, score),
-        options,
-        asked,
-    )
-
-
-def _cells_of_runs(
-    runs: _Runs,
-    demands: Demands,
-    options: ReadOptions,
-    asked: Asked,
-    *,
-    keeps_tries: bool = False,
-    has_tries: bool = False,
-) -> tuple[Cells, Names]:
-    opened, options = runs.opened, with_range(runs, options, demands.needs_range)
-    if logs := [each for each in opened if isinstance(each, Logs)]:
-        from rademacher.io.logs import runs_to_read, to_table
-
-        if len(logs) < len(opened):
-            raise InputError(
-                f"{logs[0].source} holds evaluation logs, and the other input does not. Give logs "
-                "for both runs, or tables for both."
-            )
-        chosen = runs_to_read.old_and_new(logs, options, asked, runs.paths)
-        cells = to_table.arrange_logs(chosen, options, runs.by, counts_tries=has_tries)
-        names = cells.names[0], cells.names[1]
-    else:
-        measure, options = measure_of(options)
-        read, names = _tables_of_runs(runs, options, asked)
-        if has_tries:
-            read = [replace(each, roles=replace(each.roles, has_tries=True)) for each in read]
-        cells = arrange(read, options, measure, keeps_tries=keeps_tries)
-    if runs.score is not None:
-        cells = replace(cells, provenance=replace(cells.provenance, score=runs.score))
-    demands.check(cells.provenance, cells.options.better or "higher", names, options)
-    return cells, names
-
-
-def _tables_of_runs(
-    runs: _Runs, options: ReadOptions, asked: Asked, *, are_arms: bool = False
-) -> tuple[list[ScoreTable], Names]:
-    opened, are_two = runs.opened, len(runs.opened) == 2
-    tables: list[Table] = [table for each in opened if isinstance(each, list) for table in each]
-    if len(opened) == 2 < len(tables):
-        raise InputError("One of the two runs is several tables. Put its rows in one.")
-    read = score_tables(
-        tables, options, by=runs.by, are_runs=are_two, are_named=all(asked.names), are_arms=are_arms
-    )
-    return one_of_each(read, asked, runs.paths) if are_two else two_among(read, asked)
+        paths = pairs.path_names(*distinct_paths(data + other))
+    opened = [open_input(each, options)[0] for each in inputs]
+    return _Runs(opened, options, asked, by, paths, score)
 
 
 def _pair_among(scores: Scores, asked: Asked) -> Pair:
     """Choose the two runs among scores that are already read."""
-    old, new = map(scores.names.index, choose_two("The input", scores.names, asked))
+    old, new = map(scores.names.index, pairs.choose_two("The input", scores.names, asked))
     best = scores.best_case
     if best is not None and all(
         bool((scores.values[:, k] == best[:, k]).all()) for k in (old, new)

@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 from xml.etree.ElementTree import Element, ParseError, iterparse
 from zipfile import BadZipFile, ZipFile
 
@@ -42,21 +42,6 @@ _SECONDS = {"D": 86_400, "H": 3600, "M": 60, "S": 1}
 _Result = Literal["absent", "placeholder", "calculated"]
 
 
-class _SheetCell(NamedTuple):
-    """A cell that holds a value or a formula. Rows and columns count from 1."""
-
-    sheet: str
-    row: int
-    column: int
-    is_percent: bool
-    result: _Result | None
-    """What is stored for the cell's formula, if it has one."""
-    seconds: float | None = None
-    """The length of time, if the cell is shown as one."""
-    characters: int = 0
-    """The text that the cell repeats. A row's first cell may count that of the whole row."""
-
-
 @dataclass
 class SheetFacts:
     """The extent, formulas and units of one sheet. Rows and columns count from 1."""
@@ -72,90 +57,111 @@ class SheetFacts:
     formulas: dict[tuple[int, _Result], int] = field(default_factory=dict)
     """The first row of a formula, by its column and its kind of result."""
 
-    @property
-    def uncalculated(self) -> str | None:
-        """A cell whose formula has no value. A 0 is real in a column that has other results."""
+    def require_calculated(self, source: str) -> None:
+        """Refuse a formula that has no value. A 0 is real in a column that has other results."""
         for (column, result), row in self.formulas.items():
-            is_real = result != "absent" and (column, "calculated") in self.formulas
-            if not is_real:
-                return f"{_letters(column)}{row}"
-        return None
+            if result == "absent" or (column, "calculated") not in self.formulas:
+                raise InputError(
+                    f"{source}, cell {_letters(column)}{row} has a formula that was never "
+                    "calculated. Write values in place of formulas, or recalculate the whole "
+                    "workbook in a spreadsheet program and save it."
+                )
 
 
-def survey(raw: bytes, source: str) -> dict[str, SheetFacts]:
-    """Refuse a workbook past the limits, or return the facts of each sheet."""
-    sheets: dict[str, SheetFacts] = defaultdict(SheetFacts)
-    characters = 0
-    for cell in _cells(raw, source):
-        if (characters := characters + cell.characters) > MOST_TEXT:
+class Survey:
+    """The facts of each sheet of a workbook. One that is past the limits is refused."""
+
+    def __init__(self, raw: bytes, source: str) -> None:
+        self.sheets: dict[str, SheetFacts] = defaultdict(SheetFacts)
+        self._source, self._characters = source, 0
+        if not raw.startswith(b"PK"):  # Only a zip archive holds XML.
+            return
+        try:
+            with ZipFile(io.BytesIO(raw)) as book:
+                parts = [p for p in book.infolist() if re.search(r"\.(xml|rels|bin)$", p.filename)]
+                if sum(part.file_size for part in parts) > MOST_BYTES:
+                    raise InputError(
+                        f"{source} unpacks to over {MOST_BYTES >> 20} MiB, the limit for a "
+                        f"workbook. Delete what is not needed, or {_INSTEAD}."
+                    )
+                read = self._read_ods if "content.xml" in book.namelist() else self._read_xlsx
+                read(book)
+        except InputError:
+            raise
+        except _DAMAGE as error:
+            raise damaged(source, "an Excel workbook", error) from None
+
+    def _count(self, facts: SheetFacts, row: int, column: int) -> None:
+        """Count a filled cell, and refuse the workbook if it is now past a limit."""
+        if self._characters > MOST_TEXT:
             raise InputError(
-                f"{source} has over {MOST_TEXT >> 20} MiB of text in its cells, the limit for a "
-                f"workbook. Delete the columns of long text, or {_INSTEAD}."
+                f"{self._source} has over {MOST_TEXT >> 20} MiB of text in its cells, the limit "
+                f"for a workbook. Delete the columns of long text, or {_INSTEAD}."
             )
-        facts = sheets[cell.sheet]
-        if cell.row > facts.height or cell.column > facts.width:
-            facts.height, facts.width = max(facts.height, cell.row), max(facts.width, cell.column)
-            if sum(each.height * each.width for each in sheets.values()) > MOST_CELLS:
+        facts.first_column = min(facts.first_column, column)
+        if row > facts.height or column > facts.width:
+            facts.height, facts.width = max(facts.height, row), max(facts.width, column)
+            if sum(each.height * each.width for each in self.sheets.values()) > MOST_CELLS:
                 raise InputError(
-                    f"{source} has a sheet that reaches column {_letters(facts.width)} and row "
-                    f"{facts.height:,}, which takes it over the limit of {MOST_CELLS:,} cells for "
-                    f"a workbook. Delete any stray cells out there, or {_INSTEAD}."
+                    f"{self._source} has a sheet that reaches column {_letters(facts.width)} and "
+                    f"row {facts.height:,}, which takes it over the limit of {MOST_CELLS:,} cells "
+                    f"for a workbook. Delete any stray cells out there, or {_INSTEAD}."
                 )
-        facts.first_column = min(facts.first_column, cell.column)
-        if cell.is_percent:
-            facts.percent_rows[cell.column].append(cell.row)
-        if cell.seconds is not None:
-            facts.seconds[cell.column][cell.row] = cell.seconds
-        if cell.result:
-            facts.formulas.setdefault((cell.column, cell.result), cell.row)
-    return sheets
 
+    def _read_xlsx(self, book: ZipFile) -> None:
+        # XlsxWriter stores 0 for each result, and leaves the calculation to whoever opens the file.
+        is_pending = any(
+            each.get("fullCalcOnLoad") in ("1", "true") or each.get("calcOnSave") in ("0", "false")
+            for each in _elements(book, "xl/workbook.xml", "calcPr")
+        )
+        links = _elements(book, "xl/_rels/workbook.xml.rels", "Relationship")
+        targets = {link.get("Id"): link.attrib["Target"].removeprefix("xl/") for link in links}
+        units = _units_of_styles(book)
+        sizes = [sum(map(len, s.itertext())) for s in _elements(book, "xl/sharedStrings.xml", "si")]
+        for sheet in map(_attributes, _elements(book, "xl/workbook.xml", "sheet")):
+            part = posixpath.join("xl", targets.get(sheet.get("id"), "")).lstrip("/")
+            facts, row = self.sheets[sheet["name"]], 0
+            for cells in _elements(book, part, "row"):
+                row = int(cells.get("r", row + 1))
+                shared = ("".join(cell.itertext()) for cell in cells if cell.get("t") == "s")
+                self._characters += sum(sizes[int(index)] for index in shared if index.strip())
+                for place, steps, cell in _notable_cells(cells, f"A{row}", units):
+                    letters = place.rstrip(string.digits)
+                    row, column = int(place[len(letters) :]), _column_number(letters) + steps
+                    self._count(facts, row, column)
+                    _note_cell(facts, row, column, cell, units.get(cell.get("s", "0")), is_pending)
 
-def _cells(raw: bytes, source: str) -> Iterator[_SheetCell]:
-    """Yield the cells that bear on the facts, of a workbook that is a zip archive of XML."""
-    if not raw.startswith(b"PK"):
-        return
-    try:
-        with ZipFile(io.BytesIO(raw)) as book:
-            parts = [p for p in book.infolist() if re.search(r"\.(xml|rels|bin)$", p.filename)]
-            if sum(part.file_size for part in parts) > MOST_BYTES:
-                raise InputError(
-                    f"{source} unpacks to over {MOST_BYTES >> 20} MiB, the limit for a workbook. "
-                    f"Delete what is not needed, or {_INSTEAD}."
-                )
-            yield from _ods_cells(book) if "content.xml" in book.namelist() else _xlsx_cells(book)
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise damaged(source, "an Excel workbook", error) from None
+    def _read_ods(self, book: ZipFile) -> None:
+        """Survey an OpenDocument file, in which a row or a cell may stand for many."""
+        sheet, rows = "", range(1)
+        with book.open("content.xml") as stream:
+            for event, element in iterparse(stream, ("start", "end")):
+                if (event, _local(element.tag)) == ("start", "table"):
+                    sheet, rows = _attributes(element).get("name", ""), range(1)
+                elif (event, _local(element.tag)) == ("end", "table-row"):
+                    rows = _following(rows, _attributes(element).get("number-rows-repeated"))
+                    self._read_ods_row(element, self.sheets[sheet], rows)
+                    element.clear()
 
-
-def _xlsx_cells(book: ZipFile) -> Iterator[_SheetCell]:
-    # XlsxWriter stores 0 for each result, and leaves the calculation to whoever opens the file.
-    is_pending = any(
-        each.get("fullCalcOnLoad") in ("1", "true") or each.get("calcOnSave") in ("0", "false")
-        for each in _elements(book, "xl/workbook.xml", "calcPr")
-    )
-    links = _elements(book, "xl/_rels/workbook.xml.rels", "Relationship")
-    targets = {link.get("Id"): link.attrib["Target"].removeprefix("xl/") for link in links}
-    units = _units_of_styles(book)
-    sizes = [sum(map(len, s.itertext())) for s in _elements(book, "xl/sharedStrings.xml", "si")]
-    for sheet in map(_attributes, _elements(book, "xl/workbook.xml", "sheet")):
-        part, row = posixpath.join("xl", targets.get(sheet.get("id"), "")).lstrip("/"), 0
-        for cells in _elements(book, part, "row"):
-            row = int(cells.get("r", row + 1))
-            shared = ("".join(cell.itertext()) for cell in cells if cell.get("t") == "s")
-            text = sum(sizes[int(index)] for index in shared if index.strip())
-            for place, steps, cell in _notable_cells(cells, f"A{row}", units):
-                letters = place.rstrip(string.digits)
-                row, column = int(place[len(letters) :]), _column_number(letters) + steps
-                held = {_local(child.tag): child.text for child in cell}
-                kind, value = cell.get("t", "n"), held.get("v") or ""
-                unit = units.get(cell.get("s", "0")) if kind == "n" and value else None
-                seconds = float(value) * _SECONDS["D"] if unit == "s" else None
-                result = _xlsx_result(held, kind, is_pending) if "f" in held else None
-                yield _SheetCell(sheet["name"], row, column, unit == "%", result, seconds, text)
-                text = 0
+    def _read_ods_row(self, cells: Element, facts: SheetFacts, rows: range) -> None:
+        columns = range(1)
+        for cell in cells:
+            given = _attributes(cell)
+            columns = _following(columns, given.get("number-columns-repeated"))
+            kind, has_value = given.get("value-type"), any(key.endswith("value") for key in given)
+            if not (has_value or kind or "formula" in given):
+                continue
+            text = sum(map(len, [*cell.itertext(), given.get("string-value", "")]))
+            self._characters += text * (rows.stop - rows.start) * (columns.stop - columns.start)
+            # The farthest first, so that too many are refused at once.
+            for column in reversed(columns):
+                self._count(facts, rows[-1], column)
+                if kind == "percentage":
+                    facts.percent_rows[column] += rows
+                if "time-value" in given:
+                    facts.seconds[column] |= dict.fromkeys(rows, _iso_seconds(given["time-value"]))
+                if "formula" in given and kind == "float" and not has_value:
+                    facts.formulas.setdefault((column, "absent"), rows[0])
 
 
 def _notable_cells(
@@ -178,12 +184,25 @@ def _notable_cells(
     return filled[:1] + inner + filled[1:][-1:]
 
 
-def _xlsx_result(held: dict[str, str | None], kind: str, is_pending: bool) -> _Result:
-    """Say what is stored for a formula. `held` has the text of each of its cell's elements."""
-    if held.get("v"):
-        return "placeholder" if is_pending and held["v"] == "0" and kind != "b" else "calculated"
+def _note_cell(
+    facts: SheetFacts, row: int, column: int, cell: Element, unit: Unit | None, is_pending: bool
+) -> None:
+    """Record an Excel cell's unit, and what is stored for its formula."""
+    held = {_local(child.tag): child.text for child in cell}
+    kind, value = cell.get("t", "n"), held.get("v")
+    if kind == "n" and value and unit == "%":
+        facts.percent_rows[column].append(row)
+    if kind == "n" and value and unit == "s":
+        facts.seconds[column][row] = float(value) * _SECONDS["D"]
+    if "f" not in held:
+        return
+    result: _Result = "absent"
+    if is_pending and value == "0" and kind != "b":
+        result = "placeholder"
     # Text may be calculated and empty, as from =IF(A1, 1, "").
-    return "calculated" if held.keys() & {"v", "is"} and kind in ("str", "inlineStr") else "absent"
+    elif value or (held.keys() & {"v", "is"} and kind in ("str", "inlineStr")):
+        result = "calculated"
+    facts.formulas.setdefault((column, result), row)
 
 
 def _units_of_styles(book: ZipFile) -> dict[str, Unit]:
@@ -199,37 +218,6 @@ def _units_of_styles(book: ZipFile) -> dict[str, Unit]:
         for number, code in enumerate(shown)
         if "%" in code or (re.search(r"[hs[]", code) and not re.search("[yd]", code))
     }
-
-
-def _ods_cells(book: ZipFile) -> Iterator[_SheetCell]:
-    """Yield the cells of an OpenDocument file, in which a row or a cell may stand for many."""
-    sheet, rows = "", range(1)
-    with book.open("content.xml") as stream:
-        for event, element in iterparse(stream, ("start", "end")):
-            if (event, _local(element.tag)) == ("start", "table"):
-                sheet, rows = _attributes(element).get("name", ""), range(1)
-            elif (event, _local(element.tag)) == ("end", "table-row"):
-                rows = _following(rows, _attributes(element).get("number-rows-repeated"))
-                yield from _ods_row(element, sheet, rows)
-                element.clear()
-
-
-def _ods_row(cells: Element, sheet: str, rows: range) -> Iterator[_SheetCell]:
-    columns = range(1)
-    for cell in cells:
-        given = _attributes(cell)
-        columns = _following(columns, given.get("number-columns-repeated"))
-        kind, has_value = given.get("value-type"), any(key.endswith("value") for key in given)
-        if not (has_value or kind or "formula" in given):
-            continue
-        is_absent = "formula" in given and kind == "float" and not has_value
-        result: _Result | None = "absent" if is_absent else None
-        text = sum(map(len, [*cell.itertext(), given.get("string-value", "")]))
-        seconds = _iso_seconds(given["time-value"]) if "time-value" in given else None
-        # The farthest first, so that too many are refused at once.
-        for row in reversed(rows):
-            for column in reversed(columns):
-                yield _SheetCell(sheet, row, column, kind == "percentage", result, seconds, text)
 
 
 def _iso_seconds(duration: str) -> float:

@@ -1,11 +1,10 @@
-"""What to tell the user about a weak certificate or suspicious rows. None of it is proved."""
+"""What to tell the user about a weak certificate. None of it is proved."""
 
-import numpy as np
+from collections.abc import Sequence
 
 from rademacher.core.budget import Certificate
 from rademacher.inequalities.binomial import clopper_pearson_upper
 from rademacher.models.fitted.observed import Observed
-from rademacher.models.fitted.training import Training
 from rademacher.models.result import ModelCertificate
 from rademacher.models.routes.twin import HELD_OUT_SHARE
 
@@ -13,35 +12,37 @@ from rademacher.models.routes.twin import HELD_OUT_SHARE
 _WEAK = 1.5
 _NO_BETTER = "The model does no better than a constant on these very rows."
 _MORE_ROWS = "More held-out rows would help."
-_TWIN = " To keep this very model, give fresh unlabelled rows, for the twin route."
 _COUNTERPARTS = {"recall": "precision", "specificity": "recall"}
 
 
 def advise(
-    observed: Observed, proofs: dict[str, Certificate[float]], *, delta: float
+    observed: Observed, proofs: dict[str, Certificate[float]], delta: float, offers: Sequence[str]
 ) -> tuple[str, ...]:
-    """Say why a bound is vacuous or weak, and what would help."""
+    """Say why a bound is vacuous or weak, and what would help. `offers` name other ways."""
+    baseline = float(observed.constant_losses.mean())
     name, best = min(proofs.items(), key=lambda item: item[1].high)
     empirical, n = float(observed.losses.mean()), len(observed.losses)
-    if empirical >= observed.baseline:
+    if empirical >= baseline:
         return (_NO_BETTER,)
     if name == "holdout":
-        return (_MORE_ROWS,) if best.high >= observed.baseline else ()
+        return (_MORE_ROWS,) if best.high >= baseline else ()
 
     # A twin's held-out error is the only unbiased guess at the truth; training loss flatters.
     guess = proofs["twin"].estimate if "twin" in proofs else empirical
     held = max(round(n * HELD_OUT_SHARE), 1)
     share = clopper_pearson_upper(held * guess / observed.ceiling, held, delta=delta)
     with_holdout = observed.ceiling * float(share)
-    if best.high < min(_WEAK * with_holdout, observed.baseline):
+    if best.high < min(_WEAK * with_holdout, baseline):
         return ()
     hope = "as a refitted twin's is" if "twin" in proofs else "as on these rows, which flatter it"
-    offer = _TWIN if observed.loss is None and "twin" not in proofs else ""
+    holding = (
+        f"Holding out {HELD_OUT_SHARE:.0%} from a new fit would certify about {with_holdout:.2g}, "
+        f"if its true loss is {guess:.2g}, {hope}."
+    )
     return (
         f"To allow for what the model could have memorised of {n:,} rows, the best route, {name}, "
         f"must add {best.high - empirical:.3g} to its loss on them.",
-        f'Holding out {HELD_OUT_SHARE:.0%}, as data="split" does in Python, would certify about '
-        f"{with_holdout:.2g}, if its true loss is {guess:.2g}, {hope}.{offer}",
+        " ".join([holding, *offers]),
     )
 
 
@@ -55,20 +56,3 @@ def advise_on_metric(result: ModelCertificate) -> tuple[str, ...]:
     sign = 1 if result.better == "higher" else -1
     is_beaten = result.baseline is not None and sign * (result.empirical - result.baseline) <= 1e-12
     return (_NO_BETTER if is_beaten else _MORE_ROWS,)
-
-
-def repeated_rows(fit: Training) -> tuple[str, ...]:
-    """Warn of rows that are copies of others, label included."""
-    pairs = np.column_stack(
-        [
-            fit.fingerprints,
-            np.unique(fit.observed.targets, return_inverse=True)[1].astype(np.uint64),
-        ]
-    )
-    repeats = len(pairs) - len(np.unique(pairs, axis=0))
-    if not repeats:
-        return ()
-    return (
-        f"Warning: {repeats:,} of the {len(pairs):,} rows are repeated. If they are duplicates "
-        "from oversampling or augmentation, and not independent draws, the bound does not hold.",
-    )

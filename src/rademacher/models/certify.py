@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from rademacher.complexity.randomness import Rng, resolve_seed
 from rademacher.core import checks, extras
-from rademacher.core.budget import Budget, Certificate
-from rademacher.core.errors import InputError, NoRoute
+from rademacher.core.errors import InputError
+from rademacher.core.flags import option
 from rademacher.core.options import (
     DEFAULT_DELTA,
     Better,
@@ -19,56 +19,22 @@ from rademacher.core.options import (
     ModelMethod,
     Weights,
 )
-from rademacher.core.progress import tracked
-from rademacher.core.scores import Scores
-from rademacher.inference.design import INDEPENDENT
-from rademacher.io.model_inputs import ModelInputs, is_logs, model_inputs
+from rademacher.io.model_inputs import is_logs, model_inputs
 from rademacher.io.open import is_path
-from rademacher.models.advice import repeated_rows
-from rademacher.models.fitted.observed import observe
+from rademacher.models.fitted.rows import refuse_dataset
 from rademacher.models.fitted.stream import is_stream, read_stream
-from rademacher.models.fitted.training import RouteOptions, Training, refuse_in_place_steps
 from rademacher.models.folds import certify_folds
-from rademacher.models.guards.copies import require_no_copies
-from rademacher.models.guards.related import Beside, Relations, find_relations
-from rademacher.models.holdout import ModelQuestion, certify_holdout
-from rademacher.models.many_classes import model_metric_name
-from rademacher.models.networks.trace import is_network
+from rademacher.models.guards.related import Beside, find_relations
+from rademacher.models.holdout import certify_holdout
+from rademacher.models.question import ROW_OPTIONS, MetricChoice, ModelQuestion, design_of_rows
 from rademacher.models.result import ModelCertificate
-from rademacher.models.risk_result import as_accuracy, loss_certificate, stating_cut
-from rademacher.models.routes import cell, classical, coded, occam, oob, shift, twin
-from rademacher.models.scoring import (
-    ROW_OPTIONS,
-    MetricChoice,
-    design_of_rows,
-    reader_options,
-    refuse_strays,
-)
 from rademacher.models.split import DEFAULT_SHARE, certify_split, columns_of
+from rademacher.models.training_rows import certify_training, only_held_out
 from rademacher.tables.independence import refuse_ids_as_strata
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, as_names, takes
 
 Method = Literal[ModelMethod, "bootstrap"]
 
-# Each route has applies(fit), certify(fit, budget), and uses(fit): the options that it reads.
-_ROUTES = {
-    "occam": occam,
-    "cell": cell,
-    "shift": shift,
-    "oob": oob,
-    "coded": coded,
-    "twin": twin,
-    "rademacher": classical,
-}
-_WAYS_OUT = (
-    'Use data="split", in Python, to fit a copy on some rows and certify it on the rest, or give '
-    'rows that the model has not seen, with data="holdout". A classifier that has seen every row '
-    "can be certified with fresh unlabelled rows, by the twin route."
-)
-_ONLY_HELD_OUT = (
-    'Give a hold-out, rows that the model has not seen, with data="holdout", or in Python use '
-    'data="split" to fit a copy on some of these rows.'
-)
 _ONLY_IN_PYTHON = (
     "This fits a new model, so it works only in Python, on rows in memory: "
     'rd.certify_model(estimator, X, y, data="{}"). On the command line, divide the file with '
@@ -149,13 +115,14 @@ def certify_model(
     delta : float, default 0.05
         The chance that the guarantee fails.
     require : float, optional
-        A gate: the true value must be certified to be at least this good.
+        A gate: the true value must be certified to be at least this good. Without `metric`, it
+        is a ceiling on the loss, which for a classifier is the error rate.
     tried : int, default 1
         The configurations, listed beforehand, from which this one was picked on these rows. A
         search that a split fits is free, and does not count. A split needs it for an estimator
         that is already fitted, as a search's `best_estimator_` is.
     unlabelled, refit, grid, weight_steps, input_norm : optional
-        RouteOptions of single routes for training rows, which docs/guides/routes.md describes.
+        Options of single routes for training rows, which docs/guides/routes.md describes.
     rng : int or numpy.random.Generator, optional
         A seed for the split, or any other random step. By default, a built-in one.
     id, where, decimal, filter : optional
@@ -189,6 +156,7 @@ def certify_model(
     checks.choice(data, "data", Data)
     reading = ReadOptions(**options)
     checks.choice(method, "method", Method)
+    refuse_dataset(X)
     if y is None and target is None and is_stream(X) and data != "holdout":
         raise InputError(f'Batches can only be a hold-out. For data="{data}", give X and y.')
     if data != "split":
@@ -206,7 +174,20 @@ def certify_model(
     if y is None and metric is not None and is_logs(X):
         # Evaluation logs have several scores, and there metric names the one to read.
         reading, metric = replace(reading, metric=str(metric)), None
-    refuse_strays(metric, loss=loss, bounds=bounds, positive=positive, better=better)
+    question = ModelQuestion(
+        metric=metric,
+        positive=positive,
+        better=better,
+        loss=loss,
+        bounds=bounds,
+        threshold=threshold,
+        method=method,
+        delta=delta,
+        require=require,
+        tried=tried,
+        seed=resolve_seed(rng),
+        allow_repeats=reading.allow_repeats,
+    )
     drawn = {"strata": strata, "weights": weights, "cluster": cluster, "largest": largest}
     drawn["group"] = group
     remarks: tuple[str, ...] = ()
@@ -217,7 +198,16 @@ def certify_model(
         X, y, columns, beside = columns_of(X, target, as_names(exclude), named, reading.id)
         drawn |= columns
     elif y is None:
-        read = _from_tables(model, X, unlabelled, reading, target, exclude, named)
+        if not isinstance(target, str):
+            raise InputError("Give the labels as y, or the name of their column as target.")
+        extras.require("sklearn")
+        extras.require("pandas")
+        from rademacher.models.fitted.vocabulary import vocabulary_of
+
+        words, skipped = vocabulary_of(model), as_names(exclude)
+        read = model_inputs(
+            model, words, X, unlabelled, reading, target=target, exclude=skipped, design=named
+        )
         X, y, unlabelled, remarks = read.X, read.y, read.unlabelled, read.notes
         drawn |= read.design
         beside = Beside(read.table, read.spare)
@@ -229,157 +219,42 @@ def certify_model(
         if isinstance(X, str | PathLike) or isinstance(unlabelled, str | PathLike):
             raise InputError("To read rows from a file, give target, a column's name, and no y.")
         beside = Beside.frame(X)
-    question = ModelQuestion(
-        metric=metric,
-        positive=positive,
-        better=better,
-        loss=loss,
-        bounds=bounds,
-        threshold=None if threshold is None else checks.number(threshold, "threshold"),
-        approximate=method == "bootstrap",
-        delta=delta,
-        require=require,
-        tried=tried,
-        seed=resolve_seed(rng),
-        allow_repeats=reading.allow_repeats,
-    )
     given = {"unlabelled": unlabelled, "refit": refit, "grid": grid}
     given |= {"weight_steps": weight_steps, "input_norm": input_norm}
 
     if data != "training":
         route = None if method in ("auto", "bootstrap") else method
-        checks.unused(f'with data="{data}"', method=route, **given)
+        checks.unused(f"with {option('data', data)}", method=route, **given)
     else:
-        checks.unused(f"on training rows. {_ONLY_HELD_OUT.removesuffix('.')}", **drawn)
+        checks.unused(f"on training rows. {only_held_out(model)}", **drawn)
     design = design_of_rows(X, **drawn)
-    asked = reader_options(metric, design, named, reading)
+    asked = _reader_options(question, design, named, reading)
     refuse_ids_as_strata(asked)
     can_name = target is not None and data != "training"
     relations = find_relations(beside, design, asked, can_name=can_name)
+    question = replace(question, design=design, relations=relations)
     if data == "split":
         share = checks.fraction(DEFAULT_SHARE if share is None else share, "share")
-        result = certify_split(model, X, y, question, design, relations, share)
+        result = certify_split(model, X, y, question, share)
     elif data == "cross-validation":
-        result = certify_folds(model, X, y, question, design, relations)
+        result = certify_folds(model, X, y, question)
     elif data == "holdout":
-        result = certify_holdout(model, X, y, question, design, relations.check_scores)
+        result = certify_holdout(model, X, y, question)
     else:
-        result = _certify_training(model, X, y, question, relations, method, given)
+        result = certify_training(model, X, y, question, given)
     return replace(result, notes=remarks + relations.notes + result.notes)
 
 
-def _certify_training(
-    model: Any,
-    X: Any,
-    y: Any,
+def _reader_options(
     question: ModelQuestion,
-    relations: Relations,
-    method: Method,
-    given: dict[str, Any],
-) -> ModelCertificate:
-    if method == "bootstrap":
-        raise InputError(f"The bootstrap cannot allow for what a model memorised. {_ONLY_HELD_OUT}")
-    loss, require = question.loss, question.require
-    if question.metric is not None:
-        if (name := model_metric_name(question.metric)) != "accuracy":
-            raise InputError(
-                f"Training rows can certify accuracy, but not {name}. {_ONLY_HELD_OUT}"
-            )
-        better = None if question.better == "higher" else question.better
-        checks.unused("with the metric accuracy", positive=question.positive, better=better)
-        loss = "zero-one"
-    refuse_in_place_steps(model)
-    observed = observe(model, X, y, loss=loss, bounds=question.bounds, threshold=question.threshold)
-    require = None if require is None else checks.inside(require, "require", (0, observed.ceiling))
-    notes = require_no_copies(X, observed.targets, allow_repeats=question.allow_repeats)
-    losses = Scores(observed.losses[:, None], ["loss"], bounds=(0, observed.ceiling))
-    related = relations.check_targets(observed.targets) + relations.check_scores(losses)
-    budget = Budget(question.delta)
-    options = RouteOptions(**given, tried=question.tried, seed=question.seed)
-    fit = Training.of(model, X, observed, options)
-    proofs, refusals = _run_routes(fit, _routes_for(fit, method, given), budget)
-    result = replace(
-        loss_certificate(type(fit.estimator).__name__, observed, proofs, budget, require),
-        method=method,
-        assumptions=(INDEPENDENT.assumption, *_training_assumptions(fit, proofs)),
-        notes=refusals + (notes or repeated_rows(fit)) + related,
-        seed=question.seed if "twin" in proofs else None,
-    )
-    result = stating_cut(result, observed.cut)
-    return result if question.metric is None else as_accuracy(result, require)
-
-
-def _from_tables(
-    model: Any,
-    rows: Any,
-    unlabelled: Any,
+    design: Mapping[str, Any],
+    named: Mapping[str, str],
     reading: ReadOptions,
-    target: object,
-    exclude: object,
-    design: Mapping[str, str],
-) -> ModelInputs:
-    """Return what `model_inputs` does, with each column as the model takes it."""
-    if not isinstance(target, str):
-        raise InputError("Give the labels as y, or the name of their column as target.")
-    extras.require("sklearn")
-    extras.require("pandas")
-    from rademacher.models.fitted.vocabulary import vocabulary_of
-
-    vocabulary, skipped = vocabulary_of(model), as_names(exclude)
-    return model_inputs(
-        model, vocabulary, rows, unlabelled, reading, target=target, exclude=skipped, design=design
+) -> ReadOptions:
+    """Return a question in the terms of the reader of tables. `named` has columns by option."""
+    columns: dict[str, Any] = {name: name for name in ROW_OPTIONS if name in design}
+    if question.metric is not None:
+        columns |= {"label": "y", "metric": question.table_metric}
+    return ReadOptions(
+        id=reading.id, allow_repeats=reading.allow_repeats, **{**design, **columns, **named}
     )
-
-
-def _routes_for(fit: Training, method: ModelMethod, given: dict[str, Any]) -> list[str]:
-    """Choose by the model's type and the options alone, never by how well a route would do."""
-    names = [n for n, route in _ROUTES.items() if method in ("auto", n) and route.applies(fit)]
-    kind = type(fit.estimator).__name__
-    has_classes = hasattr(fit.model, "classes_") or is_network(fit.model)
-    if fit.is_zero_one and not has_classes and fit.options.unlabelled is None:
-        raise InputError(
-            f"{kind} has no classes_, so its margins say nothing of the zero-one loss. {_WAYS_OUT}"
-        )
-    if fit.is_zero_one and not has_classes:
-        names = [name for name in names if name == "twin"]
-    if not names:
-        raise InputError(f"The {method} method does not cover {kind} as given. {_WAYS_OUT}")
-    used = {option for name in names for option in _ROUTES[name].uses(fit)}
-    unused = {option: value for option, value in given.items() if option not in used}
-    checks.unused(f"by the routes for this {kind} ({', '.join(names)})", **unused)
-    return names
-
-
-def _run_routes(
-    fit: Training, names: list[str], budget: Budget
-) -> tuple[dict[str, Certificate[float]], tuple[str, ...]]:
-    """Run each route at an equal share of delta. One that refuses forfeits its share."""
-    proofs, refusals = {}, []
-    parts = dict(zip(names, budget.split(*[1] * len(names)), strict=True))
-    for name in tracked(names, "Certifying"):
-        try:
-            proofs[name] = _ROUTES[name].certify(fit, parts[name])
-        except NoRoute as refusal:
-            refusals.append(str(refusal))
-    reasons = tuple(dict.fromkeys(refusals))
-    if not proofs:
-        raise InputError(" ".join([*reasons, _WAYS_OUT]))
-    return proofs, reasons
-
-
-def _training_assumptions(fit: Training, proofs: dict[str, Certificate[float]]) -> list[str]:
-    assumptions = [
-        "The rows are raw: whatever was learned from them is inside the model that was passed, and "
-        "its features and settings were otherwise chosen without them.",
-        *fit.assumptions,
-        *(claim for proof in proofs.values() for claim in proof.assumptions),
-    ]
-    if fit.observed.classes is not None:
-        assumptions.append("The model's classes are all the labels that can occur.")
-    if fit.options.tried > 1:
-        assumptions.append(
-            f"Its settings were picked from {fit.options.tried:,} listed beforehand."
-        )
-    if fit.options.grid is not None:
-        assumptions.append("The grid was declared without looking at these rows.")
-    return list(dict.fromkeys(assumptions))

@@ -13,19 +13,13 @@ from rademacher.core.options import Better, Bounds, Weights
 from rademacher.core.scores import Scores
 from rademacher.models.fitted.answers import Cut, classify, numbers
 from rademacher.models.fitted.ask import Predictor
-from rademacher.models.fitted.rows import checked_targets
+from rademacher.models.fitted.rows import checked_targets, refuse_dataset
 from rademacher.models.fitted.stream import is_stream, read_stream
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.freshness import require_unseen
 from rademacher.models.guards.related import Beside, find_relations
-from rademacher.models.scoring import (
-    MetricChoice,
-    Scoring,
-    design_of_rows,
-    refuse_strays,
-    units_of,
-    with_design,
-)
+from rademacher.models.question import MetricChoice, ModelQuestion, design_of_rows
+from rademacher.models.scoring import Scoring
 from rademacher.tables.options import ReadOptions
 
 Loss = Literal["absolute", "squared"]
@@ -117,22 +111,30 @@ def evaluate(
     """
     if not isinstance(models, Mapping) or not models:
         raise InputError("models must be a dict of fitted models, such as {'forest': forest}.")
-    refuse_strays(metric, loss=loss, bounds=bounds, positive=positive, better=better)
+    checks.switch(allow_repeats, "allow_repeats")
+    refuse_dataset(X)
+    question = ModelQuestion(
+        metric=metric,
+        positive=positive,
+        better=better,
+        loss=loss,
+        bounds=bounds,
+        threshold=threshold,
+    )
     if y is None and is_stream(X):
         X, y = read_stream(models, X, strata=strata, group=group, cluster=cluster)
     targets = checked_targets(y, X)
     design = design_of_rows(
         X, strata=strata, weights=weights, group=group, cluster=cluster, largest=largest
     )
-    threshold = None if threshold is None else checks.number(threshold, "threshold")
+    question = replace(question, design=design)
     if metric is None:
-        scores, cuts = _plain_scores(models, X, targets, loss, bounds, threshold)
-        scores = with_design(scores, design)
+        scores, cuts = _plain_scores(models, X, targets, question)
+        scores = question.arranged(scores)
     else:
-        scoring = Scoring(metric, targets, positive, better, design, threshold)
-        scores, cuts = scoring.of_models(models, X)
+        scores, cuts = Scoring(question, targets).of_models(models, X)
     relations = find_relations(Beside.frame(X), design, ReadOptions(allow_repeats=allow_repeats))
-    units = units_of(design, len(targets))
+    units = question.units(len(targets))
     notes = relations.notes + require_no_copies(X, targets, units, allow_repeats=allow_repeats)
     notes += relations.check_scores(scores)
     notes += tuple(cut.describe(name) for name, cut in cuts.items())
@@ -144,14 +146,10 @@ def evaluate(
 
 
 def _plain_scores(
-    models: Mapping[str, Any],
-    X: Any,
-    targets: Array,
-    loss: Loss | None,
-    bounds: Bounds | None,
-    threshold: float | None,
+    models: Mapping[str, Any], X: Any, targets: Array, question: ModelQuestion
 ) -> tuple[Scores, dict[str, Cut]]:
     """Return classifiers' correctness with each threshold that was applied, or regressors' loss."""
+    loss, bounds, threshold = question.loss, question.bounds, question.threshold
     predictors = [Predictor(model, name) for name, model in models.items()]
     # A module or a function is a classifier, unless a regressor's loss is asked for.
     is_loss = loss is not None or bounds is not None
@@ -174,7 +172,7 @@ def _plain_scores(
 
 
 def _losses(
-    predictions: Mapping[str, Array], targets: Array, loss: Loss | None, bounds: Bounds | None
+    predictions: Mapping[str, Array], targets: Array, loss: str | None, bounds: Bounds | None
 ) -> Scores:
     loss = checks.choice("absolute" if loss is None else loss, "loss", Loss)
     if bounds is None:

@@ -14,24 +14,13 @@ from rademacher.core.scores import Scores
 from rademacher.inequalities.binomial import clopper_pearson_upper
 from rademacher.inference.design import INDEPENDENT
 from rademacher.models.advice import advise_on_metric
-from rademacher.models.bounds.risk import RISK
-from rademacher.models.fitted.observed import Observed, observe
-from rademacher.models.fitted.rows import checked_targets
+from rademacher.models.fitted.observed import observe
 from rademacher.models.guards.refit import require_like_folds
-from rademacher.models.guards.related import Relations
-from rademacher.models.holdout import ModelQuestion
-from rademacher.models.many_classes import model_metric_name
+from rademacher.models.question import ModelQuestion
 from rademacher.models.result import ModelCertificate
-from rademacher.models.risk_result import as_accuracy, loss_certificate, stating_cut
-from rademacher.models.scoring import DesignOptions, units_of, with_design
-from rademacher.models.split import (
-    Partition,
-    checked_clone,
-    fit_assumptions,
-    fit_part,
-    kind_of,
-    rows_of,
-)
+from rademacher.models.risk import RISK
+from rademacher.models.risk_result import as_accuracy, loss_certificate
+from rademacher.models.split import Fitting, kind_of
 
 FOLDS = 10
 # The smallest sample on which the ceiling was measured.
@@ -58,52 +47,40 @@ def folds_bound(errors: FloatArray, budget: Budget) -> Certificate[float]:
     )
 
 
-def certify_folds(
-    estimator: Any,
-    X: Any,
-    y: Any,
-    question: ModelQuestion,
-    design: DesignOptions,
-    relations: Relations,
-) -> ModelCertificate:
+def certify_folds(estimator: Any, X: Any, y: Any, question: ModelQuestion) -> ModelCertificate:
     """Fit a clone without each fold and one on all the rows, and bound the error of the last."""
-    _refuse_unmeasured(estimator, question, design)
-    targets = checked_targets(y, X)
-    rows, groups = np.arange(len(targets)), units_of(design, len(targets))
+    _refuse_unmeasured(estimator, question)
+    fitting = Fitting(X, y, question)
+    targets, groups = fitting.targets, fitting.units
+    rows = np.arange(len(targets))
     units = rows if groups is None else groups
     folds = _folds(units, question.seed, "row" if groups is None else "group")
-    parts = [Partition(rows[folds != k], rows[folds == k], groups) for k in range(FOLDS)]
-    model, notes = checked_clone(estimator, X, targets, parts, question, design, relations)
+    held_parts = [rows[folds == k] for k in range(FOLDS)]
+    model, notes = fitting.clone(estimator, rows[folds != 0], held_parts)
     from sklearn.base import clone
 
-    def observed_on(fitted: Any, own: IntArray) -> Observed:
-        cut = question.threshold
-        return observe(
-            fitted, rows_of(X, own), targets[own], loss="zero-one", bounds=None, threshold=cut
-        )
-
-    fold_models, errors = [clone(model, safe=False) for _ in parts], np.empty(len(rows))
-    for fold_model, part in zip(fold_models, parts, strict=True):
-        fit_part(fold_model, X, y, targets, part, question)
+    of_errors = replace(question, metric=None, better=None, loss="zero-one")
+    fold_models, errors = [clone(model, safe=False) for _ in held_parts], np.empty(len(rows))
+    for fold_model, held in zip(fold_models, held_parts, strict=True):
+        fitting.fit(fold_model, np.delete(rows, held), held)
         if not hasattr(fold_model, "classes_"):
-            raise InputError(_only_errors(f"{type(model).__name__}, which has no classes_"))
-        errors[part.held] = observed_on(fold_model, part.held).losses
-    fit_part(model, X, y, targets, Partition(rows, rows[:0], groups), question)
+            raise _unmeasured(f"{type(model).__name__}, which has no classes_")
+        errors[held] = observe(fold_model, fitting.take(held), targets[held], of_errors).losses
+    fitting.fit(model, rows, rows[:0])
     notes += require_like_folds(model, fold_models, X, len(rows), question.seed)
-    scores = with_design(Scores(errors[:, None], ["error"], bounds=(0, 1), better="lower"), design)
-    notes += relations.check_scores(scores) + scores.notes
+    scores = question.arranged(Scores(errors[:, None], ["error"], bounds=(0, 1), better="lower"))
+    notes += question.relations.check_scores(scores) + scores.notes
 
     def by_unit(losses: FloatArray) -> FloatArray:
         return np.bincount(units, losses) / np.bincount(units)
 
-    observed, budget = observed_on(model, rows), Budget(question.delta)
-    proof = folds_bound(by_unit(errors), budget.each(question.tried, "the models tried"))
+    observed = observe(model, fitting.take(rows), targets, of_errors)
+    proof = folds_bound(by_unit(errors), question.budget_each)
     baseline = float(by_unit(observed.constant_losses).mean())
     drawn = INDEPENDENT.assumption if groups is None else _GROUPS
+    assumptions = (drawn, _STABLE, *fitting.assumptions(model))
     result = replace(
-        loss_certificate(
-            type(model).__name__, observed, {"cross-validation": proof}, budget, question.require
-        ),
+        loss_certificate(model, observed, {"cross-validation": proof}, question, assumptions),
         data="cross-validation",
         method="cross-validation",
         guarantee="approximate",
@@ -114,37 +91,36 @@ def certify_folds(
         sample=None if groups is None else counted(proof.n, "group"),
         fitted_rows=len(rows),
         seed=question.seed,
-        assumptions=(drawn, _STABLE, *fit_assumptions(model, question, design)),
         notes=notes,
         _estimator=model,
     )
-    result = stating_cut(replace(result, advice=advise_on_metric(result)), observed.cut)
-    return result if question.metric is None else as_accuracy(result, question.require)
+    result = replace(result, advice=advise_on_metric(result))
+    return result if question.metric is None else as_accuracy(result)
 
 
-def _refuse_unmeasured(estimator: Any, question: ModelQuestion, design: DesignOptions) -> None:
+def _refuse_unmeasured(estimator: Any, question: ModelQuestion) -> None:
     """With no proof behind the ceiling, it serves only the cases in which it was measured."""
-    if (name := model_metric_name(question.metric)) != "accuracy":
-        raise InputError(_only_errors(name))
+    if question.metric_name != "accuracy":
+        raise _unmeasured(question.metric_name)
     if question.loss not in (None, "zero-one"):
-        raise InputError(_only_errors(f"the {question.loss} loss"))
+        raise _unmeasured(f"the {question.loss} loss")
     if kind_of(estimator) == "regressor":
-        raise InputError(_only_errors("a regressor"))
-    if others := sorted(set(design) - {"group"}):
-        raise InputError(_only_errors(f"rows with {others[0]}=") + " Or give only group=.")
+        raise _unmeasured("a regressor")
+    if others := sorted(set(question.design) - {"group"}):
+        raise _unmeasured(f"rows with {others[0]}=", " Or give only group=.")
     checks.unused(
         'with data="cross-validation", which bounds an error rate or accuracy',
-        method="bootstrap" if question.approximate else None,
+        method="bootstrap" if question.method == "bootstrap" else None,
         bounds=question.bounds,
         positive=question.positive,
         better=None if question.better == "higher" else question.better,
     )
 
 
-def _only_errors(asked: str) -> str:
-    return (
+def _unmeasured(asked: str, other_way: str = "") -> InputError:
+    return InputError(
         "Cross-validation has been measured only for a classifier's error rate or accuracy, and "
-        f"not for {asked}. {_WAY_OUT}"
+        f"not for {asked}. {_WAY_OUT}{other_way}"
     )
 
 

@@ -1,65 +1,35 @@
 """Certify a model on rows that it has not seen, by a loss or by any metric."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from rademacher.core import checks
-from rademacher.core.budget import Budget
-from rademacher.core.options import Better, Bounds, ModelLoss
+from rademacher.core.arrays import Array, FloatArray
+from rademacher.core.budget import Budget, Certificate
+from rademacher.core.flags import option
 from rademacher.core.result import Requirement
 from rademacher.core.scores import Scores
+from rademacher.inequalities.mean_bounds import EXACT
+from rademacher.inequalities.tally import Tally
 from rademacher.inference.design import INDEPENDENT
 from rademacher.inference.metrics import metric_of
 from rademacher.inference.union import bound_best
 from rademacher.models.advice import advise_on_metric
-from rademacher.models.bounds.holdout import holdout_bound
 from rademacher.models.fitted.observed import observe
 from rademacher.models.fitted.rows import checked_targets
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.freshness import require_unseen
+from rademacher.models.question import ModelQuestion
 from rademacher.models.result import ModelCertificate, RouteFigure
+from rademacher.models.risk import ABOVE, risk_certificate, with_unions
 from rademacher.models.risk_result import loss_certificate, stating_cut
-from rademacher.models.scoring import DesignOptions, MetricChoice, Scoring, units_of, with_design
+from rademacher.models.scoring import Scoring
 
 _UNSEEN = "These rows played no part in fitting or tuning the model."
-_WAY_OUT = (
-    'Give rows that it has not seen, or use data="split", in Python, to fit a copy on some of '
-    'these and certify it on the rest. To certify this very model on them, use data="training".'
-)
-
-
-CheckScores = Callable[[Scores], tuple[str, ...]]
-"""Refuses scores whose rows are seen to be related, or returns notes."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class ModelQuestion:
-    """What to bound and how surely, whichever rows it is asked of."""
-
-    metric: MetricChoice | None
-    positive: object
-    better: Better | None
-    loss: ModelLoss | None
-    bounds: Bounds | None
-    threshold: float | None
-    approximate: bool
-    delta: float
-    require: float | None
-    tried: int
-    seed: int
-    allow_repeats: bool
 
 
 def certify_holdout(
-    model: Any,
-    X: Any,
-    y: Any,
-    question: ModelQuestion,
-    design: DesignOptions,
-    check_scores: CheckScores,
-    *,
-    is_fresh: bool = False,
+    model: Any, X: Any, y: Any, question: ModelQuestion, *, is_fresh: bool = False
 ) -> ModelCertificate:
     """Bound the model's true loss or metric on its bad side.
 
@@ -67,105 +37,105 @@ def certify_holdout(
     gets an equal share of delta. The limit is the one that `select` gives the same predictions.
     `is_fresh` says that the caller held the rows out itself, and has checked them for copies.
     """
-    if question.metric is None:
-        return _by_loss(model, X, y, question, design, check_scores, is_fresh=is_fresh)
     name, targets = type(model).__name__, checked_targets(y, X)
-    scoring = Scoring(
-        question.metric, targets, question.positive, question.better, design, question.threshold
-    )
+    if question.metric is None:
+        return _by_loss(model, X, targets, question, is_fresh=is_fresh)
+    scoring = Scoring(question, targets)
     scores, cuts = scoring.of_models({name: model}, X)
-    notes = () if is_fresh else _require_fresh(model, X, targets, question, design)
-    notes += check_scores(scores)
+    notes = () if is_fresh else _require_fresh(model, X, targets, question)
+    notes += question.relations.check_scores(scores)
     baseline = None
     if (constants := scoring.of_constants(scores)) is not None:
-        rivals = metric_of(constants, seed=question.seed, approximate=question.approximate)
+        rivals = metric_of(
+            constants, seed=question.seed, approximate=question.method == "bootstrap"
+        )
         baseline = float(rivals.estimates[rivals.ranking[0]])
     result = replace(_certify(scores, baseline, question, notes), metric=scoring.name)
     return stating_cut(result, cuts.get(name))
 
 
-def _require_fresh(
-    model: Any, X: Any, targets: Any, question: ModelQuestion, design: DesignOptions
-) -> tuple[str, ...]:
-    units = units_of(design, len(targets))
-    notes = require_no_copies(X, targets, units, allow_repeats=question.allow_repeats)
-    require_unseen(type(model).__name__, model, X, targets, way_out=_WAY_OUT)
-    return notes
+def holdout_bound(losses: FloatArray, budget: Budget, *, ceiling: float) -> Certificate[float]:
+    """Bound the true mean of losses in [0, ceiling], by the exact limit.
+
+    The rows are i.i.d., and played no part in fitting the model. Clopper and Pearson (1934) for
+    0/1 losses, and Gaffke's bound for others.
+    """
+    (upper,), spend = EXACT.upper(Tally.of_losses(losses / ceiling), budget, ABOVE)
+    spend = replace(spend, inequality=with_unions(spend.inequality, spend))
+    return risk_certificate(float(losses.mean()), ceiling * float(upper), len(losses), spend)
 
 
 def _by_loss(
-    model: Any,
-    X: Any,
-    y: Any,
-    question: ModelQuestion,
-    design: DesignOptions,
-    check_scores: CheckScores,
-    *,
-    is_fresh: bool,
+    model: Any, X: Any, targets: Array, question: ModelQuestion, *, is_fresh: bool
 ) -> ModelCertificate:
-    observed = observe(
-        model, X, y, loss=question.loss, bounds=question.bounds, threshold=question.threshold
-    )
-    notes = () if is_fresh else _require_fresh(model, X, observed.targets, question, design)
-    budget, name = Budget(question.delta), type(model).__name__
+    observed = observe(model, X, targets, question)
+    # A model remembers a classifier's labels as they were given, and a regressor's as numbers.
+    targets = observed.targets if observed.classes is None else targets
+    notes = () if is_fresh else _require_fresh(model, X, targets, question)
 
-    def arranged(losses: Any) -> Scores:
-        plain = Scores(losses[:, None], [name], bounds=(0, observed.ceiling), better="lower")
-        return with_design(plain, design)
+    def arranged(losses: FloatArray) -> Scores:
+        names, limits = [type(model).__name__], (0, observed.ceiling)
+        return question.arranged(Scores(losses[:, None], names, bounds=limits, better="lower"))
 
-    notes += check_scores(scores := arranged(observed.losses))
-    if not design and not question.approximate:
-        proof = holdout_bound(
-            observed.losses, budget, ceiling=observed.ceiling, tried=question.tried
-        )
-        result = loss_certificate(name, observed, {"holdout": proof}, budget, question.require)
-        result = replace(result, assumptions=(INDEPENDENT.assumption, _UNSEEN), notes=notes)
-        return stating_cut(result, observed.cut)
+    scores = arranged(observed.losses)
+    notes += question.relations.check_scores(scores)
+    if not question.design and question.method != "bootstrap":
+        proof = holdout_bound(observed.losses, question.budget_each, ceiling=observed.ceiling)
+        assumptions = (INDEPENDENT.assumption, _UNSEEN)
+        result = loss_certificate(model, observed, {"holdout": proof}, question, assumptions)
+        return replace(result, notes=notes)
 
     constant = arranged(observed.constant_losses.clip(0, observed.ceiling))
     baseline = metric_of(constant, seed=question.seed).estimates.item()
-    result = _certify(scores, baseline, question, notes)
     return replace(
-        stating_cut(result, observed.cut),
+        stating_cut(_certify(scores, baseline, question, notes), observed.cut),
         metric=None,
         quantity=None,
         loss="zero-one" if observed.loss is None else observed.loss.name,
         bounds=None if observed.loss is None else observed.loss.bounds,
         # That is a mean over rows, which the estimate over equal strata or groups is not.
-        unclipped=None if {"strata", "group"} & set(design) else observed.unclipped,
+        unclipped=None if {"strata", "group"} & set(question.design) else observed.unclipped,
     )
+
+
+def _require_fresh(model: Any, X: Any, targets: Array, question: ModelQuestion) -> tuple[str, ...]:
+    units = question.units(len(targets))
+    notes = require_no_copies(X, targets, units, allow_repeats=question.allow_repeats)
+    way_out = (
+        "Give rows that it has not seen, or use data='split', in Python, to fit a copy on some of "
+        "these and certify it on the rest. To certify this very model on them, use "
+        f"{option('data', 'training')}."
+    )
+    require_unseen(type(model).__name__, model, X, targets, way_out=way_out)
+    return notes
 
 
 def _certify(
     scores: Scores, baseline: float | None, question: ModelQuestion, notes: tuple[str, ...]
 ) -> ModelCertificate:
-    metric = metric_of(scores, seed=question.seed, approximate=question.approximate)
+    approximate = question.method == "bootstrap"
+    metric = metric_of(scores, seed=question.seed, approximate=approximate)
     units, require = metric.units, question.require
     require = None if require is None else checks.inside(require, "require", units.bounds)
-    proof = bound_best(metric, Budget(question.delta).each(question.tried, "the models tried"))
+    proof = bound_best(metric, question.budget_each)
     bound = float(getattr(proof, metric.bad_side))
     vacuous = bool(units.is_as_good(units.worst if baseline is None else baseline, bound))
     result = ModelCertificate(
         model=scores.names[0],
         data="holdout",
-        loss=None,
         metric=scores.measure.metric,
         quantity=metric.words,
         better=units.better,
-        bounds=None,
         bound=bound,
         empirical=proof.estimate,
-        unclipped=None,
         baseline=baseline,
         vacuous=vacuous,
-        subject="own",
         routes=(RouteFigure.of("holdout", bound, proof.ledger),),
-        advice=(),
         require=None if require is None else Requirement(require, units.is_as_good(bound, require)),
         sample=None if metric.design == INDEPENDENT else metric.design.describe(metric.n),
         n=metric.n,
         delta=question.delta,
-        method="bootstrap" if question.approximate else "holdout",
+        method="bootstrap" if approximate else "holdout",
         guarantee=proof.ledger.guarantee,
         assumptions=(metric.design.assumption, *metric.assumptions, _UNSEEN),
         notes=notes + scores.notes + metric.notes,

@@ -69,7 +69,13 @@ class Learner(FunctionClass):
         if not shape or not shape[0]:
             raise InputError("X must hold at least one example, with one row for each.")
         if is_torch(estimator) and not hasattr(estimator, "fit"):
-            estimator, X = _trainer(estimator, epochs, learning_rate), examples(X)
+            from rademacher.models.networks.training import fit_signs
+
+            epochs = checks.count(_EPOCHS if epochs is None else epochs, "epochs")
+            rate = _LEARNING_RATE if learning_rate is None else learning_rate
+            rate = checks.positive(rate, "learning_rate")
+            estimator = partial(fit_signs, estimator, epochs=epochs, learning_rate=rate)
+            X = examples(X)
         else:
             checks.unused("without a PyTorch module", epochs=epochs, learning_rate=learning_rate)
         self._estimator, self._inputs = estimator, X
@@ -112,28 +118,11 @@ class Learner(FunctionClass):
         # Some estimators centre or scale their input in place.
         inputs = copy.deepcopy(self._inputs)
         if hasattr(self._estimator, "fit"):
-            model = _fresh(self._estimator)
+            # scikit-learn's own copy forgets any earlier fit, which a warm start would use.
+            clone = getattr(self._estimator, "__sklearn_clone__", None)
+            model = clone() if clone else copy.deepcopy(self._estimator)
             model.fit(inputs, labels)
         else:
             model = self._estimator(inputs, labels)
         predict = getattr(model, "predict", model)
         return predict(copy.deepcopy(self._inputs)) if callable(predict) else model
-
-
-def _trainer(module: Any, epochs: int | None, learning_rate: float | None) -> Any:
-    from rademacher.models.networks.training import fit_signs
-
-    rate = _LEARNING_RATE if learning_rate is None else learning_rate
-    return partial(
-        fit_signs,
-        module,
-        epochs=checks.count(_EPOCHS if epochs is None else epochs, "epochs"),
-        learning_rate=checks.positive(rate, "learning_rate"),
-    )
-
-
-def _fresh(estimator: Any) -> Any:
-    """Return a copy. scikit-learn's own forgets any earlier fit, which a warm start would use."""
-    if hasattr(estimator, "__sklearn_clone__"):
-        return estimator.__sklearn_clone__()
-    return copy.deepcopy(estimator)

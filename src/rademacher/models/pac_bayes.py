@@ -12,7 +12,7 @@ from rademacher.core.result import Guaranteed
 from rademacher.core.view import View
 from rademacher.inequalities.binomial import pac_bayes_upper
 from rademacher.inference.design import INDEPENDENT
-from rademacher.models.bounds.risk import ABOVE, RISK
+from rademacher.models.risk import ABOVE, RISK
 
 _ASSUMPTIONS = (
     INDEPENDENT.assumption,

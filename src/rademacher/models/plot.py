@@ -4,8 +4,8 @@ import math
 
 from matplotlib.axes import Axes
 
-from rademacher.core.formatting import Scale, confidence
-from rademacher.models.result import ModelCertificate, RiskBound
+from rademacher.core.formatting import Scale
+from rademacher.models.result import ModelCertificate
 from rademacher.report.figure import ACCENT, bars, label, legend_below
 
 
@@ -36,11 +36,3 @@ def route_bars(result: ModelCertificate, ax: Axes) -> None:
     ax.set_title(f"{label(result.model)}, n = {result.n:,}, {result.basis}")
     if result.baseline is not None or result.require is not None:
         legend_below(ax)
-
-
-def risk_bars(result: RiskBound, ax: Axes) -> None:
-    """Draw the complexity of the losses, and what follows from it."""
-    figures = {"complexity": result.complexity, "deviation": result.deviation}
-    bars(ax, figures | {"excess risk": result.excess_risk})
-    ax.set_xlabel(f"Mean {result.loss} loss")
-    ax.set_title(f"n = {result.n:,}, {confidence(result.delta)}")

@@ -114,20 +114,20 @@ class ModelCertificate(Guaranteed):
 
     model: str
     data: Data
-    loss: ModelLoss | None
+    loss: ModelLoss | None = None
     metric: str | None = None
     quantity: str | None = None
     better: Better = "lower"
-    bounds: Bounds | None
+    bounds: Bounds | None = None
     threshold: float | None = None
     bound: float
     empirical: float
-    unclipped: float | None
+    unclipped: float | None = None
     baseline: float | None
     vacuous: bool
-    subject: Subject
+    subject: Subject = "own"
     routes: tuple[RouteFigure, ...]
-    advice: tuple[str, ...]
+    advice: tuple[str, ...] = ()
     require: Requirement | None
     sample: str | None = None
     share: float | None = None
@@ -154,9 +154,8 @@ class ModelCertificate(Guaranteed):
         rate = self.metric not in _PLAIN_NUMBERS if self.metric else self.loss == "zero-one"
         scale = Scale.showing(abs(self.bound - self.empirical), percent=rate)
         quantity = self.quantity or ("error" if rate else f"clipped {self.loss} loss")
-        side, outward = (
-            ("at most", scale.up) if self.better == "lower" else ("at least", scale.down)
-        )
+        is_ceiling = self.better == "lower"
+        side, outward = ("at most", scale.up) if is_ceiling else ("at least", scale.down)
         whose = "" if self.subject == "own" else ", for a copy of the model"
         if self.bounds is not None:
             whose += f", with predictions clipped to {self.bounds[0]:g} to {self.bounds[1]:g}"
@@ -182,9 +181,9 @@ class ModelCertificate(Guaranteed):
         answer += [("Advice" if index == 0 else "", line) for index, line in enumerate(self.advice)]
         if self.require is not None:
             answer.append(self.require.verdict(f"true {quantity} {side} {self.require.value:g}"))
+        best = "smallest" if is_ceiling else "largest"
         routes = Sheet(
-            caption="The routes share delta, so the "
-            f"{'smallest' if self.better == 'lower' else 'largest'} bound holds.",
+            caption=f"The routes share delta, so the {best} bound holds.",
             header=("Route", "Argument", "Bound"),
             rows=[(route.name, route.detail, outward(route.bound)) for route in self.routes],
             text_columns=2,
@@ -288,6 +287,9 @@ class RiskBound(Guaranteed):
         return self._brief(title, answer)
 
     def draw(self, ax: Any) -> None:
-        from rademacher.models.plot import risk_bars
+        from rademacher.report.figure import bars
 
-        risk_bars(self, ax)
+        figures = {"complexity": self.complexity, "deviation": self.deviation}
+        bars(ax, figures | {"excess risk": self.excess_risk})
+        ax.set_xlabel(f"Mean {self.loss} loss")
+        ax.set_title(f"n = {self.n:,}, {confidence(self.delta)}")

@@ -28,14 +28,16 @@ from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.budget import Budget, Ledger
 from rademacher.core.errors import InputError
-from rademacher.core.estimates import Evidence, MonteCarlo, expected_value
-from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassLoss, RealLoss, RiskMethod
+from rademacher.core.estimates import Evidence, MonteCarlo, shown_value
+from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassLoss, RiskMethod
 from rademacher.inference.design import INDEPENDENT
-from rademacher.models.bounds.risk import ClippedLoss
 from rademacher.models.result import RiskBound
+from rademacher.models.risk import declared_loss
 
-_METHODS = {"better": "growth or contraction"}
-_Theorem = Literal["growth", "contraction", "better"]
+_Theorem = Literal["growth", "contraction", "growth or contraction"]
+_by_growth = partial(growth_deviation, span=1.0, sides=1)
+# Where the complexity is small, this form has enough to spare to pay for the choice.
+_by_variance = partial(variance_deviation, span=1.0, sides=1, mean_square=1.0)
 
 
 def risk_bound(
@@ -103,7 +105,8 @@ def risk_bound(
         span, scope = 1.0, "The class and the loss were fixed before these examples were seen."
         factor = _zero_one_factor(family) if loss == "zero-one" else _margin_factor(margin, classes)
     else:
-        clipped = declared_loss(loss, bounds)
+        hint = " Give it to risk_bound itself, even if the class has bounds of its own."
+        clipped = declared_loss(loss, bounds, hint)
         span, factor = clipped.span, clipped.lipschitz
         low, high = clipped.bounds
         scope = f"The class was fixed beforehand. Predictions are clipped to {low:g} to {high:g}"
@@ -120,7 +123,7 @@ def risk_bound(
     theorem: OneSided = partial(tight_deviation, evidence, span=span, sides=1)
     if route == "growth":
         theorem = partial(_by_growth, require_count(family), family.n)
-    elif route == "better":
+    elif route == "growth or contraction":
         theorem = partial(_by_the_better, require_count(family), evidence)
     elif loss == "zero-one":
         # The choice between growth and contraction is proved against this form.
@@ -138,7 +141,7 @@ def risk_bound(
     return RiskBound(
         function_class=family.label,
         loss=loss,
-        complexity=expected_value(evidence),
+        complexity=shown_value(evidence),
         deviation=deviation,
         excess_risk=excess,
         errors=errors,
@@ -146,7 +149,7 @@ def risk_bound(
         vacuous=deviation >= span or bound == 1,
         n=family.n,
         delta=delta,
-        method=_METHODS.get(route, route),
+        method=route,
         guarantee="proved",
         assumptions=(INDEPENDENT.assumption, scope, *family.assumptions),
         ledger=(ledger, excess_ledger),
@@ -177,17 +180,6 @@ def _choose_theorem(
     return _default_theorem(family, delta) if draws is None else "contraction"
 
 
-def declared_loss(loss: RealLoss, bounds: Bounds | None) -> ClippedLoss:
-    """Return a loss made bounded by the user's range."""
-    if bounds is None:
-        what = "of the target" if loss in ("squared", "absolute") else "for the scores"
-        raise InputError(
-            f"The {loss} loss is unbounded, so no sample can certify it. Declare a range {what} "
-            "with bounds=(low, high), chosen before looking; predictions are clipped to it."
-        )
-    return ClippedLoss(loss, checks.bounds(bounds))
-
-
 def _zero_one_factor(family: Builtin) -> float:
     """On a predictor with two values, the 0/1 loss is linear."""
     if family.bounds is not None and family.is_two_valued():
@@ -201,7 +193,7 @@ def _zero_one_factor(family: Builtin) -> float:
 def _margin_factor(margin: float | None, classes: int | None) -> float:
     """Mohri, Rostamizadeh and Talwalkar (2018), Theorems 5.8 and 9.2."""
     if margin is None:
-        raise InputError("The margin loss needs a margin, fixed before the sample is seen.")
+        raise InputError("The margin loss needs margin=, fixed before the sample is seen.")
     count = 2 if classes is None else checks.count(classes, "classes", least=2)
     return (1 if count == 2 else 2 * count) / checks.positive(margin, "margin")
 
@@ -234,12 +226,8 @@ def _default_theorem(family: Builtin, delta: float) -> _Theorem:
     gap = _by_growth(count, n, "", half)[0]
     widest = 0.501 / math.sqrt(n)  # The scale of a draw, with room for a table's rounding.
     crossing = MonteCarlo(max(gap - tail, 0.0) / 2, DEFAULT_DRAWS, widest, n, seed=0)
-    return "better" if _by_variance(crossing, "", half)[0] <= gap else "contraction"
-
-
-def _by_growth(count: LogPatterns, n: int, statement: str, budget: Budget) -> tuple[float, Ledger]:
-    """Bound every true error's excess over its sample error, by the count alone."""
-    return growth_deviation(count, n, statement, budget, span=1.0, sides=1)
+    is_safe = _by_variance(crossing, "", half)[0] <= gap
+    return "growth or contraction" if is_safe else "contraction"
 
 
 def _by_the_better(
@@ -250,8 +238,3 @@ def _by_the_better(
     gap, counted = _by_growth(count, losses.n, statement, first)
     deviation, drawn = _by_variance(losses, statement, second)
     return min(gap, deviation), budget.ledger(statement, *counted.spends, *drawn.spends)
-
-
-def _by_variance(losses: Evidence, statement: str, budget: Budget) -> tuple[float, Ledger]:
-    """Where the complexity is small, this form has enough to spare to pay for the choice."""
-    return variance_deviation(losses, statement, budget, span=1.0, sides=1, mean_square=1.0)

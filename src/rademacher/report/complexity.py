@@ -49,12 +49,12 @@ def draw(estimate: ComplexityReport, ax: Any) -> None:
             draw_complexity(ax, estimate.n, {"upper bound": estimate.value})
         case MonteCarlo():
             figures = {
-                "Monte Carlo mean": estimate.mean,
+                "Monte Carlo mean": float(estimate),
                 f"ceiling, {confidence(DEFAULT_DELTA)}": estimate.ceiling(DEFAULT_DELTA),
             }
             draw_complexity(ax, estimate.n, figures, estimate.noise)
         case LowerEstimate():
-            draw_complexity(ax, estimate.n, {"lower estimate": estimate.found})
+            draw_complexity(ax, estimate.n, {"lower estimate": float(estimate)})
         case _:
             raise NotImplementedError
 
@@ -71,7 +71,7 @@ def _upper_bound(bound: UpperBound) -> View:
 def _monte_carlo(drawn: MonteCarlo) -> View:
     ceiling = drawn.ceiling(DEFAULT_DELTA)
     scale = scale_of(ceiling)
-    estimate = f"{scale.near(drawn.mean)} ({drawn.draws:,} draws, seed {drawn.seed})"
+    estimate = f"{scale.near(float(drawn))} ({drawn.draws:,} draws, seed {drawn.seed})"
     limit = f"{scale.up(ceiling)}, with {confidence(DEFAULT_DELTA)}"
     answer = [("Estimate", estimate), ("At most", limit)]
     if drawn.noise == "gaussian":
@@ -88,7 +88,7 @@ def _rademacher_line(gaussian: MonteCarlo, scale: Scale) -> tuple[str, str]:
 
 
 def _lower_estimate(search: LowerEstimate) -> View:
-    found = f"{scale_of(search.found).near(search.found)} ({search.draws:,} searches)"
+    found = f"{scale_of(search.found).near(float(search))} ({search.draws:,} searches)"
     caveat = "A lower estimate: a better search may find more. It proves nothing."
     return _view(search, [("Found", found), ("", caveat)])
 

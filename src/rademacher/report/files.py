@@ -9,7 +9,6 @@ from rademacher.core.files import check_folder, write_files
 from rademacher.core.view import Reportable
 from rademacher.report.data import as_csv, as_json
 from rademacher.report.markdown import as_markdown
-from rademacher.report.origin import FROM_PYTHON, Origin
 
 _SUFFIXES = (".json", ".csv", ".md", ".html", ".png", ".svg", ".pdf")
 
@@ -37,13 +36,13 @@ def save(result: Reportable, path: str | os.PathLike[str]) -> None:
     save_all(result, [Path(path)])
 
 
-def save_all(result: Reportable, paths: Sequence[Path], origin: Origin = FROM_PYTHON) -> None:
-    """Write a result to every path, or leave them all as they were."""
+def save_all(result: Reportable, paths: Sequence[Path], inputs: Sequence[Path] = ()) -> None:
+    """Write a result to every path, or leave them all as they were. A page lists the `inputs`."""
     for path in paths:
         check_destination(path)
     if not hasattr(result, "view"):
         raise InputError(f"Expected a result of rademacher, not a {type(result).__name__}.")
-    write_files({path: _render(result, path.suffix.lower(), origin) for path in paths})
+    write_files({path: _render(result, path.suffix.lower(), inputs) for path in paths})
 
 
 def check_destination(path: Path) -> None:
@@ -55,7 +54,7 @@ def check_destination(path: Path) -> None:
         raise InputError(f"Cannot write {path}: it is a folder or a device. Use another name.")
 
 
-def _render(result: Reportable, suffix: str, origin: Origin) -> bytes:
+def _render(result: Reportable, suffix: str, inputs: Sequence[Path]) -> bytes:
     match suffix:
         case ".json":
             return as_json(result).encode()
@@ -66,7 +65,7 @@ def _render(result: Reportable, suffix: str, origin: Origin) -> bytes:
         case ".html":
             from rademacher.report.html import as_page
 
-            return as_page(result, origin).encode()
+            return as_page(result, inputs).encode()
         case _:
             from rademacher.report.figure import as_image
 

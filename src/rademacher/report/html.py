@@ -1,24 +1,29 @@
 """A result as HTML that needs no network: a page to send, or a fragment for a notebook."""
 
 import base64
+import shlex
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from rademacher import __version__
 from rademacher.core.budget import Spend
+from rademacher.core.flags import ARGUMENTS
 from rademacher.core.formatting import printable
 from rademacher.core.view import Reportable, Sheet
 from rademacher.report.figure import as_image, as_narrow_svg
-from rademacher.report.origin import FROM_PYTHON, Origin
 
 _NOTEBOOK_ROWS = 30
 
 
-def as_page(result: Reportable, origin: Origin = FROM_PYTHON) -> str:
+def as_page(result: Reportable, inputs: Sequence[Path] = ()) -> str:
     """Return a whole page, with every row, sortable tables, a plot for phones, and its origin."""
     narrow = base64.b64encode(as_narrow_svg(result) or b"").decode()
     return _render(
-        "page.html", result, sortable=True, most_rows=None, narrow=narrow, origin=origin.lines()
+        "page.html", result, sortable=True, most_rows=None, narrow=narrow, origin=_origin(inputs)
     )
 
 
@@ -46,6 +51,16 @@ def _render(template: str, result: Reportable, **options: object) -> str:
         ledger=_ledger(result),
         **options,
     )
+
+
+def _origin(inputs: Sequence[Path]) -> list[tuple[str, str]]:
+    """Say where a report came from, as labels and text. An empty label continues the line above."""
+    names = ["standard input" if str(path) == "-" else str(path) for path in inputs]
+    lines = [("Date", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC")]
+    lines += [("" if index else "Inputs", name) for index, name in enumerate(names)]
+    if arguments := ARGUMENTS.get():
+        lines.append(("Command", shlex.join(["rademacher", *arguments])))
+    return [*lines, ("Version", f"rademacher {__version__}")]
 
 
 def _argument(spend: Spend) -> str:

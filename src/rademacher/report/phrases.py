@@ -10,6 +10,7 @@ from rademacher.core.errors import listing
 from rademacher.core.formatting import Scale, confidence
 from rademacher.core.options import Bounds
 from rademacher.core.scores import Flaky
+from rademacher.tables.words import is_money_or_time
 
 MOST_PLOT_ROWS = 40
 _IDS_NAMED = 3
@@ -18,7 +19,12 @@ _MOST_EXTRA_DECIMALS = 4
 
 def about(count: int) -> str:
     """Write an approximate count to two significant digits."""
-    return f"{round(count, 2 - len(str(count))):,}"
+    return f"{to_two_digits(count):,}"
+
+
+def to_two_digits(count: int) -> int:
+    """Round a count to two significant digits."""
+    return round(count, 2 - len(str(count)))
 
 
 def stated_confidence(result: Any) -> str:
@@ -27,9 +33,14 @@ def stated_confidence(result: Any) -> str:
     return f"approximately {level}" if result.guarantee == "approximate" else level
 
 
-def difference(value: float, bounds: Bounds) -> str:
+def are_shares(bounds: Bounds, score: str | None) -> bool:
+    """Whether scores read as percentages: they lie from 0 to 1, and are not money or time."""
+    return bounds == (0.0, 1.0) and not is_money_or_time(score or "")
+
+
+def difference(value: float, bounds: Bounds, score: str | None = None) -> str:
     """Write a difference of scores: in points if they are percentages."""
-    if bounds != (0.0, 1.0):
+    if not are_shares(bounds, score):
         return f"{value:.3g}"
     return "1 point" if value == 0.01 else f"{100 * value:.3g} points"
 
@@ -56,13 +67,17 @@ def notes_by_name(notes: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
     )
 
 
+def first_ids(ids: Sequence[str], total: int) -> str:
+    """Name the first few of `total` examples, and count the rest."""
+    named = ids[:_IDS_NAMED]
+    return listing(named) + (f" and {total - len(named):,} more" if total > len(named) else "")
+
+
 def flaky_lines(flaky: Sequence[Flaky]) -> list[tuple[str, str]]:
     """Write a report's line for each candidate's flaky examples, naming the first few."""
     lines: list[tuple[str, str]] = []
     for each in flaky:
-        named = each.ids[:_IDS_NAMED]
-        more = f" and {each.count - len(named):,} more" if each.count > len(named) else ""
-        which = f": {listing(named)}{more}" if named else ""
+        which = f": {first_ids(each.ids, each.count)}" if each.ids else ""
         tally = f"{each.name} has repeats that disagree on {each.count:,} of {each.repeated:,}"
         lines.append(("" if lines else "Flaky", tally + which))
     return lines

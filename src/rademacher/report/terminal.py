@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from rademacher.core.errors import InputError, Question, counted
+from rademacher.core.flags import flag, flag_words
 from rademacher.core.formatting import printable
 from rademacher.core.result import ONE_LOOK, Guaranteed
 from rademacher.core.view import Reportable, Sheet, View
@@ -34,8 +35,7 @@ def show(result: Reportable) -> None:
 
 
 def show_assumptions(result: Reportable) -> None:
-    """Print in one line what a result rests on. Every saved format has the full list."""
-    lines = list(result.view().small_print)
+    """Print in one line what a result rests on. JSON, Markdown and HTML have the full list."""
     if isinstance(result, Guaranteed) and result.assumptions:
         first, *others = result.assumptions
         lines = ["Approximate, not proved."] if result.guarantee == "approximate" else []
@@ -47,6 +47,8 @@ def show_assumptions(result: Reportable) -> None:
             lines.append(f"--json lists {counted(len(others), 'more assumption')}.")
         if result.seed is not None:
             lines.append(f"Seed {result.seed} repeats this run.")
+    else:
+        lines = list(result.view().small_print)
     if lines:
         write(f"\n{printable(' '.join(lines))}\n")
 
@@ -96,9 +98,7 @@ def _without_replaced(command: Sequence[str], options: Mapping[str, object]) -> 
     lists = {name: value for name, value in options.items() if isinstance(value, list)}
     repeated = set(pairwise(_as_flags(lists)))
     replaced = {
-        "--" + name.replace("_", "-")
-        for name, value in options.items()
-        if not isinstance(value, list | tuple | bool)
+        flag(name) for name, value in options.items() if not isinstance(value, list | tuple | bool)
     }
     words = iter(zip_longest(command, command[1:]))
     for word, following in words:
@@ -108,21 +108,8 @@ def _without_replaced(command: Sequence[str], options: Mapping[str, object]) -> 
             yield word
 
 
-def _as_flags(options: Mapping[str, object]) -> Iterator[str]:
-    """Spell keywords as flags. A list repeats its flag, and a tuple is one flag's values."""
-    for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        for each in value if isinstance(value, list) else [value]:
-            if each is None:
-                continue
-            if each is True:
-                yield flag
-            elif isinstance(each, tuple):
-                yield from (flag, *map(str, each))
-            elif str(each).startswith("-"):
-                yield f"{flag}={each}"
-            else:
-                yield from (flag, str(each))
+def _as_flags(options: Mapping[str, object]) -> list[str]:
+    return [word for name, value in options.items() for word in flag_words(name, value)]
 
 
 def _text(text: str, style: str = "") -> Text:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, counted, listing, nearest, quote
+from rademacher.core.flags import as_given, option
 from rademacher.core.measure import Measure
 from rademacher.core.options import Bounds
 from rademacher.core.scores import Provenance, Scores
@@ -18,6 +19,7 @@ from rademacher.tables import identifiers, summaries, words
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.decode import in_range
+from rademacher.tables.identifiers import with_name
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.shapes import model_column
 from rademacher.tables.table import Table
@@ -37,11 +39,6 @@ class Accuracies(Scores):
     rounding: FloatArray
 
 
-class _Cell(NamedTuple):
-    column: Column
-    row: int
-
-
 def possible_counts(
     shares: FloatArray, rounding: FloatArray, n: IntArray
 ) -> tuple[IntArray, IntArray]:
@@ -58,7 +55,11 @@ def read_accuracies(table: Table, options: ReadOptions) -> Accuracies:
     """Read a row for each candidate, or one row with a column for each."""
     bounds = _checked_options(options)
     head = table.head
-    sizes = _count_column(head, options.count)
+    sizes = None
+    if isinstance(count := options.count, str) and (
+        count in head.names or _as_number(count) is None
+    ):
+        sizes = head.column(count)
     excluded = {name.casefold() for name in options.exclude or ()}
     kept = [c for c in head.columns if c is not sizes and c.name.casefold() not in excluded]
     kept = [c for c in kept if c.name not in table.fixed_columns or head.n == 1]
@@ -77,23 +78,35 @@ def read_accuracies(table: Table, options: ReadOptions) -> Accuracies:
     chosen = numeric if is_wide else [_accuracy_column(head, numeric)]
     used = [column.name for column in (*chosen, named, sizes) if column is not None]
     batch = head if is_wide else table.load(used)
-    _check_size(batch.source, batch.n * len(chosen))
-    names = [column.name for column in chosen] if is_wide else _names(batch, named)
+    if (size := batch.n * len(chosen)) > MOST_CANDIDATES:
+        raise InputError(
+            f"{batch.source} has {size:,} accuracies, and count takes at most {MOST_CANDIDATES:,}. "
+            f"Keep the leaders, and give the whole number with {option('tried')}."
+        )
+    way_out = (
+        f"With count each has one row: keep one benchmark with {option('where')}, or name another "
+        f"column with {option('candidate')}."
+    )
+    names = (
+        [c.name for c in chosen] if is_wide else identifiers.candidate_names(batch, named, way_out)
+    )
     _check_exclusions(head, options.exclude or (), names)
     if not is_wide:
         rows = [row for row, name in enumerate(names) if name.casefold() not in excluded]
         if not rows:
             raise InputError(f"Every candidate in {head.source} is excluded. Keep at least one.")
         batch, names = batch.take(np.array(rows)), [names[row] for row in rows]
-    _refuse_summaries(batch.source, names)
+    for name in filter(summaries.names_a_summary, names):
+        raise InputError(
+            f"In {batch.source}, {quote(name)} looks like a summary of the others. Exclude it, or "
+            "rename it if it is a candidate."
+        )
 
     columns = [batch.column(column.name) for column in chosen]
-    cells = [_Cell(column, row) for column in columns for row in range(batch.n)]
     values = np.concatenate([_values(column, bounds) for column in columns])
     rounding = np.concatenate([_rounding(column, bounds[1]) for column in columns])
-    count = options.count if sizes is None else batch.column(sizes.name)
-    counts = _counts(count, len(names))
-    _refuse_impossible(cells, values / bounds[1], rounding / bounds[1], counts)
+    counts = _counts(count if sizes is None else batch.column(sizes.name), len(names))
+    _refuse_impossible(columns, values / bounds[1], rounding / bounds[1], counts)
 
     notes = table.notes
     if left_out := [quote(c.name) for c in kept if c.name not in {*used, *table.fixed_columns}]:
@@ -118,22 +131,19 @@ def _checked_options(options: ReadOptions) -> Bounds:
     strays = {name: value for name, value in options.given().items() if name not in _OPTIONS}
     if strays.get("rows") == "candidates":
         del strays["rows"]
-    checks.unused("with count, as the table then has no rows of examples", **strays)
+    count = as_given("count")
+    checks.unused(f"with {count}, as the table then has no rows of examples", **strays)
     if options.candidate is not None:
-        checks.unused("with count and candidate, which already names the rows", id=options.id)
+        reason = f"with {count} and {as_given('candidate')}, which already names the rows"
+        checks.unused(reason, id=options.id)
     bounds = _FRACTIONS if options.bounds is None else checks.bounds(options.bounds)
     if bounds not in (_FRACTIONS, _PERCENTAGES):
         raise InputError(
-            "With count, each figure is a share of examples, so bounds must be 0 1 or 0 100. For "
-            "a mean of other scores, give the score of each example and leave out count."
+            f"With {count}, each figure is a share of examples, so {as_given('bounds')} must be "
+            "0 1 or 0 100. For a mean of other scores, give the score of each example and leave "
+            f"out {count}."
         )
     return bounds
-
-
-def _count_column(head: Batch, count: object) -> Column | None:
-    if not isinstance(count, str) or (count not in head.names and _as_number(count) is not None):
-        return None
-    return head.column(count)
 
 
 def _as_number(text: str) -> float | None:
@@ -146,10 +156,8 @@ def _name_column(head: Batch, kept: Sequence[Column], options: ReadOptions) -> C
     if (given := options.candidate or options.id) is not None:
         return head.column(given)
     texts = [column for column in kept if column.is_text]
-    plain = next(
-        (c for c in texts if words.is_named(f"{words.MODEL}|{words.CANDIDATE}|name", c.name)), None
-    )
-    if head.n == 1 and not any(words.is_named(words.ACCURACY, column.name) for column in kept):
+    plain = next(iter(with_name(f"{words.MODEL}|{words.CANDIDATE}|name", texts)), None)
+    if head.n == 1 and not with_name(words.ACCURACY, kept):
         return plain  # Other words, such as a benchmark's name, label a row of candidates.
     distinct = (column for column in texts if len(column.coded.levels) == head.n)
     choices = (model_column(head), plain, *distinct, *texts)
@@ -165,46 +173,24 @@ def _may_hold_accuracies(column: Column, table: Table) -> bool:
 
 
 def _refuse_examples(head: Batch, numeric: Sequence[Column]) -> None:
-    scores = [c.readable_numbers() for c in numeric if not identifiers.names_an_id(c.name)]
-    if head.n > 2 and scores and all(np.isin(s[~np.isnan(s)], (0, 1)).all() for s in scores):
+    scores = [c.finite_numbers() for c in numeric if not identifiers.names_an_id(c.name)]
+    if head.n > 2 and scores and np.isin(np.concatenate(scores), (0, 1)).all():
         raise InputError(
             f"{head.source} holds only 0 and 1, as the scores of single examples do. Leave out "
-            "count: those scores tell candidates apart better than their averages."
+            f"{as_given('count')}: those scores tell candidates apart better than their averages."
         )
 
 
 def _accuracy_column(head: Batch, numeric: Sequence[Column]) -> Column:
-    plain = [column for column in numeric if words.is_named(words.ACCURACY, column.name)]
-    column, *others = plain or numeric
-    if others:
-        names = listing([quote(each.name) for each in (column, *others)])
+    likeliest = with_name(words.ACCURACY, numeric) or numeric
+    if len(likeliest) > 1:
+        names = listing([quote(each.name) for each in likeliest])
         raise InputError(
-            f"In {head.source}, the accuracies could be any of {names}. Choose one with --score "
-            "COLUMN (score=). If each column is a candidate, keep one row with --where."
+            f"In {head.source}, the accuracies could be any of {names}. Choose one with "
+            f"{option('score', like='COLUMN')}. If each column is a candidate, keep one row with "
+            f"{option('where')}."
         )
-    return column
-
-
-def _check_size(source: str, candidates: int) -> None:
-    if candidates > MOST_CANDIDATES:
-        raise InputError(
-            f"{source} has {candidates:,} accuracies, and count takes at most "
-            f"{MOST_CANDIDATES:,}. Keep the leaders, and give the whole number with --tried."
-        )
-
-
-def _names(batch: Batch, named: Column | None) -> list[str]:
-    if named is None:
-        return list(map(str, range(batch.n)))
-    column = batch.column(named.name)
-    identifiers.require_labels(column, "candidate")
-    if (repeated := ~column.text.is_first_distinct()).any():
-        raise column.error(
-            int(repeated.arg_true()[0]),
-            "the candidate is repeated. With count each has one row: keep one benchmark with "
-            "--where, or name another column with --candidate.",
-        )
-    return column.text.to_list()
+    return likeliest[0]
 
 
 def _check_exclusions(head: Batch, exclude: Sequence[str], candidates: Sequence[str]) -> None:
@@ -218,32 +204,17 @@ def _check_exclusions(head: Batch, exclude: Sequence[str], candidates: Sequence[
             )
 
 
-def _refuse_summaries(source: str, names: Sequence[str]) -> None:
-    for name in filter(summaries.names_a_summary, names):
-        raise InputError(
-            f"In {source}, {quote(name)} looks like a summary of the others. Exclude it, or "
-            "rename it if it is a candidate."
-        )
-
-
 def _values(column: Column, bounds: Bounds) -> FloatArray:
     values = column.numbers()
-    if (gaps := np.isnan(values)).any():
-        raise column.error(
-            int(gaps.argmax()), "the accuracy is missing. Fill it in, or exclude the candidate."
-        )
-    if column.has_percent and (bare := ~column.text.str.ends_with("%")).any():
-        raise column.error(
-            int(bare.arg_true()[0]), "other cells have a percent sign. Give every cell one."
-        )
-    if bounds == _FRACTIONS and 1 < values.max() <= 100 and not column.has_percent:
-        row = int(values.argmax())
-        raise column.error(
-            row,
-            f"{column.label(row)} is above 1. If these are percentages, say so with "
-            "--bounds 0 100 (bounds=(0, 100)).",
-        )
-    return in_range(column, bounds).astype(np.float64)
+    gap = "the accuracy is missing. Fill it in, or exclude the candidate."
+    column.refuse(np.isnan(values), gap)
+    if column.has_percent:
+        is_bare = ~column.text.str.ends_with("%")
+        column.refuse(is_bare, "other cells have a percent sign. Give every cell one.")
+    elif bounds == _FRACTIONS and 1 < values.max() <= 100:
+        way_out = f"If these are percentages, say so with {option('bounds', (0, 100))}."
+        column.refuse(values == values.max(), lambda cell: f"{cell} is above 1. {way_out}")
+    return in_range(column, bounds)
 
 
 def _rounding(column: Column, whole: float) -> FloatArray:
@@ -278,21 +249,22 @@ def _counts(count: Any, candidates: int) -> IntArray:
         row = int(bad.argmax())
         if isinstance(count, Column):
             raise count.error(row, f"the count must be {wanted}. Correct the cell.")
-        raise InputError(f"count must be {wanted}, not {values[row]:g}.")
+        raise InputError(f"{as_given('count')} must be {wanted}, not {values[row]:g}.")
     return np.broadcast_to(values, candidates).astype(np.int64)
 
 
 def _refuse_impossible(
-    cells: Sequence[_Cell], shares: FloatArray, rounding: FloatArray, counts: IntArray
+    columns: Sequence[Column], shares: FloatArray, rounding: FloatArray, counts: IntArray
 ) -> None:
     fewest, most = possible_counts(shares, rounding, counts)
     if (impossible := fewest > most).any():
         k = int(impossible.argmax())
-        (column, row), n = cells[k], counts[k]
+        (j, row), n = divmod(k, len(columns[0])), counts[k]
+        column = columns[j]
         raise column.error(
             row,
             f"no whole number out of {n:,} rounds to {column.label(row)}; the nearest are "
             f"{most[k] / n:.4%} and {fewest[k] / n:.4%}. Check the count. If it is a mean of "
             "several runs or of scores other than 0 and 1, give the score of each example and "
-            "leave out count, or exclude the candidate.",
+            f"leave out {as_given('count')}, or give the candidate to {option('exclude')}.",
         )

@@ -16,31 +16,27 @@ import polars as pl
 from rademacher.core import matrix
 from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import InputError, NoPairs, quote
+from rademacher.core.flags import option
 from rademacher.core.measure import Measure
 from rademacher.core.scores import Provenance
-from rademacher.tables import independence, repeats, summaries
+from rademacher.tables import independence, pooling, repeats, summaries
 from rademacher.tables.arrays import own_columns
+from rademacher.tables.class_survey import with_classes
+from rademacher.tables.clusters import SPARE, worth_reading
 from rademacher.tables.column import Coded, encode
-from rademacher.tables.decode import Decoded, decode
+from rademacher.tables.decode import decode
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import ScoreTable
-from rademacher.tables.spare import SPARE, worth_reading
-from rademacher.tables.store import Numbering, store
-from rademacher.tables.survey import with_classes
+from rademacher.tables.store import Decoded, Numbering, store
 
 # The matrix is filled this many bytes of columns at a time, however the rows are shuffled.
 BAND_BYTES = 2**27
 
-_ADVICE = {
-    "label": "Give each example one label",
-    "group": "Give each example one group. If ids start again in each group, give --id the group's "
-    "column too",
-    "stratum": "Rows in two strata would not be independent, so leave out --strata",
-}
+_Numberings = dict[str, Numbering]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Cells:
+class Arranged:
     """Candidates' scores side by side, with their gaps, before anything is averaged."""
 
     inputs: Sequence[ScoreTable]
@@ -50,7 +46,7 @@ class Cells:
     names: tuple[str, ...]
     files: tuple[str, ...]
     """The table that each candidate came from."""
-    planes: Mapping[str, Any]
+    arrays: Mapping[str, Any]
     """The scores, with NaN for a gap, and each companion, by role. Each is n by K, or n by 1."""
     examples: Mapping[str, Coded]
     """Each row's id, group, stratum and so on, by role."""
@@ -68,10 +64,6 @@ class Cells:
         if len(self.inputs) > 2:
             return f"the {len(self.inputs)} joined files"
         return " and ".join(each.table.name for each in self.inputs)
-
-
-class _AboutCandidates(Exception):
-    """A spare column differs between one example's rows, so it does not describe the example."""
 
 
 @dataclass(eq=False)
@@ -92,38 +84,49 @@ class _Input:
 
 
 def arrange(
-    tables: Sequence[ScoreTable], options: ReadOptions, asked: Measure, *, keeps_tries: bool = False
-) -> Cells:
-    """Read each table once, and put its scores in place. `keeps_tries` leaves repeats as rows."""
+    tables: Sequence[ScoreTable],
+    options: ReadOptions,
+    asked: Measure,
+    *,
+    tries_stay_rows: bool = False,
+) -> Arranged:
+    """Read each table once, and put its scores in place.
+
+    With `tries_stay_rows`, the repeats of an id are not marked to be averaged.
+    """
     independence.refuse_ids_as_strata(options)
     for each in tables:
-        _check_table(each, options, is_joined=len(tables) > 1)
+        if len(tables) > 1:
+            _require_ids(each)
+        if options.rows != "examples":
+            labels = [*each.roles.key, *filter(None, [each.roles.candidate])]
+            summaries.refuse_summary_row(each.table, each.roles.scores, labels)
     measure, class_notes = with_classes(tables, options, asked)
     roles, log = tables[0].roles, tables[0].table.log
     is_one_wide_table = len(tables) == 1 and roles.candidate is None
-    numberings: dict[str, Numbering] = defaultdict(Numbering)
+    numberings: _Numberings = defaultdict(Numbering)
     inputs = [_read(each, options, measure, numberings, len(tables)) for each in tables]
     notes = [note for each in inputs for note in _notes(each, options)]
 
     # A cluster's estimate is over its rows, so those stay apart even where they share an id.
-    averages_tries = roles.has_tries and (log is not None or not (keeps_tries or options.cluster))
-    averages_tries = averages_tries and any(each.occurrences is not None for each in inputs)
-    averages_tries = averages_tries or options.reduce is not None
+    stay_apart = log is None and (tries_stay_rows or options.cluster)
+    has_tries = roles.repeats_are_tries and any(each.occurrences is not None for each in inputs)
+    averages_tries = options.reduce is not None or (has_tries and not stay_apart)
     if is_one_wide_table:
-        planes, examples = dict(inputs[0].decoded.planes), dict(inputs[0].decoded.labels)
+        arrays, examples = dict(inputs[0].decoded.arrays), dict(inputs[0].decoded.labels)
         tries = np.ones((inputs[0].decoded.n, 1), np.uint8) if averages_tries else None
     else:
         levels = {role: each.levels() for role, each in numberings.items() if role != "candidate"}
-        planes, examples, tries = _joined(inputs, levels, averages_tries)
+        arrays, examples, tries = _joined(inputs, levels, averages_tries)
     names = joined_names(tables, [each.names for each in inputs])
-    return Cells(
+    return Arranged(
         inputs=tables,
         options=options,
         measure=measure,
         provenance=_provenance(inputs, options),
         names=tuple(name for own in names for name in own),
         files=tuple(each.read.table.name for each in inputs for _ in each.names),
-        planes=planes,
+        arrays=arrays,
         examples=examples,
         tries=tries,
         place=partial(_place, inputs),
@@ -132,28 +135,22 @@ def arrange(
     )
 
 
-def _check_table(each: ScoreTable, options: ReadOptions, *, is_joined: bool) -> None:
-    table, roles = each.table, each.roles
-    if is_joined and (not roles.key or roles.counts_rows):
-        trust = f" If its row numbers are ids, add --id '{roles.key[0]}'." if roles.key else ""
+def _require_ids(each: ScoreTable) -> None:
+    key = each.roles.key
+    if not key or each.roles.counts_rows:
+        trust = f" If its row numbers are ids, add {option('id', key[0])}." if key else ""
         raise NoPairs(
-            f"{table.name} has no id column, and row numbers cannot show that the files list the "
-            "same examples in the same order. Name the column of ids with --id, or add one. If the "
-            f"rows do match, put the columns of scores side by side in one table.{trust}"
+            f"{each.table.name} has no id column, and row numbers cannot show that the files list "
+            f"the same examples in the same order. Name the column of ids with {option('id')}, or "
+            "add one. If the rows do match, put the columns of scores side by side in one "
+            f"table.{trust}"
         )
-    if options.rows != "examples":
-        labels = [*roles.key, *filter(None, [roles.candidate])]
-        summaries.refuse_summary_row(table, roles.scores, labels)
 
 
 def _read(
-    each: ScoreTable,
-    options: ReadOptions,
-    measure: Measure,
-    numberings: dict[str, Numbering],
-    table_count: int,
+    each: ScoreTable, options: ReadOptions, measure: Measure, numberings: _Numberings, files: int
 ) -> _Input:
-    is_one_wide_table = table_count == 1 and each.roles.candidate is None
+    is_one_wide_table = files == 1 and each.roles.candidate is None
     numberings["candidate"] = Numbering(each.candidates)
     # A column that is excluded is no candidate, but may still show how the rows were drawn.
     excluded = [name for name in options.excluded if name in each.table.head.names]
@@ -165,27 +162,28 @@ def _read(
         [*each.roles.columns, *spare],
         numberings,
         may_stay_remote=is_one_wide_table and not (options.related or options.reduce),
-        among=table_count,
+        among=files,
     )
     ids, candidates = decoded.labels.get("id"), decoded.labels.get("candidate")
     occurrences = None if ids is None else repeats.occurrences_of(ids, candidates)
-    return _Input(
-        each, decoded, occurrences, list(candidates.levels if candidates else each.roles.scores)
-    )
+    names = list(candidates.levels if candidates else each.roles.scores)
+    return _Input(each, decoded, occurrences, names)
 
 
 def _notes(each: _Input, options: ReadOptions) -> tuple[str, ...]:
     """Return an input's notes, refusing repeated ids unless they are tries or were allowed."""
     table, roles = each.read.table, each.read.roles
-    if each.occurrences is None or roles.has_tries:
-        return roles.notes
+    has_repeats = each.occurrences is not None
+    notes = roles.notes + pooling.note_on_pooling(each.read, has_repeats=has_repeats)
+    if each.occurrences is None or roles.repeats_are_tries:
+        return notes
     ids, column = each.decoded.labels["id"], roles.key[0]
     repeat = repeats.first_repeat(table, column, each.occurrences, ids, each.candidates)
-    answers = (
-        {} if options.related else repeats.as_one(options, column, int(each.occurrences.max()) + 1)
-    )
-    allowed = options.allow_repeats
-    return roles.notes + repeats.refuse_or_note(repeat, allowed=allowed, answers=answers)
+    if options.allow_repeats:
+        return notes + repeats.refuse_or_note(repeat, allowed=True)
+    most = int(each.occurrences.max()) + 1
+    answers = {} if options.related else repeats.as_one(options, column, most)
+    raise pooling.about_repeats(repeats.repeat_question(repeat, answers), each.read)
 
 
 def joined_names(tables: Sequence[ScoreTable], names: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -230,40 +228,34 @@ def _passed_over(each: _Input, proxy: Any) -> int:
 def _joined(
     inputs: Sequence[_Input], levels: Mapping[str, pl.Series], averages_tries: bool
 ) -> tuple[dict[str, Array], dict[str, Coded], Array | None]:
-    """Return the planes, the examples and the tries of inputs that are matched by id."""
+    """Return the matrices by role, the examples and the tries of inputs that are matched by id."""
     ids, occurrences = _number_rows(inputs, len(levels["id"]))
     width = 0
     for each in inputs:
         each.first_column, width = width, width + len(each.names)
     shape = len(ids), width
-    planes = {
-        role: _scattered(inputs, [each.decoded.planes[role] for each in inputs], shape, np.nan)
-        for role in inputs[0].decoded.planes
+    arrays = {
+        role: _scattered(inputs, [each.decoded.arrays[role] for each in inputs], shape, np.nan)
+        for role in inputs[0].decoded.arrays
         if role != "label"
     }
     tries = None
     if averages_tries:
-        ones = [
-            np.broadcast_to(1, (each.decoded.n, len(each.read.roles.scores))) for each in inputs
-        ]
+        ones = [np.broadcast_to(1, (each.decoded.n, 1)) for each in inputs]
         tries = _scattered(inputs, ones, shape, 0)
         # A candidate may have fewer tries than another, but one with none has a gap.
-        for rows in matrix.slabs(tries, *planes.values()):
+        for rows in matrix.slabs(tries, *arrays.values()):
             tries[rows][occurrences[rows] == 0] = 1
-            for plane in planes.values():
-                plane[rows][tries[rows] == 0] = 0
+            for array in arrays.values():
+                array[rows][tries[rows] == 0] = 0
 
     examples = {"id": Coded(ids, levels["id"])}
     for role in (role for role in levels if role != "id"):
-        try:
-            examples[role] = coded_with_blanks(
-                _value_per_example(inputs, role, ids, levels), levels[role]
-            )
-        except _AboutCandidates:
-            continue
-    if "label" in inputs[0].decoded.planes:
-        planes["label"] = _value_per_example(inputs, "label", ids, levels)[:, None]
-    return planes, examples, tries
+        if (codes := _value_per_example(inputs, role, ids, levels)) is not None:
+            examples[role] = coded_with_blanks(codes, levels[role])
+    if "label" in inputs[0].decoded.arrays:
+        arrays["label"] = np.asarray(_value_per_example(inputs, "label", ids, levels))[:, None]
+    return arrays, examples, tries
 
 
 def _number_rows(inputs: Sequence[_Input], id_count: int) -> tuple[IntArray, IntArray]:
@@ -280,9 +272,8 @@ def _number_rows(inputs: Sequence[_Input], id_count: int) -> tuple[IntArray, Int
         ids, each.rows = each.decoded.labels["id"].codes, matrix.zeros((each.decoded.n,), np.int32)
         occurrences = np.broadcast_to(0, len(ids)) if each.occurrences is None else each.occurrences
         for rows in matrix.slabs(ids, occurrences, each.rows):
-            codes, keys = encode(
-                pl.Series(occurrences[rows].astype(np.int64) * id_count + ids[rows])
-            )
+            pairs = occurrences[rows].astype(np.int64) * id_count + ids[rows]
+            codes, keys = encode(pl.Series(pairs))
             numbering.write(Coded(codes, keys.cast(pl.String)), each.rows[rows])
     occurrences, ids = np.divmod(numbering.levels().cast(pl.Int64).to_numpy(), id_count)
     return ids, occurrences
@@ -314,30 +305,32 @@ def _scattered(
 
 def _value_per_example(
     inputs: Sequence[_Input], role: str, ids: IntArray, levels: Mapping[str, pl.Series]
-) -> FloatArray:
-    """Return each example's label or code, from any input. All that give one must agree."""
+) -> FloatArray | None:
+    """Return each example's label or code, from any input. All that give one must agree.
+
+    A spare column that does not is about the candidates, and gives None.
+    """
     found = np.full(len(ids), np.nan)
     for each in inputs:
         assert each.rows is not None
-        if role != "label" and role not in each.decoded.labels:
+        if role == "label":
+            own = each.decoded.arrays[role][:, 0]
+        elif role in each.decoded.labels:
+            own = each.decoded.labels[role].codes
+        else:
             continue
-        own = (
-            each.decoded.planes[role][:, 0] if role == "label" else each.decoded.labels[role].codes
-        )
         for rows in matrix.slabs(own, each.rows):
             values = own[rows] if role == "label" else without_blanks(own[rows], levels[role])
             if (at := first_disagreement(values, each.rows[rows], found)) is not None:
                 if role.startswith(SPARE):
-                    raise _AboutCandidates
+                    return None
                 row, names = each.rows[rows][at], each.read.roles.labels.get(role)
                 column = (names or each.read.roles.companions["label"])[0]
                 here = each.read.table.row(rows.start + at, [column])
                 known = None if role == "label" else levels[role][int(found[row])]
                 subject = f"{here.place(0, column)}: the id {quote(levels['id'][int(ids[row])])}"
-                earlier = _place(inputs, row, None)
-                raise InputError(
-                    disagreement(subject, role, here.column(column).label(0), known, earlier)
-                )
+                own_label, earlier = here.column(column).label(0), _place(inputs, row, None)
+                raise InputError(disagreement(subject, role, own_label, known, earlier))
     return found
 
 
@@ -347,7 +340,7 @@ def without_blanks(codes: Array, levels: pl.Series) -> FloatArray:
 
 
 def coded_with_blanks(codes: FloatArray, levels: pl.Series) -> Coded:
-    """Undo `without_blanks`."""
+    """Return numbers as codes, with the empty label for NaN. This undoes `without_blanks`."""
     if np.isnan(codes).any() and "" not in levels:
         levels = pl.concat([levels, pl.Series([""])])
     return Coded(np.nan_to_num(codes, nan=levels.index_of("") or 0).astype(np.int64), levels)
@@ -365,9 +358,14 @@ def first_disagreement(values: Array, rows: Array, found: FloatArray) -> int | N
 
 def disagreement(subject: str, role: str, here: str, known: str | None, earlier: str | None) -> str:
     """Say that rows which count as one differ in a column about the example."""
-    noun = role if role in _ADVICE else role.removeprefix("by ")
-    other = "another" if known is None else quote(known)
-    advice = _ADVICE.get(role, "Give --by a column on which such rows agree")
+    ways_out = {
+        "label": "Give each example one label",
+        "group": "Give each example one group. If ids start again in each group, give "
+        f"{option('id')} the group's column too",
+        "stratum": f"Rows in two strata would not be independent, so leave out {option('strata')}",
+    }
+    noun, other = role.removeprefix("by "), "another" if known is None else quote(known)
+    advice = ways_out.get(role, f"Give {option('by')} a column on which such rows agree")
     return f"{subject} has the {noun} {quote(here)} here, and {other} at {earlier}. {advice}."
 
 

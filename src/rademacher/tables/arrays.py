@@ -53,7 +53,7 @@ def own_name(option_column: str, candidate: str) -> str:
 
 
 def own_columns(table: Batch, option_column: str) -> tuple[str, ...]:
-    """Return those columns, if the option was given as a table."""
+    """Return each candidate's own column of an option, if the option was given as a table."""
     present = set(table.names)
     if option_column in present:
         return ()

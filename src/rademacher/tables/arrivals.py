@@ -7,6 +7,7 @@ import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import InputError, Question, quote
+from rademacher.core.flags import option
 from rademacher.core.measure import Measure
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
@@ -50,13 +51,16 @@ class Arrivals:
     def _checked(self, batch: Batch) -> FloatArray:
         """Return the scores. An error names the first row, so it is right for a batch of one."""
         options, roles = self._options, self._roles
-        if options.score is None:
-            self._refuse_late_scores(batch)
-        read = self._table.reader(lambda noted: noted, roles.columns)
+        for column in batch.columns:
+            if options.score is None and not self._table.has(column.name):
+                way_out = f"Name the columns to watch with {option('score')}."
+                is_score = np.isfinite(column.readable_numbers())
+                column.refuse(is_score, f"the first rows lack this column. {way_out}")
+        read = self._table.reader(lambda own: own, roles.columns)
         noted = read(with_columns(batch, roles.columns))
         assert noted is not None
         decoded = decode(roles, (), options, Measure(), noted)
-        values = decoded.planes["scores"]
+        values = decoded.arrays["scores"]
         if options.missing != "worst" and (is_gap := np.isnan(values)).any():
             name = roles.scores[int(is_gap[0].argmax())]
             raise Question(
@@ -69,13 +73,6 @@ class Arrivals:
             self._remember(noted.column(roles.key[0]))
         return values
 
-    def _refuse_late_scores(self, batch: Batch) -> None:
-        for column in batch.columns:
-            if not self._table.has(column.name) and np.isfinite(column.readable_numbers()).any():
-                raise column.error(
-                    0, "the first rows lack this column. Name the columns to watch with --score."
-                )
-
     def _remember(self, ids: Column) -> None:
         """Keep the hashes of the latest ids, refusing one that is still remembered."""
         hashes = np.concatenate([self._recent_ids, ids.text.hash().to_numpy()])
@@ -86,7 +83,7 @@ class Arrivals:
                 raise Question(
                     f"{ids.origin.place(0, ids.name)}: the id {quote(ids.label(0))} is repeated, "
                     "and would count as a new example. Delete the repeats, or name the true id "
-                    "column with --id.",
+                    f"column with {option('id')}.",
                     INSIST,
                 )
         self._recent_ids = hashes[-REMEMBERED_IDS:]

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
-from rademacher.core.arrays import IntArray
+from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import InputError, counted, nearest, quote
 from rademacher.tables.column import Column, Origin
 
@@ -109,10 +110,26 @@ class Batch:
         return self if self.n <= n else self.take(np.arange(self.n - n, self.n))
 
 
-def stacked(tables: Sequence[Batch], source: str) -> Batch:
-    """Return tables with the same columns, end to end."""
-    if len(tables) == 1:
-        return tables[0]
-    origin = Origin.stacked(source, [(table.origin, table.n) for table in tables])
-    columns = [Column.stacked([t.column(name) for t in tables], origin) for name in tables[0].names]
-    return replace(tables[0], origin=origin, columns=columns)
+def stacked(batches: Sequence[Batch], source: str) -> Batch:
+    """Return batches with the same columns, end to end. Rows keep their places in their files."""
+    first = batches[0]
+    if len(batches) == 1:
+        return first
+    places = [np.asarray(each.origin.take(np.arange(each.n)).positions) for each in batches]
+    sources = np.array([each.source for each in batches], dtype=object)
+    files = np.repeat(sources, [each.n for each in batches]) if set(sources) != {source} else None
+    origin = replace(first.origin, source=source, positions=np.concatenate(places), files=files)
+    columns = [
+        replace(c, values=_end_to_end([each.column(c.name) for each in batches]), origin=origin)
+        for c in first.columns
+    ]
+    return replace(first, origin=origin, columns=columns)
+
+
+def _end_to_end(pieces: Sequence[Column]) -> Array | pl.Series:
+    """Return the values of several columns. Pieces of different types meet as objects."""
+    series = [piece.values for piece in pieces if isinstance(piece.values, pl.Series)]
+    if len(series) == len(pieces) and len({each.dtype for each in series}) == 1:
+        return pl.concat(series)
+    arrays = [piece.verbatim() for piece in pieces]
+    return np.concatenate(arrays, dtype=None if len({a.dtype for a in arrays}) == 1 else object)

@@ -11,6 +11,7 @@ import numpy as np
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.flags import option
 from rademacher.tables import cells
 from rademacher.tables.column import Column
 from rademacher.tables.where import meaning
@@ -73,19 +74,22 @@ class Classes:
         shown = listing(list(map(quote, self.names)))
         are_signs = set(map(number, self.names)) == {-1, 1}
         if given is None and not (self.are_flags or are_signs):
-            raise InputError(
+            problem = (
                 f"{whose} holds {counted(len(self.names), 'label')}: {shown}. Name the one that "
-                "counts as positive with --positive (positive=)."
-                + " To weigh all classes, use the metric balanced-accuracy, or macro-f1 with "
-                "--method bootstrap." * (len(self.names) > 2)
+                f"counts as positive with {option('positive')}."
             )
+            if len(self.names) > 2:
+                problem += (
+                    " To weigh all classes, use the metric balanced-accuracy, or macro-f1 with "
+                    f"{option('method', 'bootstrap')}."
+                )
+            raise InputError(problem)
         code = self.code("1" if given is None else cells.spell(given))
         if not code >= 0:
             raise InputError(f"{whose} never holds {quote(given)}. Its labels are {shown}.")
         name = self.names[int(code)]
-        if len(self.names) > 2 and (
-            alike := [pair for pair in self._alike_in_case() if name in pair]
-        ):
+        alike = [pair for pair in self._alike_in_case() if name in pair]
+        if alike and len(self.names) > 2:
             raise InputError(
                 f"{whose} holds both {' and '.join(map(quote, alike[0]))}. Spell the positive "
                 "class one way, or rename the other."

@@ -1,6 +1,6 @@
-"""Columns with no role, within whose levels the scores are too alike to be independent."""
+"""Spare columns, which have no role, and whether scores are too alike within their levels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,18 +10,27 @@ from scipy import special
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.dependence import design_effect
 from rademacher.core.errors import Question, quote
-from rademacher.tables import repeats
-from rademacher.tables.column import Coded
+from rademacher.tables import identifiers, words
+from rademacher.tables.batch import Batch
+from rademacher.tables.column import Coded, Column
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.repeats import Answers
-from rademacher.tables.row_values import ROUNDING
-from rademacher.tables.spare import SPARE, is_sampled
+from rademacher.tables.repeats import ALLOWED, INSIST, Answers
+from rademacher.tables.table import Table
 
 _LEAST_EFFECT = 1.25
 _CLUSTER_ALARM = 0.01
 _MANY_LEVELS = 10
 _STRONG_CORRELATION = 0.2
 STRETCHES = 10
+SPARE = "spare "
+"""What the role of a spare column starts with. Its name follows."""
+
+_MOST_COLUMNS = 12
+_LONGEST_LABEL = 40
+# With fewer repeats than this, the design effect is too small to matter.
+_LEAST_REPEATS = 0.05
+ROUNDING = 1e-9
+"""Relative differences this small are rounding errors, which must not pass for clusters."""
 
 
 class Clustering(NamedTuple):
@@ -85,14 +94,14 @@ def check_clusters(
             verdict = "refuse"  # A few questions can fill a table of votes, as each has many pairs.
         alike = (
             f"In {source}, rows that share a value of {quote(name)} score alike. If those values "
-            f"are a sample of many more, as patients or passages are, the {len(values):,} rows are "
+            f"are a sample of many more, as patients or passages are, {len(values):,} rows are "
             f"worth about {max(round(len(values) / effect), 1):,} independent ones."
         )
         if verdict == "refuse" and not options.allow_repeats:
             answers = {} if answers_for is None else answers_for(name)
             way_out = "" if answers else " Then keep one random row for each value."
-            raise Question(alike + way_out, answers | repeats.INSIST)
-        notes.append(alike if verdict == "note" else f"{alike} {repeats.ALLOWED}")
+            raise Question(alike + way_out, answers | INSIST)
+        notes.append(alike if verdict == "note" else f"{alike} {ALLOWED}")
     return tuple(notes)
 
 
@@ -132,3 +141,56 @@ def holds_whole(outer: IntArray, inner: IntArray) -> bool:
     found = np.zeros(inner.max() + 1, outer.dtype)
     found[inner] = outer
     return bool((found[inner] == outer).all())
+
+
+def worth_reading(table: Table, names: Iterable[str], key: Sequence[str] = ()) -> list[str]:
+    """Return those of the columns whose labels, in the first rows, recur between examples.
+
+    Rows that share a `key` are one example, as in a long table.
+    """
+    if not (columns := list(filter(_holds_labels, map(table.head.column, names)))):
+        return []
+    head, firsts = table.head, np.arange(table.head.n)
+    if key:
+        firsts = identifiers.joint_labels(head, key).arg_unique().to_numpy()
+    # Of the rows that share a label, the head may hold only this share.
+    seen = head.n / table.most_rows if table.most_rows else 0.0
+    found = []
+    for column in columns:
+        labels = column.text.gather(firsts)
+        labels = labels.filter(labels != "")
+        repeats = len(labels) - labels.n_unique()
+        # Whole runs of the examples may follow each other, so that the head shows no repeat.
+        is_unit = words.noun_of(column.name) in words.SAMPLED
+        may_repeat_later = seen < 1 and (is_unit or identifiers.names_example_ids(column.name))
+        if repeats > _LEAST_REPEATS * seen * len(firsts) or may_repeat_later:
+            found.append(column.name)
+    return sorted(found, key=lambda name: not is_sampled(name))[:_MOST_COLUMNS]
+
+
+def is_sampled(name: str) -> bool:
+    """Whether a column's name says that its values are a sample, and no fixed set of subjects."""
+    return identifiers.names_an_id(name) or words.noun_of(name) in words.SAMPLED
+
+
+def _holds_labels(column: Column) -> bool:
+    """Whether a column is words or whole numbers, and is neither 0/1 scores nor an outcome."""
+    if identifiers.is_saved_index(column) or words.noun_of(column.name) in words.OUTCOMES:
+        return False
+    if isinstance(column.values, pl.Series) and column.values.dtype.is_nested():
+        return False
+    if column.is_text or identifiers.holds_ids(column):
+        return True
+    numbers = column.finite_numbers()
+    return bool(((numbers != 0) & (numbers != 1)).any() and not (numbers % 1).any())
+
+
+def spare_labels(names: Sequence[str], batch: Batch) -> dict[str, Coded]:
+    """Return the columns' labels by role. A long label, such as a passage, is kept as its hash."""
+    labels = {}
+    for name in names:
+        codes, levels = batch.column(name).coded
+        if (is_long := levels.str.len_bytes() > _LONGEST_LABEL).any():
+            levels = ("#" + levels.hash().cast(pl.String)).zip_with(is_long, levels)
+        labels[SPARE + name] = Coded(codes, levels)
+    return labels

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 
 from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
 from rademacher.core.errors import InputError, quote
+from rademacher.core.flags import option
 from rademacher.core.options import Bounds
 from rademacher.tables import cells
 from rademacher.tables.cells import Notation
@@ -51,16 +52,6 @@ class Origin:
         positions = rows if self.positions is None else np.asarray(self.positions)[rows]
         return replace(self, positions=positions, files=files)
 
-    @staticmethod
-    def stacked(source: str, pieces: Sequence[tuple["Origin", int]]) -> "Origin":
-        """Return the origin of runs of rows, each given with its length, end to end."""
-        positions = [np.asarray(origin.take(np.arange(n)).positions) for origin, n in pieces]
-        sources = np.array([origin.source for origin, _ in pieces], dtype=object)
-        files = np.repeat(sources, [n for _, n in pieces]) if set(sources) != {source} else None
-        return replace(
-            pieces[0][0], source=source, positions=np.concatenate(positions), files=files
-        )
-
 
 class CellError(InputError):
     """A bad cell. Of several in one part, the one in the earliest row is reported."""
@@ -91,6 +82,14 @@ class Coded(NamedTuple):
         """Return one row's label. One of several columns has slashes between its parts."""
         return self.levels[int(self.codes[row])].replace("\0", "/")
 
+    def labels(self) -> pl.Series:
+        """Return every row's label."""
+        return self.levels.gather(self.codes)
+
+    def take(self, rows: Array | slice) -> "Coded":
+        """Return some rows, with the same levels."""
+        return Coded(self.codes[rows], self.levels)
+
 
 def encode(labels: Iterable[str] | pl.Series) -> Coded:
     """Number labels in order of first appearance."""
@@ -112,7 +111,8 @@ def _are_distinct(labels: pl.Series) -> bool:
 
 class _Parsed(NamedTuple):
     numbers: Array
-    unreadable: BoolArray | None = None
+    unreadable: Any = np.False_
+    """Marks the cells that are no number and no gap."""
     has_percent: bool = False
 
 
@@ -133,24 +133,17 @@ class Column:
         """Return some rows as a column of the table that `origin` describes."""
         return replace(self, values=self.values[rows], origin=origin)
 
-    @staticmethod
-    def stacked(pieces: Sequence["Column"], origin: Origin) -> "Column":
-        """Return columns end to end. Pieces of different types meet as text."""
-        series = [piece.values for piece in pieces if isinstance(piece.values, pl.Series)]
-        values: Array | pl.Series
-        if len(series) == len(pieces) and len({each.dtype for each in series}) == 1:
-            values = pl.concat(series)
-        else:
-            arrays = [piece.verbatim() for piece in pieces]
-            alike = len({array.dtype for array in arrays}) == 1
-            values = np.concatenate(arrays, dtype=None if alike else object)
-        return replace(pieces[0], values=values, origin=origin)
-
     def error(self, row: int, problem: str) -> CellError:
         """Return the error for one cell."""
         error = CellError(f"{self.origin.place(row, self.name)}: {problem}")
         error.row = row
         return error
+
+    def refuse(self, is_bad: BoolArray | pl.Series, problem: str | Callable[[str], str]) -> None:
+        """Raise the error for the first marked cell. A function gives the problem of its text."""
+        if is_bad.any():
+            row = int(np.asarray(is_bad).argmax())
+            raise self.error(row, problem if isinstance(problem, str) else problem(self.label(row)))
 
     def verbatim(self) -> Array:
         """Return the cells as they were stored: typed values, or text with its padding."""
@@ -175,9 +168,7 @@ class Column:
         values = self.values
         if not isinstance(values, pl.Series):
             return values if values.dtype.kind in "biuf" else None
-        if values.dtype.is_decimal() or not (
-            values.dtype.is_numeric() or values.dtype == pl.Boolean
-        ):
+        if not (values.dtype.is_integer() or values.dtype.is_float() or values.dtype == pl.Boolean):
             return None
         return (values.cast(pl.Float64) if values.has_nulls() else values).to_numpy()
 
@@ -225,18 +216,15 @@ class Column:
     def coded(self) -> Coded:
         """The labels as integer codes and their levels."""
         values = self.values
-        if not (
-            isinstance(values, pl.Series) and values.dtype.is_integer() and not values.has_nulls()
-        ):
-            return encode(self.text)
-        codes, levels = encode(values)
-        return Coded(codes, levels.cast(pl.String))
+        if isinstance(values, pl.Series) and values.dtype.is_integer() and not values.has_nulls():
+            codes, levels = encode(values)
+            return Coded(codes, levels.cast(pl.String))
+        return encode(self.text)
 
-    def first_row_with(self, is_marked: pl.Series) -> int | None:
-        """Return the first row whose label is one of the marked levels of `coded`."""
-        if not is_marked.any():
-            return None
-        return int((self.coded.codes == is_marked.arg_true()[0]).argmax())
+    def refuse_levels(self, is_bad: pl.Series, problem: str | Callable[[str], str]) -> None:
+        """Refuse the first cell whose label is one of the marked levels of `coded`."""
+        if is_bad.any():
+            self.refuse(is_bad.gather(self.coded.codes), problem)
 
     def labels(self) -> Array:
         """Return `text` as an array."""
@@ -289,7 +277,7 @@ class Column:
         ):
             return True
         numbers, unreadable, _ = self._parsed
-        if unreadable is None or not unreadable.any():
+        if not unreadable.any():
             return False
         words = self.text.filter(unreadable).unique(maintain_order=True)
         if any(map(cells.is_value, words[:MOST_STRAY_WORDS])):
@@ -301,20 +289,16 @@ class Column:
     @property
     def is_empty(self) -> bool:
         """Whether no cell holds anything."""
-        if isinstance(self.values, pl.Series) and not self.is_typed_text:
-            return self.values.null_count() == len(self) or self._is_all_nan
         if self._typed_numbers is not None:
-            return self._is_all_nan
+            return bool(np.isnan(self._typed_numbers).all())
+        if isinstance(self.values, pl.Series) and not self.is_typed_text:
+            return self.values.null_count() == len(self)
         return not (len(self) and cells.spell(self.values[0])) and (self.text == "").all()
-
-    @property
-    def _is_all_nan(self) -> bool:
-        return self._typed_numbers is not None and bool(np.isnan(self._typed_numbers).all())
 
     @property
     def is_numeric(self) -> bool:
         """Whether `numbers` would succeed."""
-        return not self.is_text and self._first_bad_row() is None
+        return not self.is_text and not self._bad_cells().any()
 
     @property
     def has_percent(self) -> bool:
@@ -325,58 +309,53 @@ class Column:
         """Return the numbers, with NaN for any cell that is empty or is none."""
         return self._parsed.numbers.astype(np.float64, copy=False)
 
+    def finite_numbers(self) -> FloatArray:
+        """Return the numbers, without the gaps and bad cells."""
+        values = self.readable_numbers()
+        return values[np.isfinite(values)]
+
     def gaps(self) -> BoolArray:
         """Mark the cells that are empty, or say NA or the like."""
-        numbers, unreadable, _ = self._parsed
-        return np.isnan(numbers) if unreadable is None else np.isnan(numbers) & ~unreadable
+        return np.isnan(self._parsed.numbers) & ~self._parsed.unreadable
 
-    def _first_bad_row(self) -> int | None:
-        numbers, unreadable, _ = self._parsed
-        bad = np.isinf(numbers) if unreadable is None else np.isinf(numbers) | unreadable
-        return int(bad.argmax()) if bad.any() else None
+    def _bad_cells(self) -> BoolArray:
+        return np.isinf(self._parsed.numbers) | self._parsed.unreadable
 
     def numbers(self) -> FloatArray:
         """Return the cells as finite numbers, with NaN where they are empty. Do not edit them."""
-        row = self._first_bad_row()
-        if row is None:
-            return self.readable_numbers()
-        cell, notation = self.label(row), self.notation or Notation()
+        self.refuse(self._bad_cells(), lambda cell: f"{quote(cell)} {self._why_bad(cell)}.")
+        return self.readable_numbers()
+
+    def _why_bad(self, cell: str) -> str:
         if not np.isfinite(list(cells.readings(cell).values()) or np.inf).all():
-            problem = "is not a finite number. Correct the cell, empty it, or leave the column out"
-        elif notation.is_declared:
-            problem = f"is not written with the decimal mark '{notation.mark}'. Check --decimal"
-        else:
-            problem = (
-                "leaves a doubt whether numbers such as 1.234 or 1,234 here have a decimal mark or "
-                "a thousands separator. Name the decimal mark with --decimal . or --decimal ,"
+            return (
+                "is not a finite number. Correct the cell, empty it, or leave the column out. If "
+                "it marks a gap, edit the input so that every such cell is empty or NA"
             )
-        raise self.error(row, f"{quote(cell)} {problem}.")
+        if self.notation is not None and self.notation.is_declared:
+            mark = self.notation.mark
+            return f"is not written with the decimal mark '{mark}'. Check {option('decimal')}"
+        return (
+            "leaves a doubt whether numbers such as 1.234 or 1,234 here have a decimal mark or "
+            f"a thousands separator. Name the decimal mark with {option('decimal', '.')} or "
+            f"{option('decimal', ',')}"
+        )
 
     def complete_numbers(self) -> FloatArray:
         """Return `numbers`, refusing an empty cell too."""
 
-        def refuse_gaps() -> None:
-            if (gaps := self.gaps()).any():
-                row = int(gaps.argmax())
-                condition = quote(f"{self.name}!={self.label(row)}")
-                option = "" if self.origin.source == LOOSE_VALUES else f" with --where {condition}"
-                raise self.error(
-                    row,
-                    f"the value is missing. Fill it in, or leave out such rows{option}; the answer "
-                    "is then about the other rows only.",
-                )
+        def problem(cell: str) -> str:
+            where = option("where", f"{self.name}!={cell}")
+            how = "" if self.origin.source == LOOSE_VALUES else f" with {where}"
+            return (
+                f"the value is missing. Fill it in, or leave out such rows{how}; the answer is "
+                "then about the other rows only."
+            )
 
-        return earliest_fault([self.numbers, refuse_gaps])[0]
+        return earliest_fault([self.numbers, partial(self.refuse, self.gaps(), problem)])[0]
 
     def numbers_within(self, bounds: Bounds, problem: Callable[[str], str]) -> FloatArray:
         """Return `numbers`, refusing one outside a range with the `problem` of its text."""
-
-        def refuse_outside() -> None:
-            values = self.readable_numbers()
-            if (
-                outside := ((values < bounds[0]) | (values > bounds[1])) & np.isfinite(values)
-            ).any():
-                row = int(outside.argmax())
-                raise self.error(row, problem(self.label(row)))
-
-        return earliest_fault([self.numbers, refuse_outside])[0]
+        values = self.readable_numbers()
+        is_outside = ((values < bounds[0]) | (values > bounds[1])) & np.isfinite(values)
+        return earliest_fault([self.numbers, partial(self.refuse, is_outside, problem)])[0]

@@ -4,12 +4,17 @@ docs/guides/models.md has the tests.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy import special
 
+from rademacher.core import matrix
 from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import Question
+from rademacher.tables.options import ReadOptions
+from rademacher.tables.repeats import ALLOWED, INSIST
 
 FALSE_ALARM = 1e-6
 # A few stray duplicates are in most real data, and hardly move a bound.
@@ -20,6 +25,12 @@ FEWEST_RICH_ROWS = 50
 _FACTORS = (2, 3, 5, 7)
 # Real duplicates are somewhat commoner in one class than another, but not this many times.
 _LOPSIDED = 5
+# Copies are sought in this many columns, and in about this many rows.
+_KEY_COLUMNS = 16
+_KEY_ROWS = 20_000
+_FIRST_ROWS = 1000
+# Whole numbers, halves, quarters, fifths and tenths are ratings, which repeat by nature.
+_RATING_STEPS = 20
 
 
 def refuse_copies(
@@ -51,7 +62,7 @@ def refuse_copies(
         f"{found}, which is more than chance explains: counting from 0, row {again:,} repeats row "
         f"{row:,}. Copies are not new examples. Give the rows as they were before any oversampling "
         "or duplication.",
-        {"The rows are independent all the same": {"allow_repeats": True}},
+        INSIST,
     )
 
 
@@ -95,3 +106,54 @@ def _spike_chance(seen: IntArray, k: int) -> float:
     cells = np.array([fewer + moved, exact - 2 * moved, more + moved])
     logs = moved * np.log(k / (k + 1)) - special.gammaln(cells + 1).sum(axis=0)
     return float(special.softmax(logs)[: fewest + 1].sum())
+
+
+def check_copies(values: Any, options: ReadOptions, source: str) -> tuple[str, ...]:
+    """Refuse wholesale copies among a matrix's real-valued rows, or note that they were allowed."""
+    if values.dtype.kind != "f":
+        return ()
+    rows = _some_real_rows(values)
+
+    def are_rich(distinct: IntArray) -> bool:
+        # Rows that repeat by nature also have neighbours that agree in half of the columns.
+        if len(distinct) < FEWEST_RICH_ROWS or rows.shape[1] < 2:
+            return False
+        halves = (_hashes(rows[distinct, half::2]) for half in (0, 1))
+        return all(len(np.unique(half)) > 0.98 * len(distinct) for half in halves)
+
+    if not len(rows) or not refuse_copies(keys := _hashes(rows), are_rich, allow_repeats=True):
+        return ()
+    share = 1 - len(np.unique(keys)) / len(keys)
+    found = f"In {source}, {share:.0%} of the real-valued rows are copies of others"
+    if options.allow_repeats:
+        return (f"{found}. {ALLOWED}",)
+    raise Question(
+        f"{found}, which is more than chance explains. Copies are not new examples. Give the rows "
+        "as they were before any oversampling or duplication, or add the examples' ids.",
+        INSIST,
+    )
+
+
+def _some_real_rows(values: Any) -> Array:
+    """Return the real-valued rows. Of many, choose by content, which keeps copies together."""
+    step = -(-values.shape[1] // _KEY_COLUMNS)
+    columns = deciding = slice(None, None, step)
+    if (one_in := len(values) // _KEY_ROWS + 1) > 1:
+        # One column with varied values can choose the rows, and is far quicker to read.
+        first = np.asarray(values[:_FIRST_ROWS])[:, columns]
+        counts = [len(np.unique(each)) for each in first.T]
+        if max(counts) > _FIRST_ROWS / 2:
+            deciding = slice(k := step * int(np.argmax(counts)), k + 1)
+
+    def choose(_start: int, slab: Array) -> Array:
+        rows = slab[:, columns]
+        if one_in > 1:
+            rows = rows[np.flatnonzero(_hashes(slab[:, deciding]) < 2**64 // one_in)]
+        steps = rows.astype(np.float64) * _RATING_STEPS
+        return np.asarray(rows[(np.abs(steps - np.rint(steps)) > 1e-5).any(axis=1)])
+
+    return np.concatenate(list(matrix.map_slabs(choose, values)))
+
+
+def _hashes(rows: Array) -> Array:
+    return pl.DataFrame(rows.astype(np.float64, copy=False), orient="row").hash_rows().to_numpy()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rademacher.core.errors import Question, listing, quote
+from rademacher.core.flags import option
 from rademacher.core.options import Better
 from rademacher.core.scores import Provenance
 from rademacher.tables import words
@@ -26,10 +27,9 @@ def require_direction(
     """
     if provenance.has_direction:
         return
-    if provenance.score is not None:
-        doubtful = [provenance.score]
-        is_plain = words.is_higher_better(provenance.score)
-        is_doubtful = not is_plain if is_gate else words.suggests_lower(provenance.score)
+    if (score := provenance.score) is not None:
+        doubtful = [score]
+        is_doubtful = not words.is_higher_better(score) if is_gate else words.suggests_lower(score)
     else:
         # Rivals measure one quantity, so a lone "focal_loss" more likely names a model.
         doubtful = list(filter(words.suggests_lower, candidates))
@@ -37,11 +37,13 @@ def require_direction(
     if not is_doubtful:
         return
     lower: dict[str, dict[str, object]] = {"Lower is better": {"better": "lower"}}
+    advice = ""
     if needs_range and not provenance.has_range:
+        advice = f" A lower one also needs a range. {_on_declaring_a_range()}"
         lower = {"Lower is better, and no score can pass 1": {"better": "lower", **_UNIT_RANGE}}
     raise Question(
         f"Is a higher or a lower score better in {listing(list(map(quote, doubtful)))}? Nothing "
-        "says so, and the wrong guess would reverse the answer.",
+        f"says so, and the wrong guess would reverse the answer.{advice}",
         {"Higher is better": {"better": "higher"}, **lower},
     )
 
@@ -52,9 +54,16 @@ def require_range(better: Better, has_range: bool) -> None:
         raise RangeQuestion(
             "How large could a score be? Lower is better and the scores are not all 0 or 1, so a "
             "bound on their mean rests on the worst one possible, which a sample cannot show. "
-            "Declare the range with bounds.",
+            f"{_on_declaring_a_range()}",
             {"No score can pass 1": _UNIT_RANGE},
         )
+
+
+def _on_declaring_a_range() -> str:
+    return (
+        "Declare the tightest range that you knew beforehand, with "
+        f"{option('bounds', like='LOW HIGH')}: a wider one needs more examples."
+    )
 
 
 def require_alike(provenance: Provenance, *, allow_changes: bool) -> None:

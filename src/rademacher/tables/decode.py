@@ -1,7 +1,6 @@
 """One batch of a table as checked numbers and labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,31 +8,19 @@ import numpy as np
 
 from rademacher.core.arrays import Array
 from rademacher.core.errors import outside_range, quote
+from rademacher.core.flags import option
 from rademacher.core.measure import Measure
 from rademacher.core.options import UNBOUNDED, Bounds
 from rademacher.tables import identifiers, summaries
 from rademacher.tables.batch import Batch
-from rademacher.tables.column import Coded, Column, earliest_fault
+from rademacher.tables.clusters import spare_labels
+from rademacher.tables.column import Column, earliest_fault
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.predictions import read_predictions
 from rademacher.tables.roles import Roles
-from rademacher.tables.spare import spare_labels
+from rademacher.tables.store import Decoded
 
 _FIRST_ROWS = 16
-
-
-@dataclass(frozen=True, eq=False)
-class Decoded:
-    """Some rows of an input, in their own order."""
-
-    planes: dict[str, Array]
-    """The scores, with NaN for a gap, and each companion, as matrices by role. Scores that are
-    all 0 or 1 are stored as uint8."""
-    labels: dict[str, Coded]
-    """Each row's id, candidate, group and so on, by role."""
-    n: int
-    is_binary: bool = False
-    """Whether every score that is there is 0 or 1."""
 
 
 def decode(
@@ -46,13 +33,13 @@ def decode(
             checks.append(partial(identifiers.require_labels, column, role))
             if role in ("id", "candidate") and options.rows != "examples":
                 checks.append(partial(summaries.refuse_summary_ids, column))
-    *_, planes = earliest_fault([*checks, partial(_planes, roles, options, measure, batch)])
-    is_binary = all(_is_binary(planes[role]) for role in planes.keys() & {"scores", "human"})
-    scores = planes["scores"]
+    *_, arrays = earliest_fault([*checks, partial(_arrays, roles, options, measure, batch)])
+    is_binary = all(_is_binary(arrays[role]) for role in arrays.keys() & {"scores", "human"})
+    scores = arrays["scores"]
     is_small = is_binary and not (scores.dtype.kind == "f" and np.isnan(scores.min()))
-    planes["scores"] = scores.astype(np.uint8 if is_small else np.float64, copy=False)
+    arrays["scores"] = scores.astype(np.uint8 if is_small else np.float64, copy=False)
     labels = {role: identifiers.joint_codes(batch, names) for role, names in roles.labels.items()}
-    return Decoded(planes, labels | spare_labels(spare, batch), batch.n, is_binary)
+    return Decoded(arrays, labels | spare_labels(spare, batch), batch.n, is_binary)
 
 
 def _is_binary(values: Array) -> bool:
@@ -63,32 +50,30 @@ def _is_binary(values: Array) -> bool:
     return all(((each == 0) | (each == 1) | np.isnan(each)).all() for each in parts)
 
 
-def _planes(roles: Roles, options: ReadOptions, measure: Measure, batch: Batch) -> dict[str, Array]:
+def _arrays(roles: Roles, options: ReadOptions, measure: Measure, batch: Batch) -> dict[str, Array]:
     named = {role: list(map(batch.column, names)) for role, names in roles.companions.items()}
     scores, bounds = list(map(batch.column, roles.scores)), options.score_range
     if not named and (block := _plain_block(scores, bounds)) is not None:
         return {"scores": block.T}
-    planes: dict[str, Sequence[Array]] = {}
+    arrays: dict[str, Sequence[Array]] = {}
     if "label" in named:
-        truth, planes["scores"] = read_predictions(measure, named["label"][0], scores)
-        planes["scores"] = [
-            -each if name in roles.reversed else each
-            for name, each in zip(roles.scores, planes["scores"], strict=True)
-        ]
-        planes["label"] = [truth]
+        truth, predicted = read_predictions(measure, named["label"][0], scores)
+        pairs = zip(roles.scores, predicted, strict=True)
+        arrays["scores"] = [-each if name in roles.reversed else each for name, each in pairs]
+        arrays["label"] = [truth]
         if measure.cluster is not None and not measure.is_row_average:
-            planes["true_positive"] = [truth * each for each in planes["scores"]]
+            arrays["true_positive"] = [truth * each for each in arrays["scores"]]
     else:
         advice = _range_advice(measure, scores)
         reads = [partial(in_range, c, bounds, advice) for c in [*scores, *named.get("judge", ())]]
         reads += [partial(_denominators, c, measure.largest) for c in named.get("per", ())]
         found = earliest_fault(reads)
-        planes["scores"], rest = found[: len(scores)], found[len(scores) :]
+        arrays["scores"], rest = found[: len(scores)], found[len(scores) :]
         if "judge" in named:
-            planes = {"scores": rest, "human": planes["scores"]}
+            arrays = {"scores": rest, "human": arrays["scores"]}
         elif rest:
-            planes["per"] = rest
-    return {role: np.array(columns, dtype=np.float64).T for role, columns in planes.items()}
+            arrays["per"] = rest
+    return {role: np.array(columns, dtype=np.float64).T for role, columns in arrays.items()}
 
 
 def _plain_block(columns: Sequence[Column], bounds: Bounds) -> Array | None:
@@ -98,6 +83,7 @@ def _plain_block(columns: Sequence[Column], bounds: Bounds) -> Array | None:
         if (own := column.plain_pieces()) is None:
             return None
         pieces.append(own)
+
     kinds = {own[0].dtype if own[0].dtype.kind != "f" else np.dtype(float) for own in pieces}
     block = np.empty((len(columns), len(columns[0])), np.result_type(*kinds))
     for row, own in zip(block, pieces, strict=True):
@@ -113,39 +99,36 @@ def _range_advice(measure: Measure, scores: Sequence[Column]) -> str:
         return f" The range is of one row's score, before it is divided by {quote(measure.per)}."
     if measure.is_plain_mean and len(scores) == 1:
         return (
-            " With no known range, compare --wins needs none, and select --method bootstrap gives "
-            "an approximate answer."
+            f" With no known range, compare with {option('wins', True)} needs none, and select "
+            f"with {option('method', 'bootstrap')} gives an approximate answer."
         )
     return ""
 
 
 def _denominators(column: Column, largest: Any) -> Array:
-    def problem(cell: str) -> str:
-        return (
-            f"{cell} is outside the declared range, 0 to {largest:g}. Set --largest to the most "
-            "that any example could have."
-        )
-
-    within = partial(column.numbers_within, (0, largest), problem)
+    problem = (
+        f"is outside the declared range, 0 to {largest:g}. Set {option('largest')} to the most "
+        "that any example could have."
+    )
+    within = partial(column.numbers_within, (0, largest), lambda cell: f"{cell} {problem}")
     return earliest_fault([column.complete_numbers, within])[0]
 
 
 def in_range(column: Column, bounds: Bounds, advice: str = "") -> Array:
     """Return a column's scores, refusing the first cell that is no number in the range."""
     if column.has_percent and bounds[1] >= 100 and bounds != UNBOUNDED:
-        raise column.error(
-            int(column.text.str.ends_with("%").arg_true()[0]),
+        column.refuse(
+            column.text.str.ends_with("%"),
             "the column has percent signs, so 50% is read as 0.5, but bounds go up to "
             f"{bounds[1]:g}. Give bounds as fractions, such as 0 and 1.",
         )
-    way_out = f", or name the columns of scores with --score.{advice}"
+    way_out = f", or name the columns of scores with {option('score')}.{advice}"
     return column.numbers_within(bounds, lambda cell: outside_range(cell, bounds) + way_out)
 
 
 def _refuse_number_in_text(column: Column) -> None:
-    if (is_number := np.isfinite(column.readable_numbers())).any():
-        raise column.error(
-            int(is_number.argmax()),
-            "this is a score, but the column starts with text, such as an error. Empty the cells "
-            "that hold no score, or exclude the column if it is not a candidate.",
-        )
+    column.refuse(
+        np.isfinite(column.readable_numbers()),
+        "this is a score, but the column starts with text, such as an error. Empty the cells "
+        "that hold no score, or exclude the column if it is not a candidate.",
+    )

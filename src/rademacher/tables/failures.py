@@ -1,7 +1,6 @@
 """A load test's own record of failed requests, whose latencies can make a service look fast."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from decimal import Decimal
 from functools import partial
 
 from rademacher.core.errors import InputError, Question, counted, listing, nearest, quote
+from rademacher.core.flags import option
 from rademacher.tables.batch import Batch
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.table import Table
@@ -45,7 +45,7 @@ class Failures:
             return (
                 f"Column {quote(self.column)} is not 0 in {self.failed:,} of "
                 f"{counted(self.rows, 'row')}. If those requests failed, they can make a service "
-                "look fast. Say which with --failures or --not-failures."
+                f"look fast. Say which with {option('failures')} or {option('not_failures')}."
             )
         found = (
             f"{self.failed:,} of {counted(self.rows, 'row')} ({self.failed / self.rows:.1%}) "
@@ -63,18 +63,14 @@ def are_too_many(failed: int, rows: int, tail: float) -> bool:
 
 def failures_in(table: Table, used: Collection[str], options: ReadOptions) -> list[Failures]:
     """Count the failures in each column that records them, unless the user has dealt with it."""
-    return [each for each, _ in _judged(table, used, options, _judge_for)]
+    return [each for each, _ in _judged(table, used, options)]
 
 
 def failed_labels(
     table: Table, used: Collection[str], options: ReadOptions
 ) -> dict[str, list[str]]:
     """Return the labels that mark a failure in each such column, or in one of exit codes."""
-
-    def judge_for(name: str) -> _Judge | None:
-        return _bad_exits if _EXIT.fullmatch(name) else _judge_for(name)
-
-    found = list(_judged(table, used, options, judge_for))
+    found = list(_judged(table, used, options, reads_exits=True))
     ask_if_doubtful([each for each, _ in found])
     return {each.column: labels for each, labels in found}
 
@@ -91,33 +87,30 @@ def ask_if_doubtful(found: Sequence[Failures]) -> None:
 
 def require_declared_columns(options: ReadOptions, columns: Collection[str]) -> None:
     """Refuse a declaration about failures that names none of the input's columns, or is double."""
-    marking, others = _declared(options)
-    if unknown := sorted((marking | others) - {*map(str.casefold, columns)}):
+    marking, others = _folded(options.failures), _folded(options.not_failures)
+    either = f"{option('failures')} or {option('not_failures')}"
+    if unknown := sorted((marking | others) - _folded(columns)):
         raise InputError(
-            f"There is no column {quote(unknown[0])} for --failures or --not-failures. The nearest "
-            f"names are {nearest(unknown[0], columns)}."
+            f"There is no column {quote(unknown[0])} for {either}. The nearest names are "
+            f"{nearest(unknown[0], columns)}."
         )
     if both := marking & others:
-        raise InputError(f"Give {quote(min(both))} to --failures or to --not-failures, not both.")
+        raise InputError(f"Give {quote(min(both))} to {either}, not both.")
 
 
-def _declared(options: ReadOptions) -> list[set[str]]:
-    return [{*map(str.casefold, names or ())} for names in (options.failures, options.not_failures)]
+def _folded(names: Collection[str] | None) -> set[str]:
+    return {name.casefold() for name in names or ()}
 
 
 def _judged(
-    table: Table,
-    used: Collection[str],
-    options: ReadOptions,
-    judge_for: Callable[[str], _Judge | None],
+    table: Table, used: Collection[str], options: ReadOptions, *, reads_exits: bool = False
 ) -> Iterator[tuple[Failures, list[str]]]:
     """Yield what each column records of failures, with the labels that mark them."""
     chosen = {each.column for each in table.conditions if each.is_wanted or not any(each.labels)}
-    marking, others = _declared(options)
     for name in table.head.names:
-        is_declared = name.casefold() in marking
-        judge = judge_for(name) or (_errors if is_declared else None)
-        if judge is None or name.casefold() in others:
+        is_declared = name.casefold() in _folded(options.failures)
+        judge = _judge_for(name, is_declared=is_declared, reads_exits=reads_exits)
+        if judge is None or name.casefold() in _folded(options.not_failures):
             continue
         has_role = name in used or name in chosen
         if not is_declared and (has_role or _is_measurement(table.head.column(name).coded.levels)):
@@ -149,10 +142,16 @@ def _counts(name: str, batch: Batch) -> dict[str, int]:
     return dict(batch.column(name).text.rename("level").value_counts().iter_rows())
 
 
-def _judge_for(name: str) -> _Judge | None:
+def _judge_for(name: str, *, is_declared: bool, reads_exits: bool) -> _Judge | None:
+    """Return the function that picks the labels of failures, if a column records them."""
     word = re.sub(r"[\W_]", "", name.casefold())
-    judges = ((_ERROR, _errors), (_SUCCESS, _not_successes), (_STATUS, _bad_statuses))
-    return next((judge for pattern, judge in judges if pattern.fullmatch(word)), None)
+    if reads_exits and _EXIT.fullmatch(name):
+        return lambda levels: [x for x in levels if meaning(x) != 0]
+    if _SUCCESS.fullmatch(word):
+        return lambda levels: [x for x in levels if meaning(x) == 0]
+    if _STATUS.fullmatch(word):
+        return partial(_bad_statuses, is_declared=is_declared)
+    return _errors if is_declared or _ERROR.fullmatch(word) else None
 
 
 def _is_measurement(levels: Collection[str]) -> bool:
@@ -165,19 +164,13 @@ def _errors(levels: Collection[str]) -> list[str]:
     return [x for x in levels if meaning(x) not in ("", 0, 200) and x.casefold() not in _FINE]
 
 
-def _not_successes(levels: Collection[str]) -> list[str]:
-    return [x for x in levels if meaning(x) == 0]
-
-
-def _bad_exits(levels: Collection[str]) -> list[str]:
-    return [x for x in levels if meaning(x) != 0]
-
-
-def _bad_statuses(levels: Collection[str]) -> list[str]:
+def _bad_statuses(levels: Collection[str], *, is_declared: bool) -> list[str]:
     codes = {x: code for x in levels if isinstance(code := meaning(x), Decimal)}
     # Beside HTTP codes, 0 or an empty cell means that no answer came.
     if any(200 <= code < 600 for code in codes.values()):
         return [x for x in levels if not 100 <= codes.get(x, 0) < 400 and x.casefold() not in _FINE]
+    if is_declared:
+        return _errors(levels)
     return [x for x in levels if _FAILED.fullmatch(x.casefold()) and x.casefold() not in _FINE]
 
 
@@ -186,5 +179,5 @@ def leaving_out(name: str, failed: list[str], fine: set[str]) -> str | None:
     if not fine:
         return None
     conditions = [f"{name}={min(fine)}"] if len(fine) == 1 else [f"{name}!={x}" for x in failed]
-    options = " ".join(f"--where {shlex.quote(each)}" for each in conditions[:_MOST_CONDITIONS])
+    options = option("where", conditions[:_MOST_CONDITIONS] if conditions[1:] else conditions[0])
     return options + (" and so on" if len(conditions) > _MOST_CONDITIONS else "")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -11,8 +10,7 @@ from rademacher.core.errors import InputError, listing, quote
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import earliest_fault
-from rademacher.tables.decode import Decoded
-from rademacher.tables.store import store
+from rademacher.tables.store import Decoded, store
 from rademacher.tables.table import Table
 
 
@@ -31,12 +29,12 @@ def matrix_of(names: Sequence[str], batch: Batch) -> FloatArray:
 
 def read_features(table: Table, names: Sequence[str], *, may_stay_remote: bool) -> Features:
     """Return these columns of every row. Many of them are held in a temporary file."""
-    stored = store(table, partial(_decode, names), names, may_stay_remote=may_stay_remote)
-    return Features(stored.planes["features"], tuple(names))
 
+    def decode(batch: Batch) -> Decoded:
+        return Decoded({"features": matrix_of(names, batch)}, {}, batch.n)
 
-def _decode(names: Sequence[str], batch: Batch) -> Decoded:
-    return Decoded({"features": matrix_of(names, batch)}, {}, batch.n)
+    stored = store(table, decode, names, may_stay_remote=may_stay_remote)
+    return Features(stored.arrays["features"], tuple(names))
 
 
 def feature_names(

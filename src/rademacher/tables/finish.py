@@ -12,12 +12,13 @@ import polars as pl
 from rademacher.core import checks, matrix
 from rademacher.core.arrays import Array, BoolArray, IntArray
 from rademacher.core.errors import InputError, NoPairs, Question, counted, listing, quote
+from rademacher.core.flags import option
 from rademacher.core.measure import Role
 from rademacher.core.scores import Scores
 from rademacher.core.units import Units
-from rademacher.tables import identifiers
+from rademacher.tables import pooling, words
 from rademacher.tables.arrange import (
-    Cells,
+    Arranged,
     coded_with_blanks,
     disagreement,
     first_disagreement,
@@ -25,11 +26,11 @@ from rademacher.tables.arrange import (
 )
 from rademacher.tables.cells import Notation
 from rademacher.tables.classes import Classes
-from rademacher.tables.column import Coded, Column, Origin, encode
+from rademacher.tables.clusters import SPARE
+from rademacher.tables.column import Column, Origin, encode
 from rademacher.tables.independence import MOST_STRATA, are_row_numbers, check_scores
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.spare import SPARE
-from rademacher.tables.tries import are_uneven, check_passes, flaky_in_table, pass_rates
+from rademacher.tables.tries import pass_rates, with_tries_checked
 
 # Ids nest in questions, and questions in groups. Rows are averaged by each in turn.
 _NESTING = ("id", "question", "group")
@@ -43,7 +44,7 @@ class Finished(NamedTuple):
 
 
 def finish(
-    cells: Cells,
+    cells: Arranged,
     pair: Sequence[str] | None = None,
     *,
     is_sample: bool = True,
@@ -61,18 +62,21 @@ def finish(
     if options.strata is not None:
         cells = _with_strata(cells)
     _refuse_emptied(cells)
-    planes, log = dict(cells.planes), cells.inputs[0].table.log
+    arrays, log = dict(cells.arrays), cells.inputs[0].table.log
     unit = next((cells.examples[role] for role in _NESTING if role in cells.examples), None)
+    ids = None if unit is None else unit.labels()
+    if ids is not None and len(options.related) > 1:
+        ids = ids.str.replace_all("\0", "/", literal=True)
     scores = Scores(
-        planes.pop("scores"),
+        arrays.pop("scores"),
         cells.names,
-        best_case=planes.pop("best_case", None),
-        companions=cast(dict[Role, Array], planes),
+        best_case=arrays.pop("best_case", None),
+        companions=cast(dict[Role, Array], arrays),
         bounds=checks.bounds(options.score_range),
         better=options.better or "higher",
         measure=cells.measure,
         provenance=replace(cells.provenance, are_rows_checked=is_sample),
-        ids=None if unit is None else _ids(unit, is_joint=len(options.related) > 1),
+        ids=ids,
         grouped_by=" and ".join(options.group or ()) or None,
         filled=cells.filled,
         dropped=cells.dropped,
@@ -82,16 +86,19 @@ def finish(
     )
     notes: tuple[str, ...] = ()
     if is_sample:
-        notes += check_scores(
-            scores,
-            options,
-            cells.source,
-            cells.examples,
-            has_ids=_has_ids(cells),
-            is_log=log is not None,
-            pair=pair,
-            is_partial=is_partial,
-        )
+        try:
+            notes += check_scores(
+                scores,
+                options,
+                cells.source,
+                cells.examples,
+                has_ids=_has_ids(cells),
+                is_log=log is not None,
+                pair=pair,
+                is_partial=is_partial,
+            )
+        except Question as question:
+            raise pooling.about_clusters(question, cells.inputs[0]) from None
     if log is not None and log.headline_notes is not None:
         notes += tuple(log.headline_notes(scores))
     if notes:
@@ -99,7 +106,7 @@ def finish(
     return Finished(scores, _by_columns(cells))
 
 
-def _has_ids(cells: Cells) -> bool:
+def _has_ids(cells: Arranged) -> bool:
     """Whether ids or groups show that the rows are distinct, as row numbers do not."""
     head, roles = cells.inputs[0].table.head, cells.inputs[0].roles
     if roles.group or roles.candidate:
@@ -107,12 +114,12 @@ def _has_ids(cells: Cells) -> bool:
     return bool(roles.key) and not are_row_numbers(head.column(roles.key[0]))
 
 
-def complete(cells: Cells) -> Cells:
+def complete(cells: Arranged) -> Arranged:
     """Return one row for each example, with no gap. A gap is filled before its mean is taken."""
     missing = cells.options.missing or "refuse"
     if cells.tries is not None:
-        cells = _with_tries_checked(cells)
-    counts, has_gap = _gaps(cells.planes["scores"])
+        cells = with_tries_checked(cells)
+    counts, has_gap = _gaps(cells.arrays["scores"])
     if counts.any() and missing == "refuse":
         raise _gap_question(cells, counts, has_gap)
     if counts.any() and missing == "worst":
@@ -121,10 +128,10 @@ def complete(cells: Cells) -> Cells:
         units = Units(bounds, cells.options.better or "higher")
         ends = {"scores": units.worst, "best_case": units.bounds[units.better == "higher"]}
         filled = {
-            role: matrix.transformed(partial(np.nan_to_num, nan=end), cells.planes["scores"])
+            role: matrix.transformed(partial(np.nan_to_num, nan=end), cells.arrays["scores"])
             for role, end in ends.items()
         }
-        cells = replace(cells, planes={**cells.planes, **filled}, filled=int(counts.sum()))
+        cells = replace(cells, arrays={**cells.arrays, **filled}, filled=int(counts.sum()))
     if cells.tries is not None:
         cells = _averaged(cells, "id")
     if counts.any() and missing == "drop":
@@ -134,40 +141,24 @@ def complete(cells: Cells) -> Cells:
     return cells
 
 
-def _with_tries_checked(cells: Cells) -> Cells:
-    """Check the tries and list the flaky examples, while gaps can still be told from scores."""
-    if passes := cells.options.passes:
-        check_passes(cells, passes)
-        note = (
-            f"Each example's score is its {cells.options.reduce}, estimated from all its repeats. "
-            "They must be independent, and their number must not depend on how they went."
-        )
-        cells = replace(cells, notes=(*cells.notes, note))
-    provenance = replace(cells.provenance, has_uneven_tries=are_uneven(cells))
-    # A log lists its own, as its reducer may have made the tries equal.
-    if cells.inputs[0].table.log is None:
-        provenance = replace(provenance, flaky=flaky_in_table(cells))
-    return replace(cells, provenance=provenance)
-
-
 def _gaps(values: Any) -> tuple[IntArray, BoolArray]:
     """Count each candidate's gaps, and mark the rows that have any."""
     if values.dtype.kind != "f":
         return np.zeros(values.shape[1], np.int64), np.zeros(0, bool)
-    counts, rows = zip(*matrix.map_slabs(_gaps_in, values), strict=True)
+
+    def of_slab(_start: int, slab: Array) -> tuple[IntArray, BoolArray]:
+        if not np.isnan(slab.min()):
+            return np.zeros(slab.shape[1], np.int64), np.zeros(len(slab), bool)
+        gaps = np.isnan(slab)
+        return gaps.sum(axis=0), np.asarray(gaps.any(axis=1))
+
+    counts, rows = zip(*matrix.map_slabs(of_slab, values), strict=True)
     return np.sum(counts, axis=0), np.concatenate(rows)
 
 
-def _gaps_in(_start: int, slab: Array) -> tuple[IntArray, BoolArray]:
-    if not np.isnan(slab.min()):
-        return np.zeros(slab.shape[1], np.int64), np.zeros(len(slab), bool)
-    gaps = np.isnan(slab)
-    return gaps.sum(axis=0), np.asarray(gaps.any(axis=1))
-
-
-def _gap_question(cells: Cells, counts: IntArray, has_gap: BoolArray) -> InputError:
+def _gap_question(cells: Arranged, counts: IntArray, has_gap: BoolArray) -> InputError:
     row = int(has_gap.argmax())
-    column = int(np.isnan(np.asarray(cells.planes["scores"][row])).argmax())
+    column = int(np.isnan(np.asarray(cells.arrays["scores"][row])).argmax())
     if (place := cells.place(row, column)) is not None:
         found = f"{place}: the score is missing (empty or NaN)."
     else:
@@ -185,48 +176,47 @@ def _gap_question(cells: Cells, counts: IntArray, has_gap: BoolArray) -> InputEr
     answers["Give each gap the worst score"] = {"missing": "worst"}
     if not has_gap.all():
         answers["Keep only the examples that every candidate completes"] = {"missing": "drop"}
-    return Question(f"{found} Rows that are not examples can be left out with --where.", answers)
+    found += f" Rows that are not examples can be left out with {option('where')}."
+    return Question(found, answers)
 
 
-def _nothing_shared(cells: Cells) -> str:
+def _nothing_shared(cells: Arranged) -> str:
     return (
         f"No example in {cells.source} has a score from every candidate. Run them all on the same "
-        "examples, under the same ids, or name the right column of ids with --id."
+        f"examples, under the same ids, or name the right column of ids with {option('id')}."
     )
 
 
-def _short_runs(cells: Cells, counts: IntArray) -> list[str]:
+def _short_runs(cells: Arranged, counts: IntArray) -> list[str]:
     """Return the candidates that scored far fewer examples than another, and can be excluded."""
-    scored = len(cells.planes["scores"]) - counts
+    scored = len(cells.arrays["scores"]) - counts
     is_short = (2 * scored < scored.max()) & (scored <= 2 * scored.min())
     can_exclude = len(cells.inputs) == 1 and len(counts) - is_short.sum() > 1
     return [cells.names[k] for k in np.flatnonzero(is_short)] if can_exclude else []
 
 
-def _without_gaps(cells: Cells) -> Cells:
-    counts, has_gap = _gaps(cells.planes["scores"])
+def _without_gaps(cells: Arranged) -> Arranged:
+    counts, has_gap = _gaps(cells.arrays["scores"])
     if has_gap.all():
         raise NoPairs(f"{_nothing_shared(cells)} Or exclude the candidates with many gaps.")
     notes = cells.notes
     if short := _short_runs(cells, counts):
         notes += (
             f"Far fewer examples were scored by {listing(list(map(quote, short)))}, as by a trial "
-            "run. To keep the other examples, leave it out with --exclude.",
+            f"run. To keep the other examples, leave it out with {option('exclude')}.",
         )
     kept = np.flatnonzero(~has_gap)
     return replace(
         cells,
-        planes={role: matrix.kept_rows(plane, ~has_gap) for role, plane in cells.planes.items()},
-        examples={
-            role: Coded(codes[kept], levels) for role, (codes, levels) in cells.examples.items()
-        },
+        arrays={role: matrix.kept_rows(array, ~has_gap) for role, array in cells.arrays.items()},
+        examples={role: labels.take(kept) for role, labels in cells.examples.items()},
         place=lambda row, column: cells.place(int(kept[row]), column),
         dropped=cells.dropped + int(has_gap.sum()),
         notes=notes,
     )
 
 
-def _averaged(cells: Cells, unit: str) -> Cells:
+def _averaged(cells: Arranged, unit: str) -> Arranged:
     """Make the rows that share an id, a question or a group one row: their mean or pass rate."""
     passes = cells.options.passes if unit == "id" else None
     codes, _ = encode(pl.Series(cells.examples[unit].codes))
@@ -240,29 +230,28 @@ def _averaged(cells: Cells, unit: str) -> Cells:
             examples[role] = coded_with_blanks(found, levels)
         elif not role.startswith(SPARE):
             raise _disagreement(cells, unit, role, int(firsts[codes[row]]), row, found[codes[row]])
-        elif cells.options.group and identifiers.names_a_task(name := role.removeprefix(SPARE)):
+        elif cells.options.group and words.is_named(words.TASK, name := role.removeprefix(SPARE)):
             notes += (
                 f"Some groups span several values of {quote(name)}. If each numbers its groups "
-                f"afresh, add --group {name}.",
+                f"afresh, add {option('group', name)}.",
             )
 
-    planes = {}
-    for role, plane in cells.planes.items():
-        planes[role] = means = matrix.zeros((len(firsts), plane.shape[1]), np.float64)
-        tries = (
-            cells.tries if cells.tries is not None and role != "label" else np.ones((len(codes), 1))
-        )
-        for k in range(plane.shape[1]):
+    arrays = {}
+    for role, array in cells.arrays.items():
+        arrays[role] = means = matrix.zeros((len(firsts), array.shape[1]), np.float64)
+        counts_all = cells.tries is None or role == "label"
+        tries: Any = np.ones((len(codes), 1)) if counts_all else cells.tries
+        for k in range(array.shape[1]):
             counts = np.bincount(codes, tries[:, min(k, tries.shape[1] - 1)])
-            sums, is_score = np.bincount(codes, plane[:, k]), role in ("scores", "best_case")
+            sums, is_score = np.bincount(codes, array[:, k]), role in ("scores", "best_case")
             means[:, k] = pass_rates(sums, counts, passes) if passes and is_score else sums / counts
             if is_score:
                 # A mean of values in the range can round to just outside it.
                 np.clip(means[:, k], *cells.options.score_range, out=means[:, k])
-            matrix.release(plane, tries, means)
+            matrix.release(array, tries, means)
     return replace(
         cells,
-        planes=planes,
+        arrays=arrays,
         examples=examples,
         tries=None,
         notes=notes,
@@ -271,7 +260,7 @@ def _averaged(cells: Cells, unit: str) -> Cells:
 
 
 def _disagreement(
-    cells: Cells, unit: str, role: str, first: int, row: int, known: float
+    cells: Arranged, unit: str, role: str, first: int, row: int, known: float
 ) -> InputError:
     options, own = cells.options, cells.examples[role]
     noun = "cluster" if unit == "group" and options.cluster else unit
@@ -282,9 +271,8 @@ def _disagreement(
         return InputError(problem)
     answers = {f"Or leave out {quote(here)}": _without_stratum(options, here)}
     if noun == "group":
-        answers["The groups' names only start again in each stratum"] = {
-            "group": [*options.related, options.strata]
-        }
+        joint = {"group": [*options.related, options.strata]}
+        answers["The groups' names only start again in each stratum"] = dict(joint)
     return Question(problem, answers)
 
 
@@ -292,7 +280,7 @@ def _without_stratum(options: ReadOptions, name: str) -> dict[str, object]:
     return {"where": [*(options.where or ()), f"{options.strata}!={name}"]}
 
 
-def _grouped(cells: Cells) -> Cells:
+def _grouped(cells: Arranged) -> Arranged:
     """Average each group or cluster. A cluster keeps its size, by which it counts."""
     options, groups = cells.options, cells.examples["group"]
     sizes = np.bincount(encode(pl.Series(groups.codes)).codes)
@@ -305,7 +293,7 @@ def _grouped(cells: Cells) -> Cells:
                 f"{sizes[row]:,} rows, and largest declares at most {options.largest:g}. Set it to "
                 "the most that any cluster could have."
             )
-        return replace(cells, planes={**cells.planes, "size": sizes[:, None].astype(np.float64)})
+        return replace(cells, arrays={**cells.arrays, "size": sizes[:, None].astype(np.float64)})
     if sizes.min() == sizes.max():
         return cells
     note = (
@@ -313,29 +301,32 @@ def _grouped(cells: Cells) -> Cells:
         "score is the mean over groups, which is not the mean over examples."
     )
     if len(options.related) == 1 and not (options.strata or options.per):
-        note += f" For that, use --cluster {options.related[0]} with --largest, and no --group."
+        note += (
+            f" For that, use {option('cluster', options.related[0])} with {option('largest')}, and "
+            f"no {option('group')}."
+        )
     return replace(cells, notes=(*cells.notes, note))
 
 
-def _with_strata(cells: Cells) -> Cells:
+def _with_strata(cells: Arranged) -> Arranged:
     codes, levels = cells.examples["stratum"]
     strata = Classes.of(levels)
     if len(strata.names) > MOST_STRATA:
         raise InputError(
             f"Column {quote(cells.options.strata)} of {cells.source} has {len(strata.names):,} "
             f"values, and the limit is {MOST_STRATA:,} strata. If they are a sample of many more, "
-            "use group or cluster."
+            f"use {option('group')} or {option('cluster')}."
         )
     numbers = np.array(list(map(strata.code, levels)), dtype=np.float64)
     return replace(
         cells,
-        planes={**cells.planes, "stratum": numbers[codes, None]},
+        arrays={**cells.arrays, "stratum": numbers[codes, None]},
         measure=replace(cells.measure, stratum_names=strata.names),
         notes=cells.notes + strata.note_on_case("strata"),
     )
 
 
-def _refuse_emptied(cells: Cells) -> None:
+def _refuse_emptied(cells: Arranged) -> None:
     """Refuse if the examples that were dropped for gaps were all of a class or a stratum."""
     measure, needed = cells.measure, {}
     if measure.strata is not None:
@@ -345,7 +336,7 @@ def _refuse_emptied(cells: Cells) -> None:
     elif measure.metric == "balanced-accuracy":
         needed["label"] = [f"the class {quote(name)}" for name in measure.classes]
     for role, names in needed.items() if cells.dropped else ():
-        codes = np.rint(np.asarray(cells.planes[role])[:, 0]).astype(np.int64)
+        codes = np.rint(np.asarray(cells.arrays[role])[:, 0]).astype(np.int64)
         if not (kept := np.bincount(codes, minlength=len(names))).all():
             emptied = int(kept.argmin())
             answers = {"Give each gap the worst score": dict[str, object](missing="worst")}
@@ -359,22 +350,17 @@ def _refuse_emptied(cells: Cells) -> None:
             )
 
 
-def _ids(unit: Coded, *, is_joint: bool) -> pl.Series:
-    ids = unit.levels.gather(unit.codes)
-    return ids.str.replace_all("\0", "/", literal=True) if is_joint else ids
-
-
-def _by_columns(cells: Cells) -> dict[str, Column]:
+def _by_columns(cells: Arranged) -> dict[str, Column]:
     columns = {}
     for each in cells.inputs[::-1]:
         for role, name in each.roles.by.items():
-            own, (codes, levels) = each.table.head.column(name), cells.examples[role]
+            own, labels = each.table.head.column(name), cells.examples[role].labels()
             notation = own.notation if own.is_typed_text else Notation()
-            columns[role] = Column(name, levels.gather(codes), Origin(cells.source), notation)
+            columns[role] = Column(name, labels, Origin(cells.source), notation)
     return {role.removeprefix("by "): column for role, column in columns.items()}
 
 
-def _path_aliases(cells: Cells) -> dict[str, str]:
+def _path_aliases(cells: Arranged) -> dict[str, str]:
     """Return an alias FILE/NAME for each candidate, so that a path can stand for it."""
     log, files = cells.inputs[0].table.log, {}
     if log is not None:

@@ -13,6 +13,7 @@ from rademacher.core.arrays import Array, numeric_array, plain_tensors
 from rademacher.core.errors import InputError, quote
 from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import LOOSE_VALUES, Column, Origin
+from rademacher.tables.options import is_series
 
 _FLAT_TYPES = {str, int, float, bool, list, type(None)}
 DEEPEST = 32
@@ -51,7 +52,10 @@ def as_table(data: Any) -> Batch:
     if isinstance(data, str | os.PathLike):
         raise InputError(f"{quote(data)} looks like a path. Load the file first: rd.read(path).")
     if isinstance(named := _as_named(data) or data, Mapping):
-        return _from_mapping(named)
+        kind = "array" if isinstance(data, np.ndarray) else "series"
+        origin = Origin("the dict" if named is data else f"the {kind}")
+        columns = [Column(str(name), _vector(own, name), origin) for name, own in named.items()]
+        return _with_index(common_index(named), columns, origin)
     if _as_named(data):
         return from_records(data, Origin("the list"))
     if is_frame(data):
@@ -91,7 +95,7 @@ def _indexes(inputs: Mapping[Any, Any]) -> Iterator[tuple[object, Any]]:
     for name, values in inputs.items():
         if isinstance(values, Mapping):
             yield from _indexes(values)
-        elif hasattr(getattr(values, "index", None), "equals"):
+        elif is_series(values):
             yield name, values.index
 
 
@@ -113,11 +117,13 @@ def from_frame(data: Any, origin: Origin) -> Batch:
         ) from None
     except nw.exceptions.DuplicateError as error:
         raise InputError(f"Give each column of the data frame its own name. {error}") from None
-    columns = [
-        Column(str(series.name).strip(), _values(series), origin) for series in frame.iter_columns()
-    ]
-    index = index_columns(nw.maybe_get_index(frame), origin, {column.name for column in columns})
-    return Batch(origin, [*index, *columns], index=tuple(column.name for column in index))
+    columns = [Column(str(own.name).strip(), _values(own), origin) for own in frame.iter_columns()]
+    return _with_index(nw.maybe_get_index(frame), columns, origin)
+
+
+def _with_index(index: Any, columns: list[Column], origin: Origin) -> Batch:
+    levels = index_columns(index, origin, {column.name for column in columns})
+    return Batch(origin, [*levels, *columns], index=tuple(level.name for level in levels))
 
 
 def leaves(
@@ -184,9 +190,7 @@ def cell_array(values: Sequence[object]) -> Array:
 
 def index_columns(index: Any, origin: Origin, taken: set[str]) -> list[Column]:
     """Return the levels of a pandas index as columns, unless it only numbers the rows."""
-    if index is None or (
-        index.name is None and isinstance(index, sys.modules["pandas"].RangeIndex)
-    ):
+    if index is None or (index.name is None and type(index) is sys.modules["pandas"].RangeIndex):
         return []
     columns = []
     for level, name in enumerate(index.names):
@@ -201,11 +205,8 @@ def index_columns(index: Any, origin: Origin, taken: set[str]) -> list[Column]:
 def _values(series: Any) -> Array | pl.Series:
     """Return a narwhals series as numbers, Arrow text, or objects with None where it is null."""
     native = series.to_native()
-    if (
-        _is_pandas(native)
-        and native.dtype.name in ("str", "string")
-        and native.dtype.storage == "pyarrow"
-    ):
+    is_text = _is_pandas(native) and native.dtype.name in ("str", "string")
+    if is_text and native.dtype.storage == "pyarrow":
         return pl.Series(native.array.__arrow_array__())
     nulls = series.is_null().to_numpy()
     if not nulls.any() and (series.dtype.is_numeric() or series.dtype.is_boolean()):
@@ -213,13 +214,6 @@ def _values(series: Any) -> Array | pl.Series:
     values = np.fromiter(series.to_list(), dtype=object, count=len(series))
     values[nulls] = None
     return values.astype(np.float64) if series.dtype.is_float() else values
-
-
-def _from_mapping(data: Mapping[object, Any]) -> Batch:
-    origin = Origin("the dict")
-    columns = [Column(str(name), _vector(values, name), origin) for name, values in data.items()]
-    named = index_columns(common_index(data), origin, set(map(str, data)))
-    return Batch(origin, [*named, *columns], index=tuple(column.name for column in named))
 
 
 def _is_pandas(values: object) -> bool:

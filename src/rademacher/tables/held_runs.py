@@ -149,9 +149,8 @@ def _by_position(tables: Sequence[Batch], options: ReadOptions) -> tuple[list[Ba
     elif named := [t for t in tables if t.index or _has_ids(t, options)]:
         found = identifiers.id_columns(named[0], (), options.score_range)
         ids = replace(found[0], name=_POSITION) if found[0].name not in named[0].index else found[0]
-    joined = [
-        replace(t, columns=[ids, *(c for c in t.columns if c.name != ids.name)]) for t in tables
-    ]
+    others = [[c for c in table.columns if c.name != ids.name] for table in tables]
+    joined = [replace(t, columns=[ids, *own]) for t, own in zip(tables, others, strict=True)]
     return joined, replace(options, id=ids.name)
 
 

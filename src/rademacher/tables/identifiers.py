@@ -1,7 +1,7 @@
 """Which columns hold ids, and labels read from one column or several."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -28,9 +28,9 @@ def names_example_ids(name: str) -> bool:
     return words.is_named(words.EXAMPLE_ID, name)
 
 
-def names_a_task(name: str) -> bool:
-    """Whether a column of this name would be expected to hold whole data sets."""
-    return words.is_named(words.TASK, name)
+def with_name(pattern: str, columns: Iterable[Column]) -> list[Column]:
+    """Return the columns whose names match a pattern of `words`."""
+    return [column for column in columns if words.is_named(pattern, column.name)]
 
 
 def holds_ids(column: Column, bounds: Bounds = DEFAULT_BOUNDS) -> bool:
@@ -122,17 +122,24 @@ def _looks_like_ids(column: Column, bounds: Bounds) -> bool:
 
 def require_labels(column: Column, role: str) -> None:
     """Refuse an empty label."""
-    if (row := column.first_row_with(column.coded.levels == "")) is not None:
-        raise column.error(
-            row,
-            f"the {role} is empty. Fill it in, or delete the row if it is not an example.",
-        )
+    problem = f"the {role} is empty. Fill it in, or delete the row if it is not an example."
+    column.refuse_levels(column.coded.levels == "", problem)
 
 
 def complete_labels(column: Column, role: str) -> Coded:
     """Return a column's labels, refusing an empty one."""
     require_labels(column, role)
     return column.coded
+
+
+def candidate_names(batch: Batch, named: Column | None, way_out: str) -> list[str]:
+    """Return the name of each row of a table of candidates, or its number if no column has one."""
+    if named is None:
+        return list(map(str, range(batch.n)))
+    column = batch.column(named.name)
+    require_labels(column, "candidate")
+    column.refuse(~column.text.is_first_distinct(), f"the candidate is repeated. {way_out}")
+    return column.text.to_list()
 
 
 def joint_labels(table: Batch, names: Sequence[str]) -> pl.Series:

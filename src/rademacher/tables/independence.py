@@ -1,7 +1,7 @@
 """The check that a sample's rows can be independent draws, as every guarantee assumes.
 
 It looks for folds, copies, clusters and bunched human labels. Passing it proves nothing:
-docs/reference/independence.md says what it cannot see. Repeated ids are in `repeats`.
+docs/reference/input.md says what it cannot see. Repeated ids are in `repeats`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,21 +11,29 @@ from typing import Any
 
 import numpy as np
 
+from rademacher.core import matrix
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import InputError, Question, quote
+from rademacher.core.flags import option
 from rademacher.core.scores import Scores
-from rademacher.tables import identifiers, repeats, row_values, words
-from rademacher.tables.batch import Batch
-from rademacher.tables.clusters import STRETCHES, centred, check_clusters, clustering, holds_whole
+from rademacher.tables import identifiers, repeats, words
+from rademacher.tables.clusters import (
+    ROUNDING,
+    SPARE,
+    STRETCHES,
+    centred,
+    check_clusters,
+    clustering,
+    holds_whole,
+    is_sampled,
+    spare_labels,
+    worth_reading,
+)
 from rademacher.tables.column import LOOSE_VALUES, Coded, Column, Origin
-from rademacher.tables.copied_scores import check_copies
-from rademacher.tables.copies import FALSE_ALARM
-from rademacher.tables.decode import Decoded
+from rademacher.tables.copies import FALSE_ALARM, check_copies
 from rademacher.tables.frames import index_columns
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.repeats import Answers
-from rademacher.tables.spare import SPARE, is_sampled, spare_labels, worth_reading
-from rademacher.tables.store import store
+from rademacher.tables.store import Decoded, store
 from rademacher.tables.table import Table
 
 MOST_STRATA = 10_000
@@ -38,7 +46,8 @@ def refuse_ids_as_strata(options: ReadOptions) -> None:
     if name is not None and identifiers.names_an_id(name) and not options.allow_repeats:
         raise Question(
             f"{quote(name)} is named as an id, and strata are a fixed set of subjects: the bound "
-            "would say nothing of new ones. If they are such a set, insist with --allow-repeats.",
+            "would say nothing of new ones. If they are such a set, insist with "
+            f"{option('allow_repeats', True)}.",
             {"They are a sample": {"strata": None, "weights": None, "group": name}},
         )
 
@@ -64,13 +73,15 @@ def check_scores(
     notes = () if has_ids or scores.is_binary else check_copies(scores.values, options, source)
     if not any(role.startswith(SPARE) for role in examples):
         return notes
-    values = row_values.of_scores(scores, pair)
+    values = _row_values(scores, pair)
     if is_partial and scores.best_case is not None:
-        rows = row_values.scored_rows(scores, pair)
+        best = int(np.argmax(scores.values.sum(axis=0) * (1 if scores.better == "higher" else -1)))
+        columns = [best] if pair is None else list(map(scores.names.index, pair))
+        rows = np.flatnonzero((scores.values == scores.best_case)[:, columns].all(axis=1))
         if not len(rows):
             return notes
         values = values[rows]
-        examples = {role: Coded(codes[rows], levels) for role, (codes, levels) in examples.items()}
+        examples = {role: labels.take(rows) for role, labels in examples.items()}
     if "stratum" in examples:
         values = centred(values, examples["stratum"].codes)
     sizes = np.asarray(scores.companions["size"])[:, 0] if options.cluster else None
@@ -99,7 +110,7 @@ def check_rows(
     *,
     seeks_copies: bool = True,
 ) -> tuple[str, ...]:
-    """Make the same check for a command that reads no `Scores`, and cannot group its rows.
+    """Check independence for a command that reads no `Scores`, and so cannot group its rows.
 
     `numbers` is the matrix that it read from the table. Columns that are not `used` are spare.
     """
@@ -114,9 +125,12 @@ def check_rows(
     taken = {*used, *(column.name for column in ids if options.allow_repeats)}
     if not (spare := worth_reading(table, [name for name in head.names if name not in taken])):
         return notes
-    examples = store(table, partial(_spare_only, spare), spare).labels
-    values = row_values.of_numbers(numbers, label)
-    return notes + check_clusters(values, examples, options, table.name)
+    examples = store(table, lambda batch: Decoded({}, spare_labels(spare, batch), batch.n), spare)
+    # The best column stands for what is bounded; or beside a label, whether the best cut is right.
+    if label is not None:
+        numbers, is_first = np.asarray(numbers), label.coded.codes == 0
+        numbers = np.hstack([_correct(numbers, is_first), _correct(numbers, ~is_first)])
+    return notes + check_clusters(_best_or_gain(numbers), examples.labels, options, table.name)
 
 
 def check_loose_values(values: FloatArray, index: Any, options: ReadOptions) -> tuple[str, ...]:
@@ -125,10 +139,6 @@ def check_loose_values(values: FloatArray, index: Any, options: ReadOptions) -> 
     if not all(map(are_row_numbers, ids)):
         return ()
     return check_copies(values[:, None], options, "the scores")
-
-
-def _spare_only(names: Sequence[str], batch: Batch) -> Decoded:
-    return Decoded({}, spare_labels(names, batch), batch.n)
 
 
 def are_row_numbers(ids: Column) -> bool:
@@ -144,7 +154,7 @@ def _answers(
     sizes: Array | None,
     is_log: bool,
     name: str,
-) -> Answers:
+) -> repeats.Answers:
     """Return the options that make a spare column's levels groups or strata, where those work.
 
     Where each row is already a cluster, `sizes` counts its own rows.
@@ -152,10 +162,10 @@ def _answers(
     codes, levels = examples[SPARE + name]
     if (np.asarray(levels == "")[codes]).any():
         return {}
-    answers: Answers = {}
+    answers: repeats.Answers = {}
     # A group must lie within one stratum and one slice.
     outer = [own.codes for role, own in examples.items() if role.startswith(("stratum", "by "))]
-    if not words.names_a_fold(name) and all(holds_whole(each, codes) for each in outer):
+    if words.noun_of(name) not in words.FOLDS and all(holds_whole(each, codes) for each in outer):
         answers |= repeats.as_one(options, name, int(np.bincount(codes, sizes).max()))
     if options.related and not is_log:
         # The column of the smaller groups must not become a candidate or an id.
@@ -174,10 +184,11 @@ def _notes_on_tasks(examples: Mapping[str, Coded], options: ReadOptions) -> tupl
     if options.strata or options.related:
         return ()
     return tuple(
-        f"If the values of {quote(name)} are fixed, as a benchmark's subjects are, --strata {name} "
-        f"gives the macro average. If they are a sample, as patients are, use --group {name}."
+        f"If the values of {quote(name)} are fixed, as a benchmark's subjects are, "
+        f"{option('strata', name)} gives the macro average. If they are a sample, as patients are, "
+        f"use {option('group', name)}."
         for role, (codes, levels) in examples.items()
-        if role.startswith(SPARE) and identifiers.names_a_task(name := role.removeprefix(SPARE))
+        if role.startswith(SPARE) and words.is_named(words.TASK, name := role.removeprefix(SPARE))
         if 1 < len(levels) <= len(codes) / 2 and "" not in levels
         if repeats.is_proved(options, {"strata": name})
     )
@@ -200,3 +211,44 @@ def _refuse_bunched_labels(scores: Scores, source: str) -> None:
                 "another. Have people score rows chosen at random, and empty their other scores. "
                 "If they were, and the rows were sorted afterwards, restore the rows' order."
             )
+
+
+def _row_values(scores: Scores, pair: Sequence[str] | None) -> FloatArray:
+    """Return what each row adds to the estimate: the winner's score, or the paired difference."""
+    values, beside, measure = scores.values, scores.companions, scores.measure
+    if measure.label is not None and measure.holds in ("scores", "classes"):
+        values, truth = np.asarray(values), np.asarray(beside["label"])
+        values = values == truth if measure.holds == "classes" else _correct(values, truth[:, 0])
+        return _best_or_gain(values, scores.names, pair)
+    sign = 1 if scores.better == "higher" else -1
+    if (weights := beside.get("per", beside.get("size"))) is None:
+        return _best_or_gain(values, scores.names, pair, sign)
+    weights = np.asarray(weights)
+    totals = np.asarray(values) * (1 if "per" in beside else weights)
+    ratios = totals.sum(axis=0) / np.maximum(weights.sum(axis=0), np.finfo(float).tiny)
+    # Each column is its ratio's linear approximation, whose mean is the ratio.
+    terms = ratios + (totals - ratios * weights) / (weights.mean() or 1.0)
+    return _best_or_gain(terms, scores.names, pair, sign)
+
+
+def _best_or_gain(
+    values: Any, names: Sequence[str] = (), pair: Sequence[str] | None = None, sign: int = 1
+) -> FloatArray:
+    def column(k: int) -> FloatArray:
+        return np.concatenate(list(matrix.map_slabs(lambda _, s: s[:, k].astype(float), values)))
+
+    if pair is not None:
+        old, new = (column(names.index(name)) for name in pair)
+        return np.where(np.isclose(old, new, rtol=ROUNDING, atol=0), 0.0, new - old)
+    sums = sum(matrix.map_slabs(lambda _, slab: slab.sum(axis=0, dtype=np.float64), values))
+    return column(int(np.argmax(sign * sums)))
+
+
+def _correct(numbers: Array, truth: Array) -> Array:
+    """Mark where each column is right, if cut to flag as many rows as have the higher labels."""
+    is_high = truth > truth.mean()
+    cuts = np.quantile(numbers, 1 - is_high.mean(), axis=0)
+    above, from_cut = numbers > cuts, numbers >= cuts
+    # Rows that tie at the cut go to the side that leaves the count nearer.
+    takes_ties = above.sum(axis=0) + from_cut.sum(axis=0) < 2 * is_high.sum()
+    return np.asarray(np.where(takes_ties, from_cut, above) == is_high[:, None])

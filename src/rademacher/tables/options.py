@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, ParamSpec, TypeVar
 
 from rademacher.core import checks
 from rademacher.core.errors import InputError, Question, nearest, quote
+from rademacher.core.flags import as_given
 from rademacher.core.options import DEFAULT_BOUNDS, Better, Bounds, Missing, Rows, Weights
 
 # Each command takes one of these sets of options.
@@ -121,7 +122,7 @@ class ReadOptions:
     reduce: str | None = _option(
         "str",
         "How the repeats of an id become one score: pass@K (any of K tries passes), pass^K (all K "
-        "do) or mean. By default, a log's own reducer, or else the mean.",
+        "do) or mean. A pass is a score of 1. By default, a log's own reducer, or else the mean.",
     )
     missing: Missing | None = _option(
         '{"refuse", "worst", "drop"}',
@@ -178,8 +179,8 @@ class ReadOptions:
                 checks.choice(getattr(self, name), name, kind)
         if self.reduce is not None and str(self.reduce) != "mean" and self.passes is None:
             raise InputError(
-                "reduce must be mean, pass@K or pass^K with a whole K from 1, such as pass@5, not "
-                f"{quote(self.reduce)}."
+                f"{as_given('reduce')} must be mean, pass@K or pass^K with a whole K from 1, such "
+                f"as pass@5, not {quote(self.reduce)}."
             )
         normal: dict[str, object] = {
             "bounds": None if self.bounds is None else checks.bounds(self.bounds),
@@ -291,6 +292,7 @@ def takes(
         keywords = inspect.signature(ReadOptions).parameters
         parameters = [*own, *(keywords[each.name] for each in added)]
         known = [each.name for each in parameters]
+        switches = [each.name for each in parameters if isinstance(each.default, bool)]
 
         @functools.wraps(function)
         def checked(*args: _Arguments.args, **given: _Arguments.kwargs) -> _Answer:
@@ -299,6 +301,8 @@ def takes(
                 if unknown[0] in ("seed", "random_state") and "rng" in known:
                     hint = "Give a seed with rng=."
                 raise InputError(f"{function.__name__}() has no option {quote(unknown[0])}. {hint}")
+            for name in switches:
+                checks.switch(given.get(name), name)
             try:
                 return function(*args, **given)
             except Question as question:

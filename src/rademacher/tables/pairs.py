@@ -1,4 +1,4 @@
-"""Which candidates are the old run and the new, and tables narrowed to them."""
+"""Which candidates are the old run and the new, and tables narrowed to them, paired or not."""
 
 import os
 import re
@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rademacher.core.errors import InputError, Question, counted, listing, nearest, quote
-from rademacher.tables import words
-from rademacher.tables.arrange import joined_names
+from rademacher.core.flags import option
+from rademacher.tables import pooling, words
+from rademacher.tables.arrange import Arranged, joined_names
 from rademacher.tables.identifiers import require_labels
 from rademacher.tables.roles import ScoreTable
 
@@ -32,9 +33,8 @@ class Asked(NamedTuple):
     @classmethod
     def of(cls, old: object, new: object, *, may_assume_order: bool = False) -> "Asked":
         """Return the names as text."""
-        return cls(
-            None if old is None else str(old), None if new is None else str(new), may_assume_order
-        )
+        one, other = (None if name is None else str(name) for name in (old, new))
+        return cls(one, other, may_assume_order)
 
     @property
     def names(self) -> tuple[str | None, str | None]:
@@ -54,7 +54,10 @@ def choose_two(source: str, names: Sequence[str], asked: Asked) -> tuple[str, st
             "one that holds both runs."
         )
     if old is not None and old == new:
-        raise InputError(f"--old and --new are both {quote(old)}. Name two different candidates.")
+        raise InputError(
+            f"{option('old')} and {option('new')} are both {quote(old)}. Name two different "
+            "candidates."
+        )
     unsaid = [side for side, name in zip(SIDES, (old, new), strict=True) if name is None]
     if len(unsaid) == len(names) == 2 and (evident := words.evident_pair(names)):
         return evident
@@ -87,8 +90,8 @@ def _known_name(source: str, names: Sequence[str], name: str, side: str) -> str:
     alike = [name] if name in names else [n for n in names if n.casefold() == name.casefold()]
     if len(alike) != 1:
         raise InputError(
-            f"{source} has no candidate {quote(name)} for --{side}. The nearest names are "
-            f"{nearest(name, names)}."
+            f"{source} has no candidate {quote(name)} for {option(side)}. The nearest names "
+            f"are {nearest(name, names)}."
         )
     return alike[0]
 
@@ -120,10 +123,17 @@ def two_among(tables: Sequence[ScoreTable], asked: Asked) -> tuple[list[ScoreTab
     source, names = listing([each.table.name for each in tables]), [n for ns in joined for n in ns]
     try:
         two = choose_two(source, names, asked)
+    except Question:
+        raise
     except InputError as error:
+        column = pooling.pooled_column(tables[0])
+        if answers := pooling.as_candidates(tables[0], column):
+            raise Question(f"{error} Are the runs named in {quote(column)}?", answers) from None
         if len(names) > 1:
             raise
+        # The notes say which columns were left out, and one of them may be the other run.
         raise InputError(" ".join([str(error), *tables[0].roles.notes])) from None
+
     kept = (
         {before: after for before, after in zip(*pairs, strict=True) if after in two}
         for pairs in zip(own, joined, strict=True)
@@ -136,13 +146,13 @@ def one_of_each(
 ) -> tuple[list[ScoreTable], Names]:
     """Narrow an old table and a new one to a candidate each. `paths` are their paths' names."""
     own = [_candidates_in(each, [name]) for each, name in zip(tables, asked.names, strict=True)]
-    shared = (
-        [name for name in own[0] if name in own[1]] if tables[0].roles.candidate is None else []
-    )
+    is_wide = tables[0].roles.candidate is None
+    shared = [name for name in own[0] if name in own[1]] if is_wide else []
     if shared and not any(asked.names) and max(map(len, own)) > 1:
         raise Question(
             f"{_several(tables[0].table.name, own[0])} Which is to be compared? Name it with "
-            "--score, or one column of each run with --old and --new.",
+            f"{option('score')}, or one column of each run with {option('old')} and "
+            f"{option('new')}.",
             {f"Compare {quote(name)}": {"score": [name]} for name in shared[:3]},
         )
     old, new = (
@@ -151,7 +161,7 @@ def one_of_each(
     )
     is_named = [str(name).casefold() for name in asked.names] == [old.casefold(), new.casefold()]
     is_alike = old.casefold() == new.casefold() or words.evident_pair((old, new)) == (old, new)
-    if tables[0].roles.candidate is None and not (is_named or is_alike):
+    if is_wide and not (is_named or is_alike):
         raise Question(
             f"The scores of {tables[0].table.name} are in {quote(old)}, and those of "
             f"{tables[1].table.name} in {quote(new)}. Is that one quantity? If a run failed, and "
@@ -188,3 +198,39 @@ def _narrowed(each: ScoreTable, renamed: dict[str, str]) -> ScoreTable:
     }
     roles = replace(roles, scores=tuple(renamed), companions=companions, ignored_text=())
     return replace(each, roles=roles, renamed=renamed)
+
+
+def arm_table(tables: Sequence[ScoreTable], name: str) -> ScoreTable:
+    """Return one run's rows, as a table with one column of scores. They need no ids."""
+    each, own = next(
+        (each, own) for each in tables for own, called in each.renamed.items() if called == name
+    )
+    table, roles = each.table, each.roles
+    if roles.candidate is not None:
+        table, own = table.keeping(roles.candidate, [own]), roles.scores[0]
+    elif len(roles.scores) > 1:
+        raise InputError(
+            f"Each row of {table.name} has a score from both runs, which pairs them. Leave out "
+            f"{option('unpaired', True)}, or give each arm its own file, or its own rows with "
+            f"{option('candidate')}."
+        )
+    return ScoreTable(table, replace(roles, candidate=None), renamed={own: name})
+
+
+def refuse_shared(old: Arranged, new: Arranged) -> None:
+    """Refuse arms that have an example or a group in common. Row numbers name neither."""
+    are_numbered = any(arm.inputs[0].roles.counts_rows for arm in (old, new))
+    for role in ("group",) if are_numbered else ("group", "id"):
+        if role not in old.examples or role not in new.examples:
+            continue
+        before, after = (arm.examples[role] for arm in (old, new))
+        labels = before.labels().unique(maintain_order=True)
+        shared = labels.filter(labels.is_in(after.labels().implode()))
+        if len(shared):
+            raise InputError(
+                f"{quote(old.names[0])} and {quote(new.names[0])} share "
+                f"{counted(len(shared), role)}, such as {quote(shared[0])}, so they are not "
+                "separate arms. If the runs scored the same examples, leave out "
+                f"{option('unpaired', True)}. If each arm numbers its own, give them different "
+                f"{role}s."
+            )

@@ -1,4 +1,4 @@
-"""Labels and predictions as the values that a metric takes, one part at a time."""
+"""True labels and predictions as the values that a metric takes, one batch at a time."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -30,19 +30,22 @@ def read_predictions(
     positive = None if measure.positive is None else measure.classes.index(measure.positive)
     if positive is not None:
         truth = (truth == positive).astype(np.float64)
+    return truth, [_row_scores(measure, each, truth, positive) for each in predicted]
+
+
+def _row_scores(
+    measure: Measure, predicted: FloatArray, truth: FloatArray, positive: int | None
+) -> FloatArray:
+    """Return each row's correctness or loss (for rmse, squared), or else the prediction itself."""
     if measure.holds == "correctness":
-        return truth, [_correctness(each, truth, positive) for each in predicted]
-    if measure.holds == "losses":
-        return truth, [losses(measure.metric, each, truth) for each in predicted]
-    return truth, predicted
-
-
-def losses(metric: str, predicted: FloatArray, truth: FloatArray) -> FloatArray:
-    """Return each row's loss: for rmse, the squared error."""
-    if metric == "log-loss":
+        said = predicted if positive is None else predicted == positive
+        return np.where(np.isnan(predicted), np.nan, (said == truth) & (predicted != UNKNOWN))
+    if measure.holds != "losses":
+        return predicted
+    if measure.metric == "log-loss":
         return log_loss(np.where(truth == 1, predicted, 1 - predicted))
     errors = np.abs(predicted - truth)
-    return errors if metric == "mae" else errors**2
+    return errors if measure.metric == "mae" else errors**2
 
 
 def log_loss(chances: FloatArray) -> FloatArray:
@@ -50,18 +53,12 @@ def log_loss(chances: FloatArray) -> FloatArray:
     return -np.log(chances.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
 
 
-def _correctness(codes: FloatArray, truth: FloatArray, positive: int | None) -> FloatArray:
-    said = codes if positive is None else codes == positive
-    return np.where(np.isnan(codes), np.nan, (said == truth) & (codes != UNKNOWN))
-
-
 def _numbers(measure: Measure, column: Column) -> FloatArray:
     are_probabilities = measure.metric in ("brier", "log-loss")
     # Squared errors must stay within the range that stands for no range.
     low, high = (0, 1) if are_probabilities else np.multiply(UNBOUNDED, 1e-51)
-    problem = "is no probability" if are_probabilities else "is too large"
-    rule = f"The metric {measure.metric} takes numbers from {low:g} to {high:g}"
-    way_out = "Exclude the column if it is not a candidate"
-    return column.numbers_within(
-        (low, high), lambda cell: f"{quote(cell)} {problem}. {rule}. {way_out}."
+    problem = (
+        f"is {'no probability' if are_probabilities else 'too large'}. The metric {measure.metric} "
+        f"takes numbers from {low:g} to {high:g}. Exclude the column if it is not a candidate."
     )
+    return column.numbers_within((low, high), lambda cell: f"{quote(cell)} {problem}")

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,23 +9,18 @@ import numpy as np
 from rademacher.core import matrix
 from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, Question, counted, quote
+from rademacher.core.flags import option
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import LOOSE_VALUES, Coded, Column, Origin
-from rademacher.tables.decode import Decoded
 from rademacher.tables.frames import index_columns
 from rademacher.tables.measures import asked_measure
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.store import store
+from rademacher.tables.store import Decoded, store
 from rademacher.tables.table import Table
 
 # Rows that match under a restarted index are copies once chance is this poor an explanation.
 _COINCIDENCE = 1e-3
-_ADVICE = (
-    "Delete the repeats; in a long table or logs, keep one candidate or task with --where "
-    "COLUMN=VALUE; or name the true id column with --id. For a long table of scores, give "
-    "--candidate and --score."
-)
 
 
 Answers = dict[str, Mapping[str, object]]
@@ -69,17 +62,13 @@ def occurrences_of(ids: Coded, candidates: Coded | None = None) -> Array | None:
         np.add.at(seen, cells, np.int32(1))
         if (seen[cells] > 1).any():
             occurrences = matrix.zeros((n,), np.int32) if occurrences is None else occurrences
-            occurrences[rows] = before + _earlier_equals(cells)
+            # Sorting puts equal cells side by side, where each can count those before it.
+            order = np.argsort(cells, kind="stable")
+            earlier = np.arange(len(order)) - np.searchsorted(cells[order], cells[order])
+            occurrences[rows][order] = before[order] + earlier
             matrix.release(occurrences)
         matrix.release(seen)
     return occurrences
-
-
-def _earlier_equals(values: Array) -> Array:
-    order = np.argsort(values, kind="stable")
-    counts = np.empty_like(order)
-    counts[order] = np.arange(len(order)) - np.searchsorted(values[order], values[order])
-    return counts
 
 
 def first_repeat(
@@ -101,7 +90,7 @@ def refuse_or_note(
     *,
     allowed: bool,
     answers: Answers | None = None,
-    advice: str = _ADVICE,
+    advice: str = "",
 ) -> tuple[str, ...]:
     """Refuse a repeat, or return the note that the report must carry.
 
@@ -111,24 +100,30 @@ def refuse_or_note(
         return ()
     if allowed:
         return (f"{repeat}. {ALLOWED}",)
-    raise Question(
-        f"{repeat}, and would count as a new example. {advice}",
-        {**(answers or {}), **INSIST},
+    raise repeat_question(repeat, answers or {}, advice)
+
+
+def repeat_question(repeat: Repeat, answers: Answers, advice: str = "") -> Question:
+    """Return the refusal of a repeat. Its last answer is to insist."""
+    advice = advice or (
+        "Delete the repeats; in a long table or logs, keep one candidate or task with "
+        f"{option('where', 'COLUMN=VALUE')}; or name the true id column with {option('id')}."
     )
+    return Question(f"{repeat}, and would count as a new example. {advice}", answers | INSIST)
 
 
 def as_one(options: ReadOptions, column: str, largest: int) -> Answers:
-    """Return the answer that counts rows once if they share a label, if the metric has one.
+    """Return the answer that counts rows that share a label once, where that has a proof.
 
     `largest` is the most rows that any label has in the sample.
     """
-    bounded = f"Such rows are related, and could never be over {largest:,} (else raise --largest)"
+    bounded = f"Such rows are related, and could never be over {largest:,}"
+    bounded += f" (else raise {option('largest')})"
     ways: Answers = {
         "Such rows are related, and count as one": {"group": column},
         bounded: {"cluster": column, "largest": largest},
     }
-    proved = (meaning for meaning, way in ways.items() if is_proved(options, way))
-    return {meaning: ways[meaning] for meaning in islice(proved, 1)}
+    return next(({meaning: way} for meaning, way in ways.items() if is_proved(options, way)), {})
 
 
 def is_proved(options: ReadOptions, answer: Mapping[str, Any]) -> bool:
@@ -140,13 +135,15 @@ def is_proved(options: ReadOptions, answer: Mapping[str, Any]) -> bool:
     return True
 
 
-def note_on_repeats(table: Table, name: str, by: Sequence[str]) -> tuple[str, ...]:
+def note_on_repeats(
+    table: Table, name: str, by: Sequence[str], id: str | None = None
+) -> tuple[str, ...]:
     """Point out ids that repeat within a group of measurements, where that can be right."""
-    if (repeat := find_repeat(table, used=[name, *by], within=by)) is None:
+    if (repeat := find_repeat(table, id=id, used=[name, *by], within=by)) is None:
         return ()
     return (
         f"{repeat}. Each row counts as an independent observation. If these are not, keep one "
-        "row for each id, with --where or in the file.",
+        f"row for each id, with {option('where')} or in the file.",
     )
 
 
@@ -188,33 +185,28 @@ def require_distinct_index(
 
 
 def _search(table: Table, names: Sequence[str]) -> Repeat | None:
-    keys = store(table, partial(_keys, names), names).labels["id"]
-    if (occurrences := occurrences_of(keys)) is not None and "" in keys.levels:
+    def decode(batch: Batch) -> Decoded:
+        return Decoded({}, {"id": identifiers.joint_codes(batch, names)}, batch.n)
+
+    keys = store(table, decode, names).labels["id"]
+    if (occurrences := occurrences_of(keys)) is None:
+        return None
+    if "" in keys.levels:
         occurrences[keys.codes == keys.levels.index_of("")] = 0  # An empty id repeats nothing.
-    return (
-        None
-        if occurrences is None or not occurrences.any()
-        else first_repeat(table, names[0], occurrences, keys)
-    )
-
-
-def _keys(names: Sequence[str], batch: Batch) -> Decoded:
-    return Decoded({}, {"id": identifiers.joint_codes(batch, names)}, batch.n)
+    return first_repeat(table, names[0], occurrences, keys) if occurrences.any() else None
 
 
 def _example_ids(columns: Sequence[Column]) -> Column | None:
     """Return the likeliest column that is named as an id."""
-    named = [column for column in columns if identifiers.holds_ids(column)]
-    for column in named:
-        if column.name.casefold() == "id":
-            return column
+    counts = {c: c.text.n_unique() for c in columns if identifiers.holds_ids(c)}
+
+    def likelihood(column: Column) -> tuple[int, ...]:
+        name = column.name
+        return name.casefold() == "id", identifiers.names_example_ids(name), counts[column]
+
     # A constant model_id names no example, and nor does store_id beside a distinct order_id.
-    counts = {column: column.text.n_unique() for column in named}
-    return max(
-        (column for column in named if counts[column] > 1),
-        key=lambda column: (identifiers.names_example_ids(column.name), counts[column]),
-        default=None,
-    )
+    named = (c for c in counts if counts[c] > 1 or c.name.casefold() == "id")
+    return max(named, key=likelihood, default=None)
 
 
 def _are_copies(

@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from rademacher.core.errors import InputError, NoPairs, Question, listing, quote
+from rademacher.core.flags import as_given, option
 from rademacher.tables import identifiers, words
 from rademacher.tables.arrays import own_columns, own_name
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import MOST_STRAY_WORDS, Column
+from rademacher.tables.identifiers import joint_labels
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.table import Table
 
 _LONGEST_STRAY_WORD = 200
+_Companions = dict[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +26,7 @@ class Roles:
     """One for each candidate, or the only one of a long table."""
     key: tuple[str, ...] = ()
     """What names an example."""
-    has_tries: bool = False
+    repeats_are_tries: bool = False
     """Whether rows that share a key are tries at one example."""
     question: str | None = None
     """What unites the examples of several tasks that ask the same thing."""
@@ -55,9 +57,8 @@ class Roles:
         """The columns that are read as labels, by role."""
         single = {"candidate": self.candidate, "question": self.question, "stratum": self.stratum}
         named = {role: (name,) for role, name in (single | dict(self.by)).items() if name}
-        return {
-            role: own for role, own in {"id": self.key, "group": self.group, **named}.items() if own
-        }
+        every = {"id": self.key, "group": self.group, **named}
+        return {role: own for role, own in every.items() if own}
 
     @property
     def columns(self) -> list[str]:
@@ -89,7 +90,11 @@ def find_roles(
     id, candidate = (name and head.column(name).name for name in (options.id, options.candidate))
     scores = tuple(head.column(name).name for name in options.score or () if table.has(name))
     group = tuple(dict.fromkeys(head.column(name).name for name in options.related))
-    companions = companion_columns(head, options)
+    # Each companion is one column, or several if a table of them was passed.
+    companions = {
+        role: own_columns(head, name) or (head.column(name).name,)
+        for role, name in options.companions.items()
+    }
     slicing = {f"by {name}": head.column(name).name for name in by if table.has(name)}
     taken = [*filter(None, [*{id, *group}, candidate]), *set(scores), *set(options.excluded)]
     # A stratum may also be part of what names a group.
@@ -103,11 +108,8 @@ def find_roles(
     ids = identifiers.id_columns(head, no_ids, options.score_range)
     ids = [c for c in ids if scores or truth is None or not _predicts(c, truth)]
     key = _key(head, id, group, candidate, ids)
-    if (
-        options.reduce
-        and id is None
-        and len(rivals := list(filter(identifiers.holds_ids, ids))) > 1
-    ):
+    rivals = list(filter(identifiers.holds_ids, ids)) if options.reduce and id is None else []
+    if len(rivals) > 1:
         # In task_id, sample_id, one names the example and the other may number its repeats.
         raise Question(
             f"Which column of {head.source} do the repeats of one example share?",
@@ -138,25 +140,25 @@ def find_roles(
     companions = _of_candidates(companions, head, options, scores)
     if options.proxy is not None and len(companions["judge"]) != len(scores):
         raise InputError(
-            f"Name the column of people's scores in {head.source} with score, and for several "
-            "candidates the column that names them with candidate."
+            f"Name the column of people's scores in {head.source} with {option('score')}, and for "
+            f"several candidates the column that names them with {option('candidate')}."
         )
     is_index = len(key) == 1 and id is None and identifiers.is_saved_index(head.column(key[0]))
     lacks_ids = not key or (is_index and head.column(key[0]).text.is_unique().all())
     if candidate and lacks_ids and not are_arms:
         raise NoPairs(
             f"{head.source} is a long table with no example id, so the candidates' rows cannot "
-            f"be paired. Name it with --id; the columns are {_names(head.names)}."
+            f"be paired. Name it with {option('id')}; the columns are {_names(head.names)}."
         )
     if options.reduce and not key:
         raise InputError(
-            f"{head.source} has no example id, so reduce cannot tell which rows are repeats. Name "
-            f"it with --id; the columns are {_names(head.names)}."
+            f"{head.source} has no example id, so {as_given('reduce')} cannot tell which rows are "
+            f"repeats. Name it with {option('id')}; the columns are {_names(head.names)}."
         )
     return Roles(
         scores=tuple(dict.fromkeys(scores)),
         key=key,
-        has_tries=key == group != () or options.reduce is not None,
+        repeats_are_tries=key == group != () or options.reduce is not None,
         group=group,
         stratum=stratum,
         by=slicing,
@@ -178,15 +180,14 @@ def _require_one_role(taken: Sequence[str], sliced_scores: set[str]) -> None:
                 "and the options of the metric. Give it one role."
             )
     for name in sliced_scores:
-        raise InputError(f"{quote(name)} holds the scores. Give --by a column about the examples.")
+        raise InputError(
+            f"{quote(name)} holds the scores. Give {option('by')} a column about the examples."
+        )
 
 
 def _of_candidates(
-    companions: Mapping[str, tuple[str, ...]],
-    head: Batch,
-    options: ReadOptions,
-    scores: Sequence[str],
-) -> dict[str, tuple[str, ...]]:
+    companions: _Companions, head: Batch, options: ReadOptions, scores: Sequence[str]
+) -> _Companions:
     """Match each table of companions to the candidates, by name and in their order."""
     matched = dict(companions)
     for role, name in options.companions.items():
@@ -197,27 +198,14 @@ def _of_candidates(
     return matched
 
 
-def companion_columns(head: Batch, options: ReadOptions) -> dict[str, tuple[str, ...]]:
-    """Return each companion's column, or its several if a table of them was passed."""
-    return {
-        role: own_columns(head, name) or (head.column(name).name,)
-        for role, name in options.companions.items()
-    }
-
-
-def _agreement(column: Column, truth: Column) -> float:
-    return float(
-        (column.text.str.to_lowercase() == truth.text.str.to_lowercase()).to_numpy().mean()
-    )
-
-
 def _predicts(column: Column, truth: Column) -> bool:
     """Whether a column that could be ids agrees with the truth as no ids would."""
     if identifiers.is_saved_index(column) or identifiers.names_example_ids(column.name):
         return False
     is_named = words.is_named(f"{words.PREDICTION}|.*class.*|.*label.*", column.name)
     is_words = column.is_text and not identifiers.names_an_id(column.name)
-    return _agreement(column, truth) > (0 if is_named or is_words else 0.75)
+    agreeing = (column.text.str.to_lowercase() == truth.text.str.to_lowercase()).sum()
+    return agreeing > (0 if is_named or is_words else 0.75 * len(truth))
 
 
 def _is_spare_text(column: Column, truth: Column | None) -> bool:
@@ -228,34 +216,25 @@ def _is_spare_text(column: Column, truth: Column | None) -> bool:
 
 
 def _key(
-    head: Batch,
-    id: str | None,
-    group: tuple[str, ...],
-    candidate: str | None,
-    ids: Sequence[Column],
+    head: Batch, id: str | None, group: tuple[str, ...], candidate: str | None, ids: list[Column]
 ) -> tuple[str, ...]:
     """Return the columns that name an example. `ids` could, and the likeliest comes first."""
     if id is not None:
         return group if id in group else (id,)
     if candidate is not None:
         # An id that no two rows share pairs no candidates. One that comes twice for one would not.
-        ids = sorted(ids, key=partial(_fails_to_pair, head, candidate))
+        shared = [column for column in ids if 1 < len(column.coded.levels) < head.n]
+        pairing = [c for c in shared if joint_labels(head, [c.name, candidate]).is_unique().all()]
+        ids = sorted(ids, key=lambda column: column not in pairing)
     if not group:
         return tuple(column.name for column in ids[:1])
     # Beside a group, only a column that is named as an id can say more about a row.
     if not (named := list(filter(identifiers.holds_ids, ids))):
         return group
     # In task_id, sample_id grouped by task_id, the second numbers the repeats of one example.
-    keys = identifiers.joint_labels(head, [named[0].name, *filter(None, [candidate])])
+    keys = joint_labels(head, [named[0].name, *filter(None, [candidate])])
     numbers_repeats = any(map(identifiers.names_an_id, group)) and keys.is_duplicated().any()
     return group if numbers_repeats else (named[0].name,)
-
-
-def _fails_to_pair(head: Batch, candidate: str, id: Column) -> bool:
-    is_shared = 1 < len(id.coded.levels) < head.n
-    return not (
-        is_shared and identifiers.joint_labels(head, [id.name, candidate]).is_unique().all()
-    )
 
 
 def _may_be_crashes(column: Column) -> bool:

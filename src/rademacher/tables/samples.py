@@ -1,4 +1,7 @@
-"""One column of values, such as latencies, as a sorted sample for each label of another column."""
+"""One column of values, such as latencies, as a sorted sample for each label of another column.
+
+Each sample is also tested for dependence: in its order, and within sessions or runs.
+"""
 
 import math
 from collections import Counter, defaultdict
@@ -6,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +25,16 @@ from rademacher.core.dependence import (
 )
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.tables import identifiers
-from rademacher.tables.batch import Batch
+from rademacher.tables.batch import Batch, stacked
+from rademacher.tables.clusters import check_clusters, is_sampled, spare_labels, worth_reading
 from rademacher.tables.column import earliest_fault
+from rademacher.tables.options import ReadOptions
+from rademacher.tables.repeats import Answers
 from rademacher.tables.table import Table, changed
 from rademacher.tables.units import Unit, measured, unit_of
 
 MOST_GROUPS = 1000
+_MOST_ROWS_TESTED = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +65,9 @@ class Sample:
     @cached_property
     def as_independent(self) -> FloatArray:
         """The sorted values that a limit may take to be i.i.d.: fewer, if they are dependent."""
-        count = self.order.effective_n
-        return (
-            self.values if count is None else thinned(self.values, 0 if self.cannot_tell else count)
-        )
+        if self.order.effective_n is None:
+            return self.values
+        return thinned(self.values, 0 if self.cannot_tell else self.order.effective_n)
 
     def quantile(self, q: float) -> float:
         """Return the least value with a share q at or below it. 0.07 * 100 must be 7."""
@@ -100,8 +107,7 @@ def _finding(sample: Sample) -> str | None:
     return None
 
 
-@dataclass(frozen=True, eq=False)
-class _Piece:
+class _Piece(NamedTuple):
     """One group's rows of one batch."""
 
     values: FloatArray
@@ -132,7 +138,7 @@ def read_samples(
             if end > len(stored):
                 raise changed(table.name)
             kept[:] = piece.values
-            pieces[label].append(_Piece(kept, piece.failed, piece.marked))
+            pieces[label].append(piece._replace(values=kept))
         matrix.release(stored)
         _check_groups(len(pieces))
 
@@ -266,3 +272,40 @@ def _pooled(sample: Sample, spare: str, stretches: Sequence[FloatArray], insists
 def _check_groups(count: int) -> None:
     if count > MOST_GROUPS:
         raise InputError(f"There are too many groups: the limit is {MOST_GROUPS:,}.")
+
+
+def check_samples(
+    table: Table,
+    column: str,
+    by: str | None,
+    samples: Sequence[Sample],
+    options: ReadOptions,
+    *,
+    can_split: bool = False,
+) -> tuple[str, ...]:
+    """Refuse values that are alike within a spare column's levels, or return notes.
+
+    `table` has just the rows that gave `samples`. `can_split` says whether `by` can be offered.
+    Only runs put end to end, and columns such as sessions or users, are tested: a request's path
+    or size describes it, and relates it to no other.
+    """
+    # Values that already count as fewer have paid for their clusters.
+    own = {each.label: each for each in samples if each.pooled_by or not each.order.is_dependent()}
+    pooled = [each.pooled_by for each in own.values() if each.pooled_by]
+    units = [name for name in table.head.names if is_sampled(name) and name not in (column, by)]
+    if not own or not (spare := list(dict.fromkeys([*pooled, *worth_reading(table, units)]))):
+        return ()
+    step = sum(each.n for each in own.values()) // _MOST_ROWS_TESTED + 1
+    table = table if by is None else table.keeping(by, map(str, own))
+    names = [column, *filter(None, [by]), *spare]
+    thinned_out = table.map(lambda batch: batch.take(np.arange(0, batch.n, step)), names)
+    rows = stacked(list(thinned_out), table.name)
+    values = np.array(measured(rows.column(column), samples[0].unit))
+    for members in group_rows(rows, by).values():  # Groups may differ, and that is no cluster.
+        values[members] = (values[members] - values[members].mean()) / (values[members].std() or 1)
+
+    def answers_for(name: str) -> Answers:
+        is_offered = can_split and name in pooled
+        return {f"Bound each {quote(name)} alone": {"by": name}} if is_offered else {}
+
+    return check_clusters(values, spare_labels(spare, rows), options, table.name, answers_for)

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from rademacher.core.errors import InputError, counted, listing, nearest, quote
+from rademacher.core.flags import option
 from rademacher.tables import doubts, identifiers, shapes
 from rademacher.tables.batch import Batch, stacked
 from rademacher.tables.column import Column
-from rademacher.tables.folds import refuse_folds
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import ScoreTable, find_roles
+from rademacher.tables.shapes import refuse_folds
 from rademacher.tables.table import Table
 from rademacher.tables.transposed import transposed
 
@@ -58,8 +59,8 @@ def score_tables(
     scored = {name.casefold() for each in found for name in each.roles.scores}
     if strays := [quote(name) for name in options.reverse or () if name.casefold() not in scored]:
         raise InputError(
-            f"--reverse takes columns of scores, and {listing(strays)} is none. To flag the other "
-            "class, use --positive."
+            f"{option('reverse')} takes columns of scores, and {listing(strays)} is none. To flag "
+            f"the other class, use {option('positive')}."
         )
     return found
 
@@ -121,7 +122,7 @@ def _id_of(table: Table, options: ReadOptions) -> str:
             return column.name
     raise InputError(
         f"{table.name} has no id column, so its labels cannot be matched with predictions. Add "
-        "one to each file, or name it with --id."
+        f"one to each file, or name it with {option('id')}."
     )
 
 
@@ -131,27 +132,24 @@ def _borrowing(
     """Return a table, now in memory, with some of the lender's columns matched to it by id."""
     id = _id_of(lender, options)
     lent, rows = lender.load([id, *names]), table.load(table.head.names)
-    identifiers.require_labels(lent.column(id), "id")
-    codes, known = lent.column(id).coded
+    codes, known = identifiers.complete_labels(lent.column(id), "id")
     firsts = np.unique(codes, return_index=True)[1]
     for column in map(lent.column, names):
-        if (differs := column.text != column.text[firsts[codes]]).any():
-            raise column.error(
-                int(differs.arg_true()[0]),
-                f"the id is repeated, and an earlier row differs. Give each example one "
-                f"{quote(column.name)}, or add the column to {table.name} too.",
-            )
+        column.refuse(
+            column.text != column.text[firsts[codes]],
+            f"the id is repeated, and an earlier row differs. Give each example one "
+            f"{quote(column.name)}, or add the column to {table.name} too.",
+        )
     own = rows.column(id if table.has(id) else _id_of(table, options))
     places = own.text.replace_strict(known, pl.Series(firsts), default=None)
     notes, dropped = list(table.notes), frozenset(own.text.filter(places.is_null()))
     if absent := places.null_count():
-        row = int(places.is_null().arg_true()[0])
         problem = f"{lender.name} has no {quote(names[0])} for {counted(absent, 'row')}"
         if options.missing != "drop" or absent == rows.n:
-            drop = ", or use --missing drop" if absent < rows.n else ""
-            raise own.error(
-                row, f"{problem}, such as {quote(own.label(row))}. Add them there{drop}."
-            )
+            drop = f", or use {option('missing', 'drop')}" if absent < rows.n else ""
+            row = int(places.is_null().arg_true()[0])
+            example = quote(own.label(row))
+            raise own.error(row, f"{problem}, such as {example}. Add them there{drop}.")
         notes.append(f"{problem} of {table.name}, which are left out.")
         rows = rows.take(np.flatnonzero(places.is_not_null().to_numpy()))
     matched = places.drop_nulls().to_numpy()

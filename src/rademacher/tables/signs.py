@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -21,25 +21,19 @@ MOST_CLASSES = 20
 _MOST_PAIRED, _MOST_COMPARED = 12, 40
 
 
-def finite_values(column: Column) -> FloatArray:
-    """Return the numbers that a column holds, without its gaps and bad cells."""
-    values = column.readable_numbers()
-    return values[np.isfinite(values)]
-
-
 def is_binary(column: Column) -> bool:
     """Whether a column holds numbers, and all are 0 or 1."""
-    return bool(len(values := finite_values(column)) and np.isin(values, (0, 1)).all())
+    return bool(len(values := column.finite_numbers()) and np.isin(values, (0, 1)).all())
 
 
 def has_fractions(column: Column) -> bool:
     """Whether some number is not whole."""
-    return bool((finite_values(column) % 1).any())
+    return bool((column.finite_numbers() % 1).any())
 
 
 def unlike_the_rest(scores: Sequence[Column]) -> list[Column]:
     """Return the columns of another kind or size than the rest. A constant one fits any kind."""
-    varied = {c: v for c in scores if len(v := finite_values(c)) >= FEWEST_ROWS and np.ptp(v)}
+    varied = {c: v for c in scores if len(v := c.finite_numbers()) >= FEWEST_ROWS and np.ptp(v)}
     # Wins, ties and losses are of a kind with 0 and 1.
     varied = {c: v for c, v in varied.items() if is_binary(c) or not np.isin(v, (0, 0.5, 1)).all()}
     not_binary = {column: np.mean((v != 0) & (v != 1)) for column, v in varied.items()}
@@ -50,7 +44,7 @@ def unlike_the_rest(scores: Sequence[Column]) -> list[Column]:
         if inside and max(shares.values()) >= 0.25:
             outside = [column for column in varied if column not in inside]
             return inside if is_odd(len(inside), len(outside)) else outside
-    sizes = {c: np.abs(v) for c in scores if len(v := finite_values(c)) and np.ptp(v)}
+    sizes = {c: np.abs(v) for c in scores if len(v := c.finite_numbers()) and np.ptp(v)}
     smallest = min((each.max() for each in sizes.values()), default=0)
     return [column for column, each in sizes.items() if each.min() > 100 * smallest]
 
@@ -89,40 +83,40 @@ def could_sum_up(column: Column, scores: Sequence[Column]) -> bool:
     """Whether a column always lies among the others' values, or always above them, and varies."""
     others = np.column_stack([each.readable_numbers() for each in scores if each is not column])
     own, most = column.readable_numbers(), np.fmax.reduce(others, axis=1)
-    slack = rounding_of(finite_values(column)) if has_fractions(column) else 0
+    slack = rounding_of(column.finite_numbers()) if has_fractions(column) else 0
     is_low, is_high = own < np.fmin.reduce(others, axis=1) - slack, own > most + slack
     is_among, is_above = not (is_low | is_high).any(), not (own < most - slack).any()
     return len(column.coded.levels) > 1 and (is_among or is_above)
 
 
-def _marks_agreement(one: Column, other: Column, marks: Sequence[Column]) -> Column | None:
-    """Return a column that is 1 just where two others are equal, in each of their classes."""
-    is_equal = (one.text == other.text).to_numpy()
-    if one.is_numeric and other.is_numeric:
-        is_equal = one.numbers() == other.numbers()
-    is_first = one.coded.codes == 0
-    if np.bincount(2 * is_equal + is_first, minlength=4).min() < 2 or len(one) < FEWEST_ROWS:
-        return None
-    rest = (column for column in marks if column not in (one, other))
-    return next((c for c in rest if np.array_equal(c.readable_numbers(), is_equal)), None)
+def _agreement(pairs: Iterable[tuple[Column, Column]], scores: Sequence[Column]) -> list[Column]:
+    """Return a pair, and a column that is 1 just where they are equal, in each of their classes."""
+    marks = list(filter(is_binary, scores))
+    if not marks or len(scores[0]) < FEWEST_ROWS:
+        return []
+    for one, other in pairs:
+        is_equal = (one.text == other.text).to_numpy()
+        if one.is_numeric and other.is_numeric:
+            is_equal = one.numbers() == other.numbers()
+        if np.bincount(2 * is_equal + (one.coded.codes == 0), minlength=4).min() < 2:
+            continue
+        for mark in marks:
+            if mark not in (one, other) and np.array_equal(mark.readable_numbers(), is_equal):
+                return [one, other, mark]
+    return []
 
 
-def agreement_among(scores: Sequence[Column]) -> list[Column] | None:
+def agreement_among(scores: Sequence[Column]) -> list[Column]:
     """Return two columns, and a third that says whether they are equal."""
-    marks = list(filter(is_binary, scores)) if len(scores) <= _MOST_PAIRED else []
-    for one, other in combinations(scores if marks else (), 2):
-        if (mark := _marks_agreement(one, other, marks)) is not None:
-            return [one, other, mark]
-    return None
+    return _agreement(combinations(scores, 2), scores) if len(scores) <= _MOST_PAIRED else []
 
 
 def correctness_among(truth: Column, scores: Sequence[Column]) -> list[Column]:
     """Return a prediction and its correctness. With two classes, either could be either."""
-    marks = list(filter(is_binary, scores)) if len(scores) <= _MOST_COMPARED else []
-    for column in scores if marks else ():
-        if (mark := _marks_agreement(truth, column, marks)) is not None:
-            return [column, mark] if is_binary(column) else [mark]
-    return []
+    if len(scores) > _MOST_COMPARED:
+        return []
+    found = _agreement(((truth, column) for column in scores), scores)
+    return list(filter(is_binary, found[1:]))
 
 
 def foretells(column: Column, truth: Column) -> bool:

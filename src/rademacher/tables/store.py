@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,22 @@ from rademacher.core import cluster, matrix
 from rademacher.core.arrays import Array
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Coded, encode
-from rademacher.tables.decode import Decoded
 from rademacher.tables.table import Table, changed
 
 _FEWEST_WAITING = 2**18
+
+
+@dataclass(frozen=True, eq=False)
+class Decoded:
+    """Some rows of an input, in their own order."""
+
+    arrays: dict[str, Array]
+    """The scores, with NaN for a gap, and each companion, by role. 0/1 scores are uint8."""
+    labels: dict[str, Coded]
+    """Each row's id, candidate, group and so on, by role."""
+    n: int
+    is_binary: bool = False
+    """Whether every score that is there is 0 or 1."""
 
 
 class Numbering:
@@ -74,21 +87,17 @@ def store(
 ) -> Decoded:
     """Decode every batch once, and return them as one. Labels get their numbers from `numberings`.
 
-    With `may_stay_remote`, a cluster's workers keep the planes that they decode, as Dask arrays.
+    With `may_stay_remote`, a cluster's workers keep what they decode, as Dask arrays.
     A table that is `among` several shares the memory with them.
     """
     numberings = defaultdict(Numbering) if numberings is None else numberings
-    held = None
+    arrays: dict[str, Any] = {}
+    batches: Iterable[Decoded]
     if may_stay_remote and table.is_remote and cluster.has_workers():
-        held = cluster.hold(table.reader(decode, columns), zip(table.parts))
-        outlines = list(cluster.run(_outline, zip(held)))
-        held = [each for each, outline in zip(held, outlines, strict=True) if outline]
-        batches: Iterable[Decoded] = filter(None, outlines)
-        room = sum(each.n for each in filter(None, outlines))
+        arrays, batches = _on_workers(table, decode, columns)
+        room = sum(each.n for each in batches)
     else:
         batches, room = table.map(decode, columns), table.row_limit
-
-    planes: dict[str, Any] = {}
     codes: dict[str, Array] = defaultdict(lambda: matrix.zeros((room,), np.int32, among=among))
     end, is_binary = 0, True
     for batch in batches:
@@ -96,49 +105,44 @@ def store(
         if end > room:
             raise changed(table.name)
         if rows.start == 0:
-            blocks = batch.planes.values() if held is None else ()
-            row_bytes = [each[0].nbytes for each in blocks] + [4] * len(batch.labels)
+            row_bytes = [each[0].nbytes for each in batch.arrays.values()] + [4] * len(batch.labels)
             matrix.require_room(*(room * each for each in row_bytes))
         for role, labels in batch.labels.items():
             numberings[role].write(labels, codes[role][rows])
-        for role, block in batch.planes.items() if held is None else ():
-            if role not in planes:
-                planes[role] = matrix.zeros((room, block.shape[1]), block.dtype, among=among)
-            planes[role] = _written(planes[role], rows, block)
+        for role, block in batch.arrays.items():
+            if role not in arrays:
+                arrays[role] = matrix.zeros((room, block.shape[1]), block.dtype, among=among)
+            elif not np.can_cast(block.dtype, arrays[role].dtype):  # Earlier scores were 0 or 1.
+                arrays[role] = matrix.transformed(np.asarray, arrays[role])
+            arrays[role][rows] = block
+            matrix.release(arrays[role])
         is_binary &= batch.is_binary
-    if held is not None:
-        planes = _on_workers(held, list(filter(None, outlines)))
     return Decoded(
-        {role: plane[:end] for role, plane in planes.items()},
+        {role: array[:end] for role, array in arrays.items()},
         {role: Coded(own[:end], numberings[role].levels()) for role, own in codes.items()},
         end,
         is_binary,
     )
 
 
-def _written(plane: Array, rows: slice, block: Array) -> Array:
-    """Write a block into a plane, which starts as bytes if it can, and widens if it must."""
-    if not np.can_cast(block.dtype, plane.dtype):
-        plane = matrix.transformed(np.asarray, plane)
-    plane[rows] = block
-    matrix.release(plane)
-    return plane
+def _on_workers(
+    table: Table, decode: Callable[[Batch], Decoded], columns: Iterable[str]
+) -> tuple[dict[str, Any], list[Decoded]]:
+    """Return a Dask array for each role, and the batches with only their labels."""
 
+    def outline(batch: Decoded | None) -> Decoded | None:
+        return batch and replace(batch, arrays={k: v[:0].copy() for k, v in batch.arrays.items()})
 
-def _outline(batch: Decoded | None) -> Decoded | None:
-    """Return all that the client needs of a batch: its labels, and only the shape of its planes."""
-    if batch is None:
-        return None
-    return replace(batch, planes={role: plane[:0].copy() for role, plane in batch.planes.items()})
-
-
-def _on_workers(held: list[Any], outlines: list[Decoded]) -> dict[str, Any]:
-    return {
+    held = cluster.hold(table.reader(decode, columns), zip(table.parts))
+    found = list(cluster.run(outline, zip(held)))
+    held, outlines = list(compress(held, found)), list(filter(None, found))
+    arrays = {
         role: cluster.as_array(
-            [each.planes[role] for each in held],
+            [each.arrays[role] for each in held],
             [each.n for each in outlines],
-            plane.shape[1],
-            np.result_type(*{each.planes[role].dtype for each in outlines}),
+            array.shape[1],
+            np.result_type(*{each.arrays[role].dtype for each in outlines}),
         )
-        for role, plane in outlines[0].planes.items()
+        for role, array in outlines[0].arrays.items()
     }
+    return arrays, [replace(each, arrays={}) for each in outlines]

@@ -9,7 +9,7 @@ import numpy as np
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, quote
 from rademacher.tables.batch import Batch
-from rademacher.tables.column import CellError, Column
+from rademacher.tables.column import Column
 from rademacher.tables.table import FOOT_ROWS, Table
 
 # Shared with polars, so this keeps to the syntax that both engines have.
@@ -33,9 +33,12 @@ def names_a_summary(name: str) -> bool:
 def refuse_summary_ids(column: Column) -> None:
     """Refuse an id such as "Average", in any row of a part."""
     if column.is_typed_text:
-        row = column.first_row_with(column.coded.levels.str.contains(_SUMMARY))
-        if row is not None:
-            raise _summary_error(column, row)
+        column.refuse_levels(column.coded.levels.str.contains(_SUMMARY), _as_summary)
+
+
+def _as_summary(label: str) -> str:
+    way_out = "Delete the row, or rename it if it is an example."
+    return f"{quote(label)} looks like a summary of the other rows. {way_out}"
 
 
 def refuse_summary_row(table: Table, numbers: Sequence[str], ids: Sequence[str] = ()) -> None:
@@ -49,7 +52,7 @@ def refuse_summary_row(table: Table, numbers: Sequence[str], ids: Sequence[str] 
             is_alone = names_a_summary(label) and (column.text == label).sum() == 1
             is_id = column.name in ids and row >= foot.n - 3
             if is_alone or (is_id and _STATISTIC.fullmatch(label)):
-                raise _summary_error(column, row)
+                raise column.error(row, _as_summary(label))
     if not numbers:
         return
 
@@ -58,7 +61,7 @@ def refuse_summary_row(table: Table, numbers: Sequence[str], ids: Sequence[str] 
 
     @cache
     def before_foot() -> FloatArray:
-        totals = table.map(partial(_batch_totals, numbers), numbers)
+        totals = table.map(lambda batch: _totals(_values(numbers, batch)), numbers)
         return np.sum(list(totals), axis=0) - _totals(values)
 
     # Several summaries may follow the examples, so these may end at any of the last rows.
@@ -86,10 +89,6 @@ def _totals(values: FloatArray) -> FloatArray:
     """Return each column's sum, and how many of its values are present and nonzero."""
     present, nonzero = (~np.isnan(values)).sum(axis=0), (np.abs(values) > 0).sum(axis=0)
     return np.array([np.nansum(values, axis=0), present, nonzero])
-
-
-def _batch_totals(numbers: Sequence[str], batch: Batch) -> FloatArray:
-    return _totals(_values(numbers, batch))
 
 
 def _odd_rows(labels: Sequence[Column], end: int) -> set[int]:
@@ -143,11 +142,3 @@ def _statistic(
     telling = chance[chance < (0.5 if is_odd else 0.1)]
     agree = len(telling) > 1 and telling.prod() < _COINCIDENCE and not near.all(axis=1).any()
     return "averages" if agree or (is_odd and len(telling)) else None
-
-
-def _summary_error(column: Column, row: int) -> CellError:
-    return column.error(
-        row,
-        f"{quote(column.label(row))} looks like a summary of the other rows. Delete the row, or "
-        "rename it if it is an example.",
-    )

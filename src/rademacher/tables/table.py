@@ -7,6 +7,7 @@ the size of a batch cannot change a result.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -130,7 +131,8 @@ class Table:
 
     def _where(self, written: Sequence[str]) -> "Table":
         conditions = tuple(map(self.condition, written))
-        counts = self.map(partial(_count_kept, conditions), [each.column for each in conditions])
+        names = [each.column for each in conditions]
+        counts = self.map(lambda batch: (where.kept_rows(conditions, batch).sum(), batch.n), names)
         kept, rows = map(int, np.sum(list(counts), axis=0))
         wanted = " and ".join(map(quote, written))
         if not kept:
@@ -192,7 +194,7 @@ class Table:
 
     def batches(self, columns: Iterable[str] | None = None) -> Iterator[Batch]:
         """Yield the batches, reading each only when it is asked for."""
-        read = self.reader(partial(Batch.select, names=None), columns)
+        read = self.reader(lambda batch: batch, columns)
         return _one_by_one(read, self.parts, self.is_remote)
 
     def load(self, columns: Iterable[str]) -> Batch:
@@ -206,7 +208,7 @@ class Table:
 
     def levels(self, column: str) -> list[str]:
         """Return a column's labels, in order of first appearance."""
-        found = self.map(partial(_levels, column), [column])
+        found = self.map(lambda batch: batch.column(column).coded.levels.to_list(), [column])
         return list(dict.fromkeys(level for levels in found for level in levels))
 
     def row(self, number: int, columns: Iterable[str]) -> Batch:
@@ -224,13 +226,13 @@ class Table:
     @cached_property
     def row_limit(self) -> int:
         """An upper bound on the number of rows, so that room can be made before reading them."""
-        return self.most_rows or sum(self.map(_length, self.head.names[:1]))
+        return self.most_rows or sum(self.map(lambda batch: batch.n, self.head.names[:1]))
 
     @cached_property
     def foot(self) -> Batch:
         """The last rows, where a summary would be."""
         read = self.reader(partial(Batch.last, n=FOOT_ROWS), None)
-        last = _enough(_one_by_one(read, self.parts[::-1], self.is_remote), FOOT_ROWS)
+        last = list(_enough(_one_by_one(read, self.parts[::-1], self.is_remote), FOOT_ROWS))
         return stacked(last[::-1], self.name).last(FOOT_ROWS)
 
     @property
@@ -279,27 +281,22 @@ def _one_by_one(
             yield batch
 
 
-def _head_of(batches: Iterable[Batch], name: str) -> Batch:
-    """Return the first rows: fewer of them, the wider the table is."""
-    taken: list[Batch] = []
-    rows = 0
+def _enough(batches: Iterable[Batch], rows: int) -> Iterator[Batch]:
+    """Yield batches until they have so many rows."""
     for batch in batches:
-        rows = min(max(_HEAD_CELLS // len(batch.names), _FEWEST_HEAD_ROWS), HEAD_ROWS)
-        taken.append(batch.first(rows))
-        if sum(each.n for each in taken) >= rows:
-            break
-    if not taken:
-        raise InputError(f"{name} has no rows of data.")
-    return stacked(taken, name).first(rows)
-
-
-def _enough(batches: Iterable[Batch], rows: int) -> list[Batch]:
-    taken = []
-    for batch in batches:
-        taken.append(batch)
+        yield batch
         if (rows := rows - batch.n) <= 0:
             break
-    return taken
+
+
+def _head_of(batches: Iterable[Batch], name: str) -> Batch:
+    """Return the first rows: fewer of them, the wider the table is."""
+    batches = iter(batches)
+    if (first := next(batches, None)) is None:
+        raise InputError(f"{name} has no rows of data.")
+    rows = min(max(_HEAD_CELLS // len(first.names), _FEWEST_HEAD_ROWS), HEAD_ROWS)
+    taken = [batch.first(rows) for batch in _enough(chain([first], batches), rows)]
+    return stacked(taken, name).first(rows)
 
 
 def _with_notations(batch: Batch, notations: Mapping[str, Notation]) -> Batch:
@@ -321,15 +318,3 @@ def _notations(head: Batch, usual: frozenset[str], decimal: str | None) -> dict[
     doubtful = odd if shown == cells.POINT else columns
     chosen = {column.name: cells.notation_of(column.text, shown, usual) for column in doubtful}
     return dict.fromkeys(head.names, Notation()) | chosen
-
-
-def _count_kept(conditions: Sequence[where.Condition], batch: Batch) -> tuple[int, int]:
-    return int(where.kept_rows(conditions, batch).sum()), batch.n
-
-
-def _levels(column: str, batch: Batch) -> list[str]:
-    return batch.column(column).coded.levels.to_list()
-
-
-def _length(batch: Batch) -> int:
-    return batch.n

@@ -5,6 +5,7 @@ import polars as pl
 
 from rademacher.core import checks
 from rademacher.core.errors import InputError, listing, quote
+from rademacher.core.flags import option
 from rademacher.tables import identifiers, summaries, words
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column, Origin
@@ -24,9 +25,9 @@ class _Transposed(Origin):
 
 def transposed(table: Table, options: ReadOptions) -> Table:
     """Return the turned table. `id` names the candidates, and `exclude` a row or a column."""
-    checks.unused("with rows='candidates'", candidate=options.candidate, group=options.group)
-    named_columns = ("label", "strata", "cluster", "per", "proxy")
-    checks.unused("with rows='candidates'", **{n: getattr(options, n) for n in named_columns})
+    columns_named = ("candidate", "group", "label", "strata", "cluster", "per", "proxy")
+    given = {name: getattr(options, name) for name in columns_named}
+    checks.unused(f"with {option('rows', 'candidates')}", **given)
     head = table.head
     refuse_search(head)
     kept = [column for column in head.columns if column.name not in options.excluded]
@@ -38,35 +39,23 @@ def transposed(table: Table, options: ReadOptions) -> Table:
     examples = [c.name for c in kept if c is not named and c.name not in skipped]
     if not examples:
         raise InputError(f"{head.source} has no column of scores. Give each example a column.")
+    summary = f"{words.ACCURACY}|{words.COUNT}|rank"
     for name in examples:
-        if summaries.names_a_summary(name) or words.is_named(
-            f"{words.ACCURACY}|{words.COUNT}|rank", name
-        ):
+        if summaries.names_a_summary(name) or words.is_named(summary, name):
             raise InputError(
                 f"Column {quote(name)} of {head.source} looks like a summary. Exclude it, or "
-                "rename it if it is an example. Accuracies alone are read with --count."
+                f"rename it if it is an example. Accuracies alone are read with {option('count')}."
             )
 
     batch = table.load(examples if named is None else [named.name, *examples])
-    names = list(map(str, range(batch.n)))
-    if named is not None:
-        column = batch.column(named.name)
-        identifiers.require_labels(column, "candidate")
-        if not column.text.is_unique().all():
-            row = int((~column.text.is_first_distinct()).arg_true()[0])
-            raise column.error(
-                row, "the candidate is repeated. Give each one row and its own name."
-            )
-        names = column.text.to_list()
+    names = identifiers.candidate_names(batch, named, "Give each one row and its own name.")
     rows = [row for row, name in enumerate(names) if name not in options.excluded]
     if not rows:
         raise InputError(f"Every candidate in {head.source} is excluded. Keep at least one.")
     batch = batch.take(np.array(rows))
     if named is not None:
         summaries.refuse_summary_ids(batch.column(named.name))
-    values = np.column_stack(
-        [in_range(batch.column(name), options.score_range) for name in examples]
-    )
+    values = np.array([in_range(batch.column(name), options.score_range) for name in examples]).T
 
     origin = _Transposed(head.source, "column", np.array(list(map(quote, examples))))
     ids = Column(options.id or "(columns)", pl.Series(examples), origin)

@@ -1,16 +1,18 @@
 """An example's repeated tries: their pass@K or pass^K, and whether they disagree."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from rademacher.core import matrix
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.flags import option
 from rademacher.core.options import UNBOUNDED
 from rademacher.core.scores import Flaky
-from rademacher.tables import identifiers, words
-from rademacher.tables.arrange import Cells
+from rademacher.tables import words
+from rademacher.tables.arrange import Arranged
 from rademacher.tables.column import Coded
 from rademacher.tables.options import Passes
 
@@ -38,66 +40,64 @@ def pass_rates(right: Array, tries: Array, passes: Passes) -> FloatArray:
     return rates
 
 
-def check_passes(cells: Cells, passes: Passes) -> None:
-    """Refuse tries that are not 0 or 1, and an example that has fewer than K."""
-    ids, name = cells.examples["id"], cells.options.reduce
-    if cells.options.bounds not in (None, (0, 1), UNBOUNDED):
-        raise InputError(f"{name} is for scores of 0 or 1. Leave out bounds, or leave out reduce.")
-    for k, candidate in enumerate(cells.names):
-        rows, values = _tries_of(cells, k)
-        if (is_graded := (values != 0) & (values != 1) & ~np.isnan(values)).any():
-            at = int(is_graded.argmax())
+def with_tries_checked(cells: Arranged) -> Arranged:
+    """Check the tries and list the flaky examples, while gaps can still be told from scores."""
+    options, ids, notes, tries = cells.options, cells.examples["id"], cells.notes, cells.tries
+    assert tries is not None
+    if options.passes:
+        if options.bounds not in (None, (0, 1), UNBOUNDED):
             raise InputError(
-                f"{cells.place(int(rows[at]), k)}: the score is {values[at]:g}, and {name} needs "
-                "each try to be 0 or 1. Score them as pass or fail, or use --reduce mean."
+                f"{options.reduce} is for scores of 0 or 1. Leave out {option('bounds')}, or "
+                f"{option('reduce')}."
             )
-        counts = np.bincount(ids.codes[rows])
-        is_scored = np.bincount(ids.codes[rows], ~np.isnan(values)) > 0
-        if len(short := np.flatnonzero(is_scored & (counts < passes.k))):
-            fewest = int(short[counts[short].argmin()])
-            raise InputError(
-                f"In {cells.source}, {quote(candidate)} has "
-                f"{counted(int(counts[fewest]), 'repeat')} of the id {quote(ids.levels[fewest])}, "
-                f"and {name} needs {passes.k:,} ({counted(len(short), 'such id')} in all). Run "
-                "more, or lower K. In a table, --id names the column that repeats share."
-            )
+        notes += (
+            f"Each example's score is its {options.reduce}, estimated from all its repeats. "
+            "They must be independent, and their number must not depend on how they went.",
+        )
+    # Rows that share a key may be only a group. A log lists its own flaky examples, as its reducer
+    # may have made the tries equal.
+    first, flaky = cells.inputs[0], list(cells.provenance.flaky)
+    pattern = f"{words.EXAMPLE_ID}|{words.TASK_ID}"
+    are_examples = all(words.is_named(pattern, name) for name in first.roles.key)
+    lists_flaky = first.table.log is None and (options.reduce or options.id or are_examples)
 
-
-def _tries_of(cells: Cells, k: int) -> tuple[Array, Array]:
-    """Return the rows that hold a candidate's tries, and their scores."""
-    assert cells.tries is not None
-    rows = np.flatnonzero(cells.tries[:, min(k, cells.tries.shape[1] - 1)])
-    values = np.asarray(cells.planes["scores"][rows, k], dtype=np.float64)
-    matrix.release(cells.planes["scores"], cells.tries)
-    return rows, values
-
-
-def are_uneven(cells: Cells) -> bool:
-    """Whether two candidates that scored an example differ in their number of tries at it."""
-    codes, levels = cells.examples["id"]
-    most, fewest = np.zeros(len(levels)), np.full(len(levels), np.inf)
-    for k in range(len(cells.names)):
-        rows, values = _tries_of(cells, k)
-        scored = codes[rows][~np.isnan(values)]
-        counts = np.bincount(codes[rows])[scored]
+    most, fewest = np.zeros(len(ids.levels)), np.full(len(ids.levels), np.inf)
+    for k, name in enumerate(cells.names):
+        rows = np.flatnonzero(tries[:, min(k, tries.shape[1] - 1)])
+        own, values = ids.take(rows), np.asarray(cells.arrays["scores"][rows, k], dtype=np.float64)
+        matrix.release(cells.arrays["scores"], tries)
+        if options.passes:
+            _check_passes(cells, k, rows, values, options.passes.k)
+        if lists_flaky and (found := flaky_of(name, own, values, len(cells.names))):
+            flaky.append(found)
+        scored = own.codes[~np.isnan(values)]
+        counts = np.bincount(own.codes)[scored]
         most[scored] = np.maximum(most[scored], counts)
         fewest[scored] = np.minimum(fewest[scored], counts)
-    return bool((fewest < most).any())
+    is_uneven = bool((fewest < most).any())
+    provenance = replace(cells.provenance, has_uneven_tries=is_uneven, flaky=tuple(flaky))
+    return replace(cells, provenance=provenance, notes=notes)
 
 
-def flaky_in_table(cells: Cells) -> tuple[Flaky, ...]:
-    """List each candidate's flaky examples, unless the rows that share a key are only a group."""
-    options, key = cells.options, cells.inputs[0].roles.key
-    are_examples = all(
-        identifiers.names_example_ids(name) or words.is_named(words.TASK_ID, name) for name in key
-    )
-    if not (options.reduce or options.id or are_examples):
-        return ()
-    (codes, levels), found = cells.examples["id"], []
-    for k, name in enumerate(cells.names):
-        rows, values = _tries_of(cells, k)
-        found.append(flaky_of(name, Coded(codes[rows], levels), values, len(cells.names)))
-    return tuple(filter(None, found))
+def _check_passes(cells: Arranged, k: int, rows: Array, values: FloatArray, needed: int) -> None:
+    """Refuse tries of candidate k that are not 0 or 1, and an example that has too few."""
+    ids, name = cells.examples["id"], cells.options.reduce
+    if (is_graded := (values != 0) & (values != 1) & ~np.isnan(values)).any():
+        at = int(is_graded.argmax())
+        raise InputError(
+            f"{cells.place(int(rows[at]), k)}: the score is {values[at]:g}, and {name} needs each "
+            f"try to be 0 or 1. Score them as pass or fail, or use {option('reduce', 'mean')}."
+        )
+    counts = np.bincount(ids.codes[rows])
+    is_scored = np.bincount(ids.codes[rows], ~np.isnan(values)) > 0
+    if len(short := np.flatnonzero(is_scored & (counts < needed))):
+        fewest = int(short[counts[short].argmin()])
+        raise InputError(
+            f"In {cells.source}, {quote(cells.names[k])} has "
+            f"{counted(int(counts[fewest]), 'repeat')} of the id {quote(ids.levels[fewest])}, "
+            f"and {name} needs {needed:,} ({counted(len(short), 'such id')} in all). Run more, "
+            f"or lower K. In a table, {option('id')} names the column that repeats share."
+        )
 
 
 def flaky_of(name: str, ids: Coded, values: FloatArray, candidates: int) -> Flaky | None:

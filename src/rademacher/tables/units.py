@@ -1,4 +1,4 @@
-"""Values that carry a unit: cells written in percent, and durations."""
+"""Values that carry a unit, which is percent or seconds, and the limits that are set on them."""
 
 import re
 from dataclasses import replace
@@ -10,8 +10,10 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, quote
+from rademacher.core.flags import option
 from rademacher.tables.column import Column, earliest_fault
 
 Unit = Literal["%", "s"]
@@ -19,6 +21,10 @@ Unit = Literal["%", "s"]
 _NUMBER_AND_UNIT = r"^[+-]?[0-9][0-9.,]*\s*([^0-9\s.,%+-]{1,12})$"
 _DURATIONS = (timedelta, np.timedelta64)
 _SECOND = np.timedelta64(1, "s")
+_WITH_UNIT = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?)\s*(%|s|ms|us|ns)")
+_EXPONENTS = {"%": 0, "s": 0, "ms": -3, "us": -6, "ns": -9}
+
+Limit = tuple[float, Unit | None]
 
 
 def unit_of(column: Column) -> Unit | None:
@@ -58,9 +64,8 @@ def _seconds(column: Column) -> FloatArray:
     seconds = np.full(len(values), np.nan)
     for row, value in enumerate(values):
         if isinstance(value, _DURATIONS):
-            seconds[row] = value / (
-                timedelta(seconds=1) if isinstance(value, timedelta) else _SECOND
-            )
+            second = timedelta(seconds=1) if isinstance(value, timedelta) else _SECOND
+            seconds[row] = value / second
         elif value is not None:
             raise column.error(row, f"{quote(value)} is not a duration, as the first value is.")
     return seconds
@@ -93,3 +98,40 @@ def _refuse_other_units(column: Column, unit: Unit | None) -> None:
 def in_percent(fraction: float) -> str:
     """Return 0.071 as "7.1%", which reads back as the very same float."""
     return f"{Decimal(repr(fraction)).scaleb(2).normalize():f}%"
+
+
+def limit_of(require: float | str | timedelta, keyword: str = "require") -> Limit:
+    """Return the value and unit of 80, "80%", "500ms" or a timedelta."""
+    if isinstance(require, timedelta):
+        return require / timedelta(seconds=1), "s"
+    if not isinstance(require, str):
+        return checks.number(require, keyword), None
+    if (parts := _WITH_UNIT.fullmatch(require.strip())) is None:
+        raise InputError(
+            f"{keyword} must be a number, or one such as 80%, 2s or 500ms, not {quote(require)}."
+        )
+    value = float(Decimal(parts[1]).scaleb(_EXPONENTS[parts[2]]))
+    return checks.number(value, keyword), "%" if parts[2] == "%" else "s"
+
+
+def check_unit(limit: Limit, column: str, unit: Unit | None, keyword: str = "require") -> None:
+    """Refuse a limit that could be read in two ways, since the wrong one can pass a gate."""
+    value, given = limit
+    if given == unit or value == 0:
+        return
+    name, number = quote(column), f"{value:.15g}"
+    if unit is None:
+        raise InputError(
+            f"Column {name} holds plain numbers, whose unit is not known. Give "
+            f"{option(keyword)} as a plain number, on the same scale as the column."
+        )
+    if unit == "s":
+        raise InputError(
+            f"Column {name} holds durations, so the limit needs a unit of time, as in "
+            f"{option(keyword, number + 's')} or {option(keyword, number + 'ms')}."
+        )
+    raise InputError(
+        f"Column {name} is in percent, so the limit needs a percent sign. Write "
+        f"{option(keyword, number + '%')}, or {option(keyword, in_percent(value))} if {number} is "
+        "a fraction."
+    )

@@ -6,19 +6,27 @@ from functools import partial
 
 import numpy as np
 
-from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
+from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import InputError, Question, quote
+from rademacher.core.flags import option
 from rademacher.tables import identifiers, repeats, words
 from rademacher.tables.batch import Batch
-from rademacher.tables.clusters import check_clusters, holds_whole
+from rademacher.tables.classes import Classes
+from rademacher.tables.clusters import (
+    SPARE,
+    check_clusters,
+    holds_whole,
+    spare_labels,
+    worth_reading,
+)
 from rademacher.tables.column import Coded, Column, earliest_fault
-from rademacher.tables.decode import Decoded
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.spare import SPARE, spare_labels, worth_reading
-from rademacher.tables.store import store
+from rademacher.tables.store import Decoded, store
 from rademacher.tables.table import Table
 
 MOST_MODELS = 2000
+_LONGEST_WINNER = 80
+_MOST_SKIPPED = 0.1
 
 _USUAL_SIDES = ("model_a", "model_b")
 
@@ -53,6 +61,7 @@ def read_votes(
     spare = worth_reading(table, [name for name in others if name not in used])
     read = store(table, partial(_decode, columns, group, spare), [*used, *spare])
     votes = _arranged(read, table.name)
+    notes += Classes(votes.names).note_on_case("models")
     if not group and (repeat := repeats.find_repeat(table, id=options.id, used=used)):
         notes += repeats.refuse_or_note(
             repeat,
@@ -67,10 +76,11 @@ def read_votes(
 
 
 def _vote_columns(head: Batch, names: Sequence[str]) -> list[str]:
+    three = f"{option('first')}, {option('second')} and {option('winner')}"
     try:
         found = [head.column(name).name for name in names]
     except InputError as error:
-        problem = f"{error} Name the votes' columns with --first, --second and --winner."
+        problem = f"{error} Name the votes' columns with {three}."
         sides = [name for name in head.names if words.is_named(words.BATTLE_SIDE, name)]
         winners = [name for name in head.names if words.is_named(words.BATTLE_WINNER, name)]
         if len(sides) != 2 or len(winners) != 1:
@@ -78,7 +88,7 @@ def _vote_columns(head: Batch, names: Sequence[str]) -> list[str]:
         answer = {"first": sides[0], "second": sides[1], "winner": winners[0]}
         raise Question(problem, {"These are the columns": answer}) from None
     if len(set(found)) < len(found):
-        raise InputError("--first, --second and --winner must name three different columns.")
+        raise InputError(f"{three} must name three different columns.")
     return found
 
 
@@ -86,11 +96,17 @@ def _decode(
     columns: Sequence[str], group: Sequence[str], spare: Sequence[str], batch: Batch
 ) -> Decoded:
     first, second, winner = map(batch.column, columns)
+    self_play = (
+        "is set against itself, which says nothing of its rank. Correct the name, or delete the "
+        "row."
+    )
     *_, scores = earliest_fault(
         [
             *(partial(identifiers.require_labels, side, "model") for side in (first, second)),
             *(partial(identifiers.require_labels, batch.column(name), "group") for name in group),
-            partial(_refuse_self_play, first, second),
+            partial(
+                second.refuse, first.text == second.text, lambda own: f"{quote(own)} {self_play}"
+            ),
             partial(_scores, first, second, winner),
         ]
     )
@@ -100,49 +116,50 @@ def _decode(
     return Decoded({"score": scores[:, None]}, labels, batch.n)
 
 
-def _same_labels(one: Column, other: Column) -> BoolArray:
-    return (one.text == other.text).to_numpy()
-
-
-def _refuse_self_play(first: Column, second: Column) -> None:
-    if (is_same := _same_labels(first, second)).any():
-        row = int(is_same.argmax())
-        raise second.error(
-            row,
-            f"{quote(second.label(row))} is set against itself, which says nothing of its rank. "
-            "Correct the name, or delete the row.",
-        )
-
-
 def _scores(first: Column, second: Column, winner: Column) -> FloatArray:
     """Return the first side's scores, refusing a winner that has no meaning, or more than one."""
     codes, levels = winner.coded
-    folded = np.array([level.casefold() for level in levels], dtype=object)
-    own = first.name.casefold(), second.name.casefold()
-    # Where model_b is the first column, its name cannot also stand for the second.
-    usual = own if _USUAL_SIDES[1] == own[0] or _USUAL_SIDES[0] == own[1] else _USUAL_SIDES
     won, lost = (
-        _same_labels(winner, side) | ((folded == name) | (folded == alias))[codes]
-        for side, name, alias in zip((first, second), own, usual, strict=True)
+        (winner.text == side.text).to_numpy()
+        | np.array([level.casefold() in names for level in levels])[codes]
+        for side, names in zip((first, second), _names_of_sides(first, second), strict=True)
     )
     tied = np.array([words.is_named(words.TIE, level) for level in levels])[codes]
     meanings = won.astype(np.int8) + lost + tied
-    if (is_unclear := meanings != 1).any():
-        row = int(is_unclear.argmax())
-        cell, sides = winner.label(row), f"{quote(first.label(row))} and {quote(second.label(row))}"
-        if meanings[row]:
-            problem = (
-                f"between {sides}, the winner {quote(cell)} could mean a model, or else a column "
-                "or a tie. Rename that model."
-            )
-        else:
-            problem = (
-                f"the winner is {quote(cell) if cell else 'empty'}, in a vote between {sides}. "
-                f"Write one of those, {quote(first.name)}, {quote(second.name)} or 'tie', or leave "
-                f"out such rows with --where {quote(f'{winner.name}!={cell}')}."
-            )
-        raise winner.error(row, problem)
-    return np.asarray(won + 0.5 * tied)
+    if (meanings == 1).all():
+        return np.asarray(won + 0.5 * tied)
+    row = int((meanings != 1).argmax())
+    cell, sides = winner.label(row), f"{quote(first.label(row))} and {quote(second.label(row))}"
+    if meanings[row]:
+        raise winner.error(
+            row,
+            f"between {sides}, the winner {quote(cell)} could mean a model, or else a column or a "
+            "tie. Rename that model.",
+        )
+    problem = (
+        f"the winner is {quote(cell) if cell else 'empty'}, in a vote between {sides}. Write one "
+        f"of those, {quote(first.name)}, {quote(second.name)} or 'tie'"
+    )
+    # A common value may be one side's wins, and leaving those out would decide the ranking.
+    if not cell or (len(cell) <= _LONGEST_WINNER and np.mean(meanings == 0) <= _MOST_SKIPPED):
+        problem += f", or leave out such rows with {option('where', f'{winner.name}!={cell}')}"
+    raise winner.error(row, problem + ".")
+
+
+def _names_of_sides(first: Column, second: Column) -> list[set[str]]:
+    """Return what a winner may call each side: for left_model, that, "left" and "model_a"."""
+    own = first.name.casefold(), second.name.casefold()
+    # Where model_b is the first column, its name cannot also stand for the second.
+    usual = own if _USUAL_SIDES[1] == own[0] or _USUAL_SIDES[0] == own[1] else _USUAL_SIDES
+    names = [{name, alias} for name, alias in zip(own, usual, strict=True)]
+    one, other = (set(words.words_in(side.name)) for side in (first, second))
+    telling = one ^ other
+    models = {level.casefold() for side in (first, second) for level in side.coded.levels}
+    # A number could be a score: beside model_1 and model_2, 1 may mean that either won.
+    has_one_word_each = len(one - other) == len(other - one) == 1 and "".join(telling).isalpha()
+    if has_one_word_each and telling.isdisjoint(models):
+        return [names[0] | (one - other), names[1] | (other - one)]
+    return names
 
 
 def _arranged(read: Decoded, source: str) -> Votes:
@@ -151,11 +168,11 @@ def _arranged(read: Decoded, source: str) -> Votes:
     if len(names) > MOST_MODELS:
         raise InputError(
             f"{source} names {len(names):,} models, and the limit is {MOST_MODELS:,}. Check that "
-            "--first and --second are the columns of the models' names."
+            f"{option('first')} and {option('second')} are the columns of the models' names."
         )
     places = {name: k for k, name in enumerate(names)}
     a, b = (np.array([places[name] for name in levels])[codes] for codes, levels in sides)
-    scores, groups = read.planes["score"][:, 0], read.labels.get("group")
+    scores, groups = read.arrays["score"][:, 0], read.labels.get("group")
     return Votes(
         tuple(names),
         np.minimum(a, b),
@@ -182,7 +199,7 @@ def _check_clusters(
     if votes.groups is not None:
         # A group's own dependence is paid for, so it must not raise the alarm.
         _, rows = np.unique(votes.groups * len(votes.names) + votes.first, return_index=True)
-    kept = {role: Coded(codes[rows], levels) for role, (codes, levels) in labels.items()}
+    kept = {role: own.take(rows) for role, own in labels.items()}
 
     def answers_for(name: str) -> repeats.Answers:
         codes, levels = labels[SPARE + name]

@@ -10,6 +10,7 @@ import numpy as np
 
 from rademacher.core.arrays import BoolArray
 from rademacher.core.errors import InputError, listing, nearest, quote
+from rademacher.core.flags import option
 from rademacher.tables import cells
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
@@ -31,7 +32,9 @@ def parse(written: str) -> tuple[str, str, bool]:
     """Return a condition's column and value, and whether rows with that value are the ones kept."""
     parts = _CONDITION.fullmatch(written)
     if parts is None:
-        raise InputError(f"where takes COLUMN=VALUE or COLUMN!=VALUE, not {quote(written)}.")
+        raise InputError(
+            f"Write {option('where', 'COLUMN=VALUE')}, or COLUMN!=VALUE, not {quote(written)}."
+        )
     name, operator, value = (part.strip() for part in parts.groups())
     return name, value, operator != "!="
 

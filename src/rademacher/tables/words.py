@@ -51,6 +51,26 @@ BATTLE_RESULT = rf"{BATTLE_WINNER}|(winning|losing|loser|chosen|rejected)(_.+)?"
 TIE = r"(tied?|draw)(_both_?(bad|good))?|both_?(are_)?(bad|good)(_vote)?|tie_?vote|equal"
 """A winner such as "tie (bothbad)"."""
 
+FOLD_LABEL = r"(?i)^(rep(eat)?_?\d+\W?)?(fold|resample|split|bootstrap)[\W_]?\d+([\W_]?rep\w*)?$"
+"""A cell such as Fold01.Rep02."""
+_ROW_NUMBERS = r"|index|unnamed \d+( \d+)?|(index )?level \d+|row ?(num|number|no|names?)?"
+
+# Sets in which to look up the `noun_of` a name.
+SAMPLED = frozenset(
+    {"patient", "participant", "person", "user", "customer", "speaker", "author", "student"}
+    | {"passage", "document", "doc", "article", "conversation", "session", "video", "question"}
+)
+"""Things that are sampled and give several rows."""
+OUTCOMES = frozenset(
+    {"output", "response", "completion", "generation", "prediction", "pred", "predicted"}
+    | {"error", "exception", "reason", "reasoning", "rationale", "explanation", "feedback"}
+)
+"""What a candidate or a grader wrote."""
+FOLDS = frozenset({"fold", "kfold", "cv", "resample", "split"})
+ROUNDS = frozenset({"repeat", "rep", "repetition", "seed", "run", "iteration", "iter", "trial"})
+"""The repeats of a whole experiment."""
+
+_NUMBERING = frozenset({"id", "idx", "index", "no", "nr", "num", "number"})
 _QUANTITIES = frozenset(
     {"accuracy", "acc", "correct", "correctness", "precision", "recall", "f1", "auc", "em"}
     | {"bleu", "rouge", "rouge1", "rouge2", "meteor", "chrf", "bertscore", "ndcg", "mrr"}
@@ -73,6 +93,10 @@ _LOWER_IS_BETTER = frozenset(
     {"loss", "losses", "logloss", "error", "errors", "err", "wer", "cer", "cost", "costs"}
     | {"latency", "mse", "mae", "rmse", "mape", "brier", "perplexity", "ppl", "nll", "regret"}
     | {"failure", "failures", "attack", "toxicity", "hallucination", "hallucinations"}
+)
+_MONEY_AND_TIME = frozenset(
+    {"cost", "costs", "price", "usd", "eur", "dollars"}
+    | {"latency", "duration", "elapsed", "time", "seconds", "sec", "ms"}
 )
 _OLD = frozenset({"old", "before", "main", "master", "base", "baseline", "previous", "control"})
 _NEW = frozenset({"new", "after", "pr", "head", "candidate", "treatment"})
@@ -111,6 +135,11 @@ def suggests_lower(name: str) -> bool:
     return not _LOWER_IS_BETTER.isdisjoint(words_in(name))
 
 
+def is_money_or_time(name: str) -> bool:
+    """Whether a name has a word such as "usd" or "latency"."""
+    return not _MONEY_AND_TIME.isdisjoint(words_in(name))
+
+
 def evident_pair(names: Sequence[str]) -> tuple[str, str] | None:
     """Return two names as (old, new), if they differ in just one word, as main and pr do."""
     for old, new in (names, names[::-1]):
@@ -122,51 +151,11 @@ def evident_pair(names: Sequence[str]) -> tuple[str, str] | None:
     return None
 
 
-_SAMPLED = frozenset(
-    {"patient", "participant", "person", "user", "customer", "speaker", "author", "student"}
-    | {"passage", "document", "doc", "article", "conversation", "session", "video", "question"}
-)
-_OUTCOMES = frozenset(
-    {"output", "response", "completion", "generation", "prediction", "pred", "predicted"}
-    | {"error", "exception", "reason", "reasoning", "rationale", "explanation", "feedback"}
-)
-_FOLDS = frozenset({"fold", "kfold", "cv", "resample", "split"})
-_ROUNDS = frozenset({"repeat", "rep", "repetition", "seed", "run", "iteration", "iter", "trial"})
-_NUMBERING = frozenset({"id", "idx", "index", "no", "nr", "num", "number"})
-FOLD_LABEL = r"(?i)^(rep(eat)?_?\d+\W?)?(fold|resample|split|bootstrap)[\W_]?\d+([\W_]?rep\w*)?$"
-"""A cell such as Fold01.Rep02."""
-
-
-def _noun(name: str) -> str:
+def noun_of(name: str) -> str:
     """Return the last word of a name, passing over such words as "id" and "number"."""
     return next((word for word in words_in(name)[::-1] if word not in _NUMBERING), "")
 
 
-def names_a_unit(name: str) -> bool:
-    """Whether a name is of something that is sampled and gives several rows, as a patient is."""
-    return _noun(name) in _SAMPLED
-
-
-def names_an_outcome(name: str) -> bool:
-    """Whether a name is of something that a candidate or a grader wrote."""
-    return _noun(name) in _OUTCOMES
-
-
-def names_a_fold(name: str) -> bool:
-    """Whether a name is of the folds of a cross-validation."""
-    return _noun(name) in _FOLDS
-
-
-def names_a_round(name: str) -> bool:
-    """Whether a name is of the repeats of a whole experiment."""
-    return _noun(name) in _ROUNDS
-
-
-_ROW_NUMBERS = re.compile(
-    r"|index|unnamed \d+( \d+)?|(index )?level \d+|row ?(num|number|no|names?)?"
-)
-
-
 def names_row_numbers(name: str) -> bool:
     """Whether a name is one that a saved frame's row numbers get, as "Unnamed: 0" is, or none."""
-    return _ROW_NUMBERS.fullmatch(" ".join(words_in(name))) is not None
+    return re.fullmatch(_ROW_NUMBERS, " ".join(words_in(name))) is not None

@@ -61,8 +61,8 @@ def test_the_note_names_the_weights_that_give_the_headline(tmp_path, cli, stated
     write(tmp_path, UNEVEN, group=stated)
     right, wrong = (rd.read(tmp_path, strata="task", weights=each) for each in (weights, other))
     assert noted(right, f"'suite' is {stated:.4f} for 'm'")
-    assert noted(right, f"--weights {weights}, as here, reproduces it")
-    assert noted(wrong, f"--weights {weights} reproduces it")
+    assert noted(right, f"weights='{weights}', as here, reproduces it")
+    assert noted(wrong, f"weights='{weights}' reproduces it")
     assert noted(wrong, f"'m' has {MACRO + POOLED - stated:.4f}")
     out = cli("select", tmp_path, "--strata", "task", "--weights", weights, "--json").out
     assert json.loads(out)["best"]["estimate"] == pytest.approx(stated)
@@ -70,26 +70,27 @@ def test_the_note_names_the_weights_that_give_the_headline(tmp_path, cli, stated
 
 def test_both_weights_or_neither_may_give_the_headline(tmp_path):
     write(tmp_path, {"t": [1, 1], "u": [1, 0]}, group=0.75)
-    assert noted(rd.read(tmp_path, strata="task"), "Both --weights")
+    assert noted(rd.read(tmp_path, strata="task"), "Both weights='equal' and weights='rows'")
     write(tmp_path, {"t": [1, 1], "u": [1]}, model="short")
     assert noted(rd.read(tmp_path, strata="task", missing="drop"), "Neither choice")
 
 
 def test_a_group_of_only_some_tasks_is_not_said_to_be_reproduced(tmp_path):
     write(tmp_path, UNEVEN, group=MACRO)
-    assert noted(rd.read(tmp_path), "which --strata task reproduces")
+    assert noted(rd.read(tmp_path), "which strata='task' reproduces")
     write(tmp_path, {"v": [1, 0]}, day=2)
     assert not noted(rd.read(tmp_path), "reproduces")
-    assert noted(rd.read(tmp_path, strata="task"), "its tasks: 'suite' (--weights equal)")
+    assert noted(rd.read(tmp_path, strata="task"), "its tasks: 'suite' (weights='equal')")
     assert noted(rd.read(tmp_path, strata="task", where="task!=v"), "as here, reproduces")
 
 
-def test_several_tasks_lead_to_strata(tmp_path):
+def test_several_tasks_lead_to_strata(tmp_path, cli):
     write(tmp_path, UNEVEN)
-    assert noted(rd.read(tmp_path), "add --strata task")
+    assert noted(rd.read(tmp_path), "add strata='task'")
+    assert "add --strata task" in cli("select", tmp_path, "--json").out
     assert noted(rd.read(tmp_path, group="task"), "about new tasks")
-    assert not noted(rd.read(tmp_path, where="task=u"), "--strata")
-    assert not noted(rd.read(tmp_path, strata="task"), "--strata")
+    assert not noted(rd.read(tmp_path, where="task=u"), "strata=")
+    assert not noted(rd.read(tmp_path, strata="task"), "strata=")
 
 
 @pytest.mark.parametrize("shared", [1, 11])
@@ -97,7 +98,7 @@ def test_shared_questions_are_refused_with_flags_that_work(tmp_path, shared):
     x, y = ([({"q": f"{task}{i}", "kind": 0}, 1) for i in range(10)] for task in "xy")
     x += [({"q": i, "kind": 1}, 0) for i in range(2)]
     lm_eval(tmp_path, x=x, y=y + x[:shared] * 2)
-    assert not noted(rd.read(tmp_path), "--strata")
+    assert not noted(rd.read(tmp_path), "strata=")
     where, message = advised(tmp_path, strata="task")
     assert "would not be independent" in message
     assert rd.read(tmp_path, strata="task", where=where).n == 12
@@ -133,7 +134,7 @@ def test_a_group_lies_in_one_stratum(tmp_path):
         ({"count": "100"}, "count cannot be used with evaluation logs"),
         ({"largest": 3}, "without cluster"),
         ({"positive": "yes"}, "without label"),
-        ({"cluster": "passage"}, "--largest N"),
+        ({"cluster": "passage"}, "largest=N"),
         ({"cluster": "passage", "largest": 3}, "cluster '0' has 4 rows"),
         ({"cluster": "passage", "largest": 4, "strata": "task"}, "No bound is proved"),
         ({"strata": "task", "group": "task"}, "each stratum would be one row"),

@@ -145,7 +145,7 @@ def test_hyperfine_leads_to_cdf_and_tells_of_failures(tmp_path, cli):
     path = save(tmp_path / "times.json", {"results": results})
     with pytest.raises(InputError, match=r"cdf (--column.*0\.5)") as refusal:
         rd.read(path)
-    advice = str(refusal.value).split("with cdf ")[1].split(". ")[0].split()
+    advice = str(refusal.value).split("`rademacher cdf ")[1].split("`")[0].split()
     run = cli("cdf", path, *advice)
     assert run.status == 0
     assert "failed in 10 of 30 runs" in " ".join((run.out + run.err).split())

@@ -14,11 +14,11 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
-from rademacher.models.bounds import network_bounds as bounds
-from rademacher.models.bounds.risk import margin_bound, round_up
+from rademacher.models.networks import bounds
+from rademacher.models.networks.bounds import certify_network, output_class
 from rademacher.models.networks.capacities import capacities
-from rademacher.models.networks.certify import certify_network, output_class
 from rademacher.models.networks.trace import trace
+from rademacher.models.risk import margin_bound, round_up
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -64,17 +64,13 @@ def test_memorised_coin_flips_certify_nothing(activation):
     assert not any(measure.vacuous is False for measure in capacities(model, X, y).measures)
 
 
-def test_pac_bayes_by_hand():
+def test_pac_bayes_by_hand(dense):
     n = 100_000
-    inputs = bounds.InputSizes(n=n, columns=1, longest_column=n**0.5, frobenius=n**0.5)
-    fit = bounds.Classification(margins=np.ones(n), outputs=1, inputs=inputs)
-    unit = {"log_largest_row": 0, "log_frobenius": 0, "log_spectral": 0, "log_row_sum": 0}
-    layers = [bounds.LayerNorms(rows=1, columns=1, **unit)]
+    fit = bounds.Classification(trace(dense([[[1]]]), np.ones((n, 1))), np.ones(n, int))
     log_t, nats = round_up(0.0)
     divergence = 882 * math.log(4) * math.exp(2 * log_t)
-    assert bounds.pac_bayes_bound(
-        fit, layers, 1.0, Budget(0.05).paying(300, "a code")
-    ).high == pytest.approx(
+    proof = bounds.pac_bayes_bound(fit, 1.0, Budget(0.05).paying(300, "a code"))
+    assert proof.high == pytest.approx(
         4 * math.sqrt((divergence + math.log(6 * n / 0.05) + nats + 300) / (n - 1))
     )
 

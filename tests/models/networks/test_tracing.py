@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
 from rademacher.models.fitted.ask import Predictor
+from rademacher.models.networks.bounds import certify_network
 from rademacher.models.networks.capacities import capacities
-from rademacher.models.networks.certify import certify_network
 from rademacher.models.networks.norms import layer_norms
 from rademacher.models.networks.trace import is_network, trace
 
@@ -157,8 +157,8 @@ def test_outputs_of_any_module():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"y": Y + 1}, "'2', which is not one of"),
-        ({"y": Y[1:]}, "each of the 20 rows"),
+        ({"y": Y + 1}, "'2' .int., which is not among the classes"),
+        ({"y": Y[1:]}, "X has 20 rows and y has 19"),
         ({"X": X * np.nan}, "finite"),
         ({"margin": 0}, "above 0"),
         ({"input_norm": 1}, "must bound every possible input"),

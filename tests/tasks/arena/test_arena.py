@@ -59,6 +59,43 @@ def test_spellings_of_a_winner(winner, rate):
     assert rates(rd.arena(votes, first="left", second="right", winner="won"))["x"] == rate
 
 
+@pytest.mark.parametrize(
+    ("columns", "winners"),
+    [(["left_model", "right_model"], ["left", "Right"]), (["model_a", "model_b"], ["A", "b"])],
+)
+def test_a_winner_may_be_the_word_that_tells_the_columns_apart(columns, winners):
+    rows = [("x", "y", winners[0])] * 3 + [("x", "y", winners[1])]
+    result = rd.arena(frame(rows, [*columns, "winner"]), first=columns[0], second=columns[1])
+    assert rates(result) == {"x": 0.75, "y": 0.25}
+
+
+def test_such_a_word_yields_to_a_model_and_is_never_a_number():
+    assert rates(rd.arena(frame([("B", "A", "A")]))) == {"A": 1, "B": 0}
+    with pytest.raises(rd.InputError, match="the winner is 'A'"):
+        rd.arena(frame([("A", "B", "A"), ("x", "y", "A")]))
+    votes = frame([("x", "y", "1")], ["model_1", "model_2", "winner"])
+    with pytest.raises(rd.InputError, match="the winner is '1'"):
+        rd.arena(votes, first="model_1", second="model_2")
+
+
+@pytest.mark.parametrize(
+    ("winner", "count", "is_offered"),
+    [("z", 1, True), ("z", 10, False), ("z" * 10_000, 1, False)],
+    ids=["rare", "common", "long"],
+)
+def test_only_a_rare_and_short_winner_is_offered_to_be_left_out(winner, count, is_offered):
+    with pytest.raises(rd.InputError) as refusal:
+        rd.arena(frame([("x", "y", "x")] * 20 + [("x", "y", winner)] * count))
+    assert str(refusal.value).endswith("such rows with where='winner!=z'.") == is_offered
+    assert len(str(refusal.value)) < 500
+
+
+def test_models_that_differ_only_in_case_are_pointed_out():
+    assert rd.arena(frame([("x", "y", "x"), ("x", "z", "x")])).notes == ()
+    (note,) = rd.arena(frame([("x", "y", "x"), ("x", "Y", "x")])).notes
+    assert "separate models: 'Y' and 'y'" in note
+
+
 def test_swapped_columns_keep_their_own_names():
     votes = frame([("x", "y", "model_a")])
     assert rates(rd.arena(votes, first="model_b", second="model_a")) == {"x": 1, "y": 0}
@@ -88,7 +125,7 @@ def test_the_ways_out_of_unknown_columns_and_winners_work():
     with pytest.raises(Question) as asked:
         rd.arena(votes)
     [columns] = asked.value.answers.values()
-    with pytest.raises(rd.InputError, match="--where 'winner!='"):
+    with pytest.raises(rd.InputError, match="where='winner!='"):
         rd.arena(votes, **columns)
     assert rd.arena(votes, where="winner!=", **columns).votes == 1
 

@@ -1,5 +1,6 @@
 import json
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import polars as pl
 import pytest
 
 import rademacher as rd
+from rademacher.inequalities.quantile_difference import difference_lower
 
 OLD = np.random.default_rng(0).lognormal(size=300).round(4)
 NEW = np.random.default_rng(1).lognormal(size=200).round(4)
@@ -44,7 +46,7 @@ def test_every_form_of_input_gives_one_answer(tmp_path):
     main, pr, wide = (tmp_path / f"{name}.csv" for name in ("main", "pr", "wide"))
     pl.DataFrame({"t": OLD}).write_csv(main)
     pl.DataFrame({"t": NEW}).write_csv(pr)
-    pd.DataFrame({"main": pd.Series(OLD), "pr": pd.Series(NEW)}).to_csv(wide)
+    pd.DataFrame({"main": pd.Series(OLD), "pr": pd.Series(NEW)}).to_csv(wide, index=False)
     crowded = {"run": ["x", *LONG["run"]], "t": np.append(np.nan, LONG["t"])}
     logs = [
         hyperfine(tmp_path / f"{k}.json", run=(x, None)) for k, x in (("main", OLD), ("pr", NEW))
@@ -79,7 +81,7 @@ def test_margins_with_units():
     times = [pd.to_timedelta(pd.Series(x), unit="s") for x in (OLD, NEW)]
     assert gate(*times, margin="500ms").verdict == "pass"
     assert gate(*times, margin=timedelta(milliseconds=5)).verdict == "inconclusive"
-    with pytest.raises(rd.InputError, match="--margin 50s or --margin 50ms"):
+    with pytest.raises(rd.InputError, match="margin='50s' or margin='50ms'"):
         gate(*times, margin=50)
     loads = pd.Series(["40%"] * 30), pd.Series(["43%"] * 30)
     assert gate(*loads, margin="5%").verdict == "pass"
@@ -101,7 +103,7 @@ def test_a_run_that_is_fast_because_it_failed_does_not_pass(recorded):
     assert (result.verdict, result.needed) == ("inconclusive", None)
     assert "200 of 300" in result.view().verdict.sentence
     for count, options in ((200, {"allow_inconclusive": True}), (30, {"margin": 100})):
-        with pytest.raises(rd.InputError, match="--where status=200"):
+        with pytest.raises(rd.InputError, match="where='status=200'"):
             gate(healthy, failing(count), column="t", **options)
     assert gate(healthy, failing(30), column="t", where="status=200").verdict == "pass"
     assert gate(healthy, failing(3), column="t").verdict == "pass"
@@ -137,7 +139,7 @@ def test_a_command_that_crashes_does_not_pass(cli, tmp_path):
         ((OLD,), {}, "one sample"),
         (({},), {}, "no rows"),
         (({"a": OLD},), {}, "only the candidate 'a'"),
-        ((LONG,), {"column": "t"}, "--candidate"),
+        ((LONG,), {"column": "t"}, "with candidate="),
         ((LONG,), {"column": "t", "candidate": "run", "new": "px"}, "nearest"),
         ((LONG,), {"candidate": "run", "old": "pr", "new": "pr"}, "two different candidates"),
         ((LONG, LONG), {"candidate": "run"}, "Which is the old run"),
@@ -194,3 +196,32 @@ def test_two_columns_of_one_table_may_depend_on_each_other():
     times = np.arange(200.0) + 0.5
     beside = rd.compare(pl.DataFrame({"old": times, "new": times[::-1]}), quantile=0.5, margin=1)
     assert beside.gain.low < rd.compare(times, times, quantile=0.5, margin=1).gain.low
+
+
+@pytest.mark.parametrize("name", ["id", "qid", "uuid", "prompt", "index"])
+def test_runs_with_common_ids_get_the_limit_for_any_dependence(name):
+    def gain(name, start=0):
+        old = {name: range(300), "t": OLD}
+        return gate(old, {name: range(start, start + 200), "t": NEW}, column="t").gain
+
+    assert gain(name) == gain("prompt_id")
+    assert gain(name).low < gate(OLD, NEW).gain.low == gain(name, start=300).low
+
+
+def test_ids_that_were_named_count_in_every_check():
+    old, new = ({"t": times, "key": np.arange(200) * 7, "ok": [1] * 200} for times in (NEW, -NEW))
+    checks = [{"column": "t", "quantile": 0.5}, {"score": "ok", "id": "key"}]
+    alone = gate(old, new, column="t", id="key")
+    assert alone.gain.low < gate(old, new, column="t").gain.low
+    assert rd.compare(old, new, checks=checks, margin=0.5).checks[0].gain.low == alone.gain.low
+
+
+def test_equal_runs_that_are_slow_on_opposite_examples_need_the_wider_limit():
+    runs = np.sort(np.random.default_rng(0).random((4000, 200)))
+
+    def share_of_misses(related):
+        limit = partial(difference_lower, q=0.5, delta=0.05, related=related)
+        return np.mean([limit(times, 1 - times[::-1]) > 0 for times in runs])
+
+    assert share_of_misses(related=True) < 0.03
+    assert share_of_misses(related=False) > 0.06

@@ -168,3 +168,48 @@ def test_a_plan_shares_the_chance_of_failing_and_names_the_hardest_check(gate, c
         ).status
         == 0
     )
+
+
+P95 = '[[check]]\nname = "p95"\ncolumn = "cost_usd"\nquantile = 0.95\n'
+
+
+def test_a_plan_claims_only_the_checks_that_it_sized(gate):
+    gate(OLD, CHECKS + P95)
+    view = rd.sample_size("main.csv", "pr.csv", checks="checks.toml", margin=0.01).view()
+    assert view.title.endswith("2 of 3 required checks")
+    assert "passes the 2 sized checks 80%" in dict(view.answer)["Then"]
+    pilot = {"main": [1, 0] + [1] * 98, "pr": [0, 1] + [1] * 98}
+    plan = rd.sample_size(pilot, checks=[{"name": "a", "margin": 0.01}])
+    assert plan.view().sheets[0].rows == [("a", "100", "1,600", "16.0")]
+
+
+@pytest.mark.parametrize(
+    ("checks", "message"),
+    [
+        (P95.replace("column", "score"), "its place, name the values with the key 'column'"),
+        (P95 + 'margin = "150ms"', "Give the key 'margin' as a plain number"),
+        (CHECKS.replace("[0, 1]", "[0, 0.01]"), "with bounds = [LOW, HIGH]"),
+    ],
+)
+def test_a_way_out_is_one_for_the_file(gate, checks, message):
+    assert message in gate(OLD, checks).err
+
+
+def test_a_default_that_a_check_cannot_use_moves_to_the_others(gate):
+    refused = gate(OLD, CHECKS + P95, "--missing", "worst")
+    assert "write it only in the checks that it is for" in refused.err
+    assert gate(OLD, CHECKS + 'missing = "worst"\n' + P95, margin=0.02).status == 0
+
+
+def test_a_cost_is_led_to_a_tight_range_and_is_no_percentage():
+    cost = {"score": "cost_usd", "margin": 0.001}
+    for direction in {}, {"better": "lower"}:
+        with pytest.raises(rd.InputError, match=r"tightest range.*relative=True"):
+            rd.compare(OLD, OLD, **cost, **direction)
+    cost["better"] = "lower"
+    loose = rd.compare(OLD, OLD, bounds=(0, 1), **cost)
+    assert "lowest tenth of the range" in " ".join(loose.notes)
+    assert dict(loose.view().answer)["Observed"] == "old 0.0201, new 0.0201"
+    assert "point" not in str(loose) + str(rd.sample_size(OLD, OLD, bounds=(0, 1), **cost))
+    tight = rd.compare(OLD, OLD, bounds=(0, 0.05), **cost | {"margin": 0})
+    assert (tight.verdict, "tenth" in " ".join(tight.notes)) == ("inconclusive", False)

@@ -27,13 +27,13 @@ def test_48_of_50_a_little_worse_is_a_regression_only_by_wins():
     assert figures_of(by_wins)[:2] == ("96.0%", "4.0%")
     for result in by_mean, by_wins:
         assert "2 better, 48 worse" in str(result)
-    assert "--wins" in str(by_mean)
+    assert "wins=True" in str(by_mean)
     assert "choosing now would void" in str(by_mean)
 
 
 def test_wins_are_not_suggested_where_they_would_change_nothing():
-    assert "--wins" not in str(rd.compare([1, 0, 1], [0, 1, 1], margin=0.01))
-    assert "--wins" not in str(rd.compare(OLD[:3], OLD[3:6], margin=0.01, wins=True))
+    assert "wins=True" not in str(rd.compare([1, 0, 1], [0, 1, 1], margin=0.01))
+    assert "wins=True" not in str(rd.compare(OLD[:3], OLD[3:6], margin=0.01, wins=True))
 
 
 @pytest.mark.parametrize("better", ["higher", "lower"])
@@ -91,7 +91,7 @@ def test_the_question_for_a_range_offers_wins(tmp_path):
     paths = tmp_path / "old.csv", tmp_path / "new.csv"
     for path, tokens in zip(paths, (100 * OLD, 90 * OLD), strict=True):
         path.write_text("id,tokens\n" + "".join(f"q{k},{x}\n" for k, x in enumerate(tokens)))
-    with pytest.raises(rd.InputError, match="compare --wins"):
+    with pytest.raises(rd.InputError, match="compare with wins=True"):
         rd.compare(*paths, margin=0.1, better="lower")
     assert rd.compare(*paths, margin=0.1, better="lower", wins=True).verdict == "pass"
 

@@ -65,7 +65,7 @@ def test_a_planted_regression_is_found_under_a_pass(option, method):
     assert -0.6 < found.high < -0.4
     assert result.ledger[-1].statement == worse.STATEMENT
     assert result.ledger[-1].guarantee == result.guarantee
-    assert any("without --overall" in note for note in result.notes)
+    assert any("without overall=True" in note for note in result.notes)
 
 
 @pytest.mark.parametrize(("margin", "verdict"), [(0.01, "regression"), (0.7, "pass")])

@@ -209,3 +209,10 @@ def test_bad_input(cli, options, extra, message):
 def test_a_huge_sample_gets_a_union_bound_at_once():
     n = 10**9
     assert uniform_order.equal_local_level(n, 0.05) * 2 * len(uniform_order.band_ranks(n)) <= 0.05
+
+
+def test_groups_that_differ_only_in_case_are_pointed_out():
+    values = np.random.default_rng(0).random(60)
+    assert rd.quantiles(values, 0.5, by=["eu", "us"] * 30).notes == ()
+    (note,) = rd.quantiles(values, 0.5, by=["eu", "EU"] * 30).notes
+    assert "differ only in case, and are separate groups" in note

@@ -67,3 +67,15 @@ def test_any_column_can_be_declared_and_a_wrong_name_is_refused():
         rd.quantiles(table, 0.5, column="ms", failures="dropped", not_failures="dropped")
     with pytest.raises(rd.InputError, match="without quantile"):
         rd.compare(table, table, margin=1, failures="dropped")
+
+
+@pytest.mark.parametrize("name", ["status", "response_code"])
+@pytest.mark.parametrize(
+    ("fine", "failed"), [(0, 1), (False, True), ("", "dropped"), ("ok", "aborted"), (201, 503)]
+)
+def test_a_declared_column_marks_failures_though_it_is_named_as_a_status(name, fine, failed):
+    table = {"ms": np.random.default_rng(0).random(300), name: [fine, fine, failed] * 100}
+    gate = {"column": "ms", "require": 2, "failures": name}
+    with pytest.raises(rd.InputError, match="100 of 300"):
+        rd.quantiles(table, 0.5, **gate)
+    assert rd.quantiles(table | {name: [fine] * 300}, 0.5, **gate).require.met

@@ -65,6 +65,13 @@ def test_grouped_logs_count_their_examples(options):
     assert result.best.estimate == pytest.approx(averaged.max())
 
 
+def test_a_message_names_flags_or_keywords_as_its_reader_gives_them(cli, tmp_path):
+    WIDE.write_csv(path := tmp_path / "scores.csv")
+    assert "--old cannot be used without --margin" in cli("race", path, "--old", "a").err
+    with pytest.raises(rd.InputError, match=r"^old cannot be used without margin="):
+        rd.race(path, old="a")
+
+
 def test_unequal_repeats_are_refused():
     with pytest.raises(rd.InputError, match="'a' has no score for the id"):
         rd.race(LONG.drop("id")[1:], group="topic", candidate="model", score="right")

@@ -338,14 +338,13 @@ def test_a_large_file_resumes_after_being_laid_out_anew(path, monkeypatch):
 
 
 def test_many_cells_are_told_whole_or_not_at_all(path):
-    begun(path, budget=500)
-    race, cells = rd.Race._open(path), np.where(TABLE > 0.1, TABLE, np.nan)
+    race, rows = begun(path, budget=500), np.arange(N)
     with pytest.raises(rd.InputError, match="'é', row 0"):
-        race._tell_many(cells * [[1], [1], [-1]])
+        race._record({1: (rows, TABLE[1]), 2: (rows, -TABLE[2])})
     assert race.result().evaluations == 10
-    race._tell_many(cells)
-    np.testing.assert_array_equal(rd.Race._open(path)._scores, race._scores)
-    assert rd.Race._open(path).result().budget == 500
+    race._record({1: (rows, TABLE[1]), 2: (rows, TABLE[2])})
+    np.testing.assert_array_equal(rd.Race(NAMES, N, state=path, budget=500)._scores, race._scores)
+    assert json.loads(path.read_text())["budget"] == 500
 
 
 def test_the_checksum_is_the_documented_one():

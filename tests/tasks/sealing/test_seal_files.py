@@ -125,8 +125,8 @@ def test_other_ids_on_both_sides_get_a_note(split):
 @pytest.mark.parametrize(
     ("name", "content", "options", "message"),
     [
-        ("in.csv", "id,x\n1,a\n2,b\n1,c\n", {}, "lines 2 and 4 have the same 'id'.*--group 'id'"),
-        ("in.jsonl", '{"a":1,"b":2}\n{"b": 2, "a": 1}\n', {}, "1 and 2 are identical.*--group"),
+        ("in.csv", "id,x\n1,a\n2,b\n1,c\n", {}, "lines 2 and 4 have the same 'id'.*group='id'"),
+        ("in.jsonl", '{"a":1,"b":2}\n{"b": 2, "a": 1}\n', {}, "1 and 2 are identical.*group="),
         ("in.csv", "id,u\n1,a\n1,b\n", {"group": "u"}, "differ in 'u'"),
         ("in.csv", "id,u\n1,a\n2,\n", {"group": "u"}, "line 3, column 'u': the group is empty"),
         ("in.csv", "id,user\n1,a\n2,b\n", {"group": "usr"}, "nearest names are 'user'"),

@@ -88,7 +88,7 @@ def test_whole_numbers_of_tokens_are_costs_and_not_ids():
 @pytest.mark.parametrize("value", [2.5, -0.1])
 def test_a_cost_outside_its_range_names_its_cell(tmp_path, value):
     changed("usd", 204, value).write_csv(path := tmp_path / "runs.csv")
-    with pytest.raises(rd.InputError, match=rf"runs.csv.* 206, column 'usd'.*{value}.*--largest"):
+    with pytest.raises(rd.InputError, match=rf"runs.csv.* 206, column 'usd'.*{value}.*largest="):
         rd.select(path, **AS_LONG)
 
 
@@ -183,10 +183,11 @@ def test_other_metrics_and_directions_are_picked_within_the_budget():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"afford": None}, "cost needs --afford"),
-        ({"largest": None}, "cost needs --afford"),
+        ({"afford": None}, "cost needs afford=X"),
+        ({"largest": None}, "cost needs afford=X"),
         ({"afford": -1}, "above 0"),
         ({"cost": None}, "afford cannot be used without cost"),
+        ({"cost": 0.3}, "Give a budget as afford="),
         ({"cost": "correct"}, "another role"),
         ({"cost": "dollars"}, "no column 'dollars'"),
         *(

@@ -102,5 +102,5 @@ def test_ranks_appear_only_on_request():
 
 
 def test_too_many_candidates_are_refused():
-    with pytest.raises(rd.InputError, match=r"200 otherwise; there are 201.*--tried"):
+    with pytest.raises(rd.InputError, match=r"200 otherwise; there are 201.*tried="):
         rd.select(np.full((3, 201), 0.5), ranks=True)

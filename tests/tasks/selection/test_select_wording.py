@@ -48,11 +48,28 @@ def test_a_limit_is_shown_on_its_own_side_of_the_requirement():
 
 
 def test_seeming_contradictions_are_explained_only_where_they_occur():
-    reasons = ("by a one-sided test", "needs only one side", "though its interval overlaps")
+    reasons = ("by a one-sided test", "though its interval overlaps")
     close = words(rd.select(CLOSE, baseline="old", require_gain=0))
     assert all(reason in close for reason in (*reasons, "rademacher compare"))
     clear = words(rd.select({"old": [0] * 50, "new": [1] * 50}, baseline="old"))
-    assert not any(reason in clear for reason in reasons[::2])
+    assert not any(reason in clear for reason in reasons)
+
+
+@pytest.mark.parametrize(("better", "cell"), [("higher", 3), ("lower", 4)])
+@pytest.mark.parametrize("method", ["exact", "split"])
+def test_the_pick_has_one_bound_on_its_bad_side(better, cell, method):
+    result = rd.select(CLOSE, better=better, method=method)
+    view = result.view()
+    (row,) = (row for row in view.sheets[0].rows if row[1] == result.best.name)
+    assert dict(view.answer)["True score"].split()[-1] == row[cell]
+
+
+def test_one_candidate_is_no_pick_unless_others_were_tried():
+    alone = {"only": [1, 1, 1, 0] * 50}
+    view = rd.select(alone).view()
+    shown = f"{view.sentence} {view.answer} {view.sheets}".casefold()
+    assert not any(word in shown for word in ("pick", "best", "*"))
+    assert "the pick among 5" in words(rd.select(alone, tried=5))
 
 
 def test_a_plan_is_set_apart_from_a_gate_and_from_the_rows_in_hand():

@@ -162,6 +162,43 @@ def test_direction_and_range_are_asked_for():
     assert rd.watch(loss, require=0.5, better="lower", bounds=(0, 1)).verdict == "pass"
 
 
+@pytest.mark.parametrize("question", [{"floor": 0.5}, {"require": 0.5}], ids=str)
+def test_only_answers_that_read_the_first_rows_are_offered(question):
+    rows = {"score": coins(0.9, 100), "latency_ms": np.linspace(90, 900, 100)}
+    with pytest.raises(Question) as asked:
+        rd.watch(rows, **question)
+    assert list(asked.value.answers.values()) == [{"score": ["score"]}]
+
+
+def test_an_alarm_is_told_apart_from_the_mean_of_all_rows():
+    result = rd.watch(iter([1] * 500 + [0] * 50), floor=0.85)
+    assert result.candidates[0].low > 0.85
+    assert "column 0 has been below 0.85 at some point" in str(result)
+    assert "the table averages all of them" in str(result)
+    assert f"alarm at row {result.row}" in result.plot().get_legend_handles_labels()[1]
+
+
+def test_an_interrupt_delivers_the_rows_so_far(cli, tmp_path, monkeypatch):
+    def blocks(*_):
+        yield b"ok\n" + b"1\n" * 30
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("rademacher.io.streams._blocks", blocks)
+    done = cli("watch", "-", "--floor", 0.5, "--output", tmp_path / "so_far.json")
+    assert done.status == 130
+    assert "NO ALARM" in done.out
+    assert "Interrupted after row 30" in done.err
+    assert json.loads((tmp_path / "so_far.json").read_text())["n"] == 30
+    with pytest.raises(KeyboardInterrupt):
+        rd.watch("-", floor=0.5)
+
+
+def test_a_refused_option_is_the_only_one_named():
+    with pytest.raises(rd.InputError, match="missing='drop'") as refused:
+        rd.watch([1, 0], missing="drop")
+    assert "rows=" not in str(refused.value)
+
+
 def test_a_stream_may_fill_its_horizon_but_not_pass_it():
     assert rd.watch(np.ones(50), floor=0.9, horizon=50).row is None
     with pytest.raises(Question, match="Row 51"):
@@ -175,6 +212,15 @@ def test_a_target_that_rounds_to_the_best_score_is_refused(question):
         rd.watch(seconds, bounds=(0, 1e18), **terms)
     assert rd.watch(seconds, bounds=(0, 100), **terms).verdict == "fail"
     assert rd.watch(coins(0.5, 200), **terms | {question: 1e-9}).verdict == "fail"
+
+
+def test_an_epsilon_as_wide_as_the_range_is_refused():
+    x = coins(0.8, 2000)
+    with pytest.raises(rd.InputError, match=r"For 5%, write 0\.05"):
+        rd.watch(x, epsilon=5)
+    with pytest.raises(rd.InputError, match="strictly between 0 and 1, not 1"):
+        rd.watch(x, epsilon=1)
+    assert rd.watch(100 * x, epsilon=5, bounds=(0, 100)).row == rd.watch(x, epsilon=0.05).row > 1
 
 
 def test_progress_is_reported_as_rows_arrive():

@@ -4,6 +4,7 @@ import pkgutil
 from typing import Any
 
 from rademacher.core.errors import InputError
+from rademacher.core.flags import option
 from rademacher.core.measure import Measure, spec_of
 from rademacher.core.scores import Scores
 from rademacher.inference.metrics.base import Metric
@@ -34,7 +35,7 @@ def metric_of(scores: Scores, *, seed: int, approximate: bool = False) -> Metric
     if kind is None:
         name = "your own function" if scores.measure.function else scores.measure.metric
         raise InputError(
-            f"No bound is proved for {name}. For an approximate one, ask for --method bootstrap "
-            '(method="bootstrap").'
+            f"No bound is proved for {name}. For an approximate one, ask for "
+            f"{option('method', 'bootstrap')}."
         )
     return kind.of(scores, seed)

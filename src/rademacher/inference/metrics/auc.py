@@ -1,73 +1,48 @@
 """ROC AUC, by Gaffke's bound on blocks that share no row. docs/proofs/auc.md has the proof."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import repeat
 
 import numpy as np
 from scipy import stats
 
-from rademacher.complexity.randomness import Stream, counter_stream
-from rademacher.core.arrays import Array, FloatArray, IntArray
+from rademacher.complexity.randomness import BUILT_IN_SEED, Stream, counter_stream
+from rademacher.core.arrays import Array, FloatArray, IntArray, batches
 from rademacher.core.budget import Budget, Limit
-from rademacher.core.errors import counted, listing, quote
+from rademacher.core.errors import listing, quote
+from rademacher.core.flags import option
 from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.quorum import quorum_upper
-from rademacher.inference.design import Design
+from rademacher.inference.design import DRAWS, Design
 from rademacher.inference.metrics.base import Metric, Sides, Unmeasurable
 from rademacher.inference.metrics.row_order import order_p_value
 
-_BUILT_IN_SEED = 0x524F43
 # The most often that rows in a random order are taken for sorted ones. Every level pays for it.
 _FALSE_ALARM = 1e-4
 _MOST_CELLS_AT_ONCE = 2**25
 # The 64-bit integers that floats cannot all tell apart.
 _INEXACT_INTEGERS = 2.0**53, 2.0**64
-_AUC, _GAIN = Units((0.0, 1.0), "higher"), Units((-1.0, 1.0), "higher")
 BLOCKINGS = 90
 # Ranks that fill the last, short round of a deal. They win no pair for the positive class.
 _NO_POSITIVE, _NO_NEGATIVE = -1, np.iinfo(np.int32).max
 
 
-class Blocking(NamedTuple):
-    """How many blocks a blocking has, and how many blockings must agree on a limit."""
+def layout_for(positives: int, negatives: int, *, paired: bool) -> tuple[int, int]:
+    """Return how many blocks a blocking has, and how many blockings must agree on a limit.
 
-    blocks: int
-    quorum: int
-
-
-def layout_for(positives: int, negatives: int, *, paired: bool) -> Blocking:
-    """Choose from the class sizes alone, so that the choice costs nothing.
-
-    Small blocks leave pairs unused. Large ones are few, and the bound allows for one unseen block
-    at the bad end. That end is twice as far for a difference, which so takes smaller blocks. The
-    fewer pairs they hold, the more blockings differ, and the more a small quorum gains.
+    Only the class sizes choose them, so the choice costs nothing. Small blocks leave pairs unused.
+    Large ones are few, and the bound allows for one unseen block at the bad end. That end is twice
+    as far for a difference, which so takes smaller blocks. The fewer pairs they hold, the more
+    blockings differ, and the more a small quorum gains.
     """
     rarer, pairs = min(positives, negatives), positives * negatives
     size = rarer / (2 * (pairs * (positives + negatives)) ** 0.25)
     if not paired:
-        return Blocking(rarer // max(1, round(size)), BLOCKINGS // 3)
+        return rarer // max(1, round(size)), BLOCKINGS // 3
     blocks = rarer // max(1, round(0.8 * size))
-    return Blocking(blocks, min(max(round(1.5 * pairs / blocks**2), 6), BLOCKINGS // 3))
-
-
-@dataclass(frozen=True, slots=True)
-class TwoClasses(Design):
-    """Independent examples of each class. The share of positives may have been fixed."""
-
-    positives: int
-
-    @property
-    def assumption(self) -> str:
-        return (
-            "Within each class, examples are independent draws from the population that you care "
-            "about."
-        )
-
-    def describe(self, n: int) -> str:
-        return f"{counted(n, self.unit)} ({self.positives:,} positive)"
+    return blocks, min(max(round(1.5 * pairs / blocks**2), 6), BLOCKINGS // 3)
 
 
 class Auc(Metric):
@@ -87,6 +62,10 @@ class Auc(Metric):
         if not (self._positives and self._negatives):
             absent = "negative" if self._positives else "positive"
             raise Unmeasurable(f"ROC AUC needs both classes, and no row is {absent}", "Add some")
+        self.units = Units((0.0, 1.0), "higher")
+        # The share of positives may have been fixed.
+        within = f"Within each class, examples are independent {DRAWS}."
+        self.design = Design(assumption=within, after=f" ({self._positives:,} positive)")
         self._ranks = np.empty(scores.values.shape, dtype=np.int32, order="F")
         for k, column in enumerate(scores.values.T):
             _refuse_merged(scores.names[k], column)
@@ -104,14 +83,6 @@ class Auc(Metric):
     def of(cls, scores: Scores, seed: int) -> "Auc":
         return cls(scores.loaded(), seed)
 
-    @property
-    def design(self) -> Design:
-        return TwoClasses(self._positives)
-
-    @property
-    def units(self) -> Units:
-        return _AUC
-
     @cached_property
     def estimates(self) -> FloatArray:
         """Mann and Whitney's statistic, over the number of pairs."""
@@ -119,32 +90,21 @@ class Auc(Metric):
         halves = totals - self._positives * (self._positives + 1)
         return halves / (2 * self._positives * self._negatives)
 
-    def limits(
-        self, columns: IntArray, sides: Sides, budget: Budget, event: str
-    ) -> Limit[FloatArray]:
-        return self._limits(columns[:, None], sides, budget, event)
-
-    def gain_limits(
-        self, columns: IntArray, rivals: IntArray, sides: Sides, budget: Budget, event: str
-    ) -> Limit[FloatArray]:
-        return self._limits(np.column_stack([columns, rivals]), sides, budget, event)
-
     def _limits(
-        self, targets: IntArray, sides: Sides, budget: Budget, event: str
+        self, columns: IntArray, rivals: IntArray | None, sides: Sides, each: Budget, event: str
     ) -> Limit[FloatArray]:
-        """Bound each row of `targets`: one candidate's AUC, or the first's less the second's."""
-        paired = targets.shape[1] == 2
-        units, signs = (_GAIN, np.array([1, -1])) if paired else (_AUC, np.array([1]))
+        paired, units = rivals is not None, self._units_of(rivals)
+        targets = np.column_stack([columns] if rivals is None else [columns, rivals])
         blocks, quorum = layout_for(self._positives, self._negatives, paired=paired)
         inequality = f"Gaffke on blocks, in {quorum} of {BLOCKINGS} blockings"
-        spend = budget.each(len(sides), "sides").spend(event, inequality)
+        spend = each.spend(event, inequality)
         level = spend.chance / (1 + _FALSE_ALARM)
         halves = 2 * block_sizes(self._positives, blocks) * block_sizes(self._negatives, blocks)
 
         found = np.empty((len(sides), len(targets)))
         for index, wins in enumerate(self._half_wins(targets, blocks)):
             losses = units.losses((wins[0] - wins[1] if paired else wins[0]) / halves)
-            estimate = self.estimates[targets[index]] @ signs
+            estimate = self.estimates[targets[index]] @ ([1, -1] if paired else [1])
             for row, side in enumerate(sides):
                 if side == "low":
                     low = units.bad_end(quorum_upper(losses, quorum, delta=level))
@@ -156,10 +116,9 @@ class Auc(Metric):
 
     def _half_wins(self, targets: IntArray, blocks: int) -> Iterator[Array]:
         """Yield each target's counts, working on a few at a time so that memory stays bounded."""
-        width = max(1, _MOST_CELLS_AT_ONCE // max(BLOCKINGS * blocks, self.n))
-        seed = _BUILT_IN_SEED if self.seed is None else self.seed
-        for first in range(0, len(targets), width):
-            batch = targets[first : first + width]
+        width = _MOST_CELLS_AT_ONCE // max(BLOCKINGS * blocks, self.n)
+        seed = BUILT_IN_SEED if self.seed is None else self.seed
+        for batch in batches(targets, width):
             columns = np.unique(batch)
             # Contenders and gains over a baseline ask for the same counts, one after the other.
             key = blocks, columns.tobytes()
@@ -202,7 +161,8 @@ class Auc(Metric):
             notes.append(
                 f"Even the best AUC, that of {quote(self.scores.names[best])}, is well below 0.5, "
                 "so the scores may point the other way. A higher score must favour the positive "
-                "class: name the column with --reverse, or the other class with --positive."
+                f"class: if that is by design, name the column with {option('reverse')}, or the "
+                f"other class with {option('positive')}."
             )
         return tuple(notes)
 
@@ -244,11 +204,8 @@ def half_wins(positives: Array, negatives: Array, blocks: int, seed: int) -> Arr
         above = _dealt(positives, orders[0], blocks, _NO_POSITIVE)
         below = _dealt(negatives, orders[1], blocks, _NO_NEGATIVE)
         # Loop over the rounds of the rarer class, which are few.
-        rounds = (
-            ((each, below) for each in above)
-            if len(above) <= len(below)
-            else ((above, each) for each in below)
-        )
+        is_rarer = len(above) <= len(below)
+        rounds = zip(above, repeat(below)) if is_rarer else zip(repeat(above), below)
         total = np.zeros(above.shape[1:], dtype=np.int32)
         for high, low in rounds:
             halves = (high > low).view(np.int8) + (high >= low).view(np.int8)

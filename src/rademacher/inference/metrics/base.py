@@ -1,11 +1,12 @@
 """What is bounded, apart from any correction for a pick."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Certificate, Limit
@@ -13,13 +14,11 @@ from rademacher.core.errors import InputError, quote
 from rademacher.core.measure import Measure, spec_of
 from rademacher.core.scores import Scores
 from rademacher.core.units import Units
-from rademacher.inference.design import Design, design_of
+from rademacher.inference.design import design_of
 
 Side = Literal["low", "high"]
 Sides = tuple[Side, ...]
 BOTH_SIDES: Sides = ("low", "high")
-
-_Item = TypeVar("_Item")
 
 
 class Unmeasurable(InputError):
@@ -48,6 +47,11 @@ class Metric(ABC):
 
     def __init__(self, scores: Scores) -> None:
         self.scores = scores
+        self.n = scores.n
+        """The number of independent rows."""
+        self.design = design_of(scores.grouped_by)
+        self.units = Units(scores.bounds, scores.better)
+        """The metric's range, and which end is good."""
 
     @classmethod
     def of(cls, scores: Scores, seed: int) -> "Metric":
@@ -55,22 +59,10 @@ class Metric(ABC):
         return cls(scores)
 
     @property
-    def n(self) -> int:
-        """The number of independent rows."""
-        return self.scores.n
-
-    @property
-    def design(self) -> Design:
-        """How the rows were drawn."""
-        return design_of(self.scores.grouped_by)
-
-    @property
     def words(self) -> str | None:
         """What is bounded, for a headline. None is the mean of the user's own scores."""
-        words, read = (
-            self.scores.metric or metric_words(self.scores.measure),
-            self.scores.provenance,
-        )
+        words = self.scores.metric or metric_words(self.scores.measure)
+        read = self.scores.provenance
         if read.reduce in (None, "mean"):
             return words
         if words:
@@ -79,25 +71,31 @@ class Metric(ABC):
 
     @property
     @abstractmethod
-    def units(self) -> Units:
-        """The metric's range, and which end is good."""
-
-    @property
-    @abstractmethod
     def estimates(self) -> FloatArray:
         """Each candidate's value on the sample."""
 
-    @abstractmethod
     def limits(
         self, columns: IntArray, sides: Sides, budget: Budget, event: str
     ) -> Limit[FloatArray]:
         """Return limits on these candidates' true values, with one row for each side."""
+        return self._limits(columns, None, sides, budget.each(len(sides), "sides"), event)
 
-    @abstractmethod
     def gain_limits(
         self, columns: IntArray, rivals: IntArray, sides: Sides, budget: Budget, event: str
     ) -> Limit[FloatArray]:
         """Return limits on how much better each candidate truly is than its rival, likewise."""
+        return self._limits(columns, rivals, sides, budget.each(len(sides), "sides"), event)
+
+    @abstractmethod
+    def _limits(
+        self, columns: IntArray, rivals: IntArray | None, sides: Sides, each: Budget, event: str
+    ) -> Limit[FloatArray]:
+        """Return `gain_limits`, or `limits` if there are no rivals. `each` is one side's budget."""
+
+    def _units_of(self, rivals: IntArray | None) -> Units:
+        """Return the units of `_limits`. A paired loss of 0 is the greatest gain."""
+        span = self.units.span
+        return self.units if rivals is None else Units((-span, span), "higher")
 
     @property
     def bad_side(self) -> Side:
@@ -134,10 +132,14 @@ def with_gaps_at_best(metric: Metric, measure: Callable[[Scores], Metric], *name
     return metric if filled is metric.scores else measure(filled)
 
 
-def batches(items: Sequence[_Item], size: int) -> Iterator[Sequence[_Item]]:
-    """Yield consecutive runs of `size` items, or of one if `size` is 0."""
-    size = max(size, 1)
-    return (items[first : first + size] for first in range(0, len(items), size))
+def no_limits(sides: Sides) -> FloatArray:
+    """Return limits that say nothing."""
+    return np.array([-np.inf if side == "low" else np.inf for side in sides])
+
+
+def by_side(limits: Sequence[ArrayLike], sides: Sides) -> FloatArray:
+    """Turn a list of each candidate's limits into a row for each side."""
+    return np.array(limits, dtype=np.float64).reshape(-1, len(sides)).T
 
 
 def metric_words(measure: Measure) -> str | None:

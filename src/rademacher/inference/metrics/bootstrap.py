@@ -8,25 +8,25 @@ docs/guides/bootstrap.md has the miss rates.
 import math
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from rademacher.core.arrays import FloatArray, IntArray
-from rademacher.core.budget import Budget, Limit, Spend
+from rademacher.core.budget import Budget, Limit
 from rademacher.core.errors import InputError, counted
+from rademacher.core.flags import as_given
 from rademacher.core.measure import spec_of
 from rademacher.core.options import Bounds
 from rademacher.core.progress import tracked
 from rademacher.core.scores import Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.gaffke import gaffke_upper
-from rademacher.inference.design import Design
 from rademacher.inference.metrics import class_named, proved_class
-from rademacher.inference.metrics.base import Metric, Sides, Unmeasurable
+from rademacher.inference.metrics.base import Metric, Sides, Unmeasurable, by_side, no_limits
 from rademacher.inference.metrics.heavy_tails import refuse_heavy_tails
-from rademacher.inference.metrics.ratio_of_means import RatioOfMeans
+from rademacher.inference.metrics.ratio import RatioOfMeans
 from rademacher.inference.metrics.stratified import Stratified
 from rademacher.inference.metrics.weighted import (
     EVERY_NUMBER,
@@ -41,7 +41,6 @@ _SEED = 0
 _DRAWS_IN_THE_TAIL = 50
 # Where draws are nearly free, more of them take the seed's luck out of a limit.
 _MOST_SPARE_DRAWS, _SPARE_NANOSECONDS = 20_000, 3e6
-_OUTWARD = {"low": -1.0, "high": 1.0}
 
 
 class Bootstrap(Metric):
@@ -59,7 +58,8 @@ class Bootstrap(Metric):
         if measure.proxy is not None or measure.has_only_accuracies:
             given = "count" if measure.proxy is None else "proxy"
             raise InputError(
-                f"The bootstrap does not serve {given}. Leave out method, for a proved bound."
+                f"The bootstrap does not serve {as_given(given)}. Leave out {as_given('method')}, "
+                "for a proved bound."
             )
         scores, spec = scores.loaded(), spec_of(measure.metric)
         if spec.weighted is not None:
@@ -70,34 +70,20 @@ class Bootstrap(Metric):
             return Resampled(Quotient(scores))
         return RowMean(scores)
 
-    def limits(
-        self, columns: IntArray, sides: Sides, budget: Budget, event: str
+    def _limits(
+        self, columns: IntArray, rivals: IntArray | None, sides: Sides, each: Budget, event: str
     ) -> Limit[FloatArray]:
-        refuse_heavy_tails(self.scores, columns)
-        spend = self._spend(sides, budget, event)
-        found = [self._own(k, sides, spend.chance) for k in tracked(columns.tolist(), "Resampling")]
-        return Limit(_by_side(found, sides, self.units.bounds), spend)
-
-    def gain_limits(
-        self, columns: IntArray, rivals: IntArray, sides: Sides, budget: Budget, event: str
-    ) -> Limit[FloatArray]:
-        refuse_heavy_tails(self.scores, np.union1d(columns, rivals))
-        spend, span = self._spend(sides, budget, event), self.units.span
-        pairs = tracked(np.column_stack([columns, rivals]).tolist(), "Resampling pairs")
-        found = [self._gain(column, rival, sides, spend.chance) for column, rival in pairs]
-        return Limit(_by_side(found, sides, (-span, span)), spend)
-
-    def _spend(self, sides: Sides, budget: Budget, event: str) -> Spend:
-        each = replace(budget, guarantee="approximate").each(len(sides), "sides")
-        return each.spend(event, "Bayesian bootstrap with a pseudo-row")
+        targets = np.column_stack([columns] if rivals is None else [columns, rivals])
+        refuse_heavy_tails(self.scores, columns if rivals is None else np.unique(targets))
+        each = replace(each, guarantee="approximate")
+        spend = each.spend(event, "Bayesian bootstrap with a pseudo-row")
+        work = tracked(targets.tolist(), "Resampling" if rivals is None else "Resampling pairs")
+        found = by_side([self._limits_of(target, sides, spend.chance) for target in work], sides)
+        return Limit(np.clip(found, *self._units_of(rivals).bounds), spend)
 
     @abstractmethod
-    def _own(self, column: int, sides: Sides, level: float) -> FloatArray:
-        """Return one candidate's limits, each at this level."""
-
-    @abstractmethod
-    def _gain(self, column: int, rival: int, sides: Sides, level: float) -> FloatArray:
-        """Return the limits of one gain, each at this level."""
+    def _limits_of(self, columns: list[int], sides: Sides, level: float) -> FloatArray:
+        """Return limits at this level on one candidate, or on the first's gain over the second."""
 
 
 class RowMean(Bootstrap):
@@ -106,28 +92,22 @@ class RowMean(Bootstrap):
     def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         self._range, self._is_root = known_range(scores), scores.measure.metric == "rmse"
-
-    @property
-    def units(self) -> Units:
-        widest = (0.0, math.inf) if self.scores.measure.holds == "losses" else EVERY_NUMBER
-        return Units(self._range or widest, self.scores.better)
+        widest = (0.0, math.inf) if scores.measure.holds == "losses" else EVERY_NUMBER
+        self.units = Units(self._range or widest, scores.better)
 
     @cached_property
     def estimates(self) -> FloatArray:
         means = np.clip(self.scores.values.mean(axis=0, dtype=np.float64), *self.units.bounds)
         return np.sqrt(means) if self._is_root else means
 
-    def _own(self, column: int, sides: Sides, level: float) -> FloatArray:
+    def _limits_of(self, columns: list[int], sides: Sides, level: float) -> FloatArray:
         if self._range is None and are_too_few(self.n, level):
             return no_limits(sides)
-        values = self.scores.values[:, column].astype(np.float64)
-        found = mean_limits(values, self._range or _ends(values), sides, level)
-        return np.sqrt(np.maximum(found, 0.0)) if self._is_root else found
-
-    def _gain(self, column: int, rival: int, sides: Sides, level: float) -> FloatArray:
-        if self._range is None and are_too_few(self.n, level):
-            return no_limits(sides)
-        own, other = self._terms(column), self._terms(rival)
+        if len(columns) == 1:
+            values = self.scores.values[:, columns[0]].astype(np.float64)
+            found = mean_limits(values, self._range or _ends(values), sides, level)
+            return np.sqrt(np.maximum(found, 0.0)) if self._is_root else found
+        own, other = map(self._terms, columns)
         gains = self.units.sign * (own - other)
         ends = (-self.units.span, self.units.span) if self._range else _ends(gains)
         if ends[0] == ends[1]:
@@ -147,46 +127,34 @@ class Resampled(Bootstrap):
 
     def __init__(self, weighted: Weighted) -> None:
         super().__init__(weighted.scores)
-        self._weighted = weighted
-
-    @cached_property
-    def _proved(self) -> Metric | None:
-        """The proved metric of the same strata, clusters or ratio, whose words these share."""
+        self._weighted, self.units = weighted, Units(weighted.bounds, self.scores.better)
+        # The proved metric of the same strata, clusters or ratio lends its words.
         kind = proved_class(self.scores.measure)
-        return kind(self.scores) if kind and issubclass(kind, Stratified | RatioOfMeans) else None
-
-    @property
-    def design(self) -> Design:
-        return super().design if self._proved is None else self._proved.design
+        self._proved = None
+        if kind and issubclass(kind, Stratified | RatioOfMeans):
+            self._proved = kind(self.scores)
+            self.design = self._proved.design
 
     @property
     def words(self) -> str | None:
         return super().words if self._proved is None else self._proved.words
-
-    @property
-    def units(self) -> Units:
-        return Units(self._weighted.bounds, self.scores.better)
 
     @cached_property
     def estimates(self) -> FloatArray:
         found = [self._weighted.estimate(column) for column in range(len(self.scores.names))]
         return np.clip(found, *self.units.bounds)
 
-    def _own(self, column: int, sides: Sides, level: float) -> FloatArray:
+    def _limits_of(self, columns: list[int], sides: Sides, level: float) -> FloatArray:
         self._refuse_long_job(sides, level)
-        return Contrast.of(self._weighted, [column], [1]).limits(sides, level)
-
-    def _gain(self, column: int, rival: int, sides: Sides, level: float) -> FloatArray:
-        self._refuse_long_job(sides, level)
-        signs = [self.units.sign, -self.units.sign]
-        return Contrast.of(self._weighted, [column, rival], signs).limits(sides, level)
+        signs = [1] if len(columns) == 1 else [self.units.sign, -self.units.sign]
+        return Contrast(self._weighted, columns, signs).limits(sides, level)
 
     @cached_property
     def _cost(self) -> float:
         """Nanoseconds for one draw of every candidate's two limits and paired test."""
         leaders, count = self.ranking[:2].tolist(), len(self.ranking)
-        alone = Contrast.of(self._weighted, leaders[:1], [1]).cost
-        paired = Contrast.of(self._weighted, leaders, [1, -1]).cost if count > 1 else 0.0
+        alone = Contrast(self._weighted, leaders[:1], [1]).cost
+        paired = Contrast(self._weighted, leaders, [1, -1]).cost if count > 1 else 0.0
         return 2 * count * alone + (count - 1) * paired
 
     def _refuse_long_job(self, sides: Sides, level: float) -> None:
@@ -197,8 +165,9 @@ class Resampled(Bootstrap):
                 f"The bootstrap would need {draws:,} draws for "
                 f"{counted(len(self.ranking), 'candidate')} on {counted(self.n, 'row')}: about "
                 f"{minutes:,.0f} minutes, and the limit is {_MOST_MINUTES}",
-                "Raise delta, use fewer candidates or a random subset of the rows, or leave out "
-                "method and use a metric with a proved bound, such as f1 or auc",
+                f"Raise {as_given('delta')}, use fewer candidates or a random subset of the rows, "
+                f"or leave out {as_given('method')} and use a metric with a proved bound, such as "
+                "f1 or auc",
             )
 
 
@@ -206,18 +175,9 @@ def _ends(values: FloatArray) -> Bounds:
     return float(values.min()), float(values.max())
 
 
-def _by_side(found: list[FloatArray], sides: Sides, bounds: Bounds) -> FloatArray:
-    return np.clip(np.reshape(found, (-1, len(sides))).T, *bounds)
-
-
 def fewest_draws(level: float) -> int:
     """Return how many draws a quantile at this level needs."""
     return math.ceil(_DRAWS_IN_THE_TAIL / level)
-
-
-def no_limits(sides: Sides) -> FloatArray:
-    """Return limits that say nothing."""
-    return np.array([_OUTWARD[side] * math.inf for side in sides])
 
 
 def are_too_few(n: int, level: float) -> bool:
@@ -234,46 +194,37 @@ def mean_limits(values: FloatArray, ends: Bounds, sides: Sides, level: float) ->
     if low == high:
         return no_limits(sides)
     seen, counts = np.unique(values, return_counts=True)
-    heights, weights = np.clip((seen - low) / (high - low), 0, 1), counts.astype(np.float64)
+    scaled, weights = np.clip((seen - low) / (high - low), 0, 1), counts.astype(np.float64)
     return np.array(
         [
-            low + (high - low) * gaffke_upper(heights, weights, delta=level)
+            low + (high - low) * gaffke_upper(scaled, weights, delta=level)
             if side == "high"
-            else high - (high - low) * gaffke_upper(1 - heights, weights, delta=level)
+            else high - (high - low) * gaffke_upper(1 - scaled, weights, delta=level)
             for side in sides
         ]
     )
 
 
-@dataclass(frozen=True, eq=False)
 class Contrast:
     """One candidate's metric, or the signed sum of two, on the distinct rows of their tables."""
 
-    metric: Weighted
-    signs: Sequence[int]
-    tables: Sequence[FloatArray]
-    counts: FloatArray
-
-    @classmethod
-    def of(cls, metric: Weighted, columns: Sequence[int], signs: Sequence[int]) -> "Contrast":
-        """Merge equal rows: the sum of their exponential weights is one gamma weight."""
+    def __init__(self, metric: Weighted, columns: Sequence[int], signs: Sequence[int]) -> None:
+        self.metric, self.signs = metric, signs
+        # Equal rows are merged: the sum of their exponential weights is one gamma weight.
         rows = np.hstack([metric.table(column) for column in columns])
         rows = rows[np.lexsort(rows.T)]
         is_new = (rows[1:] != rows[:-1]).any(axis=1) | (not metric.merges_rows)
         starts = np.flatnonzero(np.append(True, is_new))
-        counts = np.diff(starts, append=len(rows)).astype(np.float64)
-        return cls(metric, signs, np.hsplit(rows[starts], len(columns)), counts)
-
-    @property
-    def cost(self) -> float:
+        self.counts = np.diff(starts, append=len(rows)).astype(np.float64)
+        self.tables = np.hsplit(rows[starts], len(columns))
+        self.cost = sum(map(metric.cost, self.tables))
         """About how many nanoseconds one draw takes, for one side."""
-        return sum(map(self.metric.cost, self.tables))
 
     def limits(self, sides: Sides, level: float) -> FloatArray:
         """Return each side's quantile, under that side's most harmful pseudo-row."""
         if self.metric.sees_only_the_sample and are_too_few(self.metric.scores.n, level):
             return no_limits(sides)
-        outward = np.array([_OUTWARD[side] for side in sides])
+        outward = np.sign(no_limits(sides))
         statistics = [
             list(map(self.metric.statistic, tables)) for tables in self._with_pseudo_rows(outward)
         ]

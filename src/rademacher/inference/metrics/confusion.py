@@ -12,13 +12,7 @@ from rademacher.core.scores import Block, Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.binomial import clopper_pearson_upper, complement
 from rademacher.inference.metrics.base import Sides
-from rademacher.inference.metrics.ratio_of_means import (
-    Cells,
-    Columns,
-    RatioOfMeans,
-    Terms,
-    centred,
-)
+from rademacher.inference.metrics.ratio import Cells, Columns, RatioOfMeans, centred
 
 # Outcomes are numbered as in `MetricSpec.terms`: TP, FN, FP, TN. This is each row's outcome, by
 # 2 x label + correctness.
@@ -39,21 +33,14 @@ class ConfusionRatio(RatioOfMeans):
         super().__init__(scores)
         self.name, self.is_clustered = scores.measure.metric, scores.measure.cluster is not None
         self.table = terms_of(self.name)
+        self.units, self.terms = Units((0.0, 1.0), "higher"), partial(_cluster_terms, self.table)
+        self.corners = self.most_rows * self._kinds_of_row(2)
+        self._is_binomial = self.name in _BINOMIAL and not self.is_clustered
+        if self._is_binomial:
+            self.inequality = "Clopper-Pearson"
         if self.name not in _WITHIN_ONE_CLASS:
             self.assumptions = (_PREVALENCE,)
         self.notes = self._notes()
-
-    @property
-    def units(self) -> Units:
-        return Units((0.0, 1.0), "higher")
-
-    @property
-    def terms(self) -> Terms:
-        return partial(_cluster_terms, self.table)
-
-    @cached_property
-    def corners(self) -> FloatArray:
-        return self.most_rows * self._kinds_of_row(2)
 
     @cached_property
     def confusion(self) -> FloatArray:
@@ -67,14 +54,6 @@ class ConfusionRatio(RatioOfMeans):
     def totals(self) -> FloatArray:
         return self.confusion @ self.table
 
-    @property
-    def _is_binomial(self) -> bool:
-        return self.name in _BINOMIAL and not self.is_clustered
-
-    @property
-    def inequality(self) -> str:
-        return "Clopper-Pearson" if self._is_binomial else super().inequality
-
     def ratio_limits(self, columns: IntArray, sides: Sides, level: float) -> FloatArray:
         """Given how many rows enter the denominator, the hits among them are binomial."""
         if not self._is_binomial:
@@ -82,11 +61,11 @@ class ConfusionRatio(RatioOfMeans):
         hits, trials = (self.confusion[columns] @ (self.table > 0)).T
         found = []
         for side in sides:
-            events = hits if side == "high" else trials - hits
-            upper = clopper_pearson_upper(events, trials, delta=level)
-            limit, outward = (
-                (upper, _ROUNDING) if side == "high" else (complement(upper), -_ROUNDING)
-            )
+            if side == "high":
+                limit, outward = clopper_pearson_upper(hits, trials, delta=level), _ROUNDING
+            else:
+                errors = clopper_pearson_upper(trials - hits, trials, delta=level)
+                limit, outward = complement(errors), -_ROUNDING
             # F1 rises with the share of hits among hits and errors, which is the Jaccard index.
             found.append(2 * limit / (1 + limit) * (1 + outward) if self.name == "f1" else limit)
         return np.array(found)
@@ -96,11 +75,7 @@ class ConfusionRatio(RatioOfMeans):
         if self.is_clustered or not wanted:
             yield from super().cells(wanted)
             return
-        if len(wanted[0]) == 1:
-            counted = self.confusion[np.ravel(wanted)][:, _OUTCOME].astype(np.int64)
-        else:
-            counted = self._counts(wanted)
-        for columns, counts in zip(wanted, counted, strict=True):
+        for columns, counts in zip(wanted, self._counts(wanted), strict=True):
             rows = centred(self._kinds_of_row(len(columns)), self._centres(columns))[counts > 0]
             yield rows, rows, counts[counts > 0]
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import quote
+from rademacher.core.flags import option
 from rademacher.core.measure import spec_of
 from rademacher.core.scores import Scores
 from rademacher.inference.metrics.base import Unmeasurable
@@ -20,17 +21,7 @@ _MOST_FEW_ROWS = 50
 # Any accurate classifier's log loss rests on its few mistakes, but a logarithm keeps those alike.
 _MOST_FEW_ROWS_OF_LOG_LOSS = 1
 _TIES_OF_A_CEILING = 3
-
-_DECLARE_RANGE = (
-    "Cap each row's value at a limit chosen beforehand, give those values as scores, and declare "
-    "their range with --bounds LOW HIGH (bounds=), which has a proved bound"
-)
-_CLIP_LOSS = 'For fitted models, rd.evaluate(models, X, y, loss="{}", bounds=(0, cap)) does that'
-_WAYS_OUT = {
-    "rmse": f"{_DECLARE_RANGE}. {_CLIP_LOSS.format('squared')}",
-    "mae": f"{_DECLARE_RANGE}. {_CLIP_LOSS.format('absolute')}",
-    "log-loss": "Use the metric brier, which is bounded and has a proved bound",
-}
+_LOSSES = {"rmse": "squared", "mae": "absolute"}
 
 
 def refuse_heavy_tails(scores: Scores, columns: IntArray) -> None:
@@ -48,8 +39,21 @@ def refuse_heavy_tails(scores: Scores, columns: IntArray) -> None:
                 f"The tail of {quote(scores.names[column])} is too heavy for the bootstrap: "
                 f"{share:.0%} of the sum is in {few:,} of {scores.n:,} rows, so its mean may rest "
                 "on larger values that were not drawn",
-                _WAYS_OUT.get(metric, _DECLARE_RANGE),
+                _way_out(metric),
             )
+
+
+def _way_out(metric: str) -> str:
+    if metric == "log-loss":
+        return "Use the metric brier, which is bounded and has a proved bound"
+    advice = (
+        "Cap each row's value at a limit chosen beforehand, give those values as scores, and "
+        f"declare their range with {option('bounds', like='LOW HIGH')}, which has a proved bound"
+    )
+    if metric in _LOSSES:
+        call = f'rd.evaluate(models, X, y, loss="{_LOSSES[metric]}", bounds=(0, cap))'
+        advice += f". For fitted models, {call} does that"
+    return advice
 
 
 def _is_bounded(scores: Scores) -> bool:

@@ -5,22 +5,22 @@ docs/proofs/judge.md has the statements and proofs.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
+from rademacher.core.arrays import BoolArray, FloatArray, IntArray, batches
 from rademacher.core.budget import Budget, Certificate, Limit
-from rademacher.core.errors import counted, listing, quote
+from rademacher.core.errors import listing, quote
+from rademacher.core.flags import as_given, option
 from rademacher.core.scores import Block, Scores
 from rademacher.core.units import Units
 from rademacher.inequalities.strata import StratumSample, stratified_lower
 from rademacher.inequalities.tally import count_on_grid, grid_steps
 from rademacher.inference.design import Design
-from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Side, Sides, Unmeasurable, batches
+from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Side, Sides, Unmeasurable
 
 # The judge's weight is a whole number of twentieths, so 0/1 scores fall exactly on the grid.
 _UNIT = 20
@@ -32,18 +32,6 @@ _MOST_SLOTS_AT_ONCE = 2**21
 _BINS = 32
 FALSE_ALARM = 1e-6
 """The chance that rows which were labelled at random are refused."""
-
-
-@dataclass(frozen=True, slots=True)
-class Labelled(Design):
-    """Independent examples, of which people scored between `fewest` and `most`."""
-
-    fewest: int
-    most: int
-
-    def describe(self, n: int) -> str:
-        some = f"{self.fewest:,} to {self.most:,}" if self.fewest < self.most else f"{self.most:,}"
-        return f"{counted(n, self.unit)} ({some} scored by people)"
 
 
 class _Term(NamedTuple):
@@ -100,6 +88,9 @@ class Judged(Metric):
         self.labelled = binned[0].sum(axis=0).astype(np.int64)
         _require_labels(scores, self.labelled)
         _require_random_labels(scores, *binned)
+        fewest, most = self.labelled.min(), self.labelled.max()
+        some = f"{fewest:,} to {most:,}" if fewest < most else f"{most:,}"
+        self.design = Design(after=f" ({some} scored by people)")
         self.trusts = np.array([trust(m, scores.n - m) for m in self.labelled.tolist()])
         if alone := [quote(scores.names[k]) for k in np.flatnonzero(self.trusts == 0).tolist()]:
             self.notes = (
@@ -109,16 +100,8 @@ class Judged(Metric):
             )
 
     @property
-    def design(self) -> Design:
-        return Labelled(int(self.labelled.min()), int(self.labelled.max()))
-
-    @property
     def words(self) -> str:
         return "mean human score"
-
-    @property
-    def units(self) -> Units:
-        return Units(self.scores.bounds, self.scores.better)
 
     @property
     def estimates(self) -> FloatArray:
@@ -127,39 +110,39 @@ class Judged(Metric):
         rescaled = human / self.labelled + self.trusts / _UNIT * shift
         return np.clip(self.scores.bounds[0] + self.units.span * rescaled, *self.scores.bounds)
 
-    def limits(
-        self, columns: IntArray, sides: Sides, budget: Budget, event: str
+    def _limits(
+        self, columns: IntArray, rivals: IntArray | None, sides: Sides, each: Budget, event: str
     ) -> Limit[FloatArray]:
-        spend = budget.each(len(sides), "sides").spend(event, _name(self.trusts[columns]))
-        plans = [_alone(k, int(self.trusts[k])) for k in columns.tolist()]
-        rescaled = np.clip(self._bound(plans, sides, spend.chance), 0.0, 1.0)
-        ends = self._scale.interval(rescaled, rescaled)
-        found = np.array([ends[side == "high"][row] for row, side in enumerate(sides)])
-        return Limit(_enclosing(found, sides, self.estimates[columns]), spend)
-
-    def gain_limits(
-        self, columns: IntArray, rivals: IntArray, sides: Sides, budget: Budget, event: str
-    ) -> Limit[FloatArray]:
-        first, second = (columns, rivals)[:: self.units.sign]
-        plans = self._pair_plans(first, second)
-        name = _name(np.array([len(plan) - 1 for plan in plans]))
-        spend = budget.each(len(sides), "sides").spend(event, name)
-        gains = np.clip(self._bound(plans, sides, spend.chance, paired=True), -1.0, 1.0)
-        estimates = self.estimates[first] - self.estimates[second]
-        return Limit(_enclosing(self.units.span * gains, sides, estimates), spend)
+        if rivals is None:
+            plans = [_alone(k, int(self.trusts[k])) for k in columns.tolist()]
+            estimates = self.estimates[columns]
+        else:
+            first, second = (columns, rivals)[:: self.units.sign]
+            shared = self.scores.sum_blocks(partial(_count_shared, first, second))
+            plans = list(map(self._pair_plan, first.tolist(), second.tolist(), shared.tolist()))
+            estimates = self.estimates[first] - self.estimates[second]
+        has_strata = any(len(plan) > 1 for plan in plans)
+        name = "Gaffke over labelled and unlabelled rows" if has_strata else "Gaffke"
+        spend = each.spend(event, name)
+        found = self._bound(plans, sides, spend.chance, paired=rivals is not None)
+        for row, side in zip(found, sides, strict=True):
+            if rivals is None:
+                rescaled = np.clip(row, 0.0, 1.0)
+                limits = self._scale.interval(rescaled, rescaled)[side == "high"]
+            else:
+                limits = self.units.span * np.clip(row, -1.0, 1.0)
+            # A limit must hold the estimate, which is clipped and may weigh the judge otherwise.
+            row[:] = (np.minimum if side == "low" else np.maximum)(limits, estimates)
+        return Limit(found, spend)
 
     def bias(self, each: Budget) -> Certificate[FloatArray]:
         """Bound each true mean of the judge's score minus people's, on both sides."""
         spend = each.each(2, "sides").spend("any true bias is outside its interval", "Gaffke")
-        plans = [[_bias(k)] for k in range(len(self.labelled))]
+        plans = [[_Term((k, k), (3,), (-_UNIT, 0), (_UNIT, 0))] for k in range(len(self.labelled))]
         low, high = self.units.span * np.clip(self._bound(plans, BOTH_SIDES, spend.chance), -1, 1)
         estimate = self.units.span * (self._sums[1] - self._sums[0]) / self.labelled
         ledger = each.ledger("the judge's bias", spend)
         return Certificate(estimate=estimate, low=low, high=high, n=self.n, ledger=ledger)
-
-    def _pair_plans(self, first: IntArray, second: IntArray) -> list[list[_Term]]:
-        shared = self.scores.sum_blocks(partial(_count_shared, first, second))
-        return list(map(self._pair_plan, first.tolist(), second.tolist(), shared.tolist()))
 
     def _pair_plan(self, a: int, b: int, shared: int) -> list[_Term]:
         """Return strata whose means add up to a's true mean minus b's. Only counts choose them."""
@@ -200,23 +183,10 @@ class Judged(Metric):
             yield from self.scores.sum_blocks(statistic, columns=1, reads=reads)
 
 
-def _bias(k: int) -> _Term:
-    return _Term((k, k), (3,), (-_UNIT, 0), (_UNIT, 0))
-
-
 def _alone(k: int, w: int) -> list[_Term]:
+    """Return strata whose means add up to k's true mean, for a judge of weight w."""
     residual = _Term((k, k), (3,), (_UNIT, 0), (-w, 0))
     return [residual, _Term((k, k), (0,), judge=(w, 0))] if w else [residual]
-
-
-def _name(has_strata: Array) -> str:
-    return "Gaffke over labelled and unlabelled rows" if has_strata.any() else "Gaffke"
-
-
-def _enclosing(limits: FloatArray, sides: Sides, estimates: FloatArray) -> FloatArray:
-    """Widen limits to hold the estimates, which are clipped and may weigh the judge otherwise."""
-    outer = {"low": np.minimum, "high": np.maximum}
-    return np.array([outer[side](row, estimates) for side, row in zip(sides, limits, strict=True)])
 
 
 def _has_label(block: Block, columns: int | IntArray) -> BoolArray:
@@ -270,7 +240,7 @@ def _require_labels(scores: Scores, labelled: IntArray) -> None:
             f"People scored no row of {listing(bare)}, so the judge's errors there are unknown",
             "Have people score some rows chosen at random, or exclude the candidate, which is "
             "still paid for, since a shortlist is a pick too. To bound the judge's own score, "
-            "give its column as score and leave out proxy",
+            f"give its column as {option('score')} and leave out {as_given('proxy')}",
         )
 
 

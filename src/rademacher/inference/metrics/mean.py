@@ -8,14 +8,14 @@ from functools import cached_property, partial
 import numpy as np
 from scipy import special
 
-from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
+from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray, batches
 from rademacher.core.budget import Budget, Limit
 from rademacher.core.scores import Block, Scores, equals
 from rademacher.core.units import Units
 from rademacher.inequalities.binomial import sign_test
 from rademacher.inequalities.mean_bounds import EXACT, MeanBound
 from rademacher.inequalities.tally import Tally, grid_steps, slots_on_grid
-from rademacher.inference.metrics.base import Metric, Sides, batches
+from rademacher.inference.metrics.base import Metric, Sides
 
 # Running fewer tests only keeps more candidates, so these limits cost no validity.
 _MOST_RIVALS = 256
@@ -39,7 +39,8 @@ class Mean(Metric):
     """Each candidate's mean score. The arithmetic sees scores as losses in [0, 1]."""
 
     def __init__(self, scores: Scores, bound: MeanBound = EXACT) -> None:
-        self.scores, self.bound = scores, bound
+        super().__init__(scores)
+        self.bound = bound
 
     def by(self, bound: MeanBound) -> "Mean":
         """Return the same means under another bound, without reading the scores again."""
@@ -47,19 +48,13 @@ class Mean(Metric):
         other.bound = bound
         return other
 
-    @property
-    def units(self) -> Units:
-        """The map from scores to losses and back."""
-        return Units(self.scores.bounds, self.scores.better)
-
     @cached_property
     def _excesses(self) -> FloatArray:
         """Each mean minus the lower bound."""
-        n = self.scores.n
         if self.scores.is_binary:
-            at_top = n - self.errors if self.scores.better == "higher" else self.errors
-            return self.units.span * (at_top / n)
-        return self.scores.sum_blocks(partial(_total_excess, self.scores.bounds[0])) / n
+            at_top = self.n - self.errors if self.scores.better == "higher" else self.errors
+            return self.units.span * (at_top / self.n)
+        return self.scores.sum_blocks(partial(_total_excess, self.scores.bounds[0])) / self.n
 
     @cached_property
     def estimates(self) -> FloatArray:
@@ -84,18 +79,21 @@ class Mean(Metric):
             return self._all_products[-1]
         return self._products(np.empty(0, dtype=np.int64))[-1]
 
-    def limits(
-        self, columns: IntArray, sides: Sides, budget: Budget, event: str
+    def _limits(
+        self, columns: IntArray, rivals: IntArray | None, sides: Sides, each: Budget, event: str
     ) -> Limit[FloatArray]:
-        return _limits(self.bound, self._tallies(columns), self.units, sides, budget, event)
-
-    def gain_limits(
-        self, columns: IntArray, rivals: IntArray, sides: Sides, budget: Budget, event: str
-    ) -> Limit[FloatArray]:
-        # A paired loss of 0 is the greatest gain, and one of 1 the greatest loss.
-        gains = Units((-self.units.span, self.units.span), "higher")
-        tallies = self._paired_tallies(columns, rivals)
-        return _limits(self._paired_bound, tallies, gains, sides, budget, event)
+        if rivals is None:
+            bound, tallies = self.bound, self._tallies(columns)
+        else:
+            bound, tallies = self._paired_bound, self._paired_tallies(columns, rivals)
+        units, found = self._units_of(rivals), []
+        for tally in tallies:
+            for side in sides:
+                is_bad = (side == "low") == (units.better == "higher")
+                losses, spend = (bound.upper if is_bad else bound.lower)(tally, each, event)
+                found.append(units.interval(losses, losses)[side == "high"])
+        rows = [np.concatenate(found[row :: len(sides)]) for row in range(len(sides))]
+        return Limit(np.array(rows), spend)
 
     @property
     def _paired_bound(self) -> MeanBound:
@@ -106,7 +104,7 @@ class Mean(Metric):
         """Test each candidate against its strongest rivals, and against the leader."""
         rivals = self.ranking[:_MOST_RIVALS]
         distances = self.squared_distances(rivals)
-        leads = (self.means - self.means[rivals, None]) * self.scores.n
+        leads = (self.means - self.means[rivals, None]) * self.n
         # The 1 stands for the unseen difference of full range that a valid test must allow for.
         strongest = np.argsort(-leads / np.sqrt(distances + 1), axis=0, kind="stable")
 
@@ -124,22 +122,21 @@ class Mean(Metric):
         beaten = np.zeros(len(everyone), dtype=bool)
         for place, untried in ((strongest[0], True), (np.zeros_like(everyone), strongest[0] != 0)):
             lead, distance = leads[place, everyone], distances[place, everyone]
-            deviation = np.sqrt(np.maximum(distance - lead**2 / self.scores.n, 0.0))
+            deviation = np.sqrt(np.maximum(distance - lead**2 / self.n, 0.0))
             worth_testing = untried & (lead > needed * deviation)
             columns = np.flatnonzero(worth_testing & ~beaten)
             if len(columns):
-                (most,), spend = self.gain_limits(
-                    columns, rivals[place[columns]], ("high",), budget, event
-                )
+                opponents = rivals[place[columns]]
+                (most,), spend = self.gain_limits(columns, opponents, ("high",), budget, event)
                 beaten[columns] = most < 0
         return Limit(beaten, spend)
 
     def _tallies(self, columns: IntArray) -> Iterator[Tally]:
         """Tally the losses of these columns, a few at a time."""
         if self.bound.reads_only_the_mean:
-            return iter([Tally.of_errors(self.means[columns] * self.scores.n, self.scores.n)])
+            return iter([Tally.of_errors(self.means[columns] * self.n, self.n)])
         if self.scores.is_binary:
-            return iter([Tally.of_errors(self.errors[columns], self.scores.n)])
+            return iter([Tally.of_errors(self.errors[columns], self.n)])
         return self._grid_tallies([(k, None) for k in columns.tolist()])
 
     def _paired_tallies(self, columns: IntArray, rivals: IntArray) -> Iterator[Tally]:
@@ -185,25 +182,6 @@ class Mean(Metric):
         return self.scores.sum_blocks(statistic, columns=words)
 
 
-def _limits(
-    bound: MeanBound,
-    tallies: Iterator[Tally],
-    units: Units,
-    sides: Sides,
-    budget: Budget,
-    event: str,
-) -> Limit[FloatArray]:
-    """Bound the tallied losses, and give the limits in the user's units."""
-    budget, found = budget.each(len(sides), "sides"), []
-    for tally in tallies:
-        for side in sides:
-            is_bad = (side == "low") == (units.better == "higher")
-            losses, spend = (bound.upper if is_bad else bound.lower)(tally, budget, event)
-            found.append(units.interval(losses, losses)[side == "high"])
-    rows = [np.concatenate(found[row :: len(sides)]) for row in range(len(sides))]
-    return Limit(np.array(rows), spend)
-
-
 def _total_excess(low: float, block: Block) -> FloatArray:
     # Taking off the lower bound first keeps a large offset harmless.
     excess = np.subtract(block.values, low, dtype=np.float64) if low else block.values
@@ -223,8 +201,8 @@ def _shared_errors(worst: float, rivals: IntArray | None, block: Block) -> IntAr
     values, count = block.values, len(block.candidates)
     shared = np.zeros((count if rivals is None else len(rivals), count), np.int64)
     errors = np.zeros(count, np.int64)
-    for start in range(0, len(values), 64 * _WORDS_AT_ONCE):
-        words = _packed(equals(values[start : start + 64 * _WORDS_AT_ONCE], worst))
+    for rows in batches(values, 64 * _WORDS_AT_ONCE):
+        words = _packed(equals(rows, worst))
         errors += np.bitwise_count(words).sum(axis=1, dtype=np.uint16)
         for row, rival in enumerate(block.candidates if rivals is None else rivals):
             first = row if rivals is None else 0

@@ -1,86 +1,72 @@
 """A fixed average of the means of strata. docs/proofs/strata.md has the statement and proof."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
-from rademacher.core.arrays import FloatArray, IntArray
+from rademacher.core.arrays import FloatArray, IntArray, batches
 from rademacher.core.budget import Budget, Certificate, Limit
 from rademacher.core.errors import listing, quote
-from rademacher.core.measure import Measure, Role
-from rademacher.core.scores import Block
+from rademacher.core.flags import option
+from rademacher.core.measure import Role
+from rademacher.core.scores import Block, Scores
 from rademacher.core.units import Units
-from rademacher.inequalities.strata import StrataTally, bets, count_by_stratum
+from rademacher.inequalities.strata import (
+    StratumSample,
+    bets,
+    count_by_stratum,
+    stratified_lower,
+    upper_by_stratum,
+)
 from rademacher.inequalities.tally import grid_steps
-from rademacher.inference.design import Design, design_of
-from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Sides, Unmeasurable, batches
+from rademacher.inference.design import DRAWS
+from rademacher.inference.metrics.base import BOTH_SIDES, Metric, Sides, Unmeasurable
 
 ALL_STRATA = "intervals for all strata"
 _MOST_ENTRIES_AT_ONCE = 2**22
 
 
-@dataclass(frozen=True, slots=True)
-class Strata(Design):
-    """Fixed strata, each with its own independent rows."""
-
-    rows: Design
-    noun: str
-
-    @property
-    def unit(self) -> str:
-        return self.rows.unit
-
-    @property
-    def assumption(self) -> str:
-        return (
-            f"{self.unit.capitalize()}s are independent, and those of each {self.noun} are draws "
-            "from the population that you care about."
-        )
-
-    def describe(self, n: int) -> str:
-        return self.rows.describe(n)
-
-
 class Stratified(Metric):
     """A macro or pooled average over strata, or balanced accuracy, whose strata are the classes."""
 
-    @property
-    def units(self) -> Units:
-        return Units(self.scores.bounds, self.scores.better)
+    def __init__(self, scores: Scores) -> None:
+        super().__init__(scores)
+        measure = scores.measure
+        self._is_balanced = measure.metric == "balanced-accuracy"
+        self._noun = "class" if self._is_balanced else "stratum"
+        self._role: Role = "label" if self._is_balanced else "stratum"
+        """The companion that gives each row's stratum."""
+        self.stratum_names = measure.classes if self._is_balanced else measure.stratum_names
+        """The strata, in the order of every array here."""
+        # An array that was passed in has the option's own name.
+        self._of_column = "" if measure.strata == "strata" else f" of {measure.strata}"
 
-    @property
-    def design(self) -> Strata:
-        noun = "class" if _is_balanced(self.scores.measure) else "stratum"
-        return Strata(design_of(self.scores.grouped_by), noun)
+        rows = f"{self.design.unit.capitalize()}s"
+        independent = f"{rows} are independent, and those of each {self._noun} are {DRAWS}."
+        self.design = replace(self.design, assumption=independent)
+        present = f"strata{self._of_column} present here"
+        if self._is_balanced:
+            present = "classes present in the labels"
+        self.assumptions = (f"The result is about the {present}, and no others.",)
+        if not self._is_balanced and measure.weights != "equal":
+            self.assumptions += (
+                "Strata are weighted by their sizes here, which must be fixed by design. If the "
+                "rows are one random sample, so that the sizes came about by chance, leave out "
+                "strata.",
+            )
 
     @property
     def words(self) -> str | None:
-        measure, own, count = self.scores.measure, super().words, len(self.stratum_names)
-        if _is_balanced(measure):
+        own, count = super().words, len(self.stratum_names)
+        if self._is_balanced:
             return f"{own} over {count:,} classes"
-        average = "pooled" if measure.weights == "rows" else "macro average"
-        over = f"{average} over {count:,} {'stratum' if count == 1 else 'strata'}"
-        over += _of_column(measure)
+        average = "pooled" if self.scores.measure.weights == "rows" else "macro average"
+        over = f"{average} over {count:,} {'stratum' if count == 1 else 'strata'}{self._of_column}"
         return over if own is None else f"{own}, {over}"
-
-    @cached_property
-    def assumptions(self) -> tuple[str, ...]:  # type: ignore[override]
-        measure = self.scores.measure
-        if _is_balanced(measure):
-            return ("The result is about the classes present in the labels, and no others.",)
-        present = (
-            f"The result is about the strata{_of_column(measure)} present here, and no others."
-        )
-        if measure.weights == "equal":
-            return (present,)
-        return (
-            present,
-            "Strata are weighted by their sizes here, which must be fixed by design. If the rows "
-            "are one random sample, so that the sizes came about by chance, leave out strata.",
-        )
 
     @cached_property
     def notes(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -88,21 +74,10 @@ class Stratified(Metric):
             return ()
         smallest = int(self.sizes.argmin())
         return (
-            f"Some {'classes' if _is_balanced(self.scores.measure) else 'strata'} are tiny "
+            f"Some {'classes' if self._is_balanced else 'strata'} are tiny "
             f"({quote(self.stratum_names[smallest])} has {self.sizes[smallest]:,} of the "
             f"{self.n:,} {self.design.unit}s), which widens the bounds. More there would help.",
         )
-
-    @property
-    def stratum_names(self) -> tuple[str, ...]:
-        """The strata, in the order of every array here."""
-        measure = self.scores.measure
-        return measure.classes if _is_balanced(measure) else measure.stratum_names
-
-    @property
-    def _role(self) -> Role:
-        """The companion that gives each row's stratum."""
-        return "label" if _is_balanced(self.scores.measure) else "stratum"
 
     @cached_property
     def _totals(self) -> FloatArray:
@@ -113,14 +88,14 @@ class Stratified(Metric):
         empty = [quote(self.stratum_names[s]) for s in np.flatnonzero(totals[:, 0] == 0)]
         if empty:
             raise Unmeasurable(
-                f"No rows are left in the {self.design.noun} {listing(empty)}, so the average "
+                f"No rows are left in the {self._noun} {listing(empty)}, so the average "
                 "would be of something else",
-                "Set missing to 'worst', or leave it out with where",
+                f"Give {option('missing', 'worst')}, or leave it out with {option('where')}",
             )
         if self.scores.measure.weights == "rows" and self.scores.dropped:
             raise Unmeasurable(
                 "Dropping rows makes the strata's sizes random, so they cannot be the weights",
-                "Set missing to 'worst', or weights to 'equal'",
+                f"Give {option('missing', 'worst')}, or {option('weights', 'equal')}",
             )
         return totals
 
@@ -151,15 +126,21 @@ class Stratified(Metric):
     def _scores(self, excess: FloatArray) -> FloatArray:
         return np.clip(self.scores.bounds[0] + excess, *self.scores.bounds)
 
-    def limits(
-        self, columns: IntArray, sides: Sides, budget: Budget, event: str
+    def _limits(
+        self, columns: IntArray, rivals: IntArray | None, sides: Sides, each: Budget, event: str
     ) -> Limit[FloatArray]:
-        return self._average_limits(columns, None, sides, budget, event)
+        paired = rivals is not None
+        name = "stratified betting" if bets(self.sizes, paired=paired) else "stratified Gaffke"
+        spend = each.spend(event, name)
 
-    def gain_limits(
-        self, columns: IntArray, rivals: IntArray, sides: Sides, budget: Budget, event: str
-    ) -> Limit[FloatArray]:
-        return self._average_limits(columns, rivals, sides, budget, event)
+        def ceiling(losses: FloatArray, counts: FloatArray, edges: IntArray) -> float:
+            strata = [
+                StratumSample(1 - losses[start:stop], counts[start:stop], 0.0, 1.0, weight)
+                for (start, stop), weight in zip(pairwise(edges), self.weights, strict=True)
+            ]
+            return 1 - stratified_lower(strata, level=spend.chance, paired=paired)
+
+        return Limit(self._in_units(columns, rivals, sides, ceiling), spend)
 
     def by_stratum(self, each: Budget) -> Certificate[FloatArray]:
         """Bound every stratum's true mean for every candidate, on both sides and all at once.
@@ -182,46 +163,38 @@ class Stratified(Metric):
         limits, spend = self._stratum_limits(*pair, sides, budget, event)
         return Limit(limits[:, 0], spend)
 
-    def _average_limits(
-        self, columns: IntArray, rivals: IntArray | None, sides: Sides, budget: Budget, event: str
-    ) -> Limit[FloatArray]:
-        paired = rivals is not None
-        name = "stratified betting" if bets(self.sizes, paired=paired) else "stratified Gaffke"
-        spend = budget.each(len(sides), "sides").spend(event, name)
-
-        def ceiling(tally: StrataTally) -> float:
-            return tally.average_upper(self.weights, spend.chance, paired=paired)
-
-        return Limit(self._limits(columns, rivals, sides, ceiling), spend)
-
     def _stratum_limits(
         self, columns: IntArray, rivals: IntArray | None, sides: Sides, budget: Budget, event: str
     ) -> Limit[FloatArray]:
         name = "Clopper-Pearson" if rivals is None and self.scores.is_binary else "Gaffke"
         spend = budget.each(len(self.sizes), "strata").each(len(sides), "sides").spend(event, name)
-        ceilings = partial(StrataTally.each_upper, level=spend.chance)
-        return Limit(self._limits(columns, rivals, sides, ceilings), spend)
+        ceilings = partial(upper_by_stratum, level=spend.chance)
+        return Limit(self._in_units(columns, rivals, sides, ceilings), spend)
 
-    def _limits(
+    def _in_units(
         self,
         columns: IntArray,
         rivals: IntArray | None,
         sides: Sides,
-        ceiling: Callable[[StrataTally], FloatArray | float],
+        ceiling: Callable[[FloatArray, FloatArray, IntArray], FloatArray | float],
     ) -> FloatArray:
-        """Turn ceilings on losses into limits in the user's units, by side and then by column."""
-        # A paired loss of 0 is the greatest gain, and one of 1 the greatest loss.
-        span = self.units.span
-        units = self.units if rivals is None else Units((-span, span), "higher")
+        """Turn ceilings on losses into limits in the user's units, by side and then by column.
+
+        `ceiling` takes the distinct losses of all strata, their counts, and where each one starts.
+        """
+        units, steps = self._units_of(rivals), grid_steps(self.n)
         found: list[list[FloatArray]] = [[] for _ in sides]
         for tally in self._tallies(columns, rivals):
             for row, side in zip(found, sides, strict=True):
                 is_bad = (side == "low") == (units.better == "higher")
-                losses = np.asarray(ceiling(tally) if is_bad else 1 - ceiling(tally.mirrored()))
+                slots = tally.indices if is_bad else 2 * steps - tally.indices
+                # Rounding losses up can only raise their means.
+                most = ceiling((slots + 1) // 2 / steps, tally.data.astype(float), tally.indptr)
+                losses = np.asarray(most if is_bad else 1 - most)
                 row.append(units.interval(losses, losses)[side == "high"])
         return np.array(found, dtype=np.float64)
 
-    def _tallies(self, columns: IntArray, rivals: IntArray | None) -> Iterator[StrataTally]:
+    def _tallies(self, columns: IntArray, rivals: IntArray | None) -> Iterator[sparse.csr_array]:
         """Tally each column's losses, or its paired losses, reading as many at once as fit."""
         strata, steps = len(self.sizes), grid_steps(self.n)
         entries = int(np.minimum(self.sizes, 3 if self.scores.is_binary else 2 * steps + 1).sum())
@@ -230,16 +203,7 @@ class Stratified(Metric):
             statistic = partial(_counts, self._role, strata, *pairs, self.units, steps)
             counted = self.scores.sum_blocks(statistic, columns=len(batch))
             for start in range(0, len(batch) * strata, strata):
-                yield StrataTally.of(counted[start : start + strata])
-
-
-def _of_column(measure: Measure) -> str:
-    """Name the column, unless it was an array, which has the option's own name."""
-    return "" if measure.strata == "strata" else f" of {measure.strata}"
-
-
-def _is_balanced(measure: Measure) -> bool:
-    return measure.metric == "balanced-accuracy"
+                yield counted[start : start + strata]
 
 
 def _sizes_and_totals(role: Role, strata: int, low: float, block: Block) -> FloatArray:

@@ -1,32 +1,18 @@
 """Accuracies known only as totals. docs/proofs/counts.md has the statements and proofs."""
 
 import math
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from rademacher.core.arrays import BoolArray, FloatArray, IntArray
 from rademacher.core.budget import Budget, Limit
-from rademacher.core.errors import counted
 from rademacher.core.scores import Scores
-from rademacher.core.units import Units
 from rademacher.inequalities.binomial import clopper_pearson_upper, complement
 from rademacher.inequalities.gaffke import gaffke_upper
 from rademacher.inference.design import Design
 from rademacher.inference.metrics.base import Metric, Sides
 from rademacher.tables.accuracies import Accuracies, possible_counts
-
-
-@dataclass(frozen=True, slots=True)
-class Totals(Design):
-    """Independent examples, of which only each candidate's total is known."""
-
-    fewest: int
-
-    def describe(self, n: int) -> str:
-        examples = counted(n, self.unit)
-        return f"totals over {examples if self.fewest == n else f'{self.fewest:,} to {examples}'}"
 
 
 class Unpaired(Metric):
@@ -44,6 +30,9 @@ class Unpaired(Metric):
     def __init__(self, scores: Scores) -> None:
         super().__init__(scores)
         self.sizes = scores.companions["count"][0].astype(np.int64)
+        self.n, smallest = int(self.sizes.max()), int(self.sizes.min())
+        least = f"{smallest:,} to " if smallest < self.n else ""
+        self.design = Design(before=f"totals over {least}")
         low, span = scores.bounds[0], self.units.span
         rounding = scores.rounding if isinstance(scores, Accuracies) else 0.5 * span / self.sizes
         fewest, most = possible_counts((self.estimates - low) / span, rounding / span, self.sizes)
@@ -54,33 +43,19 @@ class Unpaired(Metric):
         self.notes = self._notes()
 
     @property
-    def n(self) -> int:
-        return int(self.sizes.max())
-
-    @property
-    def design(self) -> Design:
-        return Totals(int(self.sizes.min()))
-
-    @property
-    def units(self) -> Units:
-        return Units(self.scores.bounds, self.scores.better)
-
-    @property
     def estimates(self) -> FloatArray:
         return self.scores.values[0].astype(np.float64)
 
-    def limits(
-        self, columns: IntArray, sides: Sides, budget: Budget, event: str
+    def _limits(
+        self, columns: IntArray, rivals: IntArray | None, sides: Sides, each: Budget, event: str
     ) -> Limit[FloatArray]:
-        spend = budget.each(len(sides), "sides").spend(event, "Clopper-Pearson")
-        floors, ceilings = self._floors(columns, spend.chance), self._tops(columns, spend.chance)
-        ends = self.units.interval(complement(ceilings), 1 - floors)
-        return Limit(np.array([ends[side == "high"] for side in sides]), spend)
+        if rivals is None:
+            spend = each.spend(event, "Clopper-Pearson")
+            lows, highs = self._floors(columns, spend.chance), self._tops(columns, spend.chance)
+            ends = self.units.interval(complement(highs), 1 - lows)
+            return Limit(np.array([ends[side == "high"] for side in sides]), spend)
 
-    def gain_limits(
-        self, columns: IntArray, rivals: IntArray, sides: Sides, budget: Budget, event: str
-    ) -> Limit[FloatArray]:
-        each, is_even = budget.each(len(sides), "sides"), self.sizes[columns] == self.sizes[rivals]
+        is_even = self.sizes[columns] == self.sizes[rivals]
         routes = ("Gaffke at the worst overlap", "Clopper-Pearson at both ends")
         used = [name for name, pairs in zip(routes, (is_even, ~is_even), strict=True) if any(pairs)]
         spend = each.spend(event, ", or ".join(used) or routes[0])

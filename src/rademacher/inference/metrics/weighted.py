@@ -32,9 +32,14 @@ class Weighted(ABC):
     def __init__(self, scores: Scores) -> None:
         self.scores = scores
 
-    @abstractmethod
+    @property
+    def labels(self) -> Array:
+        """Each example's label, for a metric of labels."""
+        return self.scores.companions["label"][:, 0]
+
     def table(self, column: int) -> FloatArray:
-        """Return all that the metric reads of one candidate."""
+        """Return all that the metric reads of one candidate: by default, labels and predictions."""
+        return fields(self.labels, self.scores.values[:, column])
 
     @abstractmethod
     def statistic(self, table: FloatArray) -> Statistic:
@@ -85,9 +90,8 @@ class Summed(Weighted):
         sums = terms[:, : len(table)] @ counts[:, None]
         step = max(MOST_WEIGHTS_AT_ONCE // len(sums), 1)
         starts = range(len(table), terms.shape[1], step)
-        return np.concatenate(
-            [self.of_sums(sums + terms[:, at : at + step].toarray()) for at in starts]
-        )
+        longer = (sums + terms[:, at : at + step].toarray() for at in starts)
+        return np.concatenate([self.of_sums(each) for each in longer])
 
     def cost(self, table: FloatArray) -> float:
         return 20.0 * len(table) + 10.0 * self.terms(table).shape[0] + 50

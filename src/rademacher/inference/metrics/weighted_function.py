@@ -15,7 +15,6 @@ from rademacher.inference.metrics.weighted import (
     Weighted,
     both_ends,
     crossed,
-    fields,
     observed,
     rarest_and_commonest,
 )
@@ -36,10 +35,10 @@ class OwnFunction(Weighted):
         function = scores.measure.function
         assert function is not None
         self._function, self._name = function, quote(getattr(function, "__name__", "function"))
-        self._labels, self._names = scores.companions["label"][:, 0], scores.measure.classes
-        self._has_whole_labels = _are_whole(self._labels)
+        self._names = scores.measure.classes
+        self._has_whole_labels = _are_whole(self.labels)
         self._has_whole_predictions = _are_whole(scores.values)
-        classes = np.unique(self._labels)
+        classes = np.unique(self.labels)
         self._predicts_classes = scores.measure.holds == "classes" or (
             self._has_whole_labels and bool(np.isin(scores.values, classes).all())
         )
@@ -48,9 +47,6 @@ class OwnFunction(Weighted):
         tables = [self.table(column) for column in range(len(scores.names))]
         self.merges_rows = all(map(self._takes_weights_as_counts, tables))
         self._refuse_ignored_weights(tables[0])
-
-    def table(self, column: int) -> FloatArray:
-        return fields(self._labels, self.scores.values[:, column])
 
     def statistic(self, table: FloatArray) -> Statistic:
         labels, predictions = table.T
@@ -68,7 +64,7 @@ class OwnFunction(Weighted):
             keys = [tables[0][:, 0], *errors, np.abs(errors[0]) - np.abs(errors[-1])]
             extreme = np.unique(np.concatenate([both_ends(k, _ROWS_AT_EACH_END) for k in keys]))
             return observed([table[extreme] for table in tables])
-        classes = rarest_and_commonest(self._labels)
+        classes = rarest_and_commonest(self.labels)
         if self._predicts_classes:
             return [crossed(classes, classes)] * len(tables)
         return [crossed(classes, [table[:, 1].min(), table[:, 1].max()]) for table in tables]

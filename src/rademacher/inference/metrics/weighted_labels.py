@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from rademacher.core.arrays import FloatArray
-from rademacher.core.scores import Block, Scores
+from rademacher.core.scores import Block
 from rademacher.inference.metrics.confusion import outcomes, terms_of
 from rademacher.inference.metrics.weighted import (
     Summed,
@@ -40,13 +40,6 @@ class Decisions(Summed):
 class Classes(Summed):
     """A metric of each class's true, predicted and correct totals. A row is two classes."""
 
-    def __init__(self, scores: Scores) -> None:
-        super().__init__(scores)
-        self._labels = scores.companions["label"][:, 0]
-
-    def table(self, column: int) -> FloatArray:
-        return fields(self._labels, self.scores.values[:, column])
-
     def terms(self, table: FloatArray) -> sparse.csc_array:
         (label, said), count = table.T, len(self.scores.measure.classes)
         ones = np.ones(len(table))
@@ -54,7 +47,7 @@ class Classes(Summed):
         return scattered(slots, fields(ones, ones, label == said), 3 * count)
 
     def pseudo_rows(self, tables: Sequence[FloatArray]) -> list[FloatArray]:
-        classes = rarest_and_commonest(self._labels)
+        classes = rarest_and_commonest(self.labels)
         return [crossed(classes, classes)] * len(tables)
 
 
@@ -83,13 +76,12 @@ class Ranks(Summed):
     """A metric of the order of the scores. A row is a label and a rank, with 1 the highest."""
 
     def table(self, column: int) -> FloatArray:
-        label = self.scores.companions["label"][:, 0]
         _, ranks = np.unique(-self.scores.values[:, column].astype(float), return_inverse=True)
         # Neighbouring ranks with no positive act as one. The ends stay apart, for pseudo-rows.
-        apart = np.bincount(ranks, weights=label) > 0
+        apart = np.bincount(ranks, weights=self.labels) > 0
         apart[[0, -1]] = True
         merged = np.cumsum(np.append(True, apart[1:] | apart[:-1]))
-        return fields(label, merged[ranks])
+        return fields(self.labels, merged[ranks])
 
     def terms(self, table: FloatArray) -> sparse.csc_array:
         label, rank = table.T

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import listing, quote
+from rademacher.core.flags import as_given
 from rademacher.core.scores import Scores
 from rademacher.inference.metrics.base import Unmeasurable
 from rademacher.inference.metrics.weighted import (
@@ -33,9 +34,8 @@ class Quotient(Summed):
         if is_ratio:
             low, high = self.bounds
             self.bounds = (0.0 if low >= 0 else -math.inf, 0.0 if high <= 0 else math.inf)
-        self._sizes = np.broadcast_to(
-            scores.companions["per" if is_ratio else "size"], scores.values.shape
-        )
+        sizes = scores.companions["per" if is_ratio else "size"]
+        self._sizes = np.broadcast_to(sizes, scores.values.shape)
         if empty := list(compress(scores.names, self._sizes.sum(axis=0) == 0)):
             raise Unmeasurable(
                 f"{quote(scores.measure.per)} is 0 on every row for {listing(empty)}, so there is "
@@ -80,7 +80,7 @@ class StrataMean(Summed):
             raise Unmeasurable(
                 "The bootstrap needs two rows of each "
                 f"{'stratum' if measure.strata else 'class'}, and {listing(small)} have fewer",
-                "Merge them, or leave out method for a proved bound",
+                f"Merge them, or leave out {as_given('method')} for a proved bound",
             )
         shares = self._sizes if measure.weights == "rows" else np.ones(len(names))
         self._shares = shares / shares.sum()

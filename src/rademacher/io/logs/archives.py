@@ -14,23 +14,14 @@ from rademacher.io.files import ZSTD_MODULE
 from rademacher.io.logs.documents import parse_document, read_document
 
 zstd = import_module(ZSTD_MODULE)
-
 MOST_UNPACKED = 16 * 2**30
 """Bytes over all the members that are read. Each is also held to the limit for a document."""
 
 _ZSTANDARD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")  # It ends with the lengths of the two fields after it.
-_DAMAGE = (
-    BadZipFile,
-    EOFError,
-    OSError,
-    OverflowError,
-    RuntimeError,
-    ValueError,
-    struct.error,
-    zlib.error,
-    zstd.ZstdError,
-)
+_DAMAGE = (BadZipFile, struct.error, zlib.error, zstd.ZstdError)
+_BAD_FIELDS = (EOFError, OSError, OverflowError, RuntimeError, ValueError)
+"""What zipfile raises where it trusts a damaged offset, size or flag."""
 
 
 class Archive:
@@ -46,6 +37,10 @@ class Archive:
 
     def __contains__(self, name: str) -> bool:
         return name in self._members
+
+    def get(self, name: str) -> object:
+        """Return the JSON value in a member, or None if there is no such member."""
+        return self.load(name) if name in self else None
 
     def load(self, name: str) -> object:
         """Return the JSON value in a member."""
@@ -73,8 +68,7 @@ class Archive:
         # zipfile has no Zstandard before Python 3.14, and then reads only one frame of it.
         self._file.seek(member.header_offset)
         self._file.seek(sum(_LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))), 1)
-        packed = BytesIO(self._file.read(member.compress_size))
-        return zstd.open(packed)
+        return zstd.open(BytesIO(self._file.read(member.compress_size)))
 
 
 @contextmanager
@@ -83,7 +77,7 @@ def _reporting_damage(source: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except _DAMAGE as error:
+    except (*_DAMAGE, *_BAD_FIELDS) as error:
         raise InputError(
             f"{source} is truncated or damaged: {quote(error)}."
             " Copy the file again, or finish the run."

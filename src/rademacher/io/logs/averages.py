@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from rademacher.core.errors import listing, quote
+from rademacher.core.flags import option
 from rademacher.core.scores import Scores
-from rademacher.io.logs.candidates import Candidates
 from rademacher.io.logs.metrics import HEADLINE_TOLERANCE, Choice
-from rademacher.io.logs.runs import GroupHeadline, Run
+from rademacher.io.logs.runs import Candidates, GroupHeadline, Run
 from rademacher.tables.options import ReadOptions
 
 # To reproduce a headline is to agree in the four decimals that the harness prints.
@@ -34,7 +34,7 @@ def average_notes(
     if options.related == ("task",):
         return [
             f"The {tasks:,} tasks are taken as a random sample, so the bounds are about new tasks. "
-            "For the average over these same tasks, use --strata task instead."
+            f"For the average over these same tasks, use {option('strata', 'task')} instead."
         ]
     can_stratify = not (options.strata or options.cluster or shares_questions)
     notes = []
@@ -44,8 +44,8 @@ def average_notes(
     if can_stratify:
         notes.append(
             f"The {tasks:,} tasks are pooled into one sample. To hold them fixed, with a table by "
-            "task, add --strata task: --weights equal gives the macro average, and rows the "
-            "pooled one."
+            f"task, add {option('strata', 'task')}: {option('weights', 'equal')} gives the macro "
+            "average, and rows the pooled one."
         )
     return notes
 
@@ -73,7 +73,7 @@ def _unlike_pooled(name: str, runs: Sequence[Run], choice: Choice, can_stratify:
         if group.weighting == "tasks":
             how = f", {_AVERAGES['equal']}"
             if can_stratify and len(group.tasks) == len(choice.filters):
-                how += ", which --strata task reproduces"
+                how += f", which {option('strata', 'task')} reproduces"
         notes.append(
             f"For {quote(name)}, the log states {group.value:.4g} for the group "
             f"{quote(group.name)}{how}. Here its examples are pooled, which gives "
@@ -118,22 +118,24 @@ def _verdict(
         f"The log's headline for the group {quote(group)} is "
         f"{listing(figures, most=_MOST_FIGURES)}."
     )
+    named = {weights: option("weights", weights) for weights in ours}
     if len(matching) == 2:
-        return f"{headline} Both --weights equal and --weights rows reproduce it."
+        return f"{headline} Both {named['equal']} and {named['rows']} reproduce it."
     if matching == [used]:
-        return f"{headline} It is {_AVERAGES[used]}: --weights {used}, as here, reproduces it."
+        return f"{headline} It is {_AVERAGES[used]}: {named[used]}, as here, reproduces it."
     name = max(stated, key=lambda name: abs(ours[used][name] - stated[name]))
-    here = f"Here, with --weights {used}, {quote(name)} has {ours[used][name]:.4f}."
+    here = f"Here, with {named[used]}, {quote(name)} has {ours[used][name]:.4f}."
     if matching:
         (other,) = matching
-        return f"{headline} It is {_AVERAGES[other]}: --weights {other} reproduces it. {here}"
-    return f"{headline} Neither choice of --weights reproduces it from these rows. {here}"
+        return f"{headline} It is {_AVERAGES[other]}: {named[other]} reproduces it. {here}"
+    return f"{headline} Neither choice of weights reproduces it from these rows. {here}"
 
 
 def _partial_groups(groups: Sequence[GroupHeadline]) -> str:
     """Name the largest groups, none of which has all the tasks."""
     named = [
-        quote(group.name) + (f" (--weights {_WEIGHTS[group.weighting]})" if group.weighting else "")
+        quote(group.name)
+        + (f" ({option('weights', _WEIGHTS[group.weighting])})" if group.weighting else "")
         for group in groups
         if not any(set(group.tasks) < set(other.tasks) for other in groups)
     ]

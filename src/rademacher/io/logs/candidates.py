@@ -2,30 +2,17 @@
 
 import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import PurePath
-from typing import TypeVar
 
 from rademacher.core.errors import quote
-from rademacher.io.logs.runs import Run
+from rademacher.io.logs.runs import Candidates, Run, grouped
 
 _BETWEEN_SETTINGS = re.compile(r",\s*(?=[\w.-]+=)")
 
-Candidates = dict[str, list[Run]]
-
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key")
 _Candidate = tuple[tuple[str, ...], list[Run]]
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
-    """Return the items under each key, in order of first appearance."""
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def candidates_of(runs: Sequence[Run]) -> Candidates:
@@ -42,7 +29,7 @@ def candidates_of(runs: Sequence[Run]) -> Candidates:
                 candidates.append((names, alike))
                 continue
             for shots, own in grouped(alike, lambda run: run.shots).items():
-                candidates += [((*names, shots, *more), its) for more, its in _told_apart(own)]
+                candidates += [((*names, shots, *more), its) for more, its in _rivals_among(own)]
     named: dict[str, list[Run]] = {}
     uses: Counter[str] = Counter()
     for parts, own in _shortest(candidates, 0):
@@ -67,7 +54,8 @@ def notes_on_names(candidates: Candidates) -> list[str]:
 def _by_folder(runs: Sequence[Run]) -> list[_Candidate] | None:
     """Split runs by the first folder in which their paths differ, and then as far as needed."""
     paths = {run.source: PurePath(os.path.abspath(run.source)).parent.parts for run in runs}
-    depth = sum(1 for _ in takewhile(_are_alike, zip(*paths.values(), strict=False)))
+    levels = zip(*paths.values(), strict=False)
+    depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     folders = grouped(runs, lambda run: "".join(paths[run.source][depth : depth + 1]))
     # A folder for each task tells no runs of one task apart.
     tasks = [task for own in folders.values() for task in {run.task for run in own}]
@@ -76,15 +64,11 @@ def _by_folder(runs: Sequence[Run]) -> list[_Candidate] | None:
     return [
         ((folder, *names), own)
         for folder, beside in folders.items()
-        for names, own in _told_apart(beside)
+        for names, own in _rivals_among(beside)
     ]
 
 
-def _are_alike(parts: Sequence[str]) -> bool:
-    return len(set(parts)) == 1
-
-
-def _told_apart(runs: list[Run]) -> list[_Candidate]:
+def _rivals_among(runs: list[Run]) -> list[_Candidate]:
     """Return the candidates among runs with the same settings, each with what else names it."""
     if _tasks_differ(runs):
         return [((), runs)]

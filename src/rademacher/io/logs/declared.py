@@ -1,25 +1,16 @@
 """What logs declare about their examples, adopted as the options that the user did not give."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import Question, listing, quote
-from rademacher.io.logs.candidates import grouped
-from rademacher.io.logs.runs import Run
+from rademacher.core.flags import option
+from rademacher.io.logs.runs import Run, grouped
 from rademacher.tables.options import ReadOptions
 
 Adopted = tuple[ReadOptions, list[str]]
 """Options, and notes on what was adopted or overruled."""
-
-
-def with_design(
-    options: ReadOptions, runs: Sequence[Run], metric: str, sizes_of: Callable[[str], IntArray]
-) -> Adopted:
-    """Adopt the logs' clusters and macro average. `sizes_of` counts a field's examples by value."""
-    options, on_clusters = _with_clusters(options, runs, metric, sizes_of)
-    options, on_strata = _with_strata(options, runs, metric)
-    return options, on_clusters + on_strata
 
 
 def cluster_fields(runs: Sequence[Run]) -> list[str]:
@@ -27,9 +18,10 @@ def cluster_fields(runs: Sequence[Run]) -> list[str]:
     return list(dict.fromkeys(field for run in runs for field in run.clusters))
 
 
-def _with_clusters(
+def with_clusters(
     options: ReadOptions, runs: Sequence[Run], metric: str, sizes_of: Callable[[str], IntArray]
 ) -> Adopted:
+    """Adopt the logs' clusters. `sizes_of` counts a field's examples by value."""
     fields = [field for field in cluster_fields(runs) if sizes_of(field).max() > 1]
     if not fields or options.related == tuple(fields):
         return options, []
@@ -56,7 +48,8 @@ def _with_clusters(
     )
 
 
-def _with_strata(options: ReadOptions, runs: Sequence[Run], metric: str) -> Adopted:
+def with_strata(options: ReadOptions, runs: Sequence[Run], metric: str) -> Adopted:
+    """Adopt the field over which the logs' headline is a macro average."""
     fields = list(dict.fromkeys(run.strata[metric] for run in runs if metric in run.strata))
     if not fields or [options.strata] == fields or options.group == tuple(fields):
         return options, []
@@ -68,25 +61,23 @@ def _with_strata(options: ReadOptions, runs: Sequence[Run], metric: str) -> Adop
     tasks = grouped(runs, lambda run: run.task).values()
     if len(fields) > 1 or not all(any(metric in run.strata for run in own) for own in tasks):
         raise _which(f"{said}, but not alike in all of them.", "strata", fields, runs, options)
-    how = "--weights rows pools the examples" + (", as here" if options.weights == "rows" else "")
+    how = f"{option('weights', 'rows')} pools the examples"
+    how += ", as here" if options.weights == "rows" else ""
     return replace(options, strata=fields[0]), [f"{said}, whose values are the strata. {how}."]
 
 
 def _which(
-    problem: str, option: str, fields: Sequence[str], runs: Sequence[Run], options: ReadOptions
+    problem: str, keyword: str, fields: Sequence[str], runs: Sequence[Run], options: ReadOptions
 ) -> Question:
     """Ask for one task where tasks declare different things, and else for one of the fields."""
     tasks = list(dict.fromkeys(run.task for run in runs))
-    answers: Mapping[str, Mapping[str, object]]
     if len(tasks) == 1:
-        answers = {f"Use {quote(field)}": {option: field} for field in fields}
-    else:
-        given = options.where or ()
-        answers = {f"Only {quote(task)}": {"where": [*given, f"task={task}"]} for task in tasks}
-    return Question(problem, answers)
+        return Question(problem, {f"Use {quote(field)}": {keyword: field} for field in fields})
+    given = options.where or ()
+    return Question(problem, {f"Only {quote(t)}": {"where": [*given, f"task={t}"]} for t in tasks})
 
 
-def limit_of(runs: Sequence[Run]) -> tuple[str | None, list[str]]:
+def notes_on_limit(runs: Sequence[Run]) -> tuple[str | None, list[str]]:
     """Return a headline's words and a note, if a --limit took examples in their stored order."""
     cut = {run.task: run.limit for run in runs if run.limit}
     if not cut:

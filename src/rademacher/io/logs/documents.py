@@ -10,7 +10,7 @@ from typing import IO, Any, TypeVar
 import msgspec
 
 from rademacher.core.errors import InputError, quote
-from rademacher.io.files import open_unpacked, unreadable
+from rademacher.io.files import open_unpacked, reading
 from rademacher.io.json_text import parse_json
 
 LARGEST = 2 * 2**30
@@ -23,11 +23,8 @@ _Shape = TypeVar("_Shape")
 
 def load_json(path: Path) -> object:
     """Return the one JSON value in a file."""
-    try:
-        with open_unpacked(path) as stream:
-            raw = read_document(stream, str(path))
-    except OSError as error:
-        raise unreadable(str(path), error) from None
+    with reading(str(path)), open_unpacked(path) as stream:
+        raw = read_document(stream, str(path))
     return parse_document(raw, str(path))
 
 

@@ -19,7 +19,7 @@ class LogFile:
     """A file as the formats see it. A compressed one is seen as what it holds."""
 
     def __init__(self, path: Path, cache: dict[str, Any] | None = None) -> None:
-        self.path = path
+        self.path, self.source = path, str(path)
         self.suffix = format_suffix(path)
         self.cache = {} if cache is None else cache
         """Shared by the files of one search. A format may keep anything under its tool's name."""
@@ -39,7 +39,7 @@ class LogFile:
     def first_record(self) -> Object | None:
         """The JSON object on the first line, if there is a whole one."""
         try:
-            return parse_json(self.first_line, str(self.path))
+            return parse_json(self.first_line, self.source)
         except InputError:
             return None
 
@@ -58,6 +58,10 @@ class LogFile:
     def document(self) -> Any:
         """The JSON value, or None if the file is not meant as one."""
         return load_json(self.path) if self.is_document else None
+
+    def has_keys(self, *keys: str) -> bool:
+        """Whether the file is one JSON object with all these keys."""
+        return isinstance(self.document, dict) and self.document.keys() >= set(keys)
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Yield each line that is not blank, with its number."""

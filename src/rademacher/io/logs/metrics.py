@@ -1,21 +1,24 @@
-"""The one metric, and each task's one filter, that runs are scored by."""
+"""The one metric, and each task's one filter, that runs are scored by.
+
+Cost, tokens and latency become a run's score only when `metric` names one.
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, listing, quote
+from rademacher.core.flags import option
 from rademacher.core.options import Better
-from rademacher.io.logs.candidates import grouped
-from rademacher.io.logs.runs import Attempt, Run
+from rademacher.io.logs.runs import Attempt, Candidates, Run, grouped, runs_of
 
 # Some logs round their headline to a tenth of a point.
 HEADLINE_TOLERANCE = 0.00051
-USAGE = ("cost", "tokens", "latency")
+_USAGE = ("cost", "tokens", "latency")
 _MOST_LISTED = 40
 _SCORE_TYPES = frozenset({float, int, bool, type(None)})
 
@@ -59,7 +62,8 @@ class Choice:
         if given is None and len(said) > 1:
             raise InputError(
                 f"A higher {quote(self.metric)} is better in {said['higher']}, and a lower one in "
-                f"{said['lower']}. Keep tasks of one kind with where, or insist with better."
+                f"{said['lower']}. Keep tasks of one kind with {option('where')}, or insist "
+                f"with {option('better')}."
             )
         better = given or next(iter(said), None)
         return better, [
@@ -67,7 +71,7 @@ class Choice:
             + ("." if way == better else f", but better is set to {quote(better)}, which is used.")
             for way, source in said.items()
             # That a lower cost is better is our rule, and needs no note unless it is overruled.
-            if way != (given or "higher") and (given or self.metric not in USAGE)
+            if way != (given or "higher") and (given or self.metric not in _USAGE)
         ]
 
 
@@ -85,7 +89,11 @@ def choose(runs: Sequence[Run], metric: str | None, filter: str | None) -> Choic
     without = [quote(task) for task in by_task if chosen not in metrics[task]]
     if without:
         notes.append(f"Left out, as they have no {quote(chosen)}: the tasks {listing(without)}.")
-    offered = {task: _filters(own) for task, own in by_task.items() if chosen in metrics[task]}
+    offered = {
+        task: list(dict.fromkeys(a.filter for r in own for a in r.attempts if a.filter is not None))
+        for task, own in by_task.items()
+        if chosen in metrics[task]
+    }
     labels = list(dict.fromkeys(chain.from_iterable(offered.values())))
     if filter is not None and filter not in labels:
         remedy = f"Their filters are {_options(labels)}" if labels else "They need none"
@@ -95,8 +103,8 @@ def choose(runs: Sequence[Run], metric: str | None, filter: str | None) -> Choic
         if len(own) > 1 and filter not in own:
             raise InputError(
                 f"The task {quote(task)} in {by_task[task][0].source} is scored under "
-                f"{len(own)} filters: {_options(own)}. Choose one with filter, or leave the"
-                " task out with where."
+                f"{len(own)} filters: {_options(own)}. Choose one with {option('filter')}, or "
+                f"leave the task out with {option('where')}."
             )
         filters[task] = filter if filter in own else next(iter(own), None)
     for label, tasks in grouped(filters, filters.__getitem__).items():
@@ -110,11 +118,6 @@ def metrics_of(runs: Sequence[Run]) -> list[str]:
     return list(dict.fromkeys(name for run in runs for a in run.attempts for name in a.scores))
 
 
-def _filters(runs: Sequence[Run]) -> list[str]:
-    labels = dict.fromkeys(attempt.filter for run in runs for attempt in run.attempts)
-    return [label for label in labels if label is not None]
-
-
 def _options(names: Sequence[str]) -> str:
     return listing(list(map(quote, names)), most=_MOST_LISTED)
 
@@ -124,7 +127,7 @@ def _metric(runs: Sequence[Run], known: Sequence[str], wanted: str | None) -> st
         raise InputError(f"{runs[0].source} has no scores. Score the run first.")
     if wanted is not None and wanted not in known:
         attempts = [each for run in runs for each in run.attempts]
-        used = [name for name in USAGE if any(getattr(a, name) is not None for a in attempts)]
+        used = [name for name in _USAGE if any(getattr(a, name) is not None for a in attempts)]
         offered = _options(list(dict.fromkeys([*known, *used])))
         raise InputError(f"These logs have no metric {quote(wanted)}, only {offered}.")
     if wanted is not None and _objection(runs, wanted) is None:
@@ -140,7 +143,7 @@ def _metric(runs: Sequence[Run], known: Sequence[str], wanted: str | None) -> st
         refused = [name for name in known if name not in usable]
         aside = f" Not a mean of scores: {_options(refused)}." if refused else ""
         raise InputError(
-            f"These logs have {len(known)} metrics. Choose one with metric: "
+            f"These logs have {len(known)} metrics. Choose one with {option('metric')}, among "
             f"{_options(usable)}.{aside}"
         )
     return usable[0]
@@ -160,3 +163,38 @@ def _objection(runs: Sequence[Run], metric: str) -> str | None:
                     "which is not a score"
                 )
     return None
+
+
+def is_usage(candidates: Candidates, metric: str | None) -> bool:
+    """Whether a metric is what the attempts used up. A log's own scorer of that name wins."""
+    return metric in _USAGE and metric not in metrics_of(runs_of(candidates))
+
+
+def with_usage(candidates: Candidates, metric: str | None) -> Candidates:
+    """Score the attempts by their cost, tokens or latency, if that is the metric."""
+    if metric is None or not is_usage(candidates, metric):
+        return candidates
+    scored = {id(run): _scored_by_usage(run, metric) for run in runs_of(candidates)}
+    tasks = {r.task for r in scored.values() for a in r.attempts if a.scores[metric] is not None}
+    if not tasks:
+        raise InputError(
+            f"These logs record no {quote(metric)}, and a cached or failed answer has none. Run "
+            "them again with it recorded and no cache, or choose another metric."
+        )
+    return {
+        name: [scored[id(run)] if run.task in tasks else run for run in runs]
+        for name, runs in candidates.items()
+    }
+
+
+def _scored_by_usage(run: Run, metric: str) -> Run:
+    counted = run.count_tokens() if metric == "tokens" and run.count_tokens else {}
+    attempts = []
+    for each in run.attempts:
+        # A crash uses little, which must not pass for thrift.
+        used = None if each.has_crashed else counted.get(each.id, getattr(each, metric))
+        # A test that nobody meant to score was still paid for.
+        missing = None if each.missing == "drop" else each.missing
+        attempts.append(replace(each, scores={metric: used}, missing=missing))
+    notes = run.notes + run.usage_notes
+    return replace(run, attempts=attempts, better={metric: "lower"}, notes=notes)

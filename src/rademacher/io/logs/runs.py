@@ -1,19 +1,23 @@
 """Runs and their attempts, to which every log format is reduced."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 from rademacher.core.options import Better, Missing
 
-NOT_A_SCORE = (
-    "times have no upper limit, so their mean cannot be bounded. Gate on a quantile with compare "
-    "--quantile, or bound one with cdf --column latency --by candidate --quantile 0.5"
+_NOT_A_SCORE = (
+    "times have no upper limit, so their mean cannot be bounded. Gate on a quantile with "
+    "`rademacher compare --quantile 0.5`, or bound one with `rademacher cdf --column latency --by "
+    "candidate --quantile 0.5`"
 )
-"""Why a benchmark's latency is among a run's `unusable` metrics."""
 EPOCHS = "number of epochs"
 """The setting in a run's `grading` that matters only under the log's own reducer."""
+
+_Item = TypeVar("_Item")
+_Key = TypeVar("_Key")
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,3 +105,35 @@ class Run:
     """Notes that matter only where the score is the cost, the tokens or the latency."""
     count_tokens: Callable[[], Mapping[str, float | None]] | None = None
     """Returns the tokens by id, where they take too long to count unless they are wanted."""
+
+
+def timed_run(
+    tool: str, source: str, names: tuple[str, ...], rounds: Sequence[Attempt], notes: Sequence[str]
+) -> Run:
+    """Return a benchmark's run, whose rounds are latencies of no particular example."""
+    return Run(
+        source=source,
+        names=names,
+        task=tool,
+        attempts=rounds,
+        unusable={"latency": _NOT_A_SCORE},
+        has_examples=False,
+        notes=(f"{tool}'s times are in seconds.", *notes),
+    )
+
+
+Candidates = dict[str, list[Run]]
+"""Each candidate's runs, by its name."""
+
+
+def runs_of(candidates: Candidates) -> list[Run]:
+    """Return the runs of all the candidates."""
+    return [run for runs in candidates.values() for run in runs]
+
+
+def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> dict[_Key, list[_Item]]:
+    """Return the items under each key, in order of first appearance."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)

@@ -3,14 +3,15 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 
 from rademacher.core.errors import InputError, counted, nearest, quote
-from rademacher.io.logs.candidates import Candidates, candidates_of, notes_on_names
-from rademacher.io.logs.changes import under_one_metric, without_reducers
-from rademacher.io.logs.runs import Attempt, Run
+from rademacher.core.flags import as_given
+from rademacher.io.logs.candidates import candidates_of, notes_on_names
+from rademacher.io.logs.grading import under_one_metric, without_reducers
+from rademacher.io.logs.runs import Attempt, Candidates, Run, runs_of
 from rademacher.io.logs.search import Logs
 from rademacher.tables import where
 from rademacher.tables.batch import Batch, check_size
@@ -117,7 +118,7 @@ def _without(runs: Sequence[Run], names: Sequence[str]) -> Candidates:
     if not (left := {name: own for name, own in candidates.items() if name not in names}):
         raise InputError("Every candidate in these logs is excluded. Keep at least one.")
     # A trial run may have been all that kept one model's other runs apart.
-    joined = candidates_of(list(chain.from_iterable(left.values()))) if names else left
+    joined = candidates_of(runs_of(left)) if names else left
     return joined if len(joined) < len(left) else left
 
 
@@ -142,7 +143,8 @@ def _meeting(
     }
     attempts = [attempt for *_, attempt in rows]
     outcome = (
-        "Examples cannot be chosen by their outcome. Use task, candidate or metadata in where."
+        "Examples cannot be chosen by their outcome. Use task, candidate or metadata in "
+        f"{as_given('where')}."
     )
     batch = batch_of(columns, attempts, source, dict.fromkeys(["score", "latency"], outcome))
     met = where.kept_rows(list(map(Table.of(batch).condition, written)), batch)
@@ -157,14 +159,12 @@ def _meeting(
     kept: Candidates = {}
     for name, runs in candidates.items():
         for run in runs:
-            marks = islice(verdicts, len(run.attempts))
-            own = [attempt for attempt, keep in zip(run.attempts, marks, strict=True) if keep]
+            own = [attempt for attempt in run.attempts if next(verdicts)]
             if len(own) == len(run.attempts):
                 kept.setdefault(name, []).append(run)
             elif own:
-                kept.setdefault(name, []).append(
-                    replace(run, attempts=own, headlines={}, groups=())
-                )
+                part = replace(run, attempts=own, headlines={}, groups=())
+                kept.setdefault(name, []).append(part)
     return kept, notes
 
 
@@ -174,13 +174,12 @@ def batch_of(
     """Return a batch of some columns, followed by the attempts' metadata."""
     fields = dict.fromkeys(chain.from_iterable(attempt.metadata for attempt in attempts))
     check_size(f"The table of {source}", len(attempts), len(OWN_COLUMNS) + len(fields))
-    columns = own | {
-        f"metadata.{name}" if name in OWN_COLUMNS else name: [
-            a.metadata.get(name) for a in attempts
-        ]
-        for name in fields
-    }
+    columns = own | {column_of(name): [a.metadata.get(name) for a in attempts] for name in fields}
     origin = Origin(source, "example", range(1, len(attempts) + 1))
-    return Batch(
-        origin, [Column(k, cell_array(v), origin) for k, v in columns.items()], absent=absent
-    )
+    named = [Column(name, cell_array(values), origin) for name, values in columns.items()]
+    return Batch(origin, named, absent=absent)
+
+
+def column_of(field: str) -> str:
+    """Return the name of a metadata field's column, which must differ from our own columns'."""
+    return f"metadata.{field}" if field in OWN_COLUMNS else field

@@ -1,22 +1,18 @@
-"""The logs among some files and folders, recognised by what they hold."""
+"""The logs among some files and folders, recognised by what they hold.
 
-from __future__ import annotations
+Reading a CSV file passes through here, so the formats are imported only where they are used.
+"""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rademacher.core.errors import InputError, counted, listing
-from rademacher.io.files import CompressionError, File, decompressor_of, unreadable
-
-# Reading a CSV file passes through here, so the formats are imported only where they are used.
-if TYPE_CHECKING:
-    from rademacher.io.logs.formats import LogFormat
-    from rademacher.io.logs.log_file import LogFile
-    from rademacher.io.logs.runs import Run
+from rademacher.io.files import CompressionError, File, decompressor_of, reading
+from rademacher.io.logs.runs import Run
 
 MOST_FILES = 100_000
 _START_BYTES = 4096
@@ -53,14 +49,13 @@ def find_logs(names: Sequence[str]) -> Logs | None:
     has_summaries = False
     for path, is_named in _files(names):
         try:
-            found = _runs_in(path, cache)
+            with reading(str(path)):
+                found = _runs_in(path, cache)
         except (_UnknownFormatError, _CompressedLogError) as error:
             if is_named:
                 raise
             found = None
             compressed += [error] if isinstance(error, _CompressedLogError) else []
-        except OSError as error:
-            raise unreadable(str(path), error) from None
         if found is None and is_named:
             tables.append(str(path))
         elif not found:
@@ -73,9 +68,11 @@ def find_logs(names: Sequence[str]) -> Logs | None:
             raise compressed[0]
         if not has_summaries and all(map(_has_tables, filter(_is_folder, names))):
             return None
+        from rademacher.io.logs.formats import TOOLS
+
         raise InputError(
             f"There is no log with scores of single examples in {source}. The logs that can be "
-            f"read are those of {_tools()}. lm-eval needs --log_samples, lighteval "
+            f"read are those of {TOOLS}. lm-eval needs --log_samples, lighteval "
             "--save-details and trec_eval -q. Name ordinary tables one by one."
         )
     if tables:
@@ -83,18 +80,21 @@ def find_logs(names: Sequence[str]) -> Logs | None:
             f"{tables[0]} is missing or is not an evaluation log, so it cannot be joined with "
             f"{runs[0].source}. Give only logs, or only tables."
         )
+    used = set(map(os.path.realpath, {path for run in runs for path in run.companions}))
+    passed = [str(path) for path in others if os.path.realpath(path) not in used]
+    note = f"Passed over {counted(len(passed), 'file')} with no logged examples: {listing(passed)}."
     unread = tuple(f"Left out: {error}" for error in compressed)
-    return Logs(source, runs, (*_passed_over(others, runs), *unread), unread)
+    return Logs(source, runs, (note, *unread) if passed else unread, unread)
 
 
 def refuse_streamed_log(file: File) -> None:
     """Refuse a log that came through a pipe, which `find_logs` cannot look into."""
-    from rademacher.io.logs.log_file import LogFile
+    from rademacher.io.logs import formats, log_file
 
-    log = LogFile(file.path)
+    log = log_file.LogFile(file.path)
     log.suffix = file.suffix or (".json" if file.read(0, 1) == b"[" else "")
     try:
-        found = _format_of(log)
+        found = formats.format_of(log)
     except InputError:
         return  # The reader of tables says what is wrong, under the file's own name.
     if found is not None:
@@ -102,14 +102,6 @@ def refuse_streamed_log(file: File) -> None:
             f"{file.name} holds a log of {found.TOOL}. Logs are named and checked by their place "
             "among other files, so give the path of the file that was written, or of its folder."
         )
-
-
-def _passed_over(others: Sequence[Path], runs: Sequence[Run]) -> list[str]:
-    companions = {path for run in runs for path in run.companions}
-    used = set(map(os.path.realpath, companions))
-    passed = [str(path) for path in others if os.path.realpath(path) not in used]
-    note = f"Passed over {counted(len(passed), 'file')} with no logged examples: {listing(passed)}."
-    return [note] if passed else []
 
 
 def _is_folder(name: str) -> bool:
@@ -122,8 +114,8 @@ def _has_tables(folder: str) -> bool:
     return has_tables(folder)
 
 
-def _files(names: Sequence[str]) -> Iterator[tuple[Path, bool]]:
-    """Yield each file once, and whether it was named rather than found in a folder."""
+def _files(names: Sequence[str]) -> Iterable[tuple[Path, bool]]:
+    """Return each file once, and whether it was named rather than found in a folder."""
     files: dict[str, tuple[Path, bool]] = {}
     for name in names:
         top, is_folder = Path(os.path.expanduser(name)), _is_folder(name)
@@ -131,7 +123,7 @@ def _files(names: Sequence[str]) -> Iterator[tuple[Path, bool]]:
             files.setdefault(os.path.realpath(path), (path, not is_folder))
             if len(files) > MOST_FILES:
                 raise InputError(f"{name} has over {MOST_FILES:,} files. Name a smaller folder.")
-    yield from files.values()
+    return files.values()
 
 
 def _walk(top: Path) -> Iterator[Path]:
@@ -157,11 +149,11 @@ def _runs_in(path: Path, cache: dict[str, Any]) -> list[Run] | None:
     if path.suffix.lower() == ".csv" and _CSV_LINE.match(start):
         return None
     from rademacher.io.json_tables import is_table
-    from rademacher.io.logs.log_file import LogFile
+    from rademacher.io.logs import formats, log_file
 
-    file = LogFile(path, cache)
+    file = log_file.LogFile(path, cache)
     try:
-        found = _format_of(file)
+        found = formats.format_of(file)
     except CompressionError:
         return None
     if found is not None and decompressor_of(start):
@@ -173,18 +165,6 @@ def _runs_in(path: Path, cache: dict[str, Any]) -> list[Run] | None:
     if file.is_document and not is_table(file.document):
         raise _UnknownFormatError(
             f"{path} is JSON in an unknown format. The logs that can be read are those of "
-            f"{_tools()}. A table in JSON is a list of objects, or has one on each line."
+            f"{formats.TOOLS}. A table in JSON is a list of objects, or has one on each line."
         )
     return None
-
-
-def _format_of(file: LogFile) -> LogFormat | None:
-    from rademacher.io.logs.formats import FORMATS
-
-    return next((each for each in FORMATS if each.recognises(file)), None)
-
-
-def _tools() -> str:
-    from rademacher.io.logs.formats import FORMATS
-
-    return listing(sorted((each.TOOL for each in FORMATS), key=str.lower), most=len(FORMATS))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from rademacher.core.arrays import Array, BoolArray
-from rademacher.io.columnar import Stored, reading_of
+from rademacher.io.columnar import Stored
 from rademacher.io.files import File, damaged
 from rademacher.io.records.fingerprints import EMPTY, Fingerprints, Wanted
 from rademacher.tables.words import names_row_numbers
@@ -24,7 +24,7 @@ class ParquetRecords:
 
     def fingerprints(self, is_wanted: Wanted) -> Fingerprints:
         """Return what tells the rows apart."""
-        with reading_of(self._stored):
+        with self._stored.reading():
             scan, columns = self._stored.scan()
             wanted = {name: column for name, column in columns if is_wanted(name)}
             schema = scan.collect_schema()

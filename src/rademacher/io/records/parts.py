@@ -15,12 +15,7 @@ from rademacher.io.files import File
 from rademacher.io.json_text import is_json
 from rademacher.io.records.fingerprints import Records
 from rademacher.io.records.parquet import ParquetRecords
-from rademacher.io.records.text import (
-    DelimitedRecords,
-    JsonLineRecords,
-    JsonListRecords,
-    TextFile,
-)
+from rademacher.io.records.text import DelimitedRecords, JsonLineRecords, JsonListRecords, TextFile
 
 _ONLY_DELIMITED = "with JSON or Parquet, which have no header"
 WAY_OUT = (

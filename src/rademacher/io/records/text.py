@@ -1,21 +1,20 @@
 """The records of CSV, TSV and JSON files, each with the very text that it was written in."""
 
 import codecs
-import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, compress, islice, takewhile, zip_longest
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from rademacher.core.arrays import BoolArray
 from rademacher.core.errors import InputError, Question, quote
 from rademacher.core.options import FirstLine
-from rademacher.io.delimited import LONGEST_CELL, find_separator, split_rows
-from rademacher.io.files import LONGEST_LINE, File, encoding_of, not_text, unreadable
+from rademacher.io.delimited import find_separator, split_rows
+from rademacher.io.files import LONGEST_LINE, File, encoding_of, reading
 from rademacher.io.grid import HEAD_ROWS, Header, Row, extent, find_header
 from rademacher.io.json_tables import MOST_BYTES
 from rademacher.io.json_text import parse_json
@@ -42,20 +41,15 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """Yield each line with its own ending."""
-        name = self.file.name
-        try:
-            with self.file.path.open(encoding=self._encoding, newline="") as stream:
-                while line := stream.readline(LONGEST_LINE):
-                    if len(line) == LONGEST_LINE:
-                        raise InputError(
-                            f"{name} has a line over the limit of 64 MiB. Save it as Parquet, or "
-                            "as JSON Lines with one example on each line."
-                        )
-                    yield line
-        except UnicodeError:
-            raise not_text(name) from None
-        except OSError as error:
-            raise unreadable(name, error) from None
+        name, path = self.file.name, self.file.path
+        with reading(name), path.open(encoding=self._encoding, newline="") as stream:
+            while line := stream.readline(LONGEST_LINE):
+                if len(line) == LONGEST_LINE:
+                    raise InputError(
+                        f"{name} has a line over the limit of 64 MiB. Save it as Parquet, or as "
+                        "JSON Lines with one example on each line."
+                    )
+                yield line
 
     def write(self, pieces: Iterable[str], target: Path) -> None:
         """Write some text in the file's own encoding."""
@@ -64,12 +58,6 @@ class TextFile:
             encoding, pieces = "utf_16_be", chain("\ufeff", pieces)
         with target.open("w", encoding=encoding, newline="") as stream:
             stream.writelines(pieces)
-
-
-class _WrittenRow(NamedTuple):
-    number: int
-    fields: list[str]
-    text: str
 
 
 class DelimitedRecords:
@@ -81,11 +69,9 @@ class DelimitedRecords:
     suffixes = (".csv", ".tsv", ".tab")
 
     def __init__(self, text: TextFile, first_line: FirstLine | None) -> None:
-        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
         self._text, self._name = text, text.file.name
         self._separator, _ = find_separator(list(islice(text.lines(), _HEAD_LINES)), self._name)
-        filled = ((row.number, row.fields) for row in self._all_rows() if extent(row.fields))
-        rows = list(islice(filled, HEAD_ROWS))
+        rows = list(islice((row for row in self._all_rows() if extent(row.fields)), HEAD_ROWS))
         if first_line == "example":
             self._header = Header(Origin(self._name, "line"), 0, (), ())
         else:
@@ -120,36 +106,28 @@ class DelimitedRecords:
         rows = chain(top, compress(self._examples(), is_kept))
         self._text.write((row.text for row in rows), target)
 
-    def _all_rows(self) -> Iterator[_WrittenRow]:
-        taken: list[str] = []
+    def _all_rows(self) -> Iterator[Row]:
+        return split_rows(self._text.lines(), self._separator, self._name)
 
-        def remembered() -> Iterator[str]:
-            for line in self._text.lines():
-                taken.append(line)
-                yield line
-
-        for number, fields in split_rows(remembered(), self._separator, self._name, 1):
-            yield _WrittenRow(number, fields, "".join(taken))
-            taken.clear()
-
-    def _examples(self) -> Iterator[_WrittenRow]:
+    def _examples(self) -> Iterator[Row]:
         below = (row for row in self._all_rows() if row.number > self._header.number)
         return (row for row in below if extent(row.fields))
 
-    def _record(self, row: _WrittenRow) -> Record:
+    def _record(self, row: Row) -> Record:
         if not self._header.number:
             content = "\0".join(map(str.strip, row.fields[: extent(row.fields)]))
             return row.number, content, {str(j): cell for j, cell in enumerate(row.fields, 1)}
         names, fields = self._header.names, self._header.fitted(row.number, row.fields)
         if row.fields == list(names):
             raise InputError(f"{self._name}, line {row.number} repeats the header. Delete it.")
-        content = "\0".join(cell.strip() for _, cell in _telling(zip(names, fields, strict=True)))
-        return row.number, content, dict(zip(names, fields, strict=True))
+        named = list(zip(names, fields, strict=True))
+        content = "\0".join(cell.strip() for _, cell in _without_row_number(named))
+        return row.number, content, dict(named)
 
 
 def _may_be_an_example(header: Header, rows: Sequence[Row]) -> bool:
     """Whether the row that was taken for a header reads like the rows of text below it."""
-    below = [fields for number, fields in rows if number > header.number]
+    below = [row.fields for row in rows if row.number > header.number]
     is_alike = False
     for name, *column in zip_longest(header.names, *below, fillvalue=""):
         texts = [cell.strip() for cell in column if cell.strip()]
@@ -168,11 +146,10 @@ def _without_digits(text: str) -> str:
     return re.sub(r"\d+", "0", text)
 
 
-def _telling(cells: Iterable[tuple[str, _Cell]]) -> list[tuple[str, _Cell]]:
+def _without_row_number(named: Collection[tuple[str, _Cell]]) -> list[tuple[str, _Cell]]:
     """Return a record's named cells without its row number, in which even copies differ."""
-    named = list(cells)
     rest = [(n, cell) for n, cell in named if not (_numbers_rows(n) and spell(cell).isdecimal())]
-    return rest or named
+    return rest or list(named)
 
 
 class JsonLineRecords:
@@ -206,7 +183,13 @@ class JsonListRecords:
                 f"{name} is over the limit of 64 MiB for a JSON list. Save it as JSON Lines."
             )
         self._text, self._whole = text, "".join(text.lines())
-        self._spans = list(self._find_items(len(parse_json(self._whole, name))))
+        self._spans: list[slice] = []
+        decoder, end = json.JSONDecoder(), self._whole.index("[") + 1
+        for _ in parse_json(self._whole, name):
+            gap = _BETWEEN_ITEMS.match(self._whole, end)
+            assert gap is not None
+            _, end = decoder.raw_decode(self._whole, gap.end())
+            self._spans.append(slice(gap.end(), end))
 
     def fingerprints(self, is_wanted: Wanted) -> Fingerprints:
         """Return what tells the items apart."""
@@ -221,20 +204,13 @@ class JsonListRecords:
         items = comma.join(whole[span] for span in compress(spans, is_kept))
         self._text.write([whole[: spans[0].start], items, whole[spans[-1].stop :]], target)
 
-    def _find_items(self, count: int) -> Iterator[slice]:
-        decoder, end = json.JSONDecoder(), self._whole.index("[") + 1
-        for _ in range(count):
-            gap = _BETWEEN_ITEMS.match(self._whole, end)
-            assert gap is not None
-            _, end = decoder.raw_decode(self._whole, gap.end())
-            yield slice(gap.end(), end)
-
 
 def _json_record(text: str, source: str, unit: str, position: int) -> Record:
     def decode(text: str) -> Record:
         value = json.loads(text)
         if type(value) is not dict:
             return position, _CANONICAL.encode(value), {}
-        return position, _CANONICAL.encode(dict(_telling(value.items()))), flattened(value)
+        content = _CANONICAL.encode(dict(_without_row_number(value.items())))
+        return position, content, flattened(value)
 
     return parse_json(text, f"{source}, {unit} {position}", decode)

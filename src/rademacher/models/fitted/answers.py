@@ -12,20 +12,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rademacher.core.arrays import Array, FloatArray, finite_array
+from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.flags import as_given, option
 from rademacher.models.fitted.ask import SCORE_METHODS, Predictor, Response, is_softmax
-from rademacher.models.fitted.rows import check_labels, count_rows, rows_at_hand, take_rows
+from rademacher.models.fitted.rows import class_numbers, count_rows, rows_at_hand, take_rows
 from rademacher.models.fitted.walk import settings_of
 from rademacher.models.guards.batches import require_row_wise
 from rademacher.models.networks.network import decide
 
 ScoreScale = Literal["ranks", "logits", "probabilities"]
-
-_CUT_IT = (
-    "If it is a probability or a score, say where to cut it, as with threshold=0.5 "
-    "(--threshold 0.5), chosen without these rows."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,14 +62,14 @@ def classify(
     found = {each.name: _classify(each, X, targets, threshold) for each in predictors}
     if threshold is not None and not any(each.cut for each in found.values()):
         raise InputError(
-            "threshold is for a model whose output is one probability or score, and none here is. "
-            "Leave it out. To move a scikit-learn classifier's own cut, wrap it in a "
+            f"{as_given('threshold')} is for a model whose output is one probability or score, and "
+            "none here is. Leave it out. To move a scikit-learn classifier's own cut, wrap it in a "
             "FixedThresholdClassifier."
         )
     for predictor in predictors:
         require_row_wise(predictor, X)
         if (classes := found[predictor.name].classes) is not None:
-            check_labels(predictor.name, classes, targets)
+            class_numbers(predictor.name, classes, targets)
     return found
 
 
@@ -91,14 +87,13 @@ def _classify(predictor: Predictor, X: Any, targets: Array, threshold: float | N
         labels = predictor.flat(given)
         _require_labels(name, labels, targets, classes)
         return Classified(labels, classes)
-    scores, classes = (
-        _table(predictor, given),
-        network_classes(1, targets) if classes is None else classes,
-    )
+    scores = predictor.table(given)
+    classes = network_classes(1, targets) if classes is None else classes
     if len(classes) != 2 or not _can_be_cut(scores):
         raise InputError(
-            "threshold needs two classes, and cuts one output or the second of two probabilities. "
-            f"{quote(name)} has {len(classes):,} classes and {counted(scores.shape[1], 'output')}."
+            f"{as_given('threshold')} needs two classes, and cuts one output or the second of two "
+            f"probabilities. {quote(name)} has {len(classes):,} classes and "
+            f"{counted(scores.shape[1], 'output')}."
         )
     cut = Cut(threshold, classes, scores.shape[1])
     return Classified(cut.labels(scores), classes, cut)
@@ -109,7 +104,7 @@ def predicted_labels(model: Any, X: Any, cut: Cut | None) -> Array:
     predictor = Predictor(model)
     given = predictor.outputs(X)
     if cut is not None and given[0:1].size == cut.columns:
-        return cut.labels(_table(predictor, given))
+        return cut.labels(predictor.table(given))
     is_scores = predictor.is_module or predictor.gives_class_scores(given)
     return decide(given) if is_scores else predictor.flat(given)
 
@@ -118,7 +113,7 @@ def numbers(predictor: Predictor, X: Any) -> FloatArray:
     """Return one predicted number for each row."""
     predicted = predictor.flat(predictor.outputs(X))
     require_row_wise(predictor, X)
-    return _table(predictor, predicted)[:, 0]
+    return predictor.table(predicted)[:, 0]
 
 
 def quantities(predictor: Predictor, X: Any) -> FloatArray:
@@ -176,8 +171,7 @@ def scores_of_all_classes(
     method = "predict" if takes_outputs else _score_method(predictor, scale, classes)
 
     def respond(rows: Any) -> Response:
-        table = _table(predictor, predictor.outputs(rows, method))
-        return Response(np.zeros(len(table)), table)
+        return Response.of_numbers(predictor.table(predictor.outputs(rows, method)))
 
     table = respond(X).scores
     if table.shape[1] != classes or (scale == "probabilities" and not is_softmax(table)):
@@ -195,18 +189,23 @@ def _score_method(predictor: Predictor, scale: ScoreScale, classes: int) -> str:
     name = quote(predictor.name)
     if scale == "probabilities":
         if not predictor.offers("predict_proba"):
+            way_out = "Fit it inside a CalibratedClassifierCV"
+            if predictor.is_module:
+                way_out = (
+                    "Pass a function that gives them, which for a logit of each class is "
+                    "lambda rows: model.eval()(rows).softmax(1)"
+                )
             raise InputError(
-                f"{name} has no predict_proba, and this metric needs probabilities. Fit it "
-                "inside a CalibratedClassifierCV, or use the metric auc, which takes any scores."
+                f"{name} has no predict_proba, and this metric needs probabilities. {way_out}, "
+                "or use the metric auc, which takes any scores."
             )
         return "predict_proba"
     if predictor.is_module or (predictor.is_function and classes == 2):
         return "predict"
     # With two classes, probabilities round to ties where margins do not. With more, only
     # probabilities weigh one class against all the others.
-    method = next(
-        filter(predictor.offers, SCORE_METHODS if classes == 2 else SCORE_METHODS[::-1]), None
-    )
+    preferred = SCORE_METHODS if classes == 2 else SCORE_METHODS[::-1]
+    method = next(filter(predictor.offers, preferred), None)
     if method is None:
         raise InputError(
             f"{name} has neither decision_function nor predict_proba, and this metric needs "
@@ -226,7 +225,7 @@ def _score_method(predictor: Predictor, scale: ScoreScale, classes: int) -> str:
 def _class_score(
     predictor: Predictor, method: str, place: int, classes: int, given: Array
 ) -> FloatArray:
-    table, has_margins = _table(predictor, given), method != "predict_proba" and classes == 2
+    table, has_margins = predictor.table(given), method != "predict_proba" and classes == 2
     if has_margins and table.shape[1] == 1:
         return table[:, 0] if place == 1 else -table[:, 0]
     if given.shape[1:] != (classes,):
@@ -240,12 +239,6 @@ def _class_score(
         # Logits are defined only up to a shift of each row.
         return table[:, place] - np.logaddexp.reduce(np.delete(table, place, axis=1), axis=1)
     return table[:, place]
-
-
-def _table(predictor: Predictor, outputs: Array) -> FloatArray:
-    """Return outputs as a row of finite numbers for each example."""
-    name = f"The prediction of {quote(predictor.name)}"
-    return finite_array(outputs.reshape(len(outputs), -1), name, ndim=2).astype(np.float64)
 
 
 def _can_be_cut(scores: FloatArray) -> bool:
@@ -274,7 +267,12 @@ def _require_labels(name: str, predicted: Array, targets: Array, classes: Any) -
     for stray in _strays(predicted, np.array(labels, dtype=object)):
         is_fraction = isinstance(stray, float) and not stray.is_integer()
         if is_fraction or len(labels) == 2:
-            way_out = _CUT_IT if isinstance(stray, int | float) else "Make it predict those."
+            way_out = "Make it predict those."
+            if isinstance(stray, int | float):
+                way_out = (
+                    "If it is a probability or a score, say where to cut it, as with "
+                    f"{option('threshold', 0.5)}, chosen without these rows."
+                )
             raise InputError(
                 f"{quote(name)} predicts {quote(stray)}, which is none of the classes: "
                 f"{listing(list(map(quote, labels)))}. {way_out} For a regressor, use a loss or a "

@@ -1,6 +1,7 @@
 """The one place where a caller's model is run. A new kind of model is a case in `Predictor`."""
 
 import contextlib
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -10,18 +11,14 @@ import numpy as np
 
 from rademacher.core.arrays import Array, BoolArray, FloatArray, finite_array
 from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.flags import option
 from rademacher.core.progress import tracked
-from rademacher.models.fitted.boosters import booster_rows, is_native_booster
 from rademacher.models.fitted.rows import Streamed, as_rows, count_rows, one_per_row, take_rows
 from rademacher.models.networks.network import decide
 from rademacher.models.networks.trace import is_torch
 
 SCORE_METHODS = ("decision_function", "predict_proba")
 _ROWS_PER_CALL = 1024
-_SEVERAL_OUTPUTS = (
-    " If those are probabilities, make predict return the likeliest class, or with two classes "
-    "give threshold=0.5, which cuts the second column."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +39,8 @@ class Response:
 
     @classmethod
     def of_numbers(cls, numbers: FloatArray) -> "Response":
-        """Read one number for each row, which decides nothing."""
-        return cls(np.zeros(len(numbers)), numbers[:, None])
+        """Read a number, or a row of them, for each example. They decide no label."""
+        return cls(np.zeros(len(numbers)), numbers.reshape(len(numbers), -1))
 
     def cut_at(self, threshold: float | None) -> "Response":
         """Return the response of the classifier that cuts the last score at `threshold`, if any."""
@@ -96,6 +93,7 @@ class Predictor:
 
     def __init__(self, model: Any, name: str | None = None) -> None:
         self.model, self.name = model, type(model).__name__ if name is None else name
+        self._subject = f"The prediction of {quote(self.name)}"
         self.is_module = is_torch(model) and not hasattr(model, "predict")
         self._function = _as_function(model)
         self.is_function = self._function is not None
@@ -142,7 +140,7 @@ class Predictor:
                 "number for each row, or a score for each class."
             )
         if found.dtype.kind == "f" or self.gives_class_scores(found):
-            finite_array(found, f"The prediction of {quote(self.name)}", ndim=found.ndim)
+            finite_array(found, self._subject, ndim=found.ndim)
         return found
 
     def joined(self, batches: Sequence[Array]) -> Array:
@@ -163,7 +161,7 @@ class Predictor:
                 raise InputError(f"{quote(self.name)} is not fitted. Fit it first.") from None
             action = "predict" if method == "predict" else f"compute {method}"
             raise InputError(f"{quote(self.name)} cannot {action} from X: {error}") from error
-        found = as_rows(getattr(given, "logits", given), f"The prediction of {quote(self.name)}")
+        found = as_rows(getattr(given, "logits", given), self._subject)
         if len(found) != (n := count_rows(X)):
             raise InputError(
                 f"{quote(self.name)} made {counted(len(found), 'prediction')} for {n:,} rows."
@@ -172,8 +170,7 @@ class Predictor:
 
     def _probabilities(self, outputs: Array) -> FloatArray:
         """Read a function's outputs as each class's probability, or one as that of class 1."""
-        name = f"The prediction of {quote(self.name)}"
-        table = finite_array(outputs.reshape(len(outputs), -1), name, ndim=2).astype(np.float64)
+        table = self.table(outputs)
         table = np.column_stack([1 - table, table]) if table.shape[1] == 1 else table
         if not is_softmax(table):
             raise InputError(
@@ -182,9 +179,18 @@ class Predictor:
             )
         return table
 
+    def table(self, outputs: Array) -> FloatArray:
+        """Return outputs as a row of finite numbers for each example."""
+        rows = outputs.reshape(len(outputs), -1)
+        return finite_array(rows, self._subject, ndim=2).astype(np.float64)
+
     def flat(self, outputs: Array) -> Array:
         """Return outputs as one value for each row, and refuse several."""
-        return one_per_row(outputs, f"The prediction of {quote(self.name)}", _SEVERAL_OUTPUTS)
+        way_out = (
+            " If those are probabilities, make predict return the likeliest class, or with two "
+            f"classes give {option('threshold', 0.5)}, which cuts the second column."
+        )
+        return one_per_row(outputs, self._subject, way_out)
 
     def respond(self, X: Any) -> Response:
         """Return the labels, and the scores in as much detail as the model gives them."""
@@ -194,7 +200,7 @@ class Predictor:
         if predicted.dtype.kind == "f" and (
             self.classes is None or not np.isin(predicted, self.classes).all()
         ):
-            return Response(np.zeros(len(predicted)), _columns(predicted))
+            return Response.of_numbers(_columns(predicted))
         labels = self.flat(predicted)
         for method in self.methods[1:]:
             # Scores are optional, and a wrapper may inherit a method that fails.
@@ -242,3 +248,16 @@ def _text_scores(pipeline: Any, labels: list[str], texts: Any) -> list[list[floa
 def _columns(scores: Array) -> FloatArray:
     # Scores that are not finite become numbers, so that two of a kind compare as equal.
     return np.nan_to_num(scores.astype(np.float64).reshape(len(scores), -1), posinf=0, neginf=0)
+
+
+def is_native_booster(model: Any) -> bool:
+    """Whether this is what `xgboost.train` or `lightgbm.train` returns."""
+    is_theirs = type(model).__module__ in ("xgboost.core", "lightgbm.basic")
+    return is_theirs and hasattr(model, "predict")
+
+
+def booster_rows(booster: Any, X: Any) -> Any:
+    """Return rows as a native booster's predict takes them."""
+    if type(booster).__module__ == "xgboost.core":
+        return sys.modules["xgboost"].DMatrix(X, enable_categorical=True)
+    return X

@@ -3,137 +3,107 @@
 import copy
 import itertools
 import math
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import NoRoute
 from rademacher.inequalities.codes import FLOAT_NATS
-from rademacher.models.bounds.risk import margins_of
+from rademacher.models.fitted.observed import Observed
 from rademacher.models.fitted.rows import dense
-from rademacher.models.fitted.training import OTHER_PREDICTIONS, Training
+from rademacher.models.risk import margins_of
 
+if TYPE_CHECKING:
+    from rademacher.models.fitted.preprocessing import CodedFeatures
+
+OTHER_PREDICTIONS = "The model's predictions do not follow from its weights."
 # Each predicts by its largest linear score, or by the score itself.
-_LINEAR = frozenset(
-    [
-        "ARDRegression",
-        "BayesianRidge",
-        "ElasticNet",
-        "ElasticNetCV",
-        "HuberRegressor",
-        "Lars",
-        "LarsCV",
-        "Lasso",
-        "LassoCV",
-        "LassoLars",
-        "LassoLarsCV",
-        "LassoLarsIC",
-        "LinearDiscriminantAnalysis",
-        "LinearRegression",
-        "LinearSVC",
-        "LinearSVR",
-        "LogisticRegression",
-        "LogisticRegressionCV",
-        "OrthogonalMatchingPursuit",
-        "Perceptron",
-        "QuantileRegressor",
-        "Ridge",
-        "RidgeCV",
-        "RidgeClassifier",
-        "RidgeClassifierCV",
-        "SGDClassifier",
-        "SGDRegressor",
-    ]
-)
-KERNEL_MACHINES = frozenset(["SVC", "NuSVC", "SVR", "NuSVR"])
+LINEAR_MODELS = {
+    "ARDRegression",
+    "BayesianRidge",
+    "ElasticNet",
+    "ElasticNetCV",
+    "HuberRegressor",
+    "Lars",
+    "LarsCV",
+    "Lasso",
+    "LassoCV",
+    "LassoLars",
+    "LassoLarsCV",
+    "LassoLarsIC",
+    "LinearDiscriminantAnalysis",
+    "LinearRegression",
+    "LinearSVC",
+    "LinearSVR",
+    "LogisticRegression",
+    "LogisticRegressionCV",
+    "OrthogonalMatchingPursuit",
+    "Perceptron",
+    "QuantileRegressor",
+    "Ridge",
+    "RidgeCV",
+    "RidgeClassifier",
+    "RidgeClassifierCV",
+    "SGDClassifier",
+    "SGDRegressor",
+}
+KERNEL_MACHINES = {"SVC", "NuSVC", "SVR", "NuSVR"}
 # The intercept is the weight of a constant feature, whose size is chosen from these and paid for.
 INTERCEPT_SCALES = (0.3, 1.0, 3.0, 10.0)
 
 
-def is_linear(fit: Training) -> bool:
-    """Whether the last step is linear. With more than two classes, an SVC votes instead."""
-    if fit.kind in KERNEL_MACHINES:
-        return fit.estimator.kernel == "linear" and len(fit.estimator.intercept_) == 1
-    return fit.kind in _LINEAR
-
-
-@dataclass(frozen=True, eq=False)
 class Linear:
-    """Scores are features @ weights.T + intercepts: one score, or one for each class."""
+    """Scores are features @ weights.T + intercepts: one score, or one for each class.
 
-    features: FloatArray
-    weights: FloatArray
-    intercepts: FloatArray
-    nats: float
+    Any final scaler is folded into the weights. The other attributes are as for `Kernel`.
+    """
 
-    @classmethod
-    def of(cls, fit: Training) -> "Linear":
-        """Fold any final scaler into the weights."""
-        coded = fit.linear_inputs
-        weights = np.atleast_2d(dense(fit.estimator.coef_))
-        intercepts = np.ravel(fit.estimator.intercept_) + (weights * coded.offset).sum(axis=1)
-        form = cls(coded.features, weights * coded.gain, intercepts, coded.nats)
-        terms = np.sqrt(np.einsum("ij,ij->j", form.features, form.features) / len(form.features))
-        size = (np.abs(form.weights) @ terms + np.abs(intercepts)).max()
-        require_faithful(fit, form.scores, float(size))
-        return form
-
-    @cached_property
-    def scores(self) -> FloatArray:
-        """One row per example."""
-        return self.features @ self.weights.T + self.intercepts
-
-    @cached_property
-    def diagonal(self) -> FloatArray:
-        """Each row's squared norm."""
-        return np.einsum("ij,ij->i", self.features, self.features)
-
-    @property
-    def squared_norm(self) -> float:
-        """Of all the weights together, without the intercepts."""
-        return float((self.weights**2).sum())
+    def __init__(self, estimator: Any, coded: "CodedFeatures", observed: Observed) -> None:
+        fitted = np.atleast_2d(dense(estimator.coef_))
+        self.features, self.nats = coded.features, coded.nats
+        self.weights = fitted * coded.gain
+        self.intercepts = np.ravel(estimator.intercept_) + (fitted * coded.offset).sum(axis=1)
+        self.scores = self.features @ self.weights.T + self.intercepts
+        self.diagonal = np.einsum("ij,ij->i", self.features, self.features)
+        self.squared_norm = float((self.weights**2).sum())
+        terms = np.sqrt(np.einsum("ij,ij->j", self.features, self.features) / len(self.features))
+        size = (np.abs(self.weights) @ terms + np.abs(self.intercepts)).max()
+        require_faithful(observed, self.scores, float(size))
 
 
-@dataclass(frozen=True, eq=False)
 class Kernel:
-    """A kernel machine: one function, or one for each pair of classes."""
+    """A kernel machine: one function, or one for each pair of classes.
 
-    scores: FloatArray
-    """One column for each function. For a pair, positive favours its first class."""
-    squared_norm: float
-    """Of all the functions together, without their intercepts."""
-    intercepts: FloatArray
-    diagonal: FloatArray
-    """k(x, x) for each row."""
-    nats: float
+    `scores` has a column for each function, and for a pair, positive favours its first class.
+    `squared_norm` is of all the functions together, without their `intercepts`. `diagonal` has
+    k(x, x) for each row, and `nats` names the features and the kernel.
+    """
 
-    @classmethod
-    def of(cls, fit: Training) -> "Kernel":
+    def __init__(self, estimator: Any, coded: "CodedFeatures", observed: Observed) -> None:
         """Find the norm from the scores on the support vectors, with no n by n matrix."""
-        machine = copy.copy(fit.estimator)
+        machine = copy.copy(estimator)
         machine.decision_function_shape = "ovo"
         # The form is that of the class's own methods, whatever was set on the instance.
         for name in ("feature_names_in_", "predict", "decision_function"):
             vars(machine).pop(name, None)
-        features, nats = fit.inputs.features, fit.inputs.nats
-        diagonal = _kernel_diagonal(machine, features)
+        features, self.nats = coded.features, coded.nats
+        self.diagonal = _kernel_diagonal(machine, features)
         score = getattr(machine, "decision_function", machine.predict)
-        scores = score(features).reshape(len(features), -1)
-        if scores.shape[1] == 1:
-            require_faithful(fit, scores)
+        self.scores = score(features).reshape(len(features), -1)
+        if self.scores.shape[1] == 1:
+            require_faithful(observed, self.scores)
         in_place = features.take(machine.support_, axis=0, mode="clip")
         if not np.array_equal(in_place, dense(machine.support_vectors_)):
             on_support = score(machine.support_vectors_).reshape(len(machine.support_), -1)
         else:
-            on_support = scores.take(machine.support_, axis=0, mode="clip")
-        squared_norm = (_pair_coefficients(machine) * (on_support - machine.intercept_)).sum()
+            on_support = self.scores.take(machine.support_, axis=0, mode="clip")
+        self.intercepts = machine.intercept_
+        squared_norm = (_pair_coefficients(machine) * (on_support - self.intercepts)).sum()
+        self.squared_norm = max(float(squared_norm), 0.0)
         # The default gamma is a statistic of the rows.
         if machine.gamma == "scale" and machine.kernel != "linear":
-            nats += FLOAT_NATS
-        return cls(scores, max(float(squared_norm), 0.0), machine.intercept_, diagonal, nats)
+            self.nats += FLOAT_NATS
 
     def margins(self, targets: Array) -> FloatArray:
         """Return each row's narrowest contest. A class that wins all of its own is predicted."""
@@ -147,12 +117,11 @@ class Kernel:
         return margins
 
 
-def require_faithful(fit: Training, scores: FloatArray, terms: float = 0.0) -> None:
+def require_faithful(observed: Observed, scores: FloatArray, terms: float = 0.0) -> None:
     """Refuse a form whose scores do not give the model's own predictions, on every row.
 
     The model may work in float32. `terms` is the size of what it adds up, which may cancel.
     """
-    observed = fit.observed
     tolerance = 1e-4 * np.ptp(scores) + 2e-6 * max(terms, np.abs(scores).max())
     if observed.predictions is None:
         margins = margins_of(scores, observed.targets)

@@ -9,12 +9,13 @@ from scipy import special
 from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray, finite_array
 from rademacher.core.errors import InputError, quote
+from rademacher.core.flags import as_given, option
 from rademacher.core.options import Bounds, ModelLoss
-from rademacher.models.bounds.risk import ClippedLoss
 from rademacher.models.fitted.answers import Cut, class_scores, classes_of, classify, quantities
 from rademacher.models.fitted.ask import Predictor
-from rademacher.models.fitted.rows import check_labels, checked_targets
-from rademacher.models.risk_bound import declared_loss
+from rademacher.models.fitted.rows import checked_targets, class_numbers
+from rademacher.models.question import ModelQuestion
+from rademacher.models.risk import ClippedLoss, declared_loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +48,8 @@ class Observed:
         return 1.0 if self.loss is None else self.loss.ceiling
 
     @property
-    def baseline(self) -> float:
-        """The mean loss of the best constant prediction."""
-        if self.loss is None:
-            return 1 - np.bincount(self.targets).max() / len(self.targets)
-        return float(self.constant_losses.mean())
-
-    @property
     def constant_losses(self) -> FloatArray:
-        """That constant's loss on each row."""
+        """The best constant prediction's loss on each row."""
         if self.loss is None:
             return np.asarray(self.targets != np.bincount(self.targets).argmax(), dtype=np.float64)
         mean = self.targets.mean()
@@ -63,17 +57,10 @@ class Observed:
         return min((self.loss(each, self.targets) for each in constants), key=lambda e: e.mean())
 
 
-def observe(
-    model: Any,
-    X: Any,
-    y: Any,
-    *,
-    loss: ModelLoss | None,
-    bounds: Bounds | None,
-    threshold: float | None = None,
-) -> Observed:
+def observe(model: Any, X: Any, y: Any, question: ModelQuestion) -> Observed:
     """Run the model on the rows. A classifier's default loss is 0/1, a regressor's squared."""
     y, predictor = checked_targets(y, X), Predictor(model)
+    loss, bounds, threshold = question.loss, question.bounds, question.threshold
     declares_classes = predictor.classes is not None or (
         not predictor.is_estimator and bounds is None
     )
@@ -93,14 +80,12 @@ def observe(
     classes = (
         np.unique(np.concatenate([found.labels, y])) if found.classes is None else found.classes
     )
-    check_labels(predictor.name, classes, y)
-    places = {label: place for place, label in enumerate(classes.tolist())}
-    targets = np.array([places[label] for label in y.tolist()])
+    targets = class_numbers(predictor.name, classes, y)
     if loss == "zero-one":
         checks.unused("with the zero-one loss", bounds=bounds)
-        return Observed(
-            (found.labels != y).astype(np.float64), targets, None, classes, cut=found.cut
-        )
+        question.check_error_gate(targets)
+        errors = (found.labels != y).astype(np.float64)
+        return Observed(errors, targets, None, classes, cut=found.cut)
     if len(classes) != 2 or not (predictor.is_module or predictor.offers("decision_function")):
         raise InputError(f"The {loss} loss needs two classes and a decision_function.")
     if threshold:
@@ -127,8 +112,9 @@ def regression_targets(
     if bounds is None and set(y.tolist()) in ({0, 1}, {-1, 1}):
         raise InputError(
             f"The model has no classes_, so it is taken as a regressor, whose {loss} loss is "
-            "unbounded: declare the range of y with bounds. For its error rate, say where its "
-            "output is cut, as with threshold=0.5 (--threshold 0.5) for a probability."
+            f"unbounded: declare the range of y with {option('bounds', like='LOW HIGH')}. For its "
+            f"error rate, say where its output is cut, as with {option('threshold', 0.5)} for a "
+            "probability."
         )
     clipped = declared_loss(loss, bounds)
     targets, bounds = finite_array(y, "y", ndim=1).astype(np.float64), clipped.bounds
@@ -137,6 +123,6 @@ def regression_targets(
         row = int(outside.argmax())
         raise InputError(
             f"y[{row}] is {quote(targets[row])}, outside the declared range, {bounds[0]:g} to "
-            f"{bounds[1]:g}. Declare bounds that hold for every possible target."
+            f"{bounds[1]:g}. Declare {as_given('bounds')} that hold for every possible target."
         )
     return clipped, targets

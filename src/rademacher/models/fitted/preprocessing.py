@@ -30,21 +30,18 @@ _SCALERS = (
     preprocessing.RobustScaler,
     preprocessing.StandardScaler,
 )
-_SELECTORS = tuple(
-    getattr(feature_selection, name)
-    for name in [
-        "GenericUnivariateSelect",
-        "RFE",
-        "RFECV",
-        "SelectFdr",
-        "SelectFpr",
-        "SelectFromModel",
-        "SelectFwe",
-        "SelectKBest",
-        "SelectPercentile",
-        "SequentialFeatureSelector",
-        "VarianceThreshold",
-    ]
+_SELECTORS = (
+    feature_selection.GenericUnivariateSelect,
+    feature_selection.RFE,
+    feature_selection.RFECV,
+    feature_selection.SelectFdr,
+    feature_selection.SelectFpr,
+    feature_selection.SelectFromModel,
+    feature_selection.SelectFwe,
+    feature_selection.SelectKBest,
+    feature_selection.SelectPercentile,
+    feature_selection.SequentialFeatureSelector,
+    feature_selection.VarianceThreshold,
 )
 _ENCODERS = (preprocessing.OneHotEncoder, preprocessing.OrdinalEncoder)
 _ROWS_SPOT_CHECKED = 5
@@ -61,27 +58,22 @@ class CodedFeatures:
     assumptions: tuple[str, ...] = ()
 
 
-def account(steps: list[Any], X: Any, *, linear: bool) -> CodedFeatures:
+def account(steps: list[Any], X: Any, linear: bool) -> CodedFeatures:
     """Pay for the steps. A `linear` last step can absorb a scaler, of which a rough copy is
     then enough to name."""
-    coded = _chain(steps, X, linear)
-    return replace(coded, features=dense(coded.features))
-
-
-def _chain(steps: list[Any], X: Any, linear: bool) -> CodedFeatures:
     active = [step for step in steps if step is not None and not isinstance(step, str)]
     coded = CodedFeatures(X)
     for index, step in enumerate(active, start=1):
         last = _step(step, coded.features, linear and index == len(active))
         nats, assumptions = coded.nats + last.nats, coded.assumptions + last.assumptions
-        coded = CodedFeatures(last.features, nats, last.gain, last.offset, assumptions)
+        coded = replace(last, nats=nats, assumptions=assumptions)
     return coded
 
 
 def _step(step: Any, X: Any, linear: bool) -> CodedFeatures:
     kind = type(step)
     if kind is Pipeline:
-        return _chain(steps_of(step), X, linear)
+        return account(steps_of(step), X, linear)
     if kind is ColumnTransformer:
         return _columns(step, X, linear)
     if kind in _SCALERS and linear and not getattr(step, "clip", False):
@@ -174,7 +166,7 @@ def _columns(step: ColumnTransformer, X: Any, linear: bool) -> CodedFeatures:
     if step.transformer_weights or any(type(pick) is not make_column_selector for pick in picks):
         raise NoRoute("List a ColumnTransformer's columns outright, and give it no weights.")
     parts = [
-        _chain([part], _safe_indexing(X, columns, axis=1), linear)
+        account([part], _safe_indexing(X, columns, axis=1), linear)
         for _, part, columns in step.transformers_
         if part != "drop" and not _selects_nothing(columns)
     ]

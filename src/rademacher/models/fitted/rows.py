@@ -12,6 +12,7 @@ from scipy import sparse
 
 from rademacher.core.arrays import Array, FloatArray, IntArray, plain_tensors
 from rademacher.core.errors import InputError, NoRoute, counted, listing, quote
+from rademacher.tables.clusters import is_sampled
 from rademacher.tables.frames import is_frame
 
 _MOST_DENSE_CELLS = 300_000_000
@@ -28,6 +29,8 @@ class Streamed:
     kept: Any
     """The earliest rows, up to a fixed size, for the guards that need rows themselves."""
     kept_targets: Array
+    ids: Any
+    """If the batches are frames, every row's index and its columns that are named as ids."""
 
     def __len__(self) -> int:
         return len(self.fingerprints)
@@ -36,6 +39,25 @@ class Streamed:
 def rows_at_hand(X: Any) -> Any:
     """Return the rows on which a model can still be run."""
     return X.kept if isinstance(X, Streamed) else X
+
+
+def is_in_memory(X: Any) -> bool:
+    """Whether X holds its rows, as an array or a list does, and a loader or Dataset does not."""
+    return (hasattr(X, "shape") or hasattr(X, "__getitem__")) and not _is_dataset(X)
+
+
+def refuse_dataset(X: Any) -> None:
+    """Refuse a PyTorch Dataset of single examples. An iterable one may give batches."""
+    if _is_dataset(X) and not hasattr(X, "__iter__"):
+        raise InputError(
+            "X is a PyTorch Dataset. For a hold-out, wrap it, as in DataLoader(X, batch_size=256), "
+            "and give no y. Otherwise give X and y as tensors."
+        )
+
+
+def _is_dataset(X: Any) -> bool:
+    module = sys.modules.get("torch.utils.data")
+    return module is not None and isinstance(X, module.Dataset)
 
 
 def count_rows(X: Any) -> int:
@@ -51,6 +73,11 @@ def count_rows(X: Any) -> int:
 def column_names(X: Any) -> list[Any]:
     """Return the names of a frame's columns. Any other container has none."""
     return list(getattr(X, "column_names", X.columns)) if is_frame(X) else []
+
+
+def id_names(X: Any) -> list[str]:
+    """Return the names of a frame's columns that are named as ids."""
+    return [name for name in column_names(X) if isinstance(name, str) and is_sampled(name)]
 
 
 def take_rows(X: Any, rows: IntArray) -> Any:
@@ -152,7 +179,7 @@ def checked_targets(y: Any, X: Any) -> Array:
     """Return y as one value for each row of X."""
     if y is None:
         raise InputError("Give the labels as y, or give X as batches of (inputs, labels).")
-    if hasattr(X, "__iter__") and not any(hasattr(X, each) for each in ("shape", "__getitem__")):
+    if hasattr(X, "__iter__") and not is_in_memory(X):
         raise InputError("Batches may be shuffled, so put the labels in each, and give no y.")
     if np.ma.is_masked(y):
         raise InputError("y has masked values. Remove their rows.")
@@ -190,17 +217,27 @@ def as_rows(values: Any, name: str) -> Array:
     return array
 
 
-def check_labels(name: str, classes: Any, targets: Array) -> None:
-    """Refuse a label that the model can never predict: "1" for 1 would score it 0 throughout."""
-    known = np.asarray(classes).tolist()
-    lookup = set(known)
-    for row, label in enumerate(targets.tolist()):
-        if label not in lookup:
-            raise InputError(
-                f"y[{row}] is {quote(label)} ({type(label).__name__}), which is not among the "
-                f"classes of {quote(name)}: {listing([repr(each) for each in known])}. "
-                "Encode y as it was for fitting."
-            )
+def places_among(values: Array, labels: Sequence[Any]) -> IntArray:
+    """Return each value's place among the labels, or -1 if it is none of them."""
+    places = {label: place for place, label in enumerate(labels)}
+    return np.array([places.get(value, -1) for value in values.tolist()], dtype=np.int64)
+
+
+def class_numbers(name: str, classes: Array, targets: Array) -> IntArray:
+    """Return each target's place among the classes of the model called `name`.
+
+    A label that the model can never predict is refused: "1" for 1 would score it 0 throughout.
+    """
+    places = places_among(targets, classes.tolist())
+    if (places < 0).any():
+        row = int(places.argmin())
+        label = targets.item(row)
+        raise InputError(
+            f"y[{row}] is {quote(label)} ({type(label).__name__}), which is not among the "
+            f"classes of {quote(name)}: {listing([repr(each) for each in classes.tolist()])}. "
+            "Encode y as it was for fitting."
+        )
+    return places
 
 
 def one_per_row(values: Array, name: str, way_out: str = "") -> Array:

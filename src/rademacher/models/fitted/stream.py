@@ -18,6 +18,7 @@ from rademacher.models.fitted.rows import (
     checked_targets,
     fingerprints,
     half_fingerprints,
+    id_names,
     join_rows,
     take_rows,
 )
@@ -46,6 +47,7 @@ def read_stream(
     outputs: dict[tuple[Predictor, str], list[Array]] = defaultdict(list)
     targets: list[Array] = []
     prints: list[Array] = []
+    ids: list[Any] = []
     kept, cells = [], 0
     for number, batch in enumerate(_with_progress(batches)):
         try:
@@ -53,6 +55,9 @@ def read_stream(
             y, matrix = checked_targets(y, X).copy(), as_matrix(X)
             _extend(targets, y, np.concatenate)
             _extend(prints, _fingerprints(matrix), np.concatenate)
+            if is_frame(X):
+                names = id_names(X)
+                _extend(ids, X[names] if hasattr(X, "iloc") else X.select(names), join_rows)
             if number == 0:
                 width = matrix.shape[1]
             # Texts that are padded batch by batch cannot be joined.
@@ -73,6 +78,7 @@ def read_stream(
         half_fingerprints=whole_and_halves[:, 1:],
         kept=join_rows([X for X, _ in kept]),
         kept_targets=np.concatenate([y for _, y in kept]),
+        ids=join_rows(ids) if ids else None,
     )
     return streamed, np.concatenate(targets)
 

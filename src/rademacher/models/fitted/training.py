@@ -1,43 +1,33 @@
 """A fitted model, taken apart, beside the rows that it was fitted on."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rademacher.core.arrays import Array, FloatArray, finite_array
+from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.budget import Budget
-from rademacher.core.errors import InputError, NoRoute
+from rademacher.core.errors import NoRoute
+from rademacher.models.fitted.forms import (
+    KERNEL_MACHINES,
+    LINEAR_MODELS,
+    OTHER_PREDICTIONS,
+    Kernel,
+    Linear,
+)
 from rademacher.models.fitted.observed import Observed
-from rademacher.models.fitted.rows import fingerprints
-from rademacher.models.fitted.walk import settings_of, sklearn_name, steps_of
+from rademacher.models.fitted.rows import dense
+from rademacher.models.fitted.walk import sklearn_name, steps_of
 
 if TYPE_CHECKING:
     from rademacher.models.fitted.preprocessing import CodedFeatures
 
 
-_Form = TypeVar("_Form")
-OTHER_PREDICTIONS = "The model's predictions do not follow from its weights."
-
-
-@dataclass(frozen=True, kw_only=True)
-class RouteOptions:
-    """What the user declared or supplied for particular routes. None means not given."""
-
-    input_norm: float | None = None
-    grid: Any = None
-    unlabelled: Any = None
-    refit: Callable[[Any, Any], Any] | None = None
-    weight_steps: float | Mapping[str, float | None] | None = None
-    tried: int = 1
-    seed: int = 0
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Training:
-    """A fitted model, with its training rows and its losses on them.
+    """A fitted model, with its training rows, its losses on them and the routes' options.
 
     `estimator` is the last step, `steps` come before it, and all their settings were chosen from a
     list of so many `configurations`.
@@ -46,69 +36,61 @@ class Training:
     model: Any
     X: Any
     observed: Observed
-    options: RouteOptions
-    estimator: Any
-    steps: list[Any]
-    configurations: int
-    _forms: dict[type, Any] = field(default_factory=dict)
+    tried: int = 1
+    seed: int = 0
+    input_norm: float | None = None
+    grid: Any = None
+    unlabelled: Any = None
+    refit: Callable[[Any, Any], Any] | None = None
+    weight_steps: float | Mapping[str, float | None] | None = None
+    y: Any = None
+    """The targets as they were given. Routes read them from `observed`."""
 
-    @classmethod
-    def of(
-        cls, model: Any, X: Any, observed: Observed, options: RouteOptions | None = None
-    ) -> "Training":
+    def __post_init__(self) -> None:
         """Open up any pipelines and searches around the last step."""
-        options = options or RouteOptions()
-        estimator, steps, configurations = model, [], options.tried
-        while True:
-            match sklearn_name(estimator):
-                case "Pipeline":
-                    *earlier, estimator = steps_of(estimator)
-                    steps += earlier
-                case "GridSearchCV" | "RandomizedSearchCV":
-                    configurations *= len(estimator.cv_results_["params"])
-                    estimator = estimator.best_estimator_
-                case _:
-                    return cls(model, X, observed, options, estimator, steps, configurations)
+        self.estimator, self.configurations = self.model, self.tried
+        self.steps: list[Any] = []
+        while sklearn_name(self.estimator) in ("Pipeline", "GridSearchCV", "RandomizedSearchCV"):
+            if sklearn_name(self.estimator) == "Pipeline":
+                *earlier, self.estimator = steps_of(self.estimator)
+                self.steps += earlier
+            else:
+                self.configurations *= len(self.estimator.cv_results_["params"])
+                self.estimator = self.estimator.best_estimator_
 
     @property
     def is_zero_one(self) -> bool:
         """Whether the loss is the error rate."""
         return self.observed.loss is None
 
-    @cached_property
-    def fingerprints(self) -> Array:
-        """A number for each row of X, which only equal rows share."""
-        return fingerprints(self.X)
-
     def paying(self, budget: Budget, nats: float) -> Budget:
         """Pay for the choice of settings, and for the `nats` that name the features."""
         return budget.each(self.configurations, "the settings tried").paying(nats, "the features")
-
-    def form(self, kind: type[_Form]) -> _Form:
-        """Return `kind.of(self)`, which several routes may need."""
-        if kind not in self._forms:
-            self._forms[kind] = cast(Any, kind).of(self)
-        return self._forms[kind]
-
-    def grid(self, features: int) -> list[Array] | None:
-        """Return each feature's declared levels."""
-        grid = self.options.grid
-        if grid is None:
-            return None
-        if not hasattr(grid, "__len__") or not len(grid):
-            raise InputError("grid must list the values that features can take.")
-        if np.ndim(grid[0]) == 0:
-            return [finite_array(grid, "grid", ndim=1)] * features
-        if len(grid) != features:
-            raise InputError(
-                f"grid has levels for {len(grid):,} features; the trees take {features:,}."
-            )
-        return [finite_array(levels, "Each entry of grid", ndim=1) for levels in grid]
 
     @cached_property
     def kind(self) -> str:
         """The last step's scikit-learn class, or "" if it is anything else."""
         return sklearn_name(self.estimator)
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether the last step is linear. With more than two classes, an SVC votes instead."""
+        if self.kind in KERNEL_MACHINES:
+            return self.estimator.kernel == "linear" and len(self.estimator.intercept_) == 1
+        return self.kind in LINEAR_MODELS
+
+    @cached_property
+    def form(self) -> Linear | Kernel:
+        """The last step, as a linear model or else as a kernel machine."""
+        if self.is_linear:
+            return Linear(self.estimator, self.linear_inputs, self.observed)
+        return Kernel(self.estimator, self.inputs, self.observed)
+
+    @cached_property
+    def tree_inputs(self) -> Array:
+        """The features as trees compare them: in float32, except for histogram boosters."""
+        features = self.inputs.features
+        return features if self.kind.startswith("Hist") else features.astype(np.float32)
 
     @cached_property
     def inputs(self) -> "CodedFeatures":
@@ -129,7 +111,8 @@ class Training:
     def _account(self, *, linear: bool) -> "CodedFeatures":
         from rademacher.models.fitted.preprocessing import account
 
-        return account(self.steps, self.X, linear=linear)
+        coded = account(self.steps, self.X, linear)
+        return replace(coded, features=dense(coded.features))
 
     def checked_margins(self, margins: FloatArray) -> FloatArray:
         """Make sure that every row that the model really gets wrong has no positive margin."""
@@ -138,12 +121,3 @@ class Training:
         if (margins[wrong] > 1e-4 * np.abs(margins).max()).any():
             raise NoRoute(OTHER_PREDICTIONS)
         return np.where(wrong, np.minimum(margins, 0.0), margins)
-
-
-def refuse_in_place_steps(model: Any) -> None:
-    """Refuse a model that overwrites its input: the rows given are then no longer the raw ones."""
-    for name, value in settings_of(model) if sklearn_name(model) else ():
-        if name in ("copy", "copy_X") and value is False:
-            raise InputError(
-                f"{name}=False overwrites the training rows. Refit with it set to True."
-            )

@@ -7,9 +7,16 @@ import numpy as np
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import NoRoute
-from rademacher.models.bounds.split_codes import Splits
 from rademacher.models.fitted.training import Training
 from rademacher.models.fitted.walk import sklearn_name
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """Rules "feature <= threshold". A threshold may be infinite, with either sign."""
+
+    features: IntArray
+    thresholds: FloatArray
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,12 +26,6 @@ class Stage:
     splits: Splits
     values: FloatArray
     leaves: IntArray
-
-
-def tree_inputs(fit: Training) -> Array:
-    """Return the features as the trees compare them: in float32, except for histogram boosters."""
-    features = fit.inputs.features
-    return features if fit.kind.startswith("Hist") else features.astype(np.float32)
 
 
 def splits_at(tree: Any, nodes: Array) -> Splits:
@@ -43,14 +44,6 @@ def deciding_nodes(tree: Any) -> IntArray:
     return np.flatnonzero(labels == mixed)
 
 
-def joined(parts: list[Splits]) -> Splits:
-    """Return the splits of several trees as one list."""
-    return Splits(
-        np.concatenate([part.features for part in parts]),
-        np.concatenate([part.thresholds for part in parts]),
-    )
-
-
 def stumps_of(booster: Any) -> tuple[list[Any], FloatArray]:
     """Return AdaBoost's trees and their weights, refusing any that is not a stump."""
     trees = booster.estimators_
@@ -63,7 +56,7 @@ def stumps_of(booster: Any) -> tuple[list[Any], FloatArray]:
 def stump_votes(fit: Training) -> FloatArray:
     """Return each class's share of an AdaBoost model's vote, on each row."""
     trees, weights = stumps_of(fit.estimator)
-    X = tree_inputs(fit)
+    X = fit.tree_inputs
     votes = sum(
         weight * (tree.predict(X)[:, None] == fit.estimator.classes_)
         for tree, weight in zip(trees, weights, strict=True)
@@ -73,7 +66,7 @@ def stump_votes(fit: Training) -> FloatArray:
 
 def boosting_stages(fit: Training) -> tuple[float, list[Stage]]:
     """Return a two-class gradient booster's starting score, and the trees that add to it."""
-    booster, X = fit.estimator, tree_inputs(fit)
+    booster, X = fit.estimator, fit.tree_inputs
     if fit.kind == "HistGradientBoostingClassifier":
         if booster.is_categorical_ is not None:
             raise NoRoute("Categorical splits are not covered. One-hot encode those columns.")

@@ -2,12 +2,11 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rademacher.core.arrays import Array, BoolArray
+from rademacher.core.arrays import Array
 from rademacher.core.errors import InputError, quote
 from rademacher.models.fitted.ask import Predictor, Response
 from rademacher.models.fitted.rows import count_rows, rows_at_hand, take_rows
@@ -49,59 +48,50 @@ def require_row_wise(
     whole = run(np.arange(len(sample)))
     if whole is None:
         return
-    check = _Check(run, whole, _tolerance(predictor.model, whole))
+    tolerance = _tolerance(predictor.model, whole)
     for company, batches in _regroupings(whole):
-        if (row := check.moved_row(batches)) is not None:
-            raise InputError(
-                f"The predictions of {quote(predictor.name)} depend on the batch: row "
-                f"{sample[row]:,} of X is answered differently {company}. Make the model a "
-                "function of one row: use StandardScaler in place of scale, fixed thresholds in "
-                "place of a batch's quantiles, and batch normalization with running statistics, in "
-                "eval mode."
-            )
-
-
-@dataclass(frozen=True)
-class _Check:
-    """`whole` is the response to all the sampled rows at once, and `run` gives that to some."""
-
-    run: Callable[[Array], Response | None]
-    whole: Response
-    tolerance: float
-
-    def moved_row(self, batches: list[Array]) -> int | None:
-        """Return a row that these batches change, if they change too many to blame rounding."""
         suspects = [
-            (batch, place) for batch in batches for place in np.flatnonzero(self._changed(batch))
+            (batch, place)
+            for batch in batches
+            for place in _changed(whole.take(batch), run(batch), tolerance)
         ]
         if len(suspects) < max(_FEWEST_CHANGED, _SHARE_CHANGED * sum(map(len, batches))):
-            return None
+            continue
         for batch, place in suspects[:_FEWEST_CHANGED]:
-            if self._always_differs(batch, int(place)):
-                return int(batch[place])
-        return None
+            if _always_differs(run, len(sample), batch, place, tolerance):
+                raise InputError(
+                    f"The predictions of {quote(predictor.name)} depend on the batch: row "
+                    f"{sample[batch[place]]:,} of X is answered differently {company}. Make the "
+                    "model a function of one row: use StandardScaler in place of scale, fixed "
+                    "thresholds in place of a batch's quantiles, and batch normalization with "
+                    "running statistics, in eval mode."
+                )
 
-    def _changed(self, batch: Array) -> BoolArray:
-        before, after = self.whole.take(batch), self.run(batch)
-        if after is None or after.scores.shape != before.scores.shape:
-            return np.zeros(len(batch), dtype=bool)
-        relabelled = (before.labels != after.labels) & (before.leads > 2 * self.tolerance)
-        return np.asarray(relabelled | before.scores_differ(after, self.tolerance))
 
-    def _always_differs(self, batch: Array, place: int) -> bool:
-        """Tell the batch's effect from a randomized model's noise, by running both again."""
-        labels, scores = [], []
-        for _ in range(_REPEATS):
-            whole, part = self.run(np.arange(len(self.whole.labels))), self.run(batch)
-            if whole is None or part is None:
-                return False
-            labels.append((whole.labels[batch[place]], part.labels[place]))
-            scores.append((whole.scores[batch[place]], part.scores[place]))
-            gaps = np.min(scores, axis=0) - np.max(scores, axis=0)[::-1]
-            first, second = map(set, zip(*labels, strict=True))
-            if first & second and not (gaps > self.tolerance).any():
-                return False
-        return True
+def _changed(before: Response, after: Response | None, tolerance: float) -> list[int]:
+    """Return the places in a batch whose answers moved by more than rounding."""
+    if after is None or after.scores.shape != before.scores.shape:
+        return []
+    relabelled = (before.labels != after.labels) & (before.leads > 2 * tolerance)
+    return np.flatnonzero(relabelled | before.scores_differ(after, tolerance)).tolist()
+
+
+def _always_differs(
+    run: Callable[[Array], Response | None], n: int, batch: Array, place: int, tolerance: float
+) -> bool:
+    """Tell a batch's effect from a randomized model's noise, by running it and all n rows again."""
+    labels, scores = [], []
+    for _ in range(_REPEATS):
+        whole, part = run(np.arange(n)), run(batch)
+        if whole is None or part is None:
+            return False
+        labels.append((whole.labels[batch[place]], part.labels[place]))
+        scores.append((whole.scores[batch[place]], part.scores[place]))
+        gaps = np.min(scores, axis=0) - np.max(scores, axis=0)[::-1]
+        first, second = map(set, zip(*labels, strict=True))
+        if first & second and not (gaps > tolerance).any():
+            return False
+    return True
 
 
 def _regroupings(whole: Response) -> Iterator[tuple[str, list[Array]]]:

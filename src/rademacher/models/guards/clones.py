@@ -21,9 +21,8 @@ def fresh_clone(estimator: Any, some_rows: Any) -> Any:
         raise InputError(f"Pass an estimator, such as {estimator.__name__}(), and not its class.")
     if not hasattr(estimator, "fit"):
         raise InputError(
-            f"A split or cross-validation fits the model, and {name} has no fit method. "
-            "Split the rows with "
-            'rd.seal, train on one part, and certify on the other with data="holdout".'
+            f"A split or cross-validation fits the model, and {name} has no fit method. Split the "
+            'rows with rd.seal, train on one part, and certify on the other with data="holdout".'
         )
     for setting, value in settings_of(estimator):
         _refuse_setting(setting, value)
@@ -46,7 +45,7 @@ def fresh_clone(estimator: Any, some_rows: Any) -> Any:
             raise InputError(
                 f"{name} is fitted, and a copy keeps the weights of its {kind}. {_WAY_OUT}"
             )
-    if _has_foreign_predictor(copy) and _predicts(copy, some_rows):
+    if _predicts(copy, some_rows):
         raise InputError(
             f"A copy of {name} predicts before it is fitted, so it may remember the held-out rows. "
             f"{_WAY_OUT}"
@@ -62,9 +61,7 @@ def require_untuned(estimator: Any, some_rows: Any) -> None:
     is_search = hasattr(estimator, "cv_results_")
     parts = [part for part in _parts(estimator) if not (is_search and part is estimator)]
     fitted = [part for part in parts if _has_learned(part) or _says_fitted(part)]
-    if fitted or (
-        not is_search and _has_foreign_predictor(estimator) and _predicts(estimator, some_rows)
-    ):
+    if fitted or (not is_search and _predicts(estimator, some_rows)):
         raise InputError(
             f"{type(fitted[0] if fitted else estimator).__name__} is already fitted, so its "
             "settings may have been tuned on these rows, as a search's best_estimator_ is. Pass "
@@ -77,11 +74,6 @@ def _says_fitted(part: Any) -> bool:
     """XGBoost's fit leaves no public attribute. scikit-learn's stateless steps always say yes."""
     is_foreign = hasattr(part, "predict") and not sklearn_name(part)
     return is_foreign and hasattr(part, "__sklearn_is_fitted__") and part.__sklearn_is_fitted__()
-
-
-def _has_foreign_predictor(estimator: Any) -> bool:
-    """scikit-learn's own predictors mark a fit, and a Gaussian process predicts from its prior."""
-    return any(hasattr(part, "predict") and not sklearn_name(part) for part in _parts(estimator))
 
 
 def _parts(estimator: Any) -> Iterator[Any]:
@@ -126,6 +118,10 @@ def _is_blank(value: Any) -> bool:
 
 
 def _predicts(model: Any, rows: Any) -> bool:
+    """Whether a model with a predictor from another library already predicts."""
+    # scikit-learn's own predictors mark a fit, and a Gaussian process predicts from its prior.
+    if not any(hasattr(part, "predict") and not sklearn_name(part) for part in _parts(model)):
+        return False
     try:
         with warnings.catch_warnings(action="ignore"):
             model.predict(rows)

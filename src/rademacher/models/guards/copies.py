@@ -53,6 +53,17 @@ def require_no_copies_across(
     )
 
 
+def repeated_rows(X: Any, y: Array) -> tuple[str, ...]:
+    """Warn of rows that are copies of others, label included."""
+    repeats = len(y) - len(np.unique(_keys(X, y)))
+    if not repeats:
+        return ()
+    return (
+        f"Warning: {repeats:,} of the {len(y):,} rows are repeated. If they are duplicates "
+        "from oversampling or augmentation, and not independent draws, the bound does not hold.",
+    )
+
+
 def _refuse_among(
     X: Any, y: Array, keys: Array, rows: IntArray, *, allow_repeats: bool
 ) -> tuple[str, ...]:

@@ -3,7 +3,11 @@
 docs/guides/models.md explains each test and what it can miss.
 """
 
+import inspect
 import math
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,140 +15,115 @@ from scipy import sparse, special
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import InputError, quote
-from rademacher.models.fitted.cells import CellCounts
-from rademacher.models.fitted.gradients import gradient_terms
-from rademacher.models.fitted.memory import (
-    ClassMeans,
-    KeptRows,
-    Leaves,
-    LinearFit,
-    Memory,
-    ScalerMoments,
-    memories,
+from rademacher.models.fitted.rows import Streamed, places_among
+from rademacher.models.fitted.walk import members_of, sklearn_name, steps_of
+from rademacher.models.guards.gradients import gradient_vanishes, interpolates, residuals_of
+from rademacher.models.guards.leaves import (
+    FEWEST_ROWS,
+    CellCounts,
+    are_too_even,
+    are_training_counts,
+    booster_cells,
+    histogram_cells,
+    tree_cells,
 )
-from rademacher.models.fitted.rows import Streamed
 from rademacher.tables.copies import FALSE_ALARM
 
-_FEWEST_ROWS = 30
-_SIGN_DRAWS = 48
 _COLUMNS_COMPARED = 64
-# A direction this much shorter than the longest may be only rounding error.
-_LEAST_LENGTH = 1e-5
+_MOST_MEMBERS = 32
+# Where nearest neighbours, SVMs, kernel ridge, Gaussian processes and label spreading keep rows.
+_KEPT_ROWS = ("_fit_X", "support_vectors_", "X_fit_", "X_train_", "X_")
+_CLASS_MEANS = {
+    "LinearDiscriminantAnalysis": "means_",
+    "QuadraticDiscriminantAnalysis": "means_",
+    "GaussianNB": "theta_",
+}
 
 
 def require_unseen(name: str, model: Any, X: Any, y: Array, *, way_out: str) -> None:
     """Refuse rows that some part of the model shows that it was fitted on."""
     if isinstance(X, Streamed):
         X, y = X.kept, X.kept_targets
-    for memory in memories(model, X, y):
-        if _recognises(memory):
-            raise InputError(
-                f"{quote(name)} was fitted on these rows, or on many of them: its {memory.part} "
-                f"remembers them. They are no hold-out. {way_out}"
-            )
-
-
-def _recognises(memory: Memory) -> bool:
-    match memory:
-        case Leaves(cells=cells):
-            return _match_exactly(cells) or _are_too_even(cells)
-        case KeptRows():
-            return _holds_the_rows(memory)
-        case ScalerMoments():
-            return _has_their_moments(memory)
-        case ClassMeans():
-            return _has_their_class_means(memory)
-        case LinearFit():
-            return _gradient_vanishes(memory) or _interpolates(memory)
-
-
-def _match_exactly(partitions: list[CellCounts]) -> bool:
-    """Whether the rows give every cell its very training count, against odds of a million."""
-    log_chances = []
-    for cells in partitions:
-        if cells.weights is not None:
-            return False
-        if cells.bag is not None and cells.bag[-1] >= len(cells.of_rows):
-            return False
-        counted = cells.of_rows if cells.bag is None else cells.of_rows[cells.bag]
-        trained, n = cells.trained, len(counted)
-        if not np.array_equal(np.bincount(counted, minlength=len(trained)), trained):
-            return False
-        # No law of the rows makes these counts likelier than their own shares do.
-        terms = special.xlogy(trained, trained / n) - special.gammaln(trained + 1)
-        log_chances.append(special.gammaln(n + 1) + terms.sum())
-    # Each bag is a new test, where trees that share their rows may repeat one another.
-    bagged = partitions and partitions[0].bag is not None
-    log_chance = sum(log_chances) if bagged else min(log_chances, default=0.0)
-    return bool(log_chance < math.log(FALSE_ALARM))
-
-
-def _are_too_even(partitions: list[CellCounts]) -> bool:
-    """Whether the rows match the training counts more closely than independent rows could.
-
-    Whatever the cells' true chances are, Pearson's statistic of fresh rows is on average at least
-    its degrees of freedom. It is pooled over the partitions, and judged in its lower tail.
-    """
-    partitions = [cells for cells in partitions if len(cells.trained) > 1]
-    if not partitions or (n := len(partitions[0].of_rows)) < _FEWEST_ROWS:
-        return False
-    # Random signs on the rows show how much the partitions repeat one another.
-    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), (n, _SIGN_DRAWS))
-    signs -= signs.mean(axis=0)
-    signed = np.zeros(_SIGN_DRAWS)
-    pearson = noise = bagging = freedom = 0.0
-    for cells in partitions:
-        weights = np.ones(n) if cells.weights is None else cells.weights
-        ratio, size = weights.sum() / cells.trained.sum(), len(cells.trained)
-        counts, expected = np.bincount(cells.of_rows, weights, size), ratio * cells.trained
-        # Counts are whole numbers, so even a perfect match is not infinitely unlikely.
-        floor = np.minimum(1 / expected, 1).sum() / 4
-        pearson += max(((counts - expected) ** 2 / expected).sum(), floor)
-        noise += ((np.bincount(cells.of_rows, weights**2, size) - counts**2 / n) / expected).sum()
-        bagging += ratio * (size - 1) * (1 - cells.kept_share)
-        freedom += size - 1
-        members = sparse.csr_array(
-            (weights.astype(np.float32), (cells.of_rows, np.arange(n))), (size, n)
+    model = model.__self__ if inspect.ismethod(model) else model
+    with warnings.catch_warnings():
+        # The members of an ensemble were fitted on arrays.
+        warnings.filterwarnings("ignore", "X has feature names|X does not have valid feature names")
+        part = next(_remembering(model, X, y), None)
+    if part is not None:
+        raise InputError(
+            f"{quote(name)} was fitted on these rows, or on many of them: its {part} "
+            f"remembers them. They are no hold-out. {way_out}"
         )
-        signed += (1 / expected) @ (members @ signs) ** 2
-    if noise <= 0:
-        return False
-    freedom = min(freedom, 2 * noise**2 / max(signed.var(), 1e-300))
-    return bool(special.chdtr(freedom, freedom * pearson / (noise + bagging)) < FALSE_ALARM)
 
 
-def _gradient_vanishes(memory: LinearFit) -> bool:
-    """Whether the rows' gradients cancel more closely than those of independent rows could.
+def _remembering(model: Any, X: Any, y: Array) -> Iterator[str]:
+    """Yield the name of each part that remembers the rows. A model of an unknown kind has none."""
+    kind, state = sklearn_name(model), getattr(model, "__dict__", {})
+    if isinstance(state.get("steps"), list):
+        for step in steps_of(model):
+            yield from _remembering(step, X, y)
+            if step is not model.steps[-1][1] and hasattr(step, "transform"):
+                # A step with copy=False would overwrite the caller's rows.
+                X = step.transform(X.copy() if hasattr(X, "copy") else X)
+    elif kind == "ColumnTransformer":
+        from sklearn.utils import _safe_indexing
 
-    On fresh rows, their whitened sum has a squared length like a noncentral chi-square. So the
-    central one's lower tail bounds the chance of a sum this small.
-    """
-    given, n = _matrix(memory.given), len(memory.residuals)
-    if given is None or n < _FEWEST_ROWS:
-        return False
-    terms = gradient_terms(memory.model, given, memory.residuals)
-    if not np.isfinite(terms).all():
-        return False
-    terms /= np.maximum(np.abs(terms).max(axis=0), np.finfo(np.float64).tiny)
-    directions, lengths, _ = np.linalg.svd(terms, full_matrices=False)
-    sums = directions[:, lengths > _LEAST_LENGTH * lengths[0]].sum(axis=0)
-    # Discrete rows can cancel exactly by chance, so count the sum as no less than a row's step.
-    squared_length = max(sums @ sums, len(sums) / (2 * n))
-    return bool(len(sums) and special.chdtr(len(sums), squared_length) < FALSE_ALARM)
-
-
-def _interpolates(memory: LinearFit) -> bool:
-    """Whether least squares fits the rows exactly, and they are as many as its free parameters."""
-    model, n = memory.model, len(memory.residuals)
-    if n < _FEWEST_ROWS or not hasattr(model, "rank_") or n - model.rank_ not in (0, 1):
-        return False
-    return bool(
-        np.abs(memory.residuals).max() < _LEAST_LENGTH * np.ptp(model.predict(memory.given))
-    )
+        for _, step, columns in model.transformers_:
+            if hasattr(step, "n_features_in_"):
+                yield from _remembering(step, _safe_indexing(X, columns, axis=1), y)
+    elif (remembers := _remembers(model, X, y)) is None:
+        yield from _remembering_members(model, X, y)
+    elif remembers:
+        yield type(model).__name__
 
 
-def _holds_the_rows(memory: KeptRows) -> bool:
-    kept, given = _matrix(memory.kept), _matrix(memory.given)
+def _remembers(model: Any, X: Any, y: Array) -> bool | None:
+    """Whether one part remembers the rows, or None if only the models inside it could tell."""
+    kind, state = sklearn_name(model), getattr(model, "__dict__", {})
+    if not kind:
+        return are_training_counts(booster_cells(model, X, y))
+    if kind == "StandardScaler" and state.get("var_") is not None:
+        return _has_their_moments(model, _matrix(X))
+    if kind in _CLASS_MEANS:
+        members = np.array([y == label for label in model.classes_])
+        return _has_their_class_means(state[_CLASS_MEANS[kind]], _matrix(X), members)
+    if kind.startswith("HistGradientBoosting"):
+        return are_training_counts(histogram_cells(model, X))
+    if (kept := next((state[name] for name in _KEPT_ROWS if name in state), None)) is not None:
+        is_precomputed = "precomputed" in (state.get("kernel"), state.get("metric"))
+        return not is_precomputed and _holds_the_rows(_matrix(kept), _matrix(X))
+    if (residuals := residuals_of(model, X, y)) is not None:
+        return gradient_vanishes(model, _matrix(X), residuals) or interpolates(model, X, residuals)
+    return None
+
+
+def _remembering_members(model: Any, X: Any, y: Array) -> Iterator[str]:
+    """Look at the models inside this one. A tree is its own member, and trees count together."""
+    cells, bags = [], getattr(model, "estimators_samples_", None)
+    members = [(model, None)] if "tree_" in vars(model) else members_of(model)[:_MOST_MEMBERS]
+    if any(columns is not None for _, columns in members):
+        X = X.tocsc() if hasattr(X, "tocsc") else np.asarray(X)
+    for index, (member, columns) in enumerate(members):
+        inputs = X if columns is None else X[:, columns]
+        if sklearn_name(member) and "tree_" in vars(member):
+            found = tree_cells(member, inputs)
+            if bags is not None and len(bag := np.unique(bags[index])) < model._n_samples:
+                found = replace(found, kept_share=len(bag) / model._n_samples, bag=bag)
+            cells.append(found)
+        else:
+            yield from _remembering(member, inputs, _targets_of(member, model, y))
+    if are_training_counts(cells):
+        yield sklearn_name(model)
+
+
+def _targets_of(member: Any, model: Any, y: Array) -> Array:
+    """Return the targets as a member was given them. Many ensembles number the classes first."""
+    own, classes = (np.ravel(getattr(each, "classes_", [])).tolist() for each in (member, model))
+    return y if set(own) <= set(classes) else places_among(y, classes)
+
+
+def _holds_the_rows(kept: Any, given: Any) -> bool:
+    """Whether the training rows that a part stores are among the given rows too often."""
     if kept is None or given is None or kept.shape[1] != given.shape[1] or not kept.shape[0]:
         return False
     keys = _keys(kept, given)
@@ -155,7 +134,7 @@ def _holds_the_rows(memory: KeptRows) -> bool:
     matches = CellCounts(
         (np.cumsum(is_kept) - 1)[given_codes[is_kept[given_codes]]], trained[is_kept]
     )
-    return _are_too_even([matches]) or _match_though_unique(trained, counts, _least_ties(kept))
+    return are_too_even([matches]) or _match_though_unique(trained, counts, _least_ties(kept))
 
 
 def _match_though_unique(trained: IntArray, counts: IntArray, kept_ties: int) -> bool:
@@ -187,28 +166,28 @@ def _keys(kept: Any, given: Any) -> list[Array]:
     return [(rows - centre).astype(np.float32).view(np.uint64).ravel() for rows in (kept, given)]
 
 
-def _has_their_moments(memory: ScalerMoments) -> bool:
-    given = _matrix(memory.given)
-    if given is None or sparse.issparse(given) or (memory.n != len(given)).any():
+def _has_their_moments(scaler: Any, given: Any) -> bool:
+    if not _has_many_levels(given) or np.any(scaler.n_samples_seen_ != len(given)):
         return False
-    if not _has_many_levels(given):
-        return False
-    spread = np.sqrt(memory.variances)
-    found = np.array([given.mean(axis=0) - memory.means, given.std(axis=0) - spread])
+    spread = np.sqrt(scaler.var_)
+    found = np.array([given.mean(axis=0) - scaler.mean_, given.std(axis=0) - spread])
     return bool((np.abs(found) <= 1e-7 * spread).all())
 
 
-def _has_their_class_means(memory: ClassMeans) -> bool:
-    given, sizes = _matrix(memory.given), memory.members.sum(axis=1, keepdims=True)
-    if given is None or sparse.issparse(given) or not sizes.all() or not _has_many_levels(given):
+def _has_their_class_means(means: FloatArray, given: Any, members: Array) -> bool:
+    """`members` marks, for each class, the given rows that are in it."""
+    sizes = members.sum(axis=1, keepdims=True)
+    if not sizes.all() or not _has_many_levels(given):
         return False
-    errors = memory.members @ given / sizes - memory.means
+    errors = members @ given / sizes - means
     return bool((np.abs(errors) <= 1e-6 * given.std(axis=0)).all())
 
 
-def _has_many_levels(rows: FloatArray) -> bool:
+def _has_many_levels(rows: Any) -> bool:
     """A few levels, such as those of a balanced design, can give equal moments by chance."""
-    return max(len(np.unique(column)) for column in rows.T[:_COLUMNS_COMPARED]) >= _FEWEST_ROWS
+    if rows is None or sparse.issparse(rows):
+        return False
+    return max(len(np.unique(column)) for column in rows.T[:_COLUMNS_COMPARED]) >= FEWEST_ROWS
 
 
 def _matrix(rows: Any) -> Any:

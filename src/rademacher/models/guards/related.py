@@ -11,21 +11,18 @@ import numpy as np
 
 from rademacher.core.arrays import Array, IntArray
 from rademacher.core.errors import Question
+from rademacher.core.flags import option
 from rademacher.core.scores import Scores
-from rademacher.models.fitted.rows import column_names, fingerprints, level_codes
+from rademacher.models.fitted.rows import Streamed, fingerprints, id_names, level_codes
 from rademacher.tables import independence, repeats
 from rademacher.tables.batch import UNNAMED_INDEX, Batch
+from rademacher.tables.clusters import SPARE, is_sampled, spare_labels, worth_reading
 from rademacher.tables.column import Coded, Column, Origin
 from rademacher.tables.frames import as_column, index_columns
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.spare import SPARE, is_sampled, spare_labels, worth_reading
 from rademacher.tables.table import Table
 
 _CONTENTS = "(features)"
-_ADVICE = (
-    "Keep one row for each id, or give related rows one value of group, which only a split or a "
-    "hold-out takes. If the rows are a table with another column of ids, name that as id."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +38,16 @@ class Beside:
     def frame(cls, X: Any, spare: Mapping[str, Any] | None = None) -> "Beside | None":
         """Return a frame's index and its features that are named as ids, with other columns."""
         origin, spare = Origin("the data frame"), spare or {}
-        named = [name for name in column_names(X) if isinstance(name, str) and is_sampled(name)]
-        values = {name: X[name] for name in named if named.count(name) == 1} | dict(spare)
+        frame = X.ids if isinstance(X, Streamed) else X
+        named = id_names(frame)
+        values = {name: frame[name] for name in named if named.count(name) == 1} | dict(spare)
         # A column of vectors or records, as Polars may hold, labels nothing.
         values = {name: own for name, own in values.items() if np.asarray(own).ndim == 1}
-        index = index_columns(X.index if hasattr(X, "iloc") else None, origin, set(values))
+        index = index_columns(frame.index if hasattr(frame, "iloc") else None, origin, set(values))
         if not (index or values) or not len(X):
             return None
         columns = [replace(as_column(own, name), origin=origin) for name, own in values.items()]
-        if index and not X.index.is_unique:
+        if index and not frame.index.is_unique:
             # The contents tell copies from different frames that were put end to end.
             columns.append(Column(_CONTENTS, level_codes(fingerprints(X)), origin))
         levels = tuple(level.name for level in index)
@@ -73,10 +71,12 @@ class Relations:
     """The labels that may be of sampled units, such as patients, and no property of the target."""
     strata: Mapping[str, Coded] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    rows: IntArray | None = None
+    """The rows that are scored, if not all are."""
 
-    def check_scores(self, scores: Scores, rows: IntArray | None = None) -> tuple[str, ...]:
-        """Refuse a spare column within whose levels the scores, of all or some rows, are alike."""
-        return self._check(scores, self.source, self.labels, slice(None) if rows is None else rows)
+    def check_scores(self, scores: Scores) -> tuple[str, ...]:
+        """Refuse a spare column within whose levels the scores are alike."""
+        return self._check(scores, self.source, self.labels)
 
     def check_targets(self, targets: Array) -> tuple[str, ...]:
         """Refuse units whose rows have like targets. A fit that memorises them hides its losses."""
@@ -84,14 +84,13 @@ class Relations:
             return ()
         ranks = level_codes(targets)
         scores = Scores(ranks[:, None] / max(ranks.max(), 1), ["target"])
-        notes = self._check(scores, f"the targets of {self.source}", self.units, slice(None))
+        notes = self._check(scores, f"the targets of {self.source}", self.units)
         return notes if self.options.allow_repeats else ()
 
-    def _check(
-        self, scores: Scores, source: str, labels: Mapping[str, Coded], rows: IntArray | slice
-    ) -> tuple[str, ...]:
+    def _check(self, scores: Scores, source: str, labels: Mapping[str, Coded]) -> tuple[str, ...]:
         if not labels:
             return ()
+        rows = slice(None) if self.rows is None else self.rows
         every = {**labels, **self.strata}
         examples = {role: Coded(own.codes[rows], own.levels) for role, own in every.items()}
         try:
@@ -115,7 +114,8 @@ def find_relations(
     can_name: bool = False,
 ) -> Relations:
     """Refuse repeated ids, and read the spare columns. A declared group or cluster settles both."""
-    if beside is None or (options.id is None and {"group", "cluster"} & set(design)):
+    has_units = "group" in design or "cluster" in design
+    if beside is None or (options.id is None and has_units):
         return Relations()
     table = beside.table
     free = [*beside.spare, *(name for name in beside.features if name.casefold() == "id")]
@@ -127,10 +127,15 @@ def find_relations(
     if can_name and repeat is not None and repeat.column != UNNAMED_INDEX:
         ids = table.load([repeat.column]).column(repeat.column).coded
         answers = _as_one(options, repeat.column, ids)
-    notes = repeats.refuse_or_note(
-        repeat, allowed=options.allow_repeats, answers=answers, advice=_ADVICE
+    advice = (
+        f"Keep one row for each id, or give related rows one value of {option('group')}, which "
+        "needs all the rows at once, not in batches, and is not for training rows. If the rows are "
+        f"a table with another column of ids, name that with {option('id')}."
     )
-    if {"group", "cluster"} & set(design):
+    notes = repeats.refuse_or_note(
+        repeat, allowed=options.allow_repeats, answers=answers, advice=advice
+    )
+    if has_units:
         return Relations(notes=notes)
     taken = {options.id, options.strata, repeat and repeat.column}
     names = worth_reading(table, [n for n in (*beside.spare, *beside.features) if n not in taken])

@@ -1,7 +1,7 @@
 """Five measures of how much a trained network could have memorised."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,18 +9,21 @@ import numpy as np
 from scipy.special import logsumexp
 
 from rademacher.core import checks
-from rademacher.core.arrays import FloatArray, plain_tensors
+from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
 from rademacher.core.options import DEFAULT_DELTA
 from rademacher.inference.design import INDEPENDENT
-from rademacher.models.bounds.network_bounds import LayerNorms
-from rademacher.models.bounds.risk import margins_of
 from rademacher.models.fitted.answers import Cut, network_classes, require_logits
+from rademacher.models.fitted.rows import checked_targets, class_numbers, is_in_memory
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.related import Beside, find_relations
-from rademacher.models.networks import certify, compression, norms, trace
+from rademacher.models.networks import compression, norms, trace
+from rademacher.models.networks.bounds import bound_assumptions, relu_bounds
+from rademacher.models.networks.network import Network
+from rademacher.models.networks.norms import LayerNorms
 from rademacher.models.networks.result import Capacities, Capacity, LayerCapacity, MeasureName
+from rademacher.models.risk import margins_of
 from rademacher.tables.options import ReadOptions
 
 MARGIN_PERCENTILE = 10
@@ -79,47 +82,54 @@ def capacities(
     ['l1_infinity', 'frobenius', 'spectral', 'pac_bayes', 'compression']
     """
     delta = checks.delta(delta)
+    checks.switch(allow_repeats, "allow_repeats")
     margin = None if margin is None else checks.positive(margin, "margin")
+    if y is None or not is_in_memory(X):
+        raise InputError("Give X and y as tensors or arrays. Capacities take no loader or Dataset.")
     traced = trace.trace(network, X)
     checks.count(len(traced.network.layers), "The number of layers", most=compression.MOST_LAYERS)
     if trace.is_mlp(network) and not hasattr(network, "classes_"):
         raise InputError("Capacities need a classifier's margins, and this MLP is a regressor.")
-    targets = trace.class_indices(y, traced, network.classes_ if trace.is_mlp(network) else None)
+    name, labels = type(network).__name__, checked_targets(y, X)
+    width = traced.outputs.shape[1]
+    classes = network.classes_ if trace.is_mlp(network) else network_classes(width, labels)
+    targets = class_numbers(name, classes, labels)
     rule: tuple[str, ...] = ()
-    if trace.is_mlp(network) or traced.outputs.shape[1] > 1:
+    if trace.is_mlp(network) or width > 1:
         checks.unused("unless the network is a module with one output", threshold=threshold)
     else:
-        name = type(network).__name__
         if threshold is None:
             require_logits(network, name, traced.outputs)
         threshold = 0.0 if threshold is None else checks.number(threshold, "threshold")
-        rule = (Cut(threshold, network_classes(1, np.ravel(plain_tensors(y)))).describe(name),)
+        rule = (Cut(threshold, classes).describe(name),)
         traced = traced.cut_at(threshold)
     margins = margins_of(traced.outputs, targets)
     layers = norms.layer_norms(traced.network)
 
     notes: list[str] = []
     if margin is None:
-        margin = _default_margin(margins)
+        if not (margins > 0).any():
+            raise InputError(
+                "No row is classified correctly with a positive margin. Check y, or pass margin=."
+            )
+        margin = float(np.percentile(margins[margins > 0], MARGIN_PERCENTILE))
         notes.append(f"The margin is the {MARGIN_PERCENTILE}th percentile of the positive margins.")
     if traced.network.is_dense and traced.network.is_relu:
         insisted = ReadOptions(allow_repeats=allow_repeats)
         notes += find_relations(Beside.frame(X), {}, insisted).notes
         notes += require_no_copies(traced.inputs, targets, allow_repeats=allow_repeats)
-        bounds = certify.relu_bounds(traced, targets, input_norm)
-        assumptions = (INDEPENDENT.assumption, *certify.assumptions(traced, input_norm))
+        bounds = relu_bounds(traced, targets, input_norm)
+        assumptions = (INDEPENDENT.assumption, *bound_assumptions(traced, input_norm))
     else:
         checks.unused("unless the network is dense, with ReLU activations", input_norm=input_norm)
         bounds, assumptions = {}, traced.caveats
         notes.append("Full bounds need dense layers, with ReLU activations only between them.")
     certificates = {name: bound(Budget(delta)) for name, bound in bounds.items()}
 
-    stability = compression.measure(traced)
-    logs = _norm_capacities(layers)
-    logs["compression"] = _compression_capacity(traced.outputs, stability)
+    compression_rows, responses = compression.measure(traced)
+    logs = _log_capacities(layers, traced.outputs, responses["log_compression"])
     constant_error = float(1 - np.bincount(targets).max() / len(targets))
     highs = {name: certificate.high for name, certificate in certificates.items()}
-    names = [layer.name for layer in traced.network.layers]
     return Capacities(
         n=len(targets),
         error=traced.error(targets),
@@ -137,8 +147,8 @@ def capacities(
             )
             for name, value in logs.items()
         ),
-        layers=_by_layer(names, layers, stability),
-        compression_rows=stability.rows,
+        layers=_by_layer(traced.network, layers, responses),
+        compression_rows=compression_rows,
         delta=delta,
         method="norms",
         guarantee="proved" if certificates else None,
@@ -151,16 +161,13 @@ def capacities(
     )
 
 
-def _default_margin(margins: FloatArray) -> float:
-    positive = margins[margins > 0]
-    if not positive.size:
-        raise InputError(
-            "No row is classified correctly with a positive margin. Check y, or pass margin=."
-        )
-    return float(np.percentile(positive, MARGIN_PERCENTILE))
-
-
-def _norm_capacities(layers: Sequence[LayerNorms]) -> dict[MeasureName, float]:
+def _log_capacities(
+    layers: Sequence[LayerNorms], outputs: FloatArray, terms: FloatArray
+) -> dict[MeasureName, float]:
+    """Return ln of each capacity. `terms` has each layer's part of the one by compression."""
+    by_compression = math.inf
+    if not np.isinf(terms).any():
+        by_compression = float(2 * norms.log_lengths(outputs).max() + logsumexp(terms))
     spectral = 2 * math.fsum(layer.log_spectral for layer in layers)
     spreads = [2 * (layer.log_row_sum - layer.log_spectral) for layer in layers]
     ranks = [2 * (layer.log_frobenius - layer.log_spectral) for layer in layers]
@@ -169,31 +176,22 @@ def _norm_capacities(layers: Sequence[LayerNorms]) -> dict[MeasureName, float]:
         "frobenius": 2 * math.fsum(layer.log_frobenius for layer in layers),
         "spectral": spectral + float(logsumexp(spreads)),
         "pac_bayes": spectral + float(logsumexp(ranks, b=[layer.rows for layer in layers])),
+        "compression": by_compression,
     }
 
 
-def _compression_capacity(outputs: FloatArray, stability: compression.Stability) -> float:
-    if np.isinf(stability.terms).any():
-        return math.inf
-    return float(2 * norms.log_lengths(outputs).max() + logsumexp(stability.terms))
-
-
 def _by_layer(
-    names: Sequence[str], layers: Sequence[LayerNorms], stability: compression.Stability
+    network: Network, layers: Sequence[LayerNorms], responses: Mapping[str, FloatArray]
 ) -> tuple[LayerCapacity, ...]:
     return tuple(
         LayerCapacity(
-            name=name,
-            units=layer.rows,
-            log_l1_infinity=layer.log_largest_row,
-            log_frobenius=layer.log_frobenius,
-            log_spectral=layer.log_spectral,
-            log_two_one=layer.log_row_sum,
-            log_layer_cushion=float(stability.layer_cushions[index]),
-            log_interlayer_cushion=float(stability.interlayer_cushions[index]),
-            log_contraction=float(stability.contractions[index]),
-            log_smoothness=float(stability.smoothness[index]),
-            log_compression=float(stability.terms[index]),
+            name=layer.name,
+            units=own.rows,
+            log_l1_infinity=own.log_largest_row,
+            log_frobenius=own.log_frobenius,
+            log_spectral=own.log_spectral,
+            log_two_one=own.log_row_sum,
+            **{field: float(values[index]) for field, values in responses.items()},
         )
-        for index, (name, layer) in enumerate(zip(names, layers, strict=True))
+        for index, (layer, own) in enumerate(zip(network.layers, layers, strict=True))
     )

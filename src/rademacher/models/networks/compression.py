@@ -4,11 +4,11 @@ They describe a compressed copy of the network, up to unknown constants, and cer
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from rademacher.core.arrays import FloatArray
+from rademacher.models.networks.layers import run
 from rademacher.models.networks.network import (
     ENTRIES_PER_BATCH,
     LayerBlock,
@@ -17,7 +17,6 @@ from rademacher.models.networks.network import (
     spread_rows,
 )
 from rademacher.models.networks.norms import log_lengths
-from rademacher.models.networks.operations import run
 
 # Every pair of layers is measured, so the work grows as the square of the depth.
 MOST_LAYERS = 500
@@ -32,21 +31,11 @@ _WORK_PER_ENTRY = 300
 _LOG_ROUNDING = math.log(1e-11)
 
 
-@dataclass(frozen=True, eq=False)
-class Stability:
-    """The logarithms of each layer's measurements, at their worst over `rows` rows."""
+def measure(traced: Traced) -> tuple[int, dict[str, FloatArray]]:
+    """Measure on evenly spaced rows, as many as a fixed amount of work allows.
 
-    rows: int
-    layer_cushions: FloatArray
-    interlayer_cushions: FloatArray
-    contractions: FloatArray
-    smoothness: FloatArray
-    terms: FloatArray
-    """Each layer's part of the sum in the capacity."""
-
-
-def measure(traced: Traced) -> Stability:
-    """Measure on evenly spaced rows, as many as a fixed amount of work allows."""
+    Return their number, and each layer's worst figures by their names in `LayerCapacity`.
+    """
     network = traced.network
     inputs = traced.inputs[spread_rows(len(traced.inputs), _affordable_rows(network))]
     held = network.widest * (DIRECTIONS + len(network.blocks))
@@ -63,7 +52,13 @@ def measure(traced: Traced) -> Stability:
         overlaps = np.log([layer.overlap for layer in network.layers])
         terms = overlaps - 2 * (kept + cushions + interlayer)
     terms[~np.isfinite(terms)] = np.inf
-    return Stability(len(inputs), cushions, interlayer, 0.0 - kept, smoothness, terms)
+    return len(inputs), {
+        "log_layer_cushion": cushions,
+        "log_interlayer_cushion": interlayer,
+        "log_contraction": 0.0 - kept,
+        "log_smoothness": smoothness,
+        "log_compression": terms,
+    }
 
 
 def _affordable_rows(network: Network) -> int:

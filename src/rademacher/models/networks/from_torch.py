@@ -12,20 +12,21 @@ from torch import nn
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import InputError, listing, quote
 from rademacher.models.networks.chain import is_custom, kind_of, unfold
-from rademacher.models.networks.layers import KernelAxis, Layer
+from rademacher.models.networks.layers import (
+    Activation,
+    AveragePool,
+    KernelAxis,
+    Layer,
+    MaxPool,
+    Operation,
+    Reshape,
+)
 from rademacher.models.networks.network import (
     LayerBlock,
     Network,
     Traced,
     require_agreement,
     spread_rows,
-)
-from rademacher.models.networks.operations import (
-    Activation,
-    AveragePool,
-    MaxPool,
-    Operation,
-    Reshape,
 )
 from rademacher.models.networks.torch_module import as_numpy, eval_copy, run_module
 

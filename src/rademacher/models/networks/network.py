@@ -8,8 +8,7 @@ from scipy.special import logit
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import InputError
-from rademacher.models.networks.layers import Layer
-from rademacher.models.networks.operations import Activation, Operation, Reshape, run
+from rademacher.models.networks.layers import Activation, Layer, Operation, Reshape, run
 
 ENTRIES_PER_BATCH = 2**21
 _AGREEMENT = 1e-7

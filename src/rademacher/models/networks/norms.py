@@ -1,19 +1,32 @@
 """The norms of a network's layers, biases included, as natural logarithms."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import logsumexp
 
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import InputError
-from rademacher.models.bounds.network_bounds import LayerNorms
 from rademacher.models.networks.layers import Layer
 from rademacher.models.networks.network import Network
 
 # Added to the logarithm of every norm: far above the rounding error of a sum or of an SVD.
 _SLACK = 1e-12
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LayerNorms:
+    """Natural logarithms of upper bounds on one matrix's norms. It has a row for each unit."""
+
+    rows: int
+    columns: int
+    log_largest_row: float
+    """The largest l1 norm of a row."""
+    log_frobenius: float
+    log_spectral: float
+    log_row_sum: float
+    """The (2,1) norm: the sum of the rows' l2 norms."""
 
 
 def log_abs(values: Array | float) -> FloatArray:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from rademacher.core.arrays import Array, IntArray, finite_array, plain_tensors
+from rademacher.core.arrays import Array, finite_array, plain_tensors
 from rademacher.core.errors import InputError, listing, quote
-from rademacher.models.networks.layers import Layer
+from rademacher.models.networks.layers import Activation, Layer
 from rademacher.models.networks.network import (
     LayerBlock,
     Network,
@@ -17,7 +17,6 @@ from rademacher.models.networks.network import (
     require_agreement,
     require_finite,
 )
-from rademacher.models.networks.operations import Activation
 
 
 def is_torch(model: object) -> bool:
@@ -54,28 +53,6 @@ def trace(model: object, X: Any) -> Traced:
         "The network must be a PyTorch module or a scikit-learn MLP, not a "
         f"{quote(type(model).__name__)}. For a pipeline, pass its last step and transformed rows."
     )
-
-
-def class_indices(y: Any, traced: Traced, classes: Any = None) -> IntArray:
-    """Return each label's place in `classes`, which by default are 0, 1, ..."""
-    labels = np.asarray(plain_tensors(y))
-    n, outputs = traced.outputs.shape
-    if labels.shape not in ((n,), (n, 1)):
-        raise InputError(
-            f"y must hold one label for each of the {n:,} rows of X; its shape is {labels.shape}."
-        )
-    given = labels.ravel().tolist()
-    if classes is None:
-        classes = (-1, 1) if outputs == 1 and -1 in given else range(max(outputs, 2))
-    places = {label: place for place, label in enumerate(classes)}
-    indices = np.array([places.get(label, -1) for label in given], dtype=np.int64)
-    if (indices < 0).any():
-        row = int(indices.argmin())
-        raise InputError(
-            f"y[{row}] is {quote(given[row])}, which is not one of the network's classes: "
-            f"{listing([quote(label) for label in places])}."
-        )
-    return indices
 
 
 def is_network(model: object) -> bool:

@@ -9,39 +9,27 @@ import numpy as np
 from rademacher.core.arrays import BoolArray, FloatArray
 from rademacher.core.budget import Budget, Certificate
 from rademacher.inequalities import codes
-from rademacher.models.bounds.occam import Description, occam_bound
-from rademacher.models.bounds.risk import round_up
-from rademacher.models.bounds.split_codes import Splits, describe_splits, shapes_nats
-from rademacher.models.fitted import forms, trees
+from rademacher.models.fitted import trees
+from rademacher.models.fitted.forms import INTERCEPT_SCALES, Linear, require_faithful
 from rademacher.models.fitted.training import Training
+from rademacher.models.fitted.trees import Splits
+from rademacher.models.risk import round_up
+from rademacher.models.routes.descriptions import Description, occam_bound
+from rademacher.models.routes.split_codes import describe_splits, shapes_nats
 
-_GRADIENT_BOOSTERS = ("GradientBoostingClassifier", "HistGradientBoostingClassifier")
+GRADIENT_BOOSTERS = ("GradientBoostingClassifier", "HistGradientBoostingClassifier")
 # Steps run from 16 times a typical weight down to 1/256 of it.
 _LOG_STEPS = math.log(2) / 4 * np.arange(16, -32, -1)
 # Keeps floating-point error in a score from ever turning a tie into a win.
 _SLACK = 1 + 1e-9
 
 
-def applies(fit: Training) -> bool:
-    """Whether the route covers this type of model. With more classes two scores move at once."""
-    classes = fit.observed.classes
-    if classes is not None and len(classes) != 2:
-        return False
-    boosted = fit.kind in ("AdaBoostClassifier", *_GRADIENT_BOOSTERS)
-    return forms.is_linear(fit) or (boosted and fit.is_zero_one)
-
-
-def uses(fit: Training) -> tuple[str, ...]:
-    """The options that the route reads."""
-    return () if forms.is_linear(fit) else ("grid",)
-
-
 def certify(fit: Training, budget: Budget) -> Certificate[float]:
     """Try a range of steps, and keep the best."""
-    if forms.is_linear(fit):
+    if fit.is_linear:
         descriptions, nats = _linear(fit), fit.linear_inputs.nats
     else:
-        descriptions = _gradient_booster(fit) if fit.kind in _GRADIENT_BOOSTERS else _stumps(fit)
+        descriptions = _gradient_booster(fit) if fit.kind in GRADIENT_BOOSTERS else _stumps(fit)
         nats = fit.inputs.nats
     ceiling = None if fit.is_zero_one else fit.observed.ceiling
     return occam_bound(
@@ -68,16 +56,17 @@ def _errors(
 
 
 def _linear(fit: Training) -> Iterator[Description]:
-    linear = fit.form(forms.Linear)
+    linear = fit.form
+    assert isinstance(linear, Linear)
     # The support is that of the unrounded weights: one that rounds to zero still moves the score.
     support = np.flatnonzero(linear.weights[0])
     all_used = len(support) == linear.weights.shape[1]
     X = linear.features if all_used else linear.features[:, support]
     sizes, squares = np.abs(X).sum(axis=1), np.einsum("ij,ij->i", X, X)
-    fixed = math.log(len(forms.INTERCEPT_SCALES))
+    fixed = math.log(len(INTERCEPT_SCALES))
     fixed += codes.subset_nats(len(support), linear.weights.shape[1])
 
-    for scale in forms.INTERCEPT_SCALES:
+    for scale in INTERCEPT_SCALES:
         weights = np.append(linear.weights[0, support], linear.intercepts[0] / scale)
         steps = _steps(weights)
         exact = weights / np.array([step for step, _ in steps])[:, None]
@@ -102,7 +91,7 @@ def _linear(fit: Training) -> Iterator[Description]:
 
 def _stumps(fit: Training) -> Iterator[Description]:
     """Equal stumps merge, and each is turned to say +1 on its left. Constants join the bias."""
-    X, bias = trees.tree_inputs(fit), 0.0
+    X, bias = fit.tree_inputs, 0.0
     merged: dict[tuple[int, float, bool], float] = defaultdict(float)
     for stump, weight in zip(*trees.stumps_of(fit.estimator), strict=True):
         tree = stump.tree_
@@ -112,18 +101,14 @@ def _stumps(fit: Training) -> Iterator[Description]:
         if tree.node_count == 1 or signs[1] == signs[2]:
             bias += weight * signs[-1]
         else:
-            merged[tree.feature[0], tree.threshold[0], tree.missing_go_to_left[0]] += (
-                weight * signs[1]
-            )
+            rule = tree.feature[0], tree.threshold[0], tree.missing_go_to_left[0]
+            merged[rule] += weight * signs[1]
 
-    splits = Splits(
-        np.array([key[0] for key in merged], dtype=np.int64), np.array([key[1] for key in merged])
-    )
-    fixed, doubtful = describe_splits(splits, X, fit.grid(X.shape[1]))
+    features, thresholds, missing_left = np.array(list(merged), dtype=np.float64).reshape(-1, 3).T
+    splits = Splits(features.astype(np.int64), thresholds)
+    fixed, doubtful = describe_splits(splits, X, fit.grid)
     values = X[:, splits.features].astype(np.float64)
-    left = (values <= splits.thresholds) | (
-        np.isnan(values) & np.array([key[2] for key in merged], dtype=bool)
-    )
+    left = (values <= thresholds) | (np.isnan(values) & (missing_left == 1))
     votes = np.column_stack([2.0 * left - 1, np.ones(len(X))])
     # The order of the stumps need not be named. Two whose cuts could share a name might be swapped
     # to no effect, so only orders of the features count.
@@ -132,7 +117,7 @@ def _stumps(fit: Training) -> Iterator[Description]:
     fixed += codes.natural_nats(len(merged)) - orders
 
     weights = np.array([*merged.values(), bias])
-    forms.require_faithful(fit, (votes @ weights)[:, None])
+    require_faithful(fit.observed, (votes @ weights)[:, None])
     for step, _ in _steps(weights):
         whole = np.rint(weights / step)
         allowance, allowance_nats = codes.eighths_above(np.abs(weights / step - whole).sum())
@@ -141,15 +126,18 @@ def _stumps(fit: Training) -> Iterator[Description]:
 
 
 def _gradient_booster(fit: Training) -> Iterator[Description]:
-    X = trees.tree_inputs(fit)
+    X = fit.tree_inputs
     start, stages = trees.boosting_stages(fit)
-    splits = trees.joined([stage.splits for stage in stages])
-    fixed, doubtful = describe_splits(splits, X, fit.grid(X.shape[1]))
+    splits = Splits(
+        np.concatenate([stage.splits.features for stage in stages]),
+        np.concatenate([stage.splits.thresholds for stage in stages]),
+    )
+    fixed, doubtful = describe_splits(splits, X, fit.grid)
     fixed += codes.natural_nats(len(stages))
     fixed += shapes_nats([len(stage.values) for stage in stages])
 
     exact = sum((stage.values[stage.leaves] for stage in stages), np.full(len(X), start))
-    forms.require_faithful(fit, exact[:, None])
+    require_faithful(fit.observed, exact[:, None])
     values = np.concatenate([[start], *(stage.values for stage in stages)])
     for step, _ in _steps(values):
         scores = np.full(len(X), np.rint(start / step))

@@ -13,11 +13,12 @@ from rademacher.complexity.estimators import upper_bound
 from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Certificate
 from rademacher.core.errors import InputError, NoRoute
-from rademacher.models.bounds.risk import lipschitz_bound, margin_bound, margins_of
-from rademacher.models.fitted import forms, trees
+from rademacher.models.fitted import trees
+from rademacher.models.fitted.forms import INTERCEPT_SCALES, Kernel, Linear
 from rademacher.models.fitted.training import Training
-from rademacher.models.networks.certify import ASSUMPTIONS, certify_network, output_class
+from rademacher.models.networks.bounds import ASSUMPTIONS, certify_network, output_class
 from rademacher.models.networks.trace import is_network
+from rademacher.models.risk import lipschitz_bound, margin_bound, margins_of
 
 
 @dataclass(frozen=True)
@@ -29,20 +30,6 @@ class _Ball:
     unit: float
 
 
-def applies(fit: Training) -> bool:
-    """Whether the route covers this type of model."""
-    boosted = fit.kind == "AdaBoostClassifier"
-    kernel = fit.kind in forms.KERNEL_MACHINES
-    # A network that was built to be coded should not give up half of delta to its norms.
-    network = is_network(fit.estimator) and fit.options.weight_steps is None
-    return boosted or kernel or network or forms.is_linear(fit)
-
-
-def uses(fit: Training) -> tuple[str, ...]:
-    """The options that the route reads."""
-    return ("input_norm",) if is_network(fit.estimator) and fit.is_zero_one else ()
-
-
 def certify(fit: Training, budget: Budget) -> Certificate[float]:
     """Bound the risk through the best of the balls that hold the model."""
     targets, zero_one = fit.observed.targets, fit.is_zero_one
@@ -51,18 +38,19 @@ def certify(fit: Training, budget: Budget) -> Certificate[float]:
             return _network(fit, budget)
         except InputError as refusal:  # It has no norm bound, but another route may cover it.
             raise NoRoute(str(refusal)) from None
-    if forms.is_linear(fit):
-        linear = fit.form(forms.Linear)
-        margins = margins_of(linear.scores, targets) if zero_one else None
-        return _best(fit, _linear_balls(linear), margins, fit.paying(budget, linear.nats))
-    if fit.kind in forms.KERNEL_MACHINES:
-        kernel = fit.form(forms.Kernel)
-        margins = kernel.margins(targets) if zero_one else None
-        return _best(fit, _kernel_balls(kernel, fit), margins, fit.paying(budget, kernel.nats))
+    if fit.kind != "AdaBoostClassifier":
+        form = fit.form
+        if isinstance(form, Linear):
+            balls = _linear_balls(form)
+            margins = margins_of(form.scores, targets) if zero_one else None
+        else:
+            balls = _kernel_balls(form, fit)
+            margins = form.margins(targets) if zero_one else None
+        return _best(fit, balls, margins, fit.paying(budget, form.nats))
     if not zero_one:
         raise NoRoute("AdaBoost is covered only for the zero-one loss.")
     votes = trees.stump_votes(fit)
-    stumps = upper_bound(Stumps(trees.tree_inputs(fit))).value
+    stumps = upper_bound(Stumps(fit.tree_inputs)).value
     # Two shares differ by an average of stumps. Otherwise each share has half their complexity,
     # and a margin among k classes at most 2k times that.
     unit = stumps if votes.shape[1] == 2 else votes.shape[1] * stumps
@@ -76,14 +64,9 @@ def _network(fit: Training, budget: Budget) -> Certificate[float]:
     features, nats = (fit.inputs.features, fit.inputs.nats) if fit.kind else (fit.X, 0.0)
     budget = fit.paying(budget, nats)
     if fit.is_zero_one:
-        targets, input_norm = fit.observed.targets, fit.options.input_norm
+        targets, threshold = fit.observed.targets, fit.observed.threshold
         return certify_network(
-            fit.estimator,
-            features,
-            targets,
-            budget,
-            input_norm=input_norm,
-            threshold=fit.observed.threshold,
+            fit.estimator, features, targets, budget, input_norm=fit.input_norm, threshold=threshold
         )
     ball = _Ball("the path norm", *output_class(fit.estimator, features))
     return replace(_best(fit, [ball], None, budget), assumptions=ASSUMPTIONS)
@@ -106,10 +89,10 @@ def _best(
     return min(bounds, key=lambda certificate: certificate.high)
 
 
-def _linear_balls(linear: forms.Linear) -> list[_Ball]:
+def _linear_balls(linear: Linear) -> list[_Ball]:
     n, outputs = len(linear.features), len(linear.weights)
     balls = []
-    for scale in forms.INTERCEPT_SCALES:
+    for scale in INTERCEPT_SCALES:
         inputs = np.column_stack([linear.features, np.full(n, scale)])
         weights = np.column_stack([linear.weights, linear.intercepts / scale])
         l1 = _Ball("the l1 norm", _log(np.abs(weights).sum(axis=1).max()), _unit(L1Ball(inputs)))
@@ -122,7 +105,7 @@ def _linear_balls(linear: forms.Linear) -> list[_Ball]:
     return balls
 
 
-def _kernel_balls(kernel: forms.Kernel, fit: Training) -> list[_Ball]:
+def _kernel_balls(kernel: Kernel, fit: Training) -> list[_Ball]:
     n, classes = len(kernel.diagonal), fit.observed.classes
     # The narrowest of k - 1 contests is 1-Lipschitz in their scores: vector contraction.
     contests = 1 if classes is None or len(classes) == 2 else 2 * (len(classes) - 1)
@@ -132,7 +115,7 @@ def _kernel_balls(kernel: forms.Kernel, fit: Training) -> list[_Ball]:
             _log(kernel.squared_norm + ((kernel.intercepts / scale) ** 2).sum()) / 2,
             math.sqrt(contests * (kernel.diagonal.sum() + n * scale**2)) / n,
         )
-        for scale in forms.INTERCEPT_SCALES
+        for scale in INTERCEPT_SCALES
     ]
 
 

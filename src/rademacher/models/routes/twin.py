@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from rademacher.core.arrays import Array
+from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.budget import Budget, Certificate
-from rademacher.core.errors import InputError, NoRoute
-from rademacher.models.bounds.holdout import twin_bound
+from rademacher.core.errors import InputError, NoRoute, quote
+from rademacher.core.flags import as_given
+from rademacher.inequalities.mean_bounds import EXACT
+from rademacher.inequalities.tally import Tally
 from rademacher.models.fitted.answers import Cut, predicted_labels
 from rademacher.models.fitted.ask import Predictor
-from rademacher.models.fitted.rows import count_rows, fingerprints, take_rows
+from rademacher.models.fitted.rows import count_rows, fingerprints, is_in_memory, take_rows
 from rademacher.models.fitted.training import Training
 from rademacher.models.fitted.walk import is_stock, settings_of, sklearn_name
 from rademacher.models.guards.batches import require_row_wise
+from rademacher.models.risk import RISK
 
 HELD_OUT_SHARE = 0.2
 _NATURAL_REPEATS = 0.05
@@ -24,6 +27,8 @@ _ASSUMPTIONS = (
     "The unlabelled rows are fresh draws from the same population, unseen by the model.",
     "Refitting starts from nothing: no weight or setting is carried over from all the rows, and "
     "any frozen step was fitted on other rows.",
+    "The seed repeats this run only if refitting is itself seeded, inside refit or by the model's "
+    "random_state. Rerunning to get a better bound voids the guarantee.",
 )
 _FALSE_ALARM = 1e-6
 _MOST_ROWS = 2000
@@ -36,25 +41,15 @@ _WAY_OUT = (
 )
 
 
-def applies(fit: Training) -> bool:
-    """Whether there are unlabelled rows to compare a classifier on."""
-    return fit.is_zero_one and fit.options.unlabelled is not None
-
-
-def uses(_fit: Training) -> tuple[str, ...]:
-    """The options that the route reads."""
-    return ("unlabelled", "refit")
-
-
 def certify(fit: Training, budget: Budget) -> Certificate[float]:
     """Refit on a random 80% of the rows, and test the twin on the rest."""
-    unlabelled, n = fit.options.unlabelled, len(fit.observed.losses)
+    unlabelled, n = fit.unlabelled, len(fit.observed.losses)
     _require_fresh(fit, unlabelled)
     labels = np.asarray(fit.observed.classes)[fit.observed.targets]
-    order = np.random.default_rng(fit.options.seed).permutation(n)
+    order = np.random.default_rng(fit.seed).permutation(n)
     held, kept = np.split(order, [max(round(n * HELD_OUT_SHARE), 1)])
     # A clone of scikit-learn's own classes forgets its fit. Anything else has to be checked.
-    trusted = fit.options.refit is None and is_stock(fit.model)
+    trusted = fit.refit is None and is_stock(fit.model)
     train = _refit if trusted else _checked_refit
     twin = train(fit, take_rows(fit.X, kept), labels[kept])
     cut = _cut_of_twin(fit, twin)
@@ -66,30 +61,54 @@ def certify(fit: Training, budget: Budget) -> Certificate[float]:
         # Last, as a refit such as `estimator.fit` overwrites the twin.
         _require_no_head_start(fit, labels, kept, held)
     proof = twin_bound(
-        errors.astype(np.float64), differ.astype(np.float64), budget, tried=fit.options.tried
+        errors.astype(np.float64), differ.astype(np.float64), budget, tried=fit.tried
     )
     return replace(proof, assumptions=_ASSUMPTIONS)
 
 
+def twin_bound(
+    twin_errors: FloatArray, disagreements: FloatArray, budget: Budget, *, tried: int
+) -> Certificate[float]:
+    """Bound a model's error by a twin's error plus the rate at which the two disagree.
+
+    The twin has not seen the rows behind `twin_errors`, and neither has seen the i.i.d. rows
+    behind `disagreements`. Both were picked from `tried` configurations. Kaariainen (2005).
+    """
+    halves = budget.each(tried, "the models tried").split(1, 1)
+    terms = (
+        (twin_errors, "the twin's true error is above its bound", "errs", "held-out"),
+        (disagreements, "the twin disagrees more often than its bound", "differs", "unlabelled"),
+    )
+    high, spends = 0.0, []
+    for half, (losses, event, verb, rows) in zip(halves, terms, strict=True):
+        (upper,), spend = EXACT.upper(Tally.of_losses(losses), half, event)
+        seen = f"it {verb} on {losses.mean():.1%} of {len(losses):,} {rows} rows"
+        high += float(upper)
+        spends.append(replace(spend, inequality=f"{spend.inequality}: {seen}"))
+    estimate, n, ledger = float(twin_errors.mean()), len(twin_errors), budget.ledger(RISK, *spends)
+    return Certificate(estimate=estimate, low=0.0, high=min(high, 1.0), n=n, ledger=ledger)
+
+
 def _require_fresh(fit: Training, unlabelled: Any) -> None:
     """Fresh rows repeat training rows about as often as those repeat one another."""
+    if not is_in_memory(unlabelled):
+        raise InputError(
+            "unlabelled must hold the rows themselves, as X does, and not be a "
+            f"{quote(type(unlabelled).__name__)}. Join a loader's batches, as in "
+            "torch.cat([batch[0] for batch in loader])."
+        )
     if not count_rows(unlabelled):
-        raise InputError("unlabelled has no rows.")
-    expected, prints = _repeated_share(fit.fingerprints), fingerprints(unlabelled)
-    seen = np.isin(prints, fit.fingerprints)
-    if seen.mean() > expected + 3 / np.sqrt(min(len(seen), len(np.unique(fit.fingerprints)))):
+        raise InputError(f"{as_given('unlabelled')} has no rows.")
+    trained, fresh = fingerprints(fit.X), fingerprints(unlabelled)
+    expected, seen = _repeated_share(trained), np.isin(fresh, trained)
+    if seen.mean() > expected + 3 / np.sqrt(min(len(seen), len(np.unique(trained)))):
         raise InputError(
             f"{seen.mean():.0%} of the unlabelled rows are training rows. Give fresh rows, which "
             "the model has not seen."
         )
-    _require_no_copies(fit, prints)
-
-
-def _require_no_copies(fit: Training, unlabelled: Array) -> None:
-    """Fresh rows repeat one another about as often as they repeat a training row (Good-Turing)."""
-    repeated = _repeated_share(unlabelled)
-    expected = max(np.isin(fit.fingerprints, unlabelled).mean(), _repeated_share(fit.fingerprints))
-    noise = 3 / np.sqrt(len(fit.fingerprints)) + 4 / np.sqrt(len(unlabelled))
+    # Fresh rows repeat one another about as often as they repeat a training row (Good-Turing).
+    repeated, expected = _repeated_share(fresh), max(np.isin(trained, fresh).mean(), expected)
+    noise = 3 / np.sqrt(len(trained)) + 4 / np.sqrt(len(fresh))
     if repeated > expected + noise + _NATURAL_REPEATS:
         raise InputError(
             f"{repeated:.0%} of the unlabelled rows are repeated, where about {expected:.0%} would "
@@ -104,14 +123,17 @@ def _repeated_share(prints: Array) -> float:
 
 def _refit(fit: Training, X: Any, y: Any) -> Any:
     """Return a model trained on these rows, by the user's function or else as a clone."""
-    if fit.options.refit is not None:
-        twin = fit.options.refit(X, y)
+    if fit.refit is not None:
+        if hasattr(fit.y, "new_tensor"):  # A loss in PyTorch needs the dtype and shape that y had.
+            y = fit.y.new_tensor(y).reshape(-1, *fit.y.shape[1:])
+        twin = fit.refit(X, y)
         if twin is fit.model:
             raise InputError("refit returned the very model being certified. Train a new one.")
         return twin
     if not hasattr(fit.model, "get_params"):
         raise NoRoute(
-            "This model cannot be cloned. Give refit, a function of X and y that trains one."
+            "This model cannot be cloned. Give refit=, in Python: a function of X and y that "
+            "trains one."
         )
     from sklearn.base import clone
 
@@ -120,7 +142,7 @@ def _refit(fit: Training, X: Any, y: Any) -> Any:
     frozen = (part for _, part in settings_of(twin) if sklearn_name(part) == "FrozenEstimator")
     if any(hasattr(part, "predict") for part in frozen):
         raise NoRoute(
-            "A copy of this model keeps what it learned. Give refit, which trains a new one."
+            "A copy of this model keeps what it learned. Give refit=, in Python, to train another."
         )
     try:
         return twin.fit(X, y)
@@ -137,7 +159,7 @@ def _checked_refit(fit: Training, X: Any, y: Any) -> Any:
     repeatable = before[0].matches(before[1]) and after[0].matches(after[1])
     if repeatable and not before[0].matches(after[0]):
         raise InputError(f"Refitting changed the model being certified. {_WAY_OUT}")
-    require_row_wise(Predictor(twin, "the twin"), fit.options.unlabelled)
+    require_row_wise(Predictor(twin, "the twin"), fit.unlabelled)
     return twin
 
 
@@ -173,7 +195,7 @@ def _require_no_head_start(fit: Training, labels: Array, kept: Array, held: Arra
     majority = np.bincount(fit.observed.targets[held]).max() / len(held)
     by_chance = stats.binom.isf(_FALSE_ALARM, len(held), majority) / len(held)
     halfway = (majority + 1 - fit.observed.losses[held].mean()) / 2
-    generator = np.random.default_rng(fit.options.seed)
+    generator = np.random.default_rng(fit.seed)
     # A model that is barely trained can be right by luck, but seldom several times running.
     for _ in range(_PROBES):
         accuracy = _misled_accuracy(fit, labels, generator.permutation(kept), held)

@@ -25,7 +25,8 @@ from rademacher.core import checks
 from rademacher.core.budget import Budget, Ledger
 from rademacher.core.cluster import joining
 from rademacher.core.errors import InputError, counted
-from rademacher.core.estimates import Evidence, Exact, MonteCarlo, Step, expected_value
+from rademacher.core.estimates import Evidence, Exact, MonteCarlo, Step, shown_value
+from rademacher.core.flags import option
 from rademacher.core.options import DEFAULT_DELTA, Bounds, ClassName, Form
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tasks.classes.result import ClassCertificate, ComplexityKind, PopulationComplexity
@@ -36,10 +37,6 @@ _STATEMENT = "deviation of every function"
 _THEOREMS = {"tight": tight_deviation, "sharp": sharp_deviation, "textbook": textbook_deviation}
 _SUPPLIED = "The complexity that was supplied is that of this class, or of a larger one."
 _TWO_VALUES = "Every function takes the same two values, on any example."
-_NO_RANGE = (
-    "No range was declared, so there is no bound on the deviation. Give one with --bounds LOW HIGH "
-    "(bounds=). A finite class defaults to 0 to 1 only if its values lie there."
-)
 
 
 @takes(EXAMPLE_OPTIONS)
@@ -107,7 +104,7 @@ def certify(
         The address of a Dask scheduler, whose workers then read large files.
     **options
         How to read a table: `where`, `metric`, `filter`, `decimal`, `id` and `allow_repeats`, as
-        in `read`.
+        in `read`. `Scores` take only `allow_repeats`.
 
     Returns
     -------
@@ -130,7 +127,7 @@ def certify(
             function_class, bounds, scheduler, **reading, **shape, **ReadOptions(**options).given()
         )
         if method == "growth":
-            require_count(family, 'Use the method "tight".')
+            require_count(family, f"Use {option('method', 'tight')}.")
         evidence = _evidence(family, method, draws, rng) if supplied is None else supplied
     budget, paid_sides = Budget(delta), 1 if method == "tight" and family.mirrored else sides
     # The class and the options decide this. The smaller of two bounds would not be free.
@@ -148,6 +145,12 @@ def certify(
         assumptions += (_SUPPLIED,)
     if method == "growth":
         assumptions += (_TWO_VALUES,)
+    if bounds is None:
+        rule = family.range_rule or "A finite class defaults to 0 to 1 only if it lies there."
+        notes += (
+            "No range was declared, so there is no bound on the deviation. Give one with "
+            f"{option('bounds', like='LOW HIGH')}. {rule}",
+        )
     return ClassCertificate(
         function_class=family.label,
         kind=found,
@@ -167,7 +170,7 @@ def certify(
         guarantee="proved",
         assumptions=assumptions,
         ledger=ledger,
-        notes=notes if bounds else (*notes, _NO_RANGE),
+        notes=notes + family.doubts(),
     )
 
 
@@ -308,7 +311,7 @@ def population_complexity(
     ceiling, ledger = ceiling_at(Budget(delta))
     return PopulationComplexity(
         function_class=family.label,
-        estimate=expected_value(evidence),
+        estimate=shown_value(evidence),
         low=0.0,
         high=ceiling,
         samples=1,
@@ -353,4 +356,4 @@ def _summary(evidence: Evidence | float) -> tuple[ComplexityKind, float]:
     if isinstance(evidence, float | int):
         return "population", evidence
     kinds: dict[type, ComplexityKind] = {Exact: "exact", MonteCarlo: "monte_carlo"}
-    return kinds.get(type(evidence), "upper_bound"), expected_value(evidence)
+    return kinds.get(type(evidence), "upper_bound"), shown_value(evidence)

@@ -8,19 +8,21 @@ from rademacher.classes.finite import Finite
 from rademacher.complexity import named
 from rademacher.core import checks
 from rademacher.core.errors import quote
+from rademacher.core.flags import option
 from rademacher.core.options import Bounds, ClassName
 from rademacher.core.scores import Scores
 from rademacher.io.open import check_examples, open_table
 from rademacher.tables import words
 from rademacher.tables.features import feature_names, read_features
-from rademacher.tables.independence import check_rows
+from rademacher.tables.independence import check_rows, checked
 from rademacher.tables.options import ReadOptions, as_names
 
 
-def of_scores(scores: Scores) -> Builtin:
-    """Return the finite class of the columns, with their declared range."""
+def of_scores(scores: Scores, *, allow_repeats: bool) -> tuple[Builtin, tuple[str, ...]]:
+    """Return the finite class of the columns, with their declared range, and notes on the rows."""
     scores.measure.require_plain_mean("A finite class")
-    return Finite(scores.values, bounds=scores.bounds)
+    scores = checked(scores, ReadOptions(allow_repeats=allow_repeats))
+    return Finite(scores.values, bounds=scores.bounds), scores.notes
 
 
 def of_table(
@@ -45,7 +47,8 @@ def of_table(
     notes += check_examples(table, reading, numbers=names, used=())
     if not column and (labels := [name for name in names if words.is_named(words.TRUTH, name)]):
         notes += (
-            f"Column {quote(labels[0])} is used like the others. If it is a label, exclude it.",
+            f"Column {quote(labels[0])} is used like the others. If it is a label, leave it out "
+            f"with {option('exclude', labels[0])}.",
         )
     features = read_features(table, names, may_stay_remote=kind in ("finite", "l1", "l2"))
     notes += check_rows(table, reading, features.values, names)

@@ -70,14 +70,15 @@ class ClassCertificate(Guaranteed):
     def view(self) -> View:
         """Say how complex a class is, and how far its sample means can mislead."""
         scale = scale_of(self.value)
-        how = {
-            "exact": "exact",
-            "upper_bound": "an upper bound",
-            "monte_carlo": f"Monte Carlo, {self.draws or 0:,} draws",
-            "population": "of the population, as given",
+        near, up = scale.near(self.value), scale.up(self.value)
+        complexity = {
+            "exact": f"{near} (exact)",
+            "upper_bound": f"{up} (an upper bound)",
+            "monte_carlo": f"about {near} (Monte Carlo, {self.draws or 0:,} draws)",
+            "population": f"{up} (of the population, as given)",
         }[self.kind]
         answer = [
-            ("Complexity", f"{scale.near(self.value)} ({how})"),
+            ("Complexity", complexity),
             ("Closed form", f"at most {scale.up(self.upper_bound)}"),
         ]
         if (simple := self.simple_bound) is not None:

@@ -6,9 +6,7 @@ from functools import partial
 import numpy as np
 
 from rademacher.classes.base import FunctionClass, as_builtin
-from rademacher.complexity.deviation import (
-    simulation_error,
-)
+from rademacher.complexity.deviation import simulation_error
 from rademacher.complexity.estimators import monte_carlo
 from rademacher.core.budget import Budget, Ledger
 from rademacher.core.errors import InputError
@@ -37,7 +35,7 @@ def simulate_population(
     high, ledger = ceiling_at(Budget(delta))
     return PopulationComplexity(
         function_class=family.label,
-        estimate=mean,
+        estimate=max(mean, 0.0),
         low=max(2 * mean - high, 0.0),
         high=high,
         samples=samples,
@@ -48,6 +46,7 @@ def simulate_population(
         assumptions=assumptions_of(bounds),
         ledger=(ledger,),
         seed=seed,
+        notes=family.doubts(),
         _ceiling_at=ceiling_at,
     )
 

@@ -7,6 +7,7 @@ from typing import Any
 from rademacher.classes.base import Builtin, as_builtin, is_class
 from rademacher.core import checks
 from rademacher.core.errors import InputError, counted
+from rademacher.core.flags import option
 from rademacher.core.options import Bounds
 from rademacher.inference.design import INDEPENDENT, Design, design_of
 from rademacher.tables.frames import is_frame
@@ -27,9 +28,11 @@ def subject_of(
 
     if are_scores:
         reason = "with Scores, whose columns and range are fixed"
+        allow_repeats = reading.pop("allow_repeats", False)
         checks.unused(reason, **reading, bounds=bounds, scheduler=scheduler)
-        notes = given.notes + _notes_on_gaps(given.filled, given.dropped)
-        return from_tables.of_scores(given), given.bounds, design_of(given.grouped_by), notes
+        family, notes = from_tables.of_scores(given, allow_repeats=allow_repeats)
+        notes += _notes_on_gaps(given.filled, given.dropped)
+        return family, given.bounds, design_of(given.grouped_by), notes
     family, notes = from_tables.of_table(given, bounds, **reading)
     return family, family.bounds, INDEPENDENT, notes
 
@@ -48,7 +51,7 @@ def declared_range(family: Builtin, bounds: Bounds | None) -> Bounds:
     if family.bounds is None:
         raise InputError(
             f"A certificate needs the range of {family.label} on every possible example, which "
-            "the sample cannot show. Declare it with bounds=(low, high)."
+            f"the sample cannot show. Declare it with {option('bounds', like='LOW HIGH')}."
         )
     return checks.bounds(family.bounds, f"the range of {family.label}")
 

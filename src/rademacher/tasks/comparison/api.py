@@ -9,6 +9,7 @@ from rademacher.complexity.randomness import Rng
 from rademacher.core.checks import unused
 from rademacher.core.cluster import joining
 from rademacher.core.errors import InputError, NoPairs, Question
+from rademacher.core.flags import as_given, option
 from rademacher.core.options import DEFAULT_DELTA, CompareMethod, Scope
 from rademacher.inference.terms import Gate
 from rademacher.io.checks_file import in_check, read_checks
@@ -76,7 +77,7 @@ def compare(
         The gain and the margin are shares of the old run's true mean: 0.1, or "10%", lets a cost
         grow by a tenth.
     quantile : float, optional
-        Compare this quantile of two independent samples, such as latencies.
+        Compare this quantile of two samples, such as latencies.
     column : str, optional
         With `quantile`, the column of values.
     unpaired : bool
@@ -127,18 +128,18 @@ def compare(
     reading = ReadOptions(**options)
     if checks is None and margin is None:
         raise InputError(
-            "Say how much worse the new run may be with --margin, such as 0.01 for one point. "
-            "--margin 0 asks whether it is better."
+            f"Say how much worse the new run may be with {option('margin')}, such as 0.01 for one "
+            f"point. {option('margin', 0)} asks whether it is better."
         )
     if quantile is not None:
-        unused("with quantile", scheduler=scheduler)
+        unused(f"with {as_given('quantile')}", scheduler=scheduler)
     if checks is None:
         with joining(scheduler):
             return _decide(scores, other, reading, Gate(**terms))
     given, results = read_checks(checks, reading, terms), {}
     with joining(scheduler), opening_once():
-        for name, own_reading, own_terms in given:
-            with in_check(name):
+        for name, own_reading, own_terms, keys in given:
+            with in_check(name, keys):
                 gate = Gate(**own_terms, among=len(given))
                 results[name] = _decide(scores, other, own_reading, gate)
     return suite_of(results)

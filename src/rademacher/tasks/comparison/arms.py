@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from rademacher.core.flags import as_given
 from rademacher.core.result import ONE_LOOK
 from rademacher.inequalities.two_runs import arms_lower
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.terms import Gate
 from rademacher.io.two_runs import read_arms
 from rademacher.tables.options import ReadOptions
-from rademacher.tasks.comparison.conclusion import conclude, require_plain_options
+from rademacher.tasks.comparison.plain_means import decide_on_means, require_plain_options
 from rademacher.tasks.comparison.result import Comparison
 
 _ASSIGNED = (
@@ -20,7 +21,7 @@ _DROPPED = "The result covers only examples that have a score, which may differ 
 
 def compare_arms(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Comparison:
     """Say whether the new arm's mean is worse than the old arm's by more than the margin."""
-    require_plain_options(reading, "unpaired")
+    require_plain_options(reading, as_given("unpaired"))
     arms = read_arms(scores, other, reading, gate.asked)
     for arm in arms:
         arm.measure.require_plain_mean("An unpaired comparison")
@@ -36,8 +37,8 @@ def compare_arms(scores: object, other: object, reading: ReadOptions, gate: Gate
         f"Each arm's {new.design.unit}s are independent draws from its population, and the arms "
         "are independent of each other."
     )
-    dropped = [_DROPPED] * any(arm.dropped for arm in arms)
-    return conclude(
+    dropped = [_DROPPED] if any(arm.dropped for arm in arms) else []
+    return decide_on_means(
         [(old, 0), (new, 0)],
         least_gain,
         "the stratified bound, with each arm a stratum",

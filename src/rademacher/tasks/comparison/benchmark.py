@@ -7,16 +7,17 @@ import numpy as np
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.flags import option
 from rademacher.core.result import ONE_LOOK
 from rademacher.core.scores import Scores
 from rademacher.inequalities.two_runs import repeats_lower
 from rademacher.inference.metrics.mean import Mean
 from rademacher.inference.terms import Gate
 from rademacher.io.two_runs import read_repeats
-from rademacher.tables.arrange import Cells
+from rademacher.tables.arrange import Arranged
 from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions
-from rademacher.tasks.comparison.conclusion import conclude, require_plain_options
+from rademacher.tasks.comparison.plain_means import decide_on_means, require_plain_options
 from rademacher.tasks.comparison.result import Comparison
 
 _ASSUMPTIONS = (
@@ -24,10 +25,6 @@ _ASSUMPTIONS = (
     "Every try of either run is independent of the rest: no cached answers, and no shared seed.",
     "Both runs, and the number of repeats, were fixed before any of these tries was seen.",
     ONE_LOOK,
-)
-_ONE_TRY = (
-    "With one try at each example, the limits are usually wider than without --scope benchmark. "
-    "More repeats narrow them."
 )
 
 
@@ -52,27 +49,32 @@ def compare_on_benchmark(
     scores: object, other: object, reading: ReadOptions, gate: Gate
 ) -> Comparison:
     """Say whether the new run's expected score here is worse by more than the margin."""
-    require_plain_options(reading, "scope 'benchmark'")
+    scope = option("scope", "benchmark")
+    require_plain_options(reading, scope)
     if reading.passes:
-        checks.unused(
-            "with scope 'benchmark', which bounds the mean of the tries", reduce=reading.reduce
-        )
+        checks.unused(f"with {scope}, which bounds the mean of the tries", reduce=reading.reduce)
     (cells, table), names = read_repeats(scores, other, reading, gate.asked, _with_means)
     metric, columns = Mean(table), [table.names.index(name) for name in names]
     examples = _numbered(cells, "id")
-    values = np.asarray(cells.planes["scores"])
+    values = np.asarray(cells.arrays["scores"])
     is_try = np.broadcast_to(1 if cells.tries is None else cells.tries, values.shape) > 0
     runs = [
         _Run(examples[is_try[:, k]], metric.units.losses(values[is_try[:, k], k])) for k in columns
     ]
     weights, pairs = _weights(cells, examples), np.minimum(runs[0].repeats, runs[1].repeats)
     copied = [quote(name) for name, run in zip(names, runs, strict=True) if run.may_be_copies]
-    ways, notes = [pairs], [_ONE_TRY] * bool(pairs.max() == 1)
-    if copied and pairs.max() > 1 and not reading.allow_repeats:
+    ways, notes = [pairs], []
+    if pairs.max() == 1:
+        notes.append(
+            f"With one try at each example, the limits are usually wider than without {scope}. "
+            "More repeats narrow them."
+        )
+    elif copied and not reading.allow_repeats:
         ways.append(np.ones_like(pairs))
         notes.append(
             f"No example's repeats differ in {listing(copied)}, as with a cache or a fixed seed, "
-            "so they count as one try. If they are independent, add --allow-repeats."
+            "so they count as one try. If they are independent, add "
+            f"{option('allow_repeats', True)}."
         )
 
     def least_gain(rival: int, run: int, level: float) -> float:
@@ -83,7 +85,7 @@ def compare_on_benchmark(
 
     fewest, most = pairs.min(), max(run.repeats.max() for run in runs)
     repeats = counted(most, "repeat") if fewest == most else f"{fewest:,} to {most:,} repeats"
-    return conclude(
+    return decide_on_means(
         [(metric, k) for k in columns],
         least_gain,
         "order-free betting on repeats",
@@ -97,26 +99,26 @@ def compare_on_benchmark(
     )
 
 
-def _with_means(cells: Cells) -> tuple[Cells, Scores]:
+def _with_means(cells: Arranged) -> tuple[Arranged, Scores]:
     """Return the tries and their means. The examples are fixed, so they need not be independent."""
     table = finish(cells, is_sample=False).scores
     table.measure.require_plain_mean("A comparison on a benchmark")
     if table.dropped:
         raise InputError(
             f"Dropping {counted(table.dropped, 'example')} for a gap would change the benchmark. "
-            "Use --missing worst, or choose the examples with --where."
+            f"Use {option('missing', 'worst')}, or choose the examples with {option('where')}."
         )
     return cells, table
 
 
-def _numbered(cells: Cells, role: str) -> IntArray:
+def _numbered(cells: Arranged, role: str) -> IntArray:
     """Number the rows' labels from 0. Without labels, each row is its own."""
     if role not in cells.examples:
-        return np.arange(len(cells.planes["scores"]))
+        return np.arange(len(cells.arrays["scores"]))
     return np.unique(cells.examples[role].codes, return_inverse=True)[1]
 
 
-def _weights(cells: Cells, examples: IntArray) -> FloatArray:
+def _weights(cells: Arranged, examples: IntArray) -> FloatArray:
     """Return each example's share of the score, which averages questions and then groups."""
     firsts = np.unique(examples, return_index=True)[1]
     weights, units = np.ones(len(firsts)), examples[firsts]

@@ -10,6 +10,8 @@ from rademacher.core.measure import Measure
 from rademacher.core.scores import Block, Scores
 from rademacher.core.units import Units
 from rademacher.inference.metrics.base import Metric
+from rademacher.io.two_runs import Pair
+from rademacher.tasks.comparison.result import Changes, Comparison
 
 MOST_IDS = 100_000
 # Scores this close, as a share of their size, may be one score kept in single precision, summed in
@@ -20,51 +22,49 @@ _RESIDUE = 1e-12
 
 
 @dataclass(frozen=True)
-class Changed:
-    """How many examples changed one way, and the rows of the first `MOST_IDS`."""
+class _Changed:
+    """The first `MOST_IDS` rows that were fixed, and likewise broken."""
 
-    count: int
-    rows: IntArray
+    fixed: IntArray
+    broken: IntArray
+    counts: IntArray
+    """How many rows in all were fixed, were broken, and bear on the metric."""
 
-    def __add__(self, later: "Changed") -> "Changed":
-        return Changed(self.count + later.count, np.append(self.rows, later.rows)[:MOST_IDS])
-
-    def ids(self, scores: Scores) -> tuple[str, ...]:
-        """Name the listed rows by their ids, or else by their numbers from 0."""
-        if scores.ids is None:
-            return tuple(map(str, self.rows.tolist()))
-        return tuple(str(scores.ids[row]).replace("\0", "/") for row in self.rows.tolist())
+    def __add__(self, later: "_Changed") -> "_Changed":
+        fixed, broken = np.append(self.fixed, later.fixed), np.append(self.broken, later.broken)
+        return _Changed(fixed[:MOST_IDS], broken[:MOST_IDS], self.counts + later.counts)
 
 
-@dataclass(frozen=True)
-class ChangeCounts:
-    """What changed among the `counted` rows that bear on the metric."""
-
-    fixed: Changed
-    broken: Changed
-    counted: int
-
-    def __add__(self, later: "ChangeCounts") -> "ChangeCounts":
-        return ChangeCounts(
-            self.fixed + later.fixed, self.broken + later.broken, self.counted + later.counted
-        )
-
-
-def changes_of(metric: Metric, new: int, old: int) -> ChangeCounts | None:
-    """Count what was fixed and broken. None if one example has no score of its own."""
-    measure = metric.scores.measure
+def with_changes(result: Comparison, metric: Metric, pair: Pair) -> Comparison:
+    """Add what was fixed and broken, unless one example has no score of its own."""
+    scores, measure, units = metric.scores, metric.scores.measure, metric.units
     has_raw_predictions = measure.label is not None and measure.holds == "scores"
     if has_raw_predictions or measure.has_only_accuracies:
-        return None
-    units = metric.units
+        return result
     if measure.holds in ("classes", "correctness"):
         units = replace(units, better="higher")
     # The user's own function stays here, as it may not be possible to send it to a cluster.
-    statistic = partial(_count, replace(measure, function=None), units, new, old)
-    return metric.scores.sum_blocks(statistic, columns=2, reads=2)
+    statistic = partial(_count, replace(measure, function=None), units, pair.new, pair.old)
+    found = scores.sum_blocks(statistic, columns=2, reads=2)
+    fixed, broken, counted = found.counts.tolist()
+    return replace(
+        result,
+        fixed=fixed,
+        broken=broken,
+        changes=Changes(_ids(scores, found.fixed), _ids(scores, found.broken)),
+        _among=f"{counted:,} {_counted_words(measure, metric.design.unit)}",
+        _has_ids=scores.ids is not None,
+    )
 
 
-def counted_words(measure: Measure, unit: str) -> str:
+def _ids(scores: Scores, rows: IntArray) -> tuple[str, ...]:
+    """Name rows by their ids, or else by their numbers from 0."""
+    if scores.ids is None:
+        return tuple(map(str, rows.tolist()))
+    return tuple(str(scores.ids[row]).replace("\0", "/") for row in rows.tolist())
+
+
+def _counted_words(measure: Measure, unit: str) -> str:
     """Name the rows that bear on the metric, in the plural."""
     if measure.proxy is not None:
         return f"{unit}s that people scored"
@@ -74,27 +74,17 @@ def counted_words(measure: Measure, unit: str) -> str:
     return f"{unit}s with a {kind}" if measure.cluster else f"{kind} {unit}s"
 
 
-def _count(measure: Measure, units: Units, new: int, old: int, block: Block) -> ChangeCounts:
-    counted = _counted(measure, block, new, old)
-    fixed, broken = (
-        block.start + np.flatnonzero(counted & _beats(measure, units, block, one, rival))
-        for one, rival in ((new, old), (old, new))
-    )
-    return ChangeCounts(
-        Changed(len(fixed), fixed[:MOST_IDS]),
-        Changed(len(broken), broken[:MOST_IDS]),
-        int(counted.sum()),
-    )
-
-
-def _counted(measure: Measure, block: Block, new: int, old: int) -> BoolArray:
-    """Mark the rows that bear on the metric."""
+def _count(measure: Measure, units: Units, new: int, old: int, block: Block) -> _Changed:
+    counted = np.ones(len(block), dtype=bool)
     if "human" in block.companions:
-        return ~np.isnan(block.column(new, "human")) & ~np.isnan(block.column(old, "human"))
-    if measure.metric in ("recall", "specificity"):
+        counted = ~np.isnan(block.column(new, "human")) & ~np.isnan(block.column(old, "human"))
+    elif measure.metric in ("recall", "specificity"):
         positives = block.column(new, "label")
-        return positives > 0 if measure.metric == "recall" else positives < 1
-    return np.ones(len(block), dtype=bool)
+        counted = positives > 0 if measure.metric == "recall" else positives < 1
+    fixed = block.start + np.flatnonzero(counted & _beats(measure, units, block, new, old))
+    broken = block.start + np.flatnonzero(counted & _beats(measure, units, block, old, new))
+    counts = np.array([len(fixed), len(broken), counted.sum()])
+    return _Changed(fixed[:MOST_IDS], broken[:MOST_IDS], counts)
 
 
 def _beats(measure: Measure, units: Units, block: Block, one: int, rival: int) -> BoolArray:

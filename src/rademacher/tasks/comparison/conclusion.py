@@ -1,98 +1,123 @@
-"""The verdict on two runs' mean scores, from any lower limit on a difference of mean losses."""
+"""What the gates share: paying for a limit, the size that would decide, and the result."""
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from rademacher.core import checks
-from rademacher.inference.gate import check_margin, examples_by_scaling, outcome_of
-from rademacher.inference.metrics.mean import Mean
+from rademacher.core.budget import Budget, Ledger, Spend
+from rademacher.core.flags import option
+from rademacher.core.scores import Block
+from rademacher.inference.gate import Narrowing, outcome_of
+from rademacher.inference.metrics.base import Metric
 from rademacher.inference.pilot import DEFAULT_POWER
 from rademacher.inference.terms import Gate
-from rademacher.tables.declarations import ASSUMED_RANGE
-from rademacher.tables.options import SCORE_OPTIONS, ReadOptions
-from rademacher.tasks.comparison.means import GAPS_NOTE
 from rademacher.tasks.comparison.result import Comparison, Difference
 
-LeastGain = Callable[[int, int, float], float]
-"""Bounds from below, at a level, the first run's mean loss less the second's. The old run is 0."""
+_GAPS_NOTE = (
+    "For the lower limit, the old run's gaps count as the best score and the new run's as the "
+    "worst. The upper limit takes the opposite, so the verdict holds whatever the gaps hide."
+)
 
 
-def require_plain_options(reading: ReadOptions, design: str) -> None:
-    """Refuse the options that ask for anything but a mean of scores."""
-    others = {k: v for k, v in reading.given().items() if k not in SCORE_OPTIONS}
-    checks.unused(f"with {design}, which compares plain means of scores", **others)
+def spend_on(end: str, budget: Budget, inequality: str) -> tuple[Spend, Ledger]:
+    """Spend a whole budget on the gain's "lower" or "upper" limit."""
+    beyond = "below" if end == "lower" else "above"
+    spend = budget.spend(f"the true gain is {beyond} its {end} limit", inequality)
+    return spend, budget.ledger(f"{end} limit on the gain", spend)
+
+
+def rows_to_decide(
+    n: int,
+    gain: Difference,
+    margin: float,
+    delta: float,
+    known: Narrowing | None = None,
+    alike: float = 0.0,
+) -> int | None:
+    """Estimate the rows in all that would decide, if the true gain is the one observed on n.
+
+    Unless it is `known` how the limits narrow, their width is scaled, as in `Narrowing.of_width`.
+    """
+    distance = abs(gain.estimate + margin)
+    width = gain.estimate - gain.low if gain.estimate > -margin else gain.high - gain.estimate
+    if not 1e-9 * width < distance < math.inf:
+        return None
+    narrowing = known or Narrowing.of_width(n, width, delta, alike)
+    return max(narrowing.examples(distance, DEFAULT_POWER), math.ceil(1.2 * n))
 
 
 def conclude(
-    runs: Sequence[tuple[Mean, int]],
-    least_gain: LeastGain,
-    inequality: str,
+    runs: Sequence[tuple[Metric, int]],
     gate: Gate,
-    *,
-    rows: int,
-    assumptions: Sequence[str],
+    gain: Difference,
+    needed: Callable[[], int | None],
     notes: Sequence[str] = (),
     **fields: Any,
 ) -> Comparison:
-    """Return the verdict. `runs` are the old and the new, each as some means and its column.
+    """Return the verdict on the old run and the new, each given as a metric and its column.
 
-    `rows` counts what more of would narrow the limits, and `fields` describe the design.
+    `needed` sizes a comparison that is inconclusive. `fields` are the rest of the result's.
     """
-    margin, metric = checks.number(gate.margin, "margin"), runs[1][0]
-    check_margin(margin, metric)
-    units, tables = metric.units, list(dict.fromkeys(each.scores for each, _ in runs))
-    below = gate.for_pass.spend("the true gain is below its lower limit", inequality)
-    above = gate.for_regression.spend("the true gain is above its upper limit", inequality)
-    low = units.span * least_gain(0, 1, below.chance)
-    high = -units.span * least_gain(1, 0, above.chance)
-    before, after = (float(each.estimates[k]) for each, k in runs)
-    gain = Difference(units.sign * (after - before) + 0.0, low + 0.0, high + 0.0)
-    verdict, filled = outcome_of(low, high, margin), sum(each.filled for each in tables)
-
-    needed, distance = None, abs(gain.estimate + margin)
-    width = gain.estimate - low if gain.estimate > -margin else high - gain.estimate
-    if verdict == "inconclusive" and not filled and distance > 1e-9 * width:
-        scaled = examples_by_scaling(rows, width, distance, delta=gate.delta, power=DEFAULT_POWER)
-        needed = max(scaled, math.ceil(1.2 * rows))
-    has_range = all(each.provenance.has_range for each in tables)
-    said = [*(note for each in tables for note in each.notes), *notes, *[GAPS_NOTE] * bool(filled)]
-    old, new = (each.scores.names[k] for each, k in runs)
+    (before, old), (after, new) = runs
+    metrics, scores = [after] if before is after else [before, after], after.scores
+    verdict = outcome_of(gain.low, gain.high, gate.numeric_margin)
+    notes = [*(note for each in metrics for note in each.scores.notes), *notes]
+    if filled := sum(each.scores.filled for each in metrics):
+        notes.append(_GAPS_NOTE)
+    if verdict == "inconclusive" and gate.method == "exact" and all(map(_is_range_loose, runs)):
+        notes.append(
+            f"Every score is in the lowest tenth of the range, {scores.bounds[0]:g} to "
+            f"{scores.bounds[1]:g}, and the limits allow for all of it. If a tighter range is "
+            f"known without these scores, declare it with {option('bounds', like='LOW HIGH')}."
+        )
+    names = before.scores.names[old], scores.names[new]
+    flaky = [
+        each
+        for (metric, _), name in zip(runs, names, strict=True)
+        for each in metric.scores.provenance.flaky
+        if each.name == name
+    ]
     return Comparison(
         verdict=verdict,
         gain=gain,
-        margin=margin + 0.0,
-        old=old,
-        new=new,
-        old_estimate=before,
-        new_estimate=after,
-        needed=needed,
-        better=units.better,
-        bounds=units.bounds,
-        metric=metric.scores.metric or metric.scores.measure.metric,
-        quantity=metric.words,
-        score=metric.scores.provenance.score,
-        scoring_changes=metric.scores.provenance.changes,
-        limit=metric.scores.provenance.limit,
-        reduce=metric.scores.provenance.reduce,
-        flaky=tuple(
-            each
-            for means, k in runs
-            for each in means.scores.provenance.flaky
-            if each.name == means.scores.names[k]
-        ),
-        dropped=sum(each.dropped for each in tables),
+        margin=gate.numeric_margin + 0.0,
+        old=names[0],
+        new=names[1],
+        old_estimate=float(before.estimates[old]),
+        new_estimate=float(after.estimates[new]),
+        # More examples with as many gaps would leave the limits as far apart.
+        needed=needed() if verdict == "inconclusive" and not filled else None,
+        better=after.units.better,
+        bounds=after.units.bounds,
+        metric=scores.metric or scores.measure.metric,
+        quantity=after.words,
+        score=scores.provenance.score,
+        scoring_changes=scores.provenance.changes,
+        limit=scores.provenance.limit,
+        reduce=scores.provenance.reduce,
+        flaky=tuple(flaky),
+        dropped=sum(each.scores.dropped for each in metrics),
         filled=filled,
         allow_inconclusive=gate.allow_inconclusive,
-        n=sum(each.n for each in tables),
+        n=sum(each.n for each in metrics),
         delta=gate.delta,
-        method="exact",
-        guarantee="proved",
-        assumptions=(*assumptions, *[ASSUMED_RANGE] * (not has_range)),
-        notes=tuple(dict.fromkeys(said)),
-        ledger=(
-            gate.for_pass.ledger("lower limit on the gain", below),
-            gate.for_regression.ledger("upper limit on the gain", above),
-        ),
+        method=gate.method,
+        guarantee=fields["ledger"][0].guarantee,
+        seed=after.seed,
+        notes=tuple(dict.fromkeys(notes)),
         **fields,
     )
+
+
+def _is_range_loose(run: tuple[Metric, int]) -> bool:
+    """Whether a run's scores are graded, and all in the lowest tenth of their range."""
+    metric, column = run
+    scores, (low, high) = metric.scores, metric.scores.bounds
+    if scores.is_binary or not scores.measure.is_plain_mean:
+        return False
+    return not scores.sum_blocks(partial(_count_above, low + (high - low) / 10, column), columns=1)
+
+
+def _count_above(level: float, column: int, block: Block) -> int:
+    return int((block.column(column) > level).sum())

@@ -1,29 +1,30 @@
-"""The gate on a quantile of two independent samples, such as two runs' p99 latency."""
+"""The gate on a quantile of two samples, such as two runs' p99 latency."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
 
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
-from rademacher.core.budget import Budget, Ledger
 from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.flags import as_given, option
 from rademacher.core.options import UNBOUNDED, Better
 from rademacher.core.result import ONE_LOOK
 from rademacher.inequalities import quantile_difference
 from rademacher.inference.design import STEADY
-from rademacher.inference.gate import examples_by_scaling, outcome_of
-from rademacher.inference.pilot import DEFAULT_POWER
+from rademacher.inference.gate import outcome_of
 from rademacher.inference.terms import Gate
 from rademacher.io.samples import TimedRun, read_two_samples
 from rademacher.report.phrases import percentile
 from rademacher.tables.failures import are_too_many
-from rademacher.tables.limit import Limit, check_unit, limit_of
 from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions
 from rademacher.tables.samples import Sample, notes_on_order
-from rademacher.tables.units import Unit
+from rademacher.tables.units import Limit, Unit, check_unit, limit_of
+from rademacher.tasks.comparison.conclusion import rows_to_decide, spend_on
 from rademacher.tasks.comparison.result import Comparison, Difference
 
 _INDEPENDENT = (
@@ -32,7 +33,7 @@ _INDEPENDENT = (
 )
 _RELATED = (
     "Each run's values are independent draws from one distribution. Drift, warm-up and queueing "
-    "can break this. The two runs share examples by design, and the limits allow for that."
+    "can break this. The two runs may share examples, and the limits allow for that."
 )
 _APART = "The two runs are by design independent of each other."
 _FAILURES_NOTE = (
@@ -49,17 +50,9 @@ def compare_quantiles(
     better = checks.choice(reading.better or "lower", "better", Better)
     quantile, limit = checks.fraction(gate.quantile, "quantile"), limit_of(gate.margin, "margin")
     budget, shared = gate.for_pass, gate.for_regression
-    if shared.delta < quantile_difference.SMALLEST_DELTA:
-        smallest = quantile_difference.SMALLEST_DELTA
-        raise InputError(f"With quantile, delta must be at least {smallest:g}.")
-    before, after = read_two_samples(
-        scores,
-        other,
-        _filtering(reading),
-        gate.asked,
-        column=gate.column,
-        candidate=reading.candidate,
-    )
+    if shared.delta < (smallest := quantile_difference.SMALLEST_DELTA):
+        raise InputError(f"For a quantile, {as_given('delta')} must be at least {smallest:g}.")
+    before, after = _read(scores, other, reading, gate)
     unit, allowed = _unit_of(before, after, limit), limit[0]
 
     related = before.shares_examples(after)
@@ -67,13 +60,15 @@ def compare_quantiles(
     if before.sample.order.is_dependent() or after.sample.order.is_dependent():
         budget, shared = (replace(each, guarantee="approximate") for each in (budget, shared))
         assumptions = [STEADY] if related else [STEADY, _APART]
-    low, below = _least_gain(before, after, quantile, better, budget, "lower", related)
-    loss, above = _least_gain(after, before, quantile, better, shared, "upper", related)
+    inequality = f"order statistics, by a {'union' if related else 'product'} of two tails"
+    below, lower = spend_on("lower", budget, inequality)
+    above, upper = spend_on("upper", shared, inequality)
+    least_gain = partial(quantile_difference.difference_lower, q=quantile, related=related)
+    low = least_gain(*_against(before.sample, after.sample, better), delta=below.chance)
+    loss = least_gain(*_against(after.sample, before.sample, better), delta=above.chance)
     was, now = before.sample.quantile(quantile), after.sample.quantile(quantile)
-    lead = quantile_difference.written_difference(
-        *((was, now) if better == "lower" else (now, was))
-    )
-    gain = Difference(lead, low, 0.0 - loss)
+    ordered = (was, now) if better == "lower" else (now, was)
+    gain = Difference(quantile_difference.written_difference(*ordered), low, 0.0 - loss)
     verdict = outcome_of(gain.low, gain.high, allowed)
 
     # Failures past the quantile's own tail could fill it.
@@ -83,14 +78,20 @@ def compare_quantiles(
         raise InputError(
             f"{after.name} cannot pass with so many failed requests. {_on_failures(after)}"
         )
-    needed, advice = None, list[str]()
+    notes = [f"{run.name}: {_on_failures(run)}" for run in (before, after) if run.sample.failed]
+    if notes:
+        notes.append(_FAILURES_NOTE)
+    needed, n = None, before.sample.n + after.sample.n
     if verdict == "inconclusive":
-        needed, advice = _needed(
-            before, after, quantile, tail, gain, allowed, budget.delta, related
-        )
-
-    failures = [f"{run.name}: {_on_failures(run)}" for run in (before, after) if run.sample.failed]
-    failures += [_FAILURES_NOTE] * bool(failures)
+        run, end = (after, gain.low) if gain.estimate >= -allowed else (before, gain.high)
+        if run.sample.failed > tail * run.sample.n:
+            name = percentile(quantile)
+            notes.append(f"{run.name} failed too often to have a {name}, however many rows.")
+        elif math.isfinite(gain.estimate - end):
+            needed = rows_to_decide(n, gain, allowed, gate.delta)
+        else:
+            needed, advice = _rows_to_bound(before.sample, after.sample, quantile, gate, related)
+            notes += advice
     on_order = notes_on_order({quote(run.name): run.sample for run in (before, after)})
     # A comparison holds percentages as shares, whatever its metric.
     scaled = _as_share if unit == "%" else float
@@ -113,25 +114,38 @@ def compare_quantiles(
         old_effective_n=before.sample.order.effective_n,
         new_effective_n=after.sample.order.effective_n,
         allow_inconclusive=gate.allow_inconclusive,
-        n=before.sample.n + after.sample.n,
+        n=n,
         delta=budget.delta,
         method="exact",
         guarantee=budget.guarantee,
         assumptions=(*assumptions, ONE_LOOK),
-        notes=tuple(dict.fromkeys([*failures, *advice, *before.notes, *after.notes, *on_order])),
-        ledger=(below, above),
+        notes=tuple(dict.fromkeys([*notes, *before.notes, *after.notes, *on_order])),
+        ledger=(lower, upper),
         _row="row",
     )
 
 
-def _filtering(reading: ReadOptions) -> ReadOptions:
-    """Return the options that choose rows, refusing those that are about paired scores."""
+def _read(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Sequence[TimedRun]:
+    """Read the old run and the new, refusing the options that are about paired scores."""
     given = reading.given()
-    kept = {name: given.pop(name) for name in SAMPLE_OPTIONS if name in given}
-    checks.unused("with quantile. Name the values with column", score=given.pop("score", None))
+    names = (*SAMPLE_OPTIONS, "id") if isinstance(reading.id, str) else SAMPLE_OPTIONS
+    kept = {name: given.pop(name) for name in names if name in given}
+    clash = f"with {as_given('quantile')}"
+    advice = f"In its place, name the values with {option('column')}"
+    checks.unused(f"{clash}. {advice}", score=given.get("score"))
     rest = {name: value for name, value in given.items() if name not in ("better", "candidate")}
-    checks.unused("with quantile, which compares two independent samples of values", **rest)
-    return ReadOptions(**kept)
+    advice = "Leave that out"
+    if gate.among > 1:
+        advice += ", and write it only in the checks that it is for"
+    checks.unused(f"{clash}, which compares two samples of values. {advice}", **rest)
+    return read_two_samples(
+        scores,
+        other,
+        ReadOptions(**kept),
+        gate.asked,
+        column=gate.column,
+        candidate=reading.candidate,
+    )
 
 
 def _unit_of(before: TimedRun, after: TimedRun, margin: Limit) -> Unit | None:
@@ -149,33 +163,16 @@ def _unit_of(before: TimedRun, after: TimedRun, margin: Limit) -> Unit | None:
     return unit
 
 
-def _least_gain(
-    rival: TimedRun,
-    run: TimedRun,
-    q: float,
-    better: Better,
-    budget: Budget,
-    end: str,
-    related: bool,
-) -> tuple[float, Ledger]:
-    """Return a lower limit on how much better `run` is than `rival`, whose failures are left out.
+def _against(rival: Sample, run: Sample, better: Better) -> tuple[FloatArray, FloatArray]:
+    """Return two samples whose difference of quantiles is how much better `run` is than `rival`.
 
-    The run's own failures count as the worst of values, so they cannot help it.
+    The rival's failures are left out. The run's count as the worst values, so they cannot help it.
     """
-    beyond = "below" if end == "lower" else "above"
-    tails = "union" if related else "product"
-    spend = budget.spend(
-        f"the true gain is {beyond} its {end} limit", f"order statistics, by a {tails} of two tails"
-    )
-    values, rivals = run.sample.as_independent, rival.sample.as_independent
-    never = np.full(_independent_rows(run.sample) - len(values), np.inf)
-    samples: tuple[FloatArray, FloatArray]
+    values, rivals = run.as_independent, rival.as_independent
+    never = np.full(_independent_rows(run) - len(values), np.inf)
     if better == "lower":
-        samples = rivals, np.append(values, never)
-    else:
-        samples = np.append(-never, values), rivals
-    least = quantile_difference.difference_lower(*samples, q, delta=spend.chance, related=related)
-    return least, budget.ledger(f"{end} limit on the gain", spend)
+        return rivals, np.append(values, never)
+    return np.append(-never, values), rivals
 
 
 def _independent_rows(sample: Sample) -> int:
@@ -183,34 +180,15 @@ def _independent_rows(sample: Sample) -> int:
     return -(-sample.n * len(sample.as_independent) // len(sample.values))
 
 
-def _needed(
-    before: TimedRun,
-    after: TimedRun,
-    q: float,
-    tail: float,
-    gain: Difference,
-    margin: float,
-    delta: float,
-    related: bool,
+def _rows_to_bound(
+    before: Sample, after: Sample, q: float, gate: Gate, related: bool
 ) -> tuple[int | None, list[str]]:
-    """Return the rows in all that would decide, or else bound the gain; and a note on them."""
-    n, distance = before.sample.n + after.sample.n, abs(gain.estimate + margin)
-    is_promising = gain.estimate >= -margin
-    run = after if is_promising else before
-    if run.sample.failed > tail * run.sample.n:
-        return None, [f"{run.name} failed too often to have a {percentile(q)}, however many rows."]
-    width = gain.estimate - gain.low if is_promising else gain.high - gain.estimate
-    if math.isfinite(width):
-        if not 1e-9 * width < distance < math.inf:
-            return None, []
-        scaled = examples_by_scaling(n, width, distance, delta=delta, power=DEFAULT_POWER)
-        return max(scaled, math.ceil(1.2 * n)), []
-    samples = before.sample, after.sample
-    old_rows, new_rows = map(_independent_rows, samples)
-    each = quantile_difference.rows_to_bound(old_rows, new_rows, q, delta, related)
+    """Return the rows in all that would give the gain a finite limit, and a note on them."""
+    old_rows, new_rows = _independent_rows(before), _independent_rows(after)
+    each = quantile_difference.rows_to_bound(old_rows, new_rows, q, gate.delta, related)
     if each is None or each <= min(old_rows, new_rows):
         return None, []  # It is the failures that leave the limit unbounded.
-    rows = [sample.rows_worth(each) for sample in samples]
+    rows = [before.rows_worth(each), after.rows_worth(each)]
     takes = f"{each:,} in each run"
     if rows != [each, each]:
         takes = f"about {rows[0]:,} in the old run and {rows[1]:,} in the new"
@@ -218,16 +196,14 @@ def _needed(
         f"Too few rows to bound a difference of {percentile(q)}: that takes {takes}, "
         "and deciding may take more. A quantile nearer the median needs fewer."
     )
-    return max(before.sample.n, rows[0]) + max(after.sample.n, rows[1]), [note]
+    return max(before.n, rows[0]) + max(after.n, rows[1]), [note]
 
 
 def _quantity(after: TimedRun, q: float) -> str:
     """Name what is compared. The headline shows it, so the new run's failures belong here."""
     name = percentile(q) + (f" of {after.column}" if after.column else "")
-    return name + (
-        f", {after.sample.failed:,} of {after.sample.n:,} new requests failed"
-        * bool(after.sample.failed)
-    )
+    failed = f", {after.sample.failed:,} of {after.sample.n:,} new requests failed"
+    return name + failed if after.sample.failed else name
 
 
 def _on_failures(run: TimedRun) -> str:

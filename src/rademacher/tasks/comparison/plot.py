@@ -1,7 +1,9 @@
 """The gain against the margin, and the slices in which the new run is provably worse."""
 
 import math
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from rademacher.core.errors import counted
@@ -26,25 +28,16 @@ def gain_against_margin(result: Comparison, ax: Axes) -> None:
     words = wording_of(result)
     factor = 100 if words.scale.percent else 1
     gain, slices = result.gain, result.worse[:_MOST_SLICES]
-    # A slice has only a ceiling.
-    ends = [(gain.low, gain.estimate, gain.high)] + [
-        (-math.inf, s.estimate, s.high) for s in slices
-    ]
+    ends = [(gain.low, gain.estimate, gain.high)]
+    ends += [(-math.inf, s.estimate, s.high) for s in slices]  # A slice has only a ceiling.
     rows = [[factor * value for value in row] for row in ends]
     line = -factor * result.margin
     left, right = _edges([0.0, line, *(value for row in rows for value in row)])
 
     passing = f"pass: the {'top ' if slices else ''}bar is all here"
     ax.axvspan(line, right, color=MAIN, alpha=0.1, linewidth=0, label=passing)
-    ax.axvspan(
-        left,
-        line,
-        facecolor="none",
-        edgecolor=(ACCENT, 0.25),
-        hatch="///",
-        linewidth=0,
-        label="regression: it is all here",
-    )
+    hatched = dict[str, Any](facecolor="none", edgecolor=(ACCENT, 0.25), hatch="///", linewidth=0)
+    ax.axvspan(left, line, label="regression: it is all here", **hatched)
     wanted = words.margin_label(result.margin)
     ax.axvline(line, color=ACCENT, linestyle="--", linewidth=1.2, label=wanted, zorder=1.9)
     ax.axvline(0, color=MUTED, linewidth=1, label="no change", zorder=1.8)
@@ -92,12 +85,10 @@ def checks_against_margins(suite: Suite, ax: Axes) -> None:
     )
     ax.axvline(0, color=ACCENT, linestyle="--", linewidth=1.2, label="margin", zorder=1.9)
     for row, check in enumerate(checks):
-        ends = [
-            check.margin + each for each in (check.gain.low, check.gain.estimate, check.gain.high)
-        ]
+        ends = np.add(check.margin, (check.gain.low, check.gain.estimate, check.gain.high))
         size = max(abs(each) for each in (*ends, check.margin) if math.isfinite(each)) or 1.0
         color = {"pass": MAIN, "regression": ACCENT, "inconclusive": "0.35"}[check.verdict]
-        interval_within(ax, row, [each / size for each in ends], (left + 0.05, right - 0.05), color)
+        interval_within(ax, row, (ends / size).tolist(), (left + 0.05, right - 0.05), color)
         unchanged = "no change" if row == 0 else None
         ax.plot(check.margin / size, row, "|", color=MUTED, markersize=16, label=unchanged)
         *_, gain, margin = figures_of(check)

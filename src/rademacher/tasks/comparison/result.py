@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from rademacher.core.errors import listing
+from rademacher.core.flags import option
 from rademacher.core.formatting import Scale
 from rademacher.core.options import Better, Bounds, Scope
 from rademacher.core.result import Guaranteed, Requirement
 from rademacher.core.scores import Flaky
 from rademacher.core.view import LOW_FIGURE, Sheet, Verdict, View, plain, scalar_fields
 from rademacher.inference.gate import INCONCLUSIVE, Outcome
-from rademacher.report.phrases import Wording, about, flaky_lines, stated_confidence
-
-_IDS_NAMED = 3
-_WINS_NEXT_TIME = [
-    ("Next time", "--wins gates on how many got worse, however little each moved"),
-    ("", "choose it beforehand: choosing now would void the guarantee"),
-]
+from rademacher.report.phrases import (
+    Wording,
+    about,
+    are_shares,
+    first_ids,
+    flaky_lines,
+    stated_confidence,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,10 +170,14 @@ class Comparison(Guaranteed):
 
     def view(self) -> View:
         """Lead with the verdict; then the gain, what changed, and what would decide."""
-        words = wording_of(self)
+        words, rows = wording_of(self), self.sample
+        if self.dropped:
+            rows += f"{'' if self.unpaired else ' that both complete'} ({self.dropped:,} dropped)"
+        if self.filled:
+            rows += f" (gaps filled: {self.filled:,})"
         gain = {f"gain_{name}": value for name, value in plain(self.gain).items()}
         return View(
-            title=_title(self),
+            title=f"{self.new} against {self.old}: {rows}, {self.better} is better",
             verdict=Verdict(self.verdict.upper(), _headline(self, words)),
             answer=_answer(self, words),
             sheets=[_worse(self, words)] if self.worse else [],
@@ -191,7 +197,8 @@ def wording_of(result: Comparison) -> Wording:
     gain = result.gain
     widths = [abs(value) for value in (gain.high - gain.low, result.margin)]
     width = min((each for each in widths if 0 < each < math.inf), default=0.0)
-    is_share = result.bounds == (0.0, 1.0) or result.unit == "%" or result.relative
+    is_share = are_shares(result.bounds, result.score) or result.unit == "%"
+    is_share = is_share or result.wins or result.relative
     words = Wording(Scale.showing(width, percent=is_share), result.unit, result.relative)
     words = words.precise_enough(gain.low, gain.high, result.margin)
     if result._failing is None:
@@ -211,17 +218,9 @@ def _observed(result: Comparison, words: Wording) -> tuple[str, str]:
     scale = words.scale
     unit = "" if scale.percent else words.unit
     if result.relative:
-        scale = Scale.of_scores(result.old_estimate / 10, result.bounds)
+        is_share = are_shares(result.bounds, result.score)
+        scale = Scale.showing(result.old_estimate / 10, percent=is_share)
     return scale.near(result.old_estimate) + unit, scale.near(result.new_estimate) + unit
-
-
-def _title(result: Comparison) -> str:
-    rows = result.sample
-    if result.dropped:
-        rows += f"{'' if result.unpaired else ' that both complete'} ({result.dropped:,} dropped)"
-    if result.filled:
-        rows += f" (gaps filled: {result.filled:,})"
-    return f"{result.new} against {result.old}: {rows}, {result.better} is better"
 
 
 def _headline(result: Comparison, words: Wording) -> str:
@@ -244,8 +243,11 @@ def _headline(result: Comparison, words: Wording) -> str:
         claim = words.claim("regression", -math.inf, failing.high)
         return f"{result.new} {claim} {result.old} where {failing.name} ({aside}); {wanted}"
     claim = words.claim(result.verdict, result.gain.low, result.gain.high)
-    overall = " overall" if result.worse else ""
-    return f"{result.new} {claim} {result.old}{overall} ({aside}); {wanted}{_worse_clause(result)}"
+    if not result.worse:
+        return f"{result.new} {claim} {result.old} ({aside}); {wanted}"
+    link = "It is" if result.verdict == "regression" else "But it is"
+    where = f"{link} provably worse in {listing([each.name for each in result.worse], most=1)}"
+    return f"{result.new} {claim} {result.old} overall ({aside}); {wanted}. {where}"
 
 
 def _dependent_runs(result: Comparison) -> list[str]:
@@ -256,14 +258,6 @@ def _dependent_runs(result: Comparison) -> list[str]:
         for name, count in runs
         if count is not None
     ]
-
-
-def _worse_clause(result: Comparison) -> str:
-    if not result.worse:
-        return ""
-    link = "It is" if result.verdict == "regression" else "But it is"
-    more = f" and {len(result.worse) - 1:,} more" if len(result.worse) > 1 else ""
-    return f". {link} provably worse in {result.worse[0].name}{more}"
 
 
 def _answer(result: Comparison, words: Wording) -> list[tuple[str, str]]:
@@ -287,7 +281,9 @@ def _answer(result: Comparison, words: Wording) -> list[tuple[str, str]]:
     if result.verdict == "inconclusive":
         lines.append(("To decide", _to_decide(result)))
         if result._could_count_wins:
-            lines += _WINS_NEXT_TIME
+            wins = f"{option('wins', True)} gates on how many got worse, however little each moved"
+            lines.append(("Next time", wins))
+            lines.append(("", "choose it beforehand: choosing now would void the guarantee"))
         if result.allow_inconclusive:
             lines.append(("Gate", "met, since an inconclusive verdict is allowed"))
     return lines
@@ -297,12 +293,10 @@ def _changed(result: Comparison, broken: tuple[str, ...]) -> list[tuple[str, str
     # A score that moved a little was neither fixed nor broken.
     up, down = ("better", "worse") if result._is_graded else ("fixed", "broken")
     tally = f"{result.fixed:,} {up}, {result.broken:,} {down}"
-    among = result._among or f"{result.n:,} {result._row}s"
     gaps = ", gaps aside" if result.filled else ""
-    lines = [("Changed", f"{tally}, of {among}{gaps}")]
+    lines = [("Changed", f"{tally}, of {result._among}{gaps}")]
     if broken:
-        rest = (result.broken or 0) - _IDS_NAMED
-        named = listing(broken[:_IDS_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+        named = first_ids(broken, result.broken or 0)
         places = "" if result._has_ids else " (positions, from 0)"
         lines.append((down.capitalize(), named + places))
     return lines
@@ -320,16 +314,9 @@ def _to_decide(result: Comparison) -> str:
 
 def _worse(result: Comparison, words: Wording) -> Sheet:
     scale, amount = words.scale, words.amount
-    return Sheet(
-        caption="Where the new run is provably worse. These hold at once, allowing for the search.",
-        header=("Where", "n", "Gain", "At most"),
-        rows=[
-            (
-                each.name,
-                f"{each.n:,}",
-                amount(scale.near(each.estimate)),
-                amount(scale.up(each.high)),
-            )
-            for each in result.worse
-        ],
-    )
+    caption = "Where the new run is provably worse. These hold at once, allowing for the search."
+    rows = [
+        (each.name, f"{each.n:,}", amount(scale.near(each.estimate)), amount(scale.up(each.high)))
+        for each in result.worse
+    ]
+    return Sheet(caption, ("Where", "n", "Gain", "At most"), rows)

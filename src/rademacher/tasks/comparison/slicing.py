@@ -6,7 +6,6 @@ has and on the cells outside it. Neither may depend on the scores or on another 
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
@@ -31,8 +30,7 @@ class Slice(NamedTuple):
     rows: IntArray
 
 
-@dataclass(frozen=True)
-class SliceFamily:
+class SliceFamily(NamedTuple):
     """Slices that divide a share of delta equally. `each` is one slice's budget."""
 
     column: str

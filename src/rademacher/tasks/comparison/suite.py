@@ -1,7 +1,7 @@
 """Several gates on one pair of runs, with one verdict. docs/proofs/gate.md has the proof."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rademacher.core.budget import Budget
@@ -62,7 +62,8 @@ class Suite(Guaranteed):
     def view(self) -> View:
         """Lead with the verdict; then each check that needs a word, and the table of all."""
         views = {check.name: check.view() for check in self.checks}
-        old, new = _runs(self.checks)
+        pairs = {(check.old, check.new) for check in self.checks}
+        old, new = pairs.pop() if len(pairs) == 1 else ("the old run", "the new run")
         answer = []
         for check in filter(_needs_a_word, self.checks):
             own = views[check.name]
@@ -95,10 +96,7 @@ def suite_of(results: Mapping[str, Comparison]) -> Suite:
     If some required check is truly worse than its margin, a wrong pass needs that one lower limit
     to miss. A wrong regression needs one of the upper limits to miss, and they share delta.
     """
-    checks = tuple(
-        Check(name=name, **{each.name: getattr(result, each.name) for each in fields(result)})
-        for name, result in results.items()
-    )
+    checks = tuple(Check(name=name, **vars(result)) for name, result in results.items())
     verdict: Outcome = "pass" if all(checks) else "inconclusive"
     if any(check.verdict == "regression" for check in checks):
         verdict = "regression"
@@ -125,11 +123,6 @@ def suite_of(results: Mapping[str, Comparison]) -> Suite:
         notes=notes_by_name({check.name: check.notes for check in checks}),
         ledger=(*lowers, Budget(delta).ledger("the upper limits of all checks", *uppers)),
     )
-
-
-def _runs(checks: Sequence[Check]) -> tuple[str, str]:
-    pairs = {(check.old, check.new) for check in checks}
-    return pairs.pop() if len(pairs) == 1 else ("the old run", "the new run")
 
 
 def _headline(suite: Suite, new: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from rademacher.core import matrix
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import InputError
+from rademacher.core.flags import as_given, option
 from rademacher.core.measure import Measure
 from rademacher.core.units import Units
 from rademacher.inference.metrics.base import metric_words
@@ -27,17 +28,19 @@ def as_wins(pair: Pair) -> Pair:
     A run's value is then its win whatever the gaps hide, and its best case a win that they allow.
     """
     scores, measure = pair.scores, pair.scores.measure
+    given = as_given("wins")
     if not has_wins(measure):
         raise InputError(
-            "wins counts independent examples that each have a score or a loss of their own, so it "
-            "cannot be used with cluster, per, proxy, count or a metric such as F1. Leave it out, "
-            "or use group in place of cluster, so that each group is one win, tie or loss."
+            f"{given} counts independent examples that each have a score or a loss of their own, "
+            "so it cannot be used with cluster, per, proxy, count or a metric such as F1. Leave it "
+            f"out, or use {option('group')} in place of {option('cluster')}, so that each group is "
+            "one win, tie or loss."
         )
     if scores.provenance.has_uneven_tries:
         raise InputError(
-            "wins needs as many repeats of an example from one run as from the other. Fewer "
+            f"{given} needs as many repeats of an example from one run as from the other. Fewer "
             "give more extreme scores, which win or lose even against an equal model. Leave out "
-            "wins to compare the means, or give both runs the same number of repeats."
+            f"{given} to compare the means, or give both runs the same number of repeats."
         )
     wins = partial(_wins, Units(scores.bounds, scores.better), pair.old, pair.new)
     worst, best = scores.values, scores.best_case

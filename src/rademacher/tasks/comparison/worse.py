@@ -4,18 +4,18 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rademacher.core.arrays import IntArray
 from rademacher.core.budget import Budget, Spend
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.flags import as_given, option
 from rademacher.core.measure import Measure
 from rademacher.core.scores import Scores
 from rademacher.inference.metrics import proved_class
 from rademacher.inference.metrics.base import Metric, Unmeasurable
-from rademacher.inference.metrics.ratio_of_means import RatioOfMeans
+from rademacher.inference.metrics.ratio import RatioOfMeans
 from rademacher.io.two_runs import Pair
 from rademacher.tasks.comparison.result import Comparison, WorseSlice
 from rademacher.tasks.comparison.slicing import (
@@ -27,18 +27,11 @@ from rademacher.tasks.comparison.slicing import (
     rows_by_code,
 )
 
-if TYPE_CHECKING:
-    from rademacher.inference.metrics.stratified import Stratified
-
 MOST_SLICES = 1000
 MOST_RESAMPLED_SLICES = 100
 STATEMENT = "where the new run is worse"
 _SHARED_STATEMENT = "upper limits on the gain, overall and in slices"
 _NEED_TWO_CLASSES = ("auc", "average-precision", "mcc")
-_PASS_NOTE = (
-    "The verdict is about all the examples together, where a loss in one part can be outweighed "
-    "by the rest. For a slice to fail the gate, name its column with --by, without --overall."
-)
 _GAPS_NOTE = "Within a task or slice, gaps count in the new run's favour, in the estimate too."
 _STRATA_NOTE = (
     "Within a slice, the gain is averaged over the strata that have rows in it, weighted as asked."
@@ -84,7 +77,11 @@ def with_worse(
         search.through(family)
 
     worse = tuple(sorted(search.found, key=lambda each: (each.high, each.name)))
-    notes = search.notes + search.undefined_notes()
+    notes = search.notes
+    if search.undefined:
+        names, reason = list(map(quote, search.undefined)), next(iter(search.undefined.values()))
+        which = "" if len(names) == 1 else " In the first:"
+        notes.append(f"The gain cannot be bounded in {listing(names)}.{which} {reason}.")
     if strata is not None and families:
         notes.append(_STRATA_NOTE)
     if worse and result.filled:
@@ -101,7 +98,11 @@ def with_worse(
     elif search.spends:
         ledgers += (budget.ledger(STATEMENT, *search.spends),)
     if worse and result.verdict == "pass" and not decides:
-        notes.append(_PASS_NOTE)
+        notes.append(
+            "The verdict is about all the examples together, where a loss in one part can be "
+            "outweighed by the rest. For a slice to fail the gate, name its column with "
+            f"{option('by')}, without {option('overall', True)}."
+        )
     return replace(
         result,
         worse=worse,
@@ -164,29 +165,24 @@ class _Search:
         names = [level_name(column, strata.stratum_names[s]) for s in kept.tolist()]
         each = budget.each(len(kept), "strata")
         if strata is self.whole:
-            self._from_tallies(strata, kept, names, each.spend(_event(column), "Gaffke"))
+            # The metric's own tallies need no rows loaded. It divides its budget by every stratum,
+            # but only the limits of those kept are read.
+            spend, new, old = each.spend(_event(column), "Gaffke"), self.pair.new, self.pair.old
+            undivided = Budget(math.nextafter(spend.level * len(strata.sizes), 0.0))
+            (highs,), _ = strata.gains_by_stratum(new, old, ("high",), undivided, spend.event)
+            means = strata.stratum_estimates
+            gains = strata.units.sign * (means[:, new] - means[:, old])
+            for name, s in zip(names, kept.tolist(), strict=True):
+                self._keep(name, int(strata.sizes[s]), float(gains[s]), float(highs[s]))
+            self.spends.append(spend)
         elif len(kept) <= most:
             members = rows_by_code(self._loaded.companions["stratum"][:, 0], kept)
             self.through(SliceFamily(column, list(map(Slice, names, members)), each))
         else:
             self.notes.append(
                 f"The {len(kept):,} strata were not searched for where the new run is worse, as "
-                f"the bootstrap's limit is {most:,}. Leave out method to search them."
+                f"the bootstrap's limit is {most:,}. Leave out {as_given('method')} to search them."
             )
-
-    def _from_tallies(
-        self, strata: "Stratified", kept: IntArray, names: list[str], spend: Spend
-    ) -> None:
-        """Bound strata from the metric's own tallies, without loading the rows."""
-        # The metric divides by every stratum, but only the limits of those kept are read.
-        undivided = Budget(math.nextafter(spend.level * len(strata.sizes), 0.0))
-        new, old = self.pair.new, self.pair.old
-        (highs,), _ = strata.gains_by_stratum(new, old, ("high",), undivided, spend.event)
-        means = strata.stratum_estimates
-        gains = strata.units.sign * (means[:, new] - means[:, old])
-        for name, s in zip(names, kept.tolist(), strict=True):
-            self._keep(name, int(strata.sizes[s]), float(gains[s]), float(highs[s]))
-        self.spends.append(spend)
 
     def _keep(self, name: str, n: int, estimate: float, high: float) -> None:
         if high < 0:
@@ -201,14 +197,6 @@ class _Search:
                 "help."
             )
 
-    def undefined_notes(self) -> list[str]:
-        """Name the slices about which nothing can be said, and give the first one's reason."""
-        if not self.undefined:
-            return []
-        names, reason = list(map(quote, self.undefined)), next(iter(self.undefined.values()))
-        which = "" if len(names) == 1 else " In the first:"
-        return [f"The gain cannot be bounded in {listing(names)}.{which} {reason}."]
-
 
 def _event(column: str) -> str:
     return f"the true gain in a slice of {column} is above its upper limit"
@@ -219,10 +207,9 @@ def _refuse_too_many(families: list[SliceFamily], most: int) -> None:
         method = " with the bootstrap" if most == MOST_RESAMPLED_SLICES else ""
         largest = max(families, key=lambda family: len(family.slices))
         raise InputError(
-            f"by makes {total:,} slices to search, {len(largest.slices):,} of them from "
-            f"{quote(largest.column)}, and the limit is {most:,}"
-            f"{method}. Merge that column's "
-            "labels into broader ones, or leave it out of by."
+            f"{as_given('by')} makes {total:,} slices to search, {len(largest.slices):,} of them "
+            f"from {quote(largest.column)}, and the limit is {most:,}{method}. Merge that column's "
+            f"labels into broader ones, or leave it out of {as_given('by')}."
         )
 
 

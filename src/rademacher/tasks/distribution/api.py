@@ -1,10 +1,9 @@
 """A whole distribution, or some of its quantiles, from a sample."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,16 @@ from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget, Spend
 from rademacher.core.errors import InputError, quote
+from rademacher.core.flags import option
 from rademacher.core.options import DEFAULT_DELTA, BandMethod
 from rademacher.core.progress import tracked
 from rademacher.core.result import Requirement
 from rademacher.inference.design import INDEPENDENT, STEADY
+from rademacher.tables.classes import Classes
 from rademacher.tables.failures import are_too_many, ask_if_doubtful
-from rademacher.tables.limit import check_unit, limit_of
 from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tables.samples import Sample, notes_on_order
+from rademacher.tables.units import check_unit, limit_of
 from rademacher.tasks.distribution import bands
 from rademacher.tasks.distribution.result import Band, BandPoint, Distribution, Quantile, Staircase
 from rademacher.tasks.distribution.samples import Samples, samples_of
@@ -72,8 +73,9 @@ def cdf_band(
     >>> round(band.lower(499), 2), round(band.upper(499), 2)
     (0.46, 0.54)
     """
-    read = partial(samples_of, x, column, by, ReadOptions(**options), scheduler)
-    return describe(read, None, method=method, delta=delta, require=None)
+    budget, method = Budget(checks.delta(delta)), checks.choice(method, "method", BandMethod)
+    read = samples_of(x, column, by, ReadOptions(**options), scheduler)
+    return _describe(read, None, method, budget)
 
 
 @takes(SAMPLE_OPTIONS)
@@ -136,36 +138,27 @@ def quantiles(
     ]
     if not named:
         raise InputError("Name at least one quantile, or use cdf_band().")
-    read = partial(samples_of, x, column, by, ReadOptions(**options), scheduler)
-    return describe(
-        read,
-        list(dict.fromkeys(named)),
-        method=method,
-        delta=delta,
-        require=require,
-        allow_failures=allow_failures,
-    )
+    budget, method = Budget(checks.delta(delta)), checks.choice(method, "method", BandMethod)
+    limit = None if require is None else limit_of(require)
+    read = samples_of(x, column, by, ReadOptions(**options), scheduler)
+    if limit is not None:
+        check_unit(limit, read.column, read.groups[0].unit)
+        ask_if_doubtful(read.failures)
+    result = _describe(read, list(dict.fromkeys(named)), method, budget)
+    if limit is None:
+        return result
+    gate = Requirement(limit[0], all(each.high <= limit[0] for each in result.quantiles))
+    if gate.met and not allow_failures:
+        _refuse_failures(read, max(named))
+    return replace(result, require=gate)
 
 
-def describe(
-    read_samples: Callable[[], Samples],
-    named: list[float] | None,
-    *,
-    method: BandMethod,
-    delta: float,
-    require: float | str | timedelta | None,
-    allow_failures: bool = False,
+def _describe(
+    read: Samples, named: list[float] | None, method: BandMethod, budget: Budget
 ) -> Distribution:
     """Bound each group at an equal share of delta. Given the labels, groups are independent
     samples, so their number may be read off the data."""
-    budget = Budget(checks.delta(delta))
-    checks.choice(method, "method", BandMethod)
-    limit = None if require is None else limit_of(require)
-    read = read_samples()
     samples = read.groups
-    if limit is not None:
-        check_unit(limit, read.column, samples[0].unit)
-        ask_if_doubtful(read.failures)
     parts = zip(tracked(samples, "Computing bands"), budget.split(*[1] * len(samples)), strict=True)
     groups = [_describe_one(sample, named, method, part) for sample, part in parts]
 
@@ -173,10 +166,8 @@ def describe(
     ledger = [budget.ledger("the band in plots and JSON", *(group.band_spend for group in groups))]
     if any(group.quantile_spend is not group.band_spend for group in groups):
         ledger.insert(0, budget.ledger("quantiles", *(group.quantile_spend for group in groups)))
-    gate = None if limit is None else Requirement(limit[0], all(f.high <= limit[0] for f in found))
-    if gate is not None and gate.met and not allow_failures:
-        _refuse_failures(read, max(each.q for each in found))
     is_proved = ledger[0].guarantee == "proved"
+    on_case = Classes(tuple(str(sample.label) for sample in samples)).note_on_case("groups")
     on_order = notes_on_order({quote(sample.label or read.column): sample for sample in samples})
     return Distribution(
         column=read.column,
@@ -185,7 +176,7 @@ def describe(
         named=named is not None,
         quantiles=found,
         bands=tuple(group.band for group in groups),
-        require=gate,
+        require=None,
         _failed=max((each.failed for each in read.failures), default=0),
         _where=read.where,
         n=sum(sample.n for sample in samples),
@@ -193,7 +184,7 @@ def describe(
         method=method,
         guarantee=ledger[0].guarantee,
         assumptions=(INDEPENDENT.assumption if is_proved else STEADY,),
-        notes=(*map(str, read.failures), *read.notes, *read.note_on_case(), *on_order),
+        notes=(*map(str, read.failures), *read.notes, *on_case, *on_order),
         ledger=tuple(ledger),
     )
 
@@ -204,7 +195,7 @@ def _refuse_failures(read: Samples, q: float) -> None:
         if are_too_many(each.failed, each.rows, 1 - q):
             raise InputError(
                 "This gate would pass with failed requests counted as answers. If that is what you "
-                f"want, add --allow-failures. {each}"
+                f"want, add {option('allow_failures', True)}. {each}"
             )
 
 

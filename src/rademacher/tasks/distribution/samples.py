@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass, replace
 
 from rademacher.core import checks, cluster
-from rademacher.core.errors import InputError, listing, quote
+from rademacher.core.errors import InputError
+from rademacher.core.flags import option
 from rademacher.io.open import open_table
 from rademacher.tables import summaries
 from rademacher.tables.batch import Batch
@@ -13,8 +14,7 @@ from rademacher.tables.failures import Failures, failures_in, require_declared_c
 from rademacher.tables.frames import as_column, common_index
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.repeats import note_on_repeats
-from rademacher.tables.sample_clusters import check_samples
-from rademacher.tables.samples import Sample, read_samples
+from rademacher.tables.samples import Sample, check_samples, read_samples
 from rademacher.tables.table import Table
 
 
@@ -29,15 +29,6 @@ class Samples:
     failures: tuple[Failures, ...] = ()
     where: tuple[str, ...] = ()
 
-    def note_on_case(self) -> tuple[str, ...]:
-        """Point out groups whose labels differ only in case."""
-        alike: dict[str, list[str]] = {}
-        for sample in self.groups:
-            alike.setdefault(str(sample.label).casefold(), []).append(quote(sample.label))
-        split = [" and ".join(labels) for labels in alike.values() if len(labels) > 1]
-        note = f"Labels that differ only in case are separate groups: {listing(split or [''])}."
-        return (f"{note} To join them, write them alike.",) if split else ()
-
 
 def samples_of(
     x: object, column: str | None, by: object, options: ReadOptions, scheduler: str | None
@@ -47,7 +38,7 @@ def samples_of(
         if column is not None:
             return _of_table(open_table(x, options), column, by, options)
         if isinstance(x, str | os.PathLike):
-            raise InputError("Name the table's column of numbers with column.")
+            raise InputError(f"Name the table's column of numbers with {option('column')}.")
         checks.unused("without column, which names a column of a table", **options.given())
         if by is None and cluster.is_dask(x):
             table = open_table(x, options)

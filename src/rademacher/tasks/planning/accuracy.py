@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,15 @@ from rademacher.core import checks
 from rademacher.core.budget import Budget, Ledger, Limit
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import at_most
+from rademacher.core.flags import as_given, option
 from rademacher.core.options import Bounds, ClassName, ClassPlanMethod, PlanMethod
 from rademacher.inequalities.mean_bounds import MEAN_BOUNDS
 from rademacher.inequalities.tally import Tally
 from rademacher.inference.design import INDEPENDENT
 from rademacher.tasks.planning.result import AccuracyPlan, CurvePoint
+
+_Theorem = Callable[[int], tuple[float, Ledger]]
+"""Gives the margin of all estimates on n examples, and its account."""
 
 _PROBES = 17
 LARGEST_PLAN = 10**13
@@ -28,30 +32,20 @@ def plan_accuracy(
     epsilon: float, candidates: int, method: PlanMethod, delta: float, bounds: Bounds
 ) -> AccuracyPlan:
     """Plan for a finite number of candidates, by inverting the bound of `method`."""
-    span = bounds[1] - bounds[0]
-    epsilon = checks.inside(epsilon, "epsilon", (0.0, span))
-    budget = Budget(delta)
-    half_width = partial(finite_half_width, budget=budget, candidates=candidates, method=method)
-    n = fewest_examples(lambda n: span * half_width(n).value <= epsilon)
-    assumptions = [INDEPENDENT.assumption, "The candidates are fixed before the examples are seen."]
+    span, budget = bounds[1] - bounds[0], Budget(delta)
+
+    def theorem(n: int) -> tuple[float, Ledger]:
+        width, spend = finite_half_width(n, budget, candidates=candidates, method=method)
+        return span * width, budget.ledger(ACCURACY, spend)
+
+    assumptions = ["The candidates are fixed before the examples are seen."]
     if method in ("exact", "betting"):
         assumptions.append(
             "Scores are at the two ends of the range, as with right and wrong. Scores in between "
             "usually need fewer examples; the hoeffding method's plan is proved for any scores."
         )
-    return AccuracyPlan(
-        n=n,
-        epsilon=epsilon,
-        candidates=candidates,
-        function_class=None,
-        bounds=bounds,
-        curve=curve_around(n, lambda n: span * min(half_width(n).value, 1.0)),
-        delta=delta,
-        method=method,
-        guarantee="proved",
-        assumptions=tuple(assumptions),
-        ledger=(budget.ledger(ACCURACY, half_width(n).spend),),
-    )
+    about = {"candidates": candidates, "function_class": None, "method": method}
+    return _inverted(theorem, epsilon, bounds, assumptions, **about)
 
 
 def plan_class(
@@ -64,18 +58,16 @@ def plan_class(
 
     family = worst_case(name, **shape)
     low, high = family.bounds
-    epsilon = checks.inside(epsilon, "epsilon", (0.0, high - low))
     count = family.log_patterns if method == "growth" else None
     if method == "growth" and count is None:
         raise InputError(
             f"The method growth counts the patterns of a class with two values, and {name} takes "
-            "real values. Use the method rademacher."
+            f"real values. Use {option('method', 'rademacher')}."
         )
 
     # These are the theorems of `certify`, so that it confirms the plan.
     shared: dict[str, Any] = {"span": high - low, "sides": 1 if family.symmetric else 2}
 
-    @cache
     def theorem(n: int) -> tuple[float, Ledger]:
         if count is not None:
             return growth_deviation(count, n, ACCURACY, Budget(delta), span=high - low, sides=2)
@@ -84,22 +76,39 @@ def plan_class(
         complexity = at_most(family.complexity(n), n, "the worst case over samples")
         return tight_deviation(complexity, ACCURACY, Budget(delta), **shared)
 
-    n = fewest_examples(lambda n: theorem(n)[0] <= epsilon)
+    fixed = f"The class is fixed beforehand, with values from {low:g} to {high:g} on any example."
+    about = {"candidates": None, "function_class": name, "method": method}
+    return _inverted(theorem, epsilon, family.bounds, [fixed], **about)
+
+
+def _inverted(
+    theorem: _Theorem, epsilon: float, bounds: Bounds, assumptions: list[str], **about: Any
+) -> AccuracyPlan:
+    """Bisect for the first n at which a theorem's margin is epsilon. That n is always checked."""
+    span, cached, enough = bounds[1] - bounds[0], cache(theorem), 1
+    epsilon = checks.inside(epsilon, "epsilon", (0.0, span))
+
+    def suffices(n: int) -> bool:
+        return cached(n)[0] <= epsilon
+
+    while not suffices(enough):
+        enough *= 2
+        if enough > LARGEST_PLAN:
+            raise InputError(
+                f"That needs over {LARGEST_PLAN:.0e} examples. Raise {as_given('epsilon')}."
+            )
+    n = bisect.bisect_left(range(enough), True, lo=enough // 2 + 1, key=suffices)
+    _, ledger = cached(n)
     return AccuracyPlan(
         n=n,
         epsilon=epsilon,
-        candidates=None,
-        function_class=name,
-        bounds=family.bounds,
-        curve=curve_around(n, lambda n: min(theorem(n)[0], high - low)),
-        delta=delta,
-        method=method,
+        bounds=bounds,
+        curve=curve_around(n, lambda n: min(cached(n)[0], span)),
+        delta=ledger.delta,
         guarantee="proved",
-        assumptions=(
-            INDEPENDENT.assumption,
-            f"The class is fixed beforehand, with values from {low:g} to {high:g} on any example.",
-        ),
-        ledger=(theorem(n)[1],),
+        assumptions=(INDEPENDENT.assumption, *assumptions),
+        ledger=(ledger,),
+        **about,
     )
 
 
@@ -128,16 +137,7 @@ def finite_half_width(
         first, last = errors[max(peak - 1, 0)], errors[min(peak + 1, len(errors) - 1)]
 
 
-def fewest_examples(suffices: Callable[[int], bool]) -> int:
-    """Bisect for the first n that suffices. The answer itself is always checked."""
-    enough = 1
-    while not suffices(enough):
-        enough *= 2
-        if enough > LARGEST_PLAN:
-            raise InputError(f"That needs over {LARGEST_PLAN:.0e} examples. Raise epsilon.")
-    return bisect.bisect_left(range(enough), True, lo=enough // 2 + 1, key=suffices)
-
-
 def curve_around(n: int, margin: Callable[[int], float]) -> tuple[CurvePoint, ...]:
+    """Return the margins at sizes from a sixteenth of n to four times it."""
     sizes = sorted({max(1, round(n * factor)) for factor in np.exp2(np.arange(-4, 3))})
     return tuple(CurvePoint(size, float(margin(size))) for size in sizes)

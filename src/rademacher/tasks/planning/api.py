@@ -7,6 +7,7 @@ from typing import Any, cast
 from rademacher.complexity.randomness import Rng
 from rademacher.core import checks as check
 from rademacher.core.errors import InputError
+from rademacher.core.flags import as_given, option
 from rademacher.core.options import (
     DEFAULT_DELTA,
     ClassName,
@@ -126,18 +127,19 @@ def sample_size(
     reading = ReadOptions(**options)
     shape = {"dimension": dimension, "radius": radius, "input_norm": input_norm}
     shape |= {"depth": depth, "count": count}
+    chance = DEFAULT_POWER if power is None else check.fraction(power, "power")
     if margin is not None or checks is not None:
         check.unused("with a gate", epsilon=epsilon, candidates=candidates, gap=gap, tried=tried)
         check.unused("with a gate", function_class=function_class, **shape)
-        power = DEFAULT_POWER if power is None else check.fraction(power, "power")
         terms = dict[str, Any](margin=margin, old=old, new=new, delta=delta, rng=rng)
         terms["method"] = method or "exact"
         if checks is not None:
-            return plan_suite(pilot, other, checks, reading, power, **terms)
-        return plan_gate(pilot, other, reading, Gate(**terms), power)
+            return plan_suite(pilot, other, checks, reading, chance, **terms)
+        return plan_gate(pilot, other, reading, Gate(**terms), chance)
     measuring = {k: value for k, value in reading.given().items() if k not in SCORE_OPTIONS}
-    check.unused("without margin: only a plan for a gate takes more than a plain mean", **measuring)
-    check.unused("without margin", other=other, old=old, new=new, rng=rng)
+    no_gate = f"without {option('margin')}"
+    check.unused(f"{no_gate}: only a plan for a gate takes more than a plain mean", **measuring)
+    check.unused(no_gate, other=other, old=old, new=new, rng=rng)
     if function_class in (None, "finite"):
         check.unused("without an infinite class", **shape)
     if pilot is None:
@@ -145,27 +147,26 @@ def sample_size(
         bounds = given.pop("bounds", None)
         check.unused("without a pilot table", gap=gap, power=power, tried=tried, **given)
         if epsilon is None:
-            raise InputError("Give epsilon, the accuracy wanted, or a pilot table of scores.")
+            raise InputError(
+                f"Give {option('epsilon')}, the accuracy wanted, or a pilot table of scores."
+            )
         if function_class not in (None, "finite"):
             check.choice(function_class, "function_class", ClassName)
             check.unused("with an infinite class", candidates=candidates, bounds=bounds)
             theorem = cast(ClassPlanMethod, method or "rademacher")
-            check.choice(theorem, "With an infinite class, method", ClassPlanMethod)
+            check.choice(theorem, f"With an infinite class, {as_given('method')}", ClassPlanMethod)
             return plan_class(epsilon, function_class, shape, theorem, delta)
         if method == "growth":
             raise InputError(
                 "The method growth plans for an infinite class with two values. Name one, such as "
-                "thresholds, or leave out method to plan for candidates."
+                f"thresholds, or leave out {as_given('method')} to plan for candidates."
             )
-        return plan_accuracy(
-            epsilon,
-            1 if candidates is None else check.count(candidates, "candidates"),
-            cast(PlanMethod, check.choice(method or "exact", "method", PlanMethod)),
-            delta,
-            (0.0, 1.0) if bounds is None else check.bounds(bounds),
-        )
+        candidates = 1 if candidates is None else check.count(candidates, "candidates")
+        bound = cast(PlanMethod, check.choice(method or "exact", "method", PlanMethod))
+        bounds = check.bounds(reading.score_range)
+        return plan_accuracy(epsilon, candidates, bound, delta, bounds)
     check.unused("with a pilot table", epsilon=epsilon, candidates=candidates, method=method)
     check.unused("with a pilot table", function_class=function_class)
     scores = read_scores(pilot, reading)
     require_direction(scores.provenance, scores.names, is_gate=False, needs_range=False)
-    return plan_gap(scores, gap, DEFAULT_POWER if power is None else power, tried, delta)
+    return plan_gap(scores, gap, chance, tried, delta)

@@ -3,10 +3,17 @@
 from rademacher.core import checks
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
+from rademacher.core.flags import option
 from rademacher.core.scores import Scores
-from rademacher.inference.design import INDEPENDENT, design_of
+from rademacher.inference.design import INDEPENDENT
 from rademacher.inference.metrics.mean import Mean
-from rademacher.inference.pilot import DEFAULT_GAP_SHARE, FEWEST_PILOT_ROWS, Pairing, checked_gap
+from rademacher.inference.pilot import (
+    DEFAULT_GAP_SHARE,
+    Pairing,
+    check_power,
+    check_size,
+    checked_gap,
+)
 from rademacher.tasks.planning.accuracy import curve_around
 from rademacher.tasks.planning.result import GapPlan
 
@@ -14,30 +21,26 @@ from rademacher.tasks.planning.result import GapPlan
 def plan_gap(
     scores: Scores, gap: float | None, power: float, tried: int | None, delta: float
 ) -> GapPlan:
+    """Size a test of the gap between two candidates, from how the pilot's two leaders differ."""
     scores.measure.require_plain_mean("A plan for a gap")
     if len(scores.names) < 2:
         raise InputError(
             "A gap needs two candidates, and the pilot has one. To plan for its accuracy, give "
-            "epsilon and no pilot."
+            f"{option('epsilon')} and no pilot."
         )
-    if checks.fraction(power, "power") < 0.5:
-        raise InputError(f"power is the chance of detecting the gap: 0.5 or more, not {power:g}.")
+    check_power(power, "detecting the gap")
     mean = Mean(scores)
     span = mean.units.span
     gap = DEFAULT_GAP_SHARE * span if gap is None else checked_gap(gap, mean.units)
     tried = checks.tried(tried, len(scores.names))
-    if scores.n < FEWEST_PILOT_ROWS:
-        raise InputError(
-            f"The pilot has {design_of(scores.grouped_by).describe(scores.n)}, and a plan needs at "
-            f"least {FEWEST_PILOT_ROWS}. Give the scores of more examples, not their averages, or "
-            "give epsilon and no pilot."
-        )
+    more = "Give the scores of more examples, not their averages"
+    check_size(mean, f"{more}, or give {option('epsilon')} and no pilot.")
     pairing = Pairing.observe(mean, Budget(delta), tried=tried, power=power)
     n = pairing.examples_for(gap / span)
     return GapPlan(
         n=n,
         gap=gap,
-        power=float(power),
+        power=power,
         candidates=tried,
         pair=(scores.names[pairing.leader], scores.names[pairing.runner_up]),
         pilot_n=scores.n,

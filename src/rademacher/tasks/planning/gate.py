@@ -8,12 +8,16 @@ import numpy as np
 from rademacher.complexity.randomness import resolve_seed
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
+from rademacher.core.flags import as_given, option
 from rademacher.inequalities.binomial import clopper_pearson_upper
 from rademacher.inference import gate
 from rademacher.inference.metrics import metric_of
 from rademacher.inference.metrics.base import Metric
 from rademacher.inference.metrics.mean import Mean
-from rademacher.inference.pilot import FEWEST_PILOT_ROWS
+from rademacher.inference.pilot import (
+    check_power,
+    check_size,
+)
 from rademacher.inference.terms import Gate
 from rademacher.inference.union import assumptions_of
 from rademacher.io.two_runs import Pair, read_pair
@@ -36,20 +40,23 @@ def plan_gate(
     pilot: object, other: object, reading: ReadOptions, terms: Gate, power: float
 ) -> GatePlan:
     """Size `compare` for an equal model, from how the pilot's two runs differ."""
-    method, delta = terms.method, terms.delta
-    margin = terms.numeric_margin
-    _check_request(pilot, margin, power)
+    method, delta, margin = terms.method, terms.delta, terms.numeric_margin
+    if pilot is None:
+        raise InputError("A plan for a margin needs a pilot: two runs on the same examples.")
+    _require_room(margin)
+    check_power(power, "passing the gate")
     asked = terms.asked._replace(may_assume_order=True)
     pair = read_pair(pilot, other, reading, asked=asked, needs_range=method == "exact")
     table, names = pair.scores, pair.scores.names
     require_direction(table.provenance, pair.names, is_gate=False, needs_range=False)
     measure = partial(metric_of, seed=resolve_seed(terms.rng), approximate=method == "bootstrap")
     # The gate's lower limit fills gaps in the old run's favour.
-    metric = measure(table.with_gaps_at_best(names[pair.old]) if table.filled else table)
+    metric = measure(table.with_gaps_at_best(names[pair.old]))
     if terms.relative:
         margin *= float(metric.estimates[pair.old])
-        _check_request(pilot, margin, power)
-    _check_pilot(metric, margin)
+        _require_room(margin)
+    gate.check_margin(margin, metric)
+    check_size(metric, "Score both runs on more.")
     distance = margin
     if table.filled:
         optimistic = measure(table.with_gaps_at_best(names[pair.new]))
@@ -61,7 +68,9 @@ def plan_gate(
     else:
         narrowing = _by_scaling(metric, pair, Budget(delta))
     if max(narrowing.unseen / LARGEST_PLAN, narrowing.deviation / LARGEST_PLAN**0.5) > distance:
-        raise InputError(f"That needs over {LARGEST_PLAN:.0e} examples. Raise margin.")
+        raise InputError(
+            f"That needs over {LARGEST_PLAN:.0e} examples. Raise {as_given('margin')}."
+        )
     n = max(narrowing.examples(distance, power), 1)
     sizes = {metric.n, *(max(1, round(n * 2 ** (step / 2))) for step in range(-6, 4))}
     spend = budget.spend("a worse model passes", "normal approximation")
@@ -87,28 +96,17 @@ def plan_gate(
         assumptions=(*assumptions_of(metric), _LIKE_THE_PILOT),
         notes=table.notes + metric.notes + _caveats(metric, pair, distance, power, delta),
         ledger=(budget.ledger("a pass is right", spend),),
+        _score=table.provenance.score,
         _row=metric.design.unit,
     )
 
 
-def _check_request(pilot: object, margin: float, power: float) -> None:
-    if pilot is None:
-        raise InputError("A plan for a margin needs a pilot: two runs on the same examples.")
+def _require_room(margin: float) -> None:
     if margin <= 0:
         raise InputError(
             f"With a margin of {margin:g} the new run must be better, so no number of examples "
-            "lets an equal model pass. Give a margin above 0, or plan to detect a gain with gap."
-        )
-    if power < 0.5:
-        raise InputError(f"power is the chance of passing the gate: 0.5 or more, not {power:g}.")
-
-
-def _check_pilot(metric: Metric, margin: float) -> None:
-    gate.check_margin(margin, metric)
-    if metric.n < FEWEST_PILOT_ROWS:
-        raise InputError(
-            f"The pilot has {metric.design.describe(metric.n)}, and a plan needs at least "
-            f"{FEWEST_PILOT_ROWS}. Score both runs on more."
+            "lets an equal model pass. Give a margin above 0, or plan to detect a gain with "
+            f"{option('gap')}."
         )
 
 
@@ -176,7 +174,7 @@ def _caveats(
     if flips >= _FEW_FLIPS or (flips and not metric.scores.is_binary):
         return ()
     rate = clopper_pearson_upper(np.array([round(flips)]), metric.n, delta=delta).item()
-    most = gate.examples_to_decide(rate, distance / metric.units.span, delta=delta, power=power)
+    most = gate.Narrowing.of_mean(rate, delta, metric.units.span).examples(distance, power)
     rows = f"{metric.n:,} {metric.design.unit}s"
     seen = f"differ on only {flips:.0f} of {rows}"
     if not flips:

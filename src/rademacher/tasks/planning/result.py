@@ -103,19 +103,16 @@ class GapPlan(Guaranteed):
 
     def view(self) -> View:
         """Say how many examples would detect a gap, and what the pilot already can."""
-        gap, pilot = (
-            difference(self.gap, self.bounds),
-            design_of(self.grouped_by).describe(self.pilot_n),
-        )
+        gap, design = difference(self.gap, self.bounds), design_of(self.grouped_by)
+        pilot = design.describe(self.pilot_n)
         if self.dropped:
             pilot += f" ({self.dropped:,} dropped)"
         if self.filled:
             pilot += f" ({counted(self.filled, 'gap')} filled with the worst score)"
-        rows = f"{design_of(self.grouped_by).unit.capitalize()}s"
         return View(
             title=f"{counted(self.candidates, 'candidate')}, {pilot}",
             answer=[
-                (f"{rows} needed", f"about {about(self.n)} in all"),
+                (f"{design.unit.capitalize()}s needed", f"about {about(self.n)} in all"),
                 ("To detect", f"a gap of {gap}, {100 * self.power:g}% of the time"),
                 ("", confidence(self.delta)),
                 ("The pilot detects", f"about {difference(self.detectable_gap, self.bounds)}"),
@@ -187,6 +184,7 @@ class GatePlan(Guaranteed):
     filled: int = 0
     """Gaps that were given the worst score."""
     curve: tuple[PassPoint, ...]
+    _score: str | None = None
     _row: str = "example"
 
     @property
@@ -200,7 +198,7 @@ class GatePlan(Guaranteed):
             pilot += f" ({self.dropped:,} dropped)"
         if self.filled:
             pilot += f" ({counted(self.filled, 'gap')} filled)"
-        margin = difference(self.margin, self.bounds)
+        margin = difference(self.margin, self.bounds, self._score)
         if self.quantity:
             margin += f" in {self.quantity}"
         rows = [(f"{point.n:,}", _roughly(point.power)) for point in self.curve]

@@ -9,7 +9,7 @@ from rademacher.core.view import Sheet, View
 from rademacher.inference.terms import Gate
 from rademacher.io.checks_file import in_check, read_checks
 from rademacher.io.open import opening_once
-from rademacher.report.phrases import about, figure_for_rows, notes_by_name, percent
+from rademacher.report.phrases import about, figure_for_rows, notes_by_name, percent, to_two_digits
 from rademacher.tables.options import ReadOptions
 from rademacher.tasks.planning.gate import plan_gate
 from rademacher.tasks.planning.result import GatePlan
@@ -53,9 +53,14 @@ class SuitePlan(Guaranteed):
 
     def view(self) -> View:
         """Name the check that needs most, and list what each needs."""
+        required = counted(len(self.checks) + len(self.unsized), "required check")
+        passed = "them all"
+        if self.unsized:
+            required = f"{len(self.checks):,} of {required}"
+            passed = f"the {counted(len(self.checks), 'sized check')}"
         answer = [
             ("Needs most", f"{self.needs_most}: about {about(self.n)} in all (approximate)"),
-            ("Then", f"an equally good model passes them all {percent(self.power)} of the time"),
+            ("Then", f"an equally good model passes {passed} {percent(self.power)} of the time"),
         ]
         if self._optional:
             answer.append(("Needs none", f"{listing(self._optional)}, which may stay undecided"))
@@ -63,11 +68,12 @@ class SuitePlan(Guaranteed):
             answer.append(("Not sized", f"{listing(self.unsized)}, which may need more"))
         records = [{"name": c.name, "pilot_n": c.pilot_n, "n": c.n} for c in self.checks]
         rows = [
-            (c.name, f"{c.pilot_n:,}", about(c.n), f"{c.n / c.pilot_n:.1f}") for c in self.checks
+            (c.name, f"{c.pilot_n:,}", about(c.n), f"{to_two_digits(c.n) / c.pilot_n:.1f}")
+            for c in self.checks
         ]
         header = "Check", "In the pilot", "Needed", "Times the pilot"
         return View(
-            title=f"A suite planned from a pilot: {counted(len(self.checks), 'required check')}",
+            title=f"A suite planned from a pilot: {required}",
             answer=answer,
             sheets=[Sheet("The independent examples that each check needs.", header, rows)],
             small_print=self.small_print(),
@@ -88,12 +94,12 @@ def plan_suite(
     """Size each required check, with the chance that an equal model fails shared among them."""
     defaults = {each.name: each.default for each in fields(Gate) if each.name != "among"}
     required, optional = {}, []
-    for name, own_reading, own_terms in read_checks(given, reading, defaults | terms):
-        with in_check(name):
+    for name, own_reading, own_terms, keys in read_checks(given, reading, defaults | terms):
+        with in_check(name, keys):
             if (gate := Gate(**own_terms)).allow_inconclusive:
                 optional.append(name)
             else:
-                required[name] = own_reading, gate
+                required[name] = own_reading, gate, keys
     sized = {name: each for name, each in required.items() if _can_be_sized(each[1])}
     if not sized:
         raise InputError(
@@ -102,12 +108,10 @@ def plan_suite(
         )
     plans, each_power = [], 1 - (1 - power) / len(sized)
     with opening_once():
-        for name, (own_reading, gate) in sized.items():
-            with in_check(name):
+        for name, (own_reading, gate, keys) in sized.items():
+            with in_check(name, keys):
                 plan = plan_gate(pilot, other, own_reading, gate, each_power)
-            plans.append(
-                CheckPlan(name=name, **{f.name: getattr(plan, f.name) for f in fields(plan)})
-            )
+            plans.append(CheckPlan(name=name, **vars(plan)))
     most = max(plans, key=lambda plan: plan.n)
     return SuitePlan(
         n=most.n,

@@ -4,18 +4,23 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.flags import option
 from rademacher.core.options import DEFAULT_DELTA, Better, Bounds, Scope
 from rademacher.report.live import live_lines
-from rademacher.tables.options import SCORE_OPTIONS, takes
-from rademacher.tasks.racing.batch import race_table
+from rademacher.tables.options import SCORE_OPTIONS, ReadOptions, takes
+from rademacher.tables.pairs import Asked
+from rademacher.tasks.racing.batch import step
+from rademacher.tasks.racing.replay import replay
 from rademacher.tasks.racing.result import RaceResult, status_lines
 from rademacher.tasks.racing.session import Race
+from rademacher.tasks.racing.state import StateFile
 
 _Scorer = Callable[[Any, IntArray], Any]
 _Path = str | os.PathLike[str]
@@ -117,26 +122,36 @@ def race(
     # After a table, the keyword `score` names a long table's column. Alone, it is the function.
     if score is None and (score := options.pop("score", None)) is None:
         raise InputError("race needs a scoring function, or a table of scores.")
-    shared = _given(epsilon=epsilon, margin=margin, budget=budget, state=state, rng=rng)
-    shared |= _given(bounds=bounds, better=better, group=group) | {"scope": scope, "delta": delta}
-    of_table = _given(next=next, old=old, new=new) | options
-    if not callable(score):
-        checks.unused("with a table, which has its own. Give a function first", names=names, n=n)
-        return race_table(score, **shared, **of_table)
-    checks.unused("with a function, only with a table", **of_table)
-    if names is None or n is None:
-        raise InputError(
-            "A race of a function needs the candidates' names and the number of examples: "
-            "race(score, names, n)."
-        )
-    return _run(Race(names, n, **shared), score)
+    goal = dict[str, Any](epsilon=epsilon, margin=margin, scope=scope, delta=delta)
+    declared = dict[str, Any](bounds=bounds, better=better, group=group)
+    declared = {name: value for name, value in declared.items() if value is not None}
+    budget = None if budget is None else checks.count(budget, "budget")
+    if callable(score):
+        checks.unused("with a function, only with a table", next=next, old=old, new=new, **options)
+        if names is None or n is None:
+            raise InputError(
+                "A race of a function needs the candidates' names and the number of examples: "
+                "race(score, names, n)."
+            )
+        return _run(Race(names, n, budget=budget, state=state, rng=rng, **goal, **declared), score)
 
-
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+    checks.unused("with a table, which has its own. Give a function first", names=names, n=n)
+    if margin is None:
+        checks.unused(f"without {option('margin')}, which makes the race a gate", old=old, new=new)
+    asked = None if margin is None else Asked.of(old, new)
+    reading = ReadOptions(**declared, **options)
+    if state is None:
+        reason = f"without {option('state')}, the file that keeps the race between batches"
+        checks.unused(reason, next=next)
+        return replay(score, reading, asked, goal, budget, rng)
+    if not isinstance(next, str | os.PathLike | None):
+        raise InputError(f"next must be the path of a file, not {quote(next)}.")
+    todo = None if next is None else Path(os.path.expanduser(next))
+    return step(score, reading, asked, goal, budget, rng, StateFile(state), todo)
 
 
 def _run(running: Race, score: _Scorer) -> RaceResult:
+    """Score what the race asks for until it stops, and then any stored scores that it doubts."""
     saving = running._file.journaling(running._budget) if running._file else nullcontext()
     try:
         with saving, showing_race(lambda: running._result(running._stop())) as refresh:
@@ -148,19 +163,15 @@ def _run(running: Race, score: _Scorer) -> RaceResult:
         if running._stop() == "waiting":
             return running._result("interrupted")
     for name, rows in running._unconfirmed():
-        _confirm_batch(running, score, name, rows)
+        scores = score(name, rows.copy())
+        try:
+            running.tell(name, rows, scores)
+        except InputError as error:
+            raise InputError(
+                "The gate passed in an earlier run, but the scores in its state file do not "
+                f"repeat. {error} A changed candidate needs a state file of its own."
+            ) from None
     return running.result()
-
-
-def _confirm_batch(running: Race, score: _Scorer, name: object, rows: IntArray) -> None:
-    scores = score(name, rows.copy())
-    try:
-        running.tell(name, rows, scores)
-    except InputError as error:
-        raise InputError(
-            "The gate passed in an earlier run, but the scores in its state file do not repeat. "
-            f"{error} A changed candidate needs a state file of its own."
-        ) from None
 
 
 def _score_batch(running: Race, score: _Scorer, name: object, rows: IntArray) -> None:
@@ -169,7 +180,7 @@ def _score_batch(running: Race, score: _Scorer, name: object, rows: IntArray) ->
     except Exception as error:
         where = f"The race stopped at candidate {quote(name)}, in a batch from row {rows[0]}."
         if running._file is None:
-            kept = 'To keep the scores of a race that stops, give state="race.json".'
+            kept = f"To keep the scores of a race that stops, give {option('state', 'race.json')}."
         else:
             kept = (
                 f"The {counted(running._evaluations, 'score')} before it went to "

@@ -1,6 +1,5 @@
 """A race that is fed from a table, whose empty cells are not scored yet."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,150 +11,126 @@ from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, Question, counted, listing, quote
-from rademacher.core.options import DEFAULT_DELTA, Scope
+from rademacher.core.flags import as_given, option
 from rademacher.core.scores import Scores
 from rademacher.io.logs.search import find_logs
 from rademacher.io.open import paths_in
 from rademacher.io.two_runs import read_tries
-from rademacher.tables.arrange import Cells
-from rademacher.tables.column import encode
+from rademacher.tables.arrange import Arranged
 from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.pairs import Asked
 from rademacher.tables.repeats import INSIST
-from rademacher.tasks.racing.replay import replay, sides
+from rademacher.tasks.racing.replay import Goal, renumbered
 from rademacher.tasks.racing.result import RaceResult
 from rademacher.tasks.racing.session import Race
 from rademacher.tasks.racing.state import Saved, StateFile
-from rademacher.tasks.racing.terms import Order, Rules, Terms, seed_of_order
+from rademacher.tasks.racing.terms import Rules, Terms
 from rademacher.tasks.racing.todo import check_todo, write_todo
-
-FilePath = str | os.PathLike[str]
 
 # Spreadsheets keep 15 digits, and pandas reads the last one loosely. Neither changes a score.
 _RESAVING_ERROR = 1e-13
 
 
-def race_table(
-    data: Any, *, state: FilePath | None = None, next: FilePath | None = None, **options: Any
-) -> RaceResult:
-    """Take one step of the race in `state`, or without one replay a full table."""
-    if state is None:
-        checks.unused("without state, the file that keeps the race between batches", next=next)
-        return replay(data, **options)
-    if not isinstance(next, str | os.PathLike | None):
-        raise InputError(f"next must be the path of a file, not {quote(next)}.")
-    return _step(data, state, None if next is None else Path(os.path.expanduser(next)), **options)
-
-
-def _step(
+def step(
     data: Any,
-    state: FilePath,
+    reading: ReadOptions,
+    asked: Asked | None,
+    goal: Goal,
+    budget: int | None,
+    rng: Rng,
+    file: StateFile,
     todo: Path | None,
-    *,
-    epsilon: float | None = None,
-    margin: float | None = None,
-    scope: Scope = "population",
-    budget: int | None = None,
-    delta: float = DEFAULT_DELTA,
-    rng: Rng = None,
-    old: str | None = None,
-    new: str | None = None,
-    **options: Any,
 ) -> RaceResult:
-    """Check everything before writing anything. Then write the state, and the list of pairs."""
-    asked, seed, file = sides(margin, old, new), seed_of_order(rng, scope), StateFile(state)
-    saved = file.load()
-    if saved is not None and asked is not None and not any(asked.names):
-        asked = Asked.of(*saved.terms.rules.names[:2])
-    reading = ReadOptions(**options)
-    if saved is not None:  # The columns' roles were settled when the race began.
+    """Give the race in `file` a table's new scores, and list in `todo` those that it wants next.
+
+    An empty cell is not scored yet. Everything is checked before anything is written.
+    """
+    saved = file.saved
+    if saved is not None:
+        # The columns' roles were settled when the race began.
         reading = replace(reading, rows=reading.rows or "examples")
+        if asked is not None and not any(asked.names):
+            asked = Asked.of(*saved.terms.rules.names[:2])
     cells, names, ids, inputs = _read(data, reading, asked)
     try:
         pair = None if asked is None else names
-        table = finish(cells, pair, is_sample=scope != "benchmark", is_partial=True).scores
+        table = finish(cells, pair, is_sample=goal["scope"] != "benchmark", is_partial=True).scores
     except Question as question:
         if saved is None:
             raise
-        advice = "A race keeps its groups: for others, use --group and another state file."
+        advice = (
+            f"A race keeps its groups: for others, use {option('group')} and another state file."
+        )
         raise Question(f"{question.question} {advice}", INSIST) from None
-    rows = np.arange(len(ids))
+    rows, source = np.arange(len(ids)), cells.source
     if saved is not None:
-        _require_same("candidate", names, saved.terms.rules.names, cells.source, file.name)
+        _require_same("candidate", names, saved.terms.rules.names, source, file.name)
         if asked is None:  # Sorting a long table reorders its candidates.
             names = saved.terms.rules.names
-        rows = _stored_order(ids, saved.terms, cells.source, file.name)
+        rows = _stored_order(ids, saved.terms, source, file.name)
         ids = [ids[row] for row in rows]
-    rules = Rules.checked(
-        names,
-        len(ids),
-        epsilon=epsilon,
-        margin=margin,
-        scope=scope,
-        delta=delta,
-        bounds=table.bounds,
-        better=table.better,
-    )
-    scores = cells.planes["scores"][rows].T[list(map(table.names.index, names))].astype(np.float64)
-    groups = None
-    if table.grouped_by:
-        groups = encode(map(str, cells.examples["group"].codes[rows])).codes
+    rules = Rules(tuple(names), len(ids), table.bounds, table.better, **goal)
+    scores = cells.arrays["scores"][rows].T[list(map(table.names.index, names))].astype(np.float64)
+    groups = renumbered(cells.examples["group"].codes[rows]) if table.grouped_by else None
     if todo is not None:
-        check_todo(todo, state=Path(os.path.expanduser(state)), inputs=inputs, names=names, ids=ids)
+        check_todo(todo, state=file.path, inputs=inputs, names=names, ids=ids)
 
-    race, notes = None, table.notes
-    if saved is not None:
-        saved.terms.require_same(rules, groups, None if rng is None else seed, file.name)
-        notes += _reconcile(scores, saved, ids, cells.source, file.name)
+    notes, has_new_scores = table.notes, True
+    if saved is None:
+        terms = replace(Terms.drawn(rules, groups, rng, table.grouped_by), table={"ids": ids})
+    else:
+        terms, budget = saved.terms, saved.budget if budget is None else budget
+        terms.require_same(rules, groups, rng, file.name)
+        notes += _reconcile(scores, saved, ids, source, file.name)
         scores = np.where(np.isnan(saved.scores), scores, saved.scores)
-        race = Race._open(state, budget)
-    if race is None:
-        order = Order.shuffled(rows if groups is None else groups, seed)
-        terms = Terms(
-            rules=rules, order=order, seed=seed, grouped_by=table.grouped_by, table={"ids": ids}
-        )
-        race = Race._start(terms, budget, state)
-    race._tell_many(scores)
+        has_new_scores = not np.array_equal(scores, saved.scores, equal_nan=True)
+    race = Race._of(terms, budget, file)
+    filled = (np.flatnonzero(~np.isnan(own)) for own in scores)
+    race._record({k: (known, scores[k, known]) for k, known in enumerate(filled)})
 
-    pairs = [(name, ids[row]) for name, wanted in race.ask() for row in wanted]
+    pairs = [(name, ids[row]) for name, own in race.ask() for row in own]
     if todo is not None:
         notes += write_todo(todo, pairs)
-    if pairs:
-        if saved is not None and np.array_equal(scores, saved.scores, equal_nan=True):
-            notes += (f"{cells.source} has no new score. A cell that says NaN or NA is empty.",)
-        notes += (_what_next(len(pairs), cells.source, todo),)
-    result = race.result()
-    return replace(result, notes=result.notes + notes, score=table.provenance.score)
+    if pairs and not has_new_scores:
+        notes += (f"{source} has no new score. A cell that says NaN or NA is empty.",)
+    if pairs and todo is not None:
+        wanted = counted(len(pairs), "pair")
+        notes += (f"Score the {wanted} in {todo}, fill them into {source}, and run again.",)
+    elif pairs:
+        wanted = counted(len(pairs), "more score")
+        notes += (f"The race wants {wanted}. To list them, give {option('next', 'todo.csv')}.",)
+    return replace(race.result(), notes=notes, score=table.provenance.score)
 
 
 def _read(
     data: Any, options: ReadOptions, asked: Asked | None
-) -> tuple[Cells, Sequence[str], list[str], list[Path]]:
+) -> tuple[Arranged, Sequence[str], list[str], list[Path]]:
     """Return the cells, the candidates that race, the ids and the files that they came from."""
-    reason = "with state, where an empty cell is not scored yet. Write a failed call's score in it"
-    checks.unused(reason, missing=options.missing)
-    reason = "with state, where each cell is one evaluation. Leave out state to replay a full table"
-    checks.unused(reason, reduce=options.reduce)
+    state = as_given("state")
+    reason = "an empty cell is not scored yet. Write a failed call's score in it"
+    checks.unused(f"with {state}, where {reason}", missing=options.missing)
+    reason = f"each cell is one evaluation. Leave out {state} to replay a full table"
+    checks.unused(f"with {state}, where {reason}", reduce=options.reduce)
     paths = [] if isinstance(data, Scores) else paths_in(data, options)
     if isinstance(data, Scores) or (paths and find_logs(paths) is not None):
         raise InputError(
-            "With state, give a table that lists every id, with an empty cell for each score to "
-            "come. Logs and Scores list only what is scored: leave out state to replay them."
+            f"With {state}, give a table that lists every id, with an empty cell for each score to "
+            f"come. Logs and Scores list only what is scored: leave out {state} to replay them."
         )
     # Asking for gaps to be filled keeps an empty column as a candidate. The cells keep their gaps.
     cells, names = read_tries(paths or data, replace(options, missing="worst"), asked)
     are_named = all(
         len(each.roles.key) == 1 and not each.roles.counts_rows for each in cells.inputs
     )
-    if not are_named or len(cells.examples["id"].levels) < len(cells.planes["scores"]):
+    if not are_named or len(cells.examples["id"].levels) < len(cells.arrays["scores"]):
         raise InputError(
             f"{cells.source} needs a column in which each example has an id of its own, as scores "
-            "are asked for and matched by id. Name it with id, or add one. Repeats of an example "
-            "each need an id, and a column for group."
+            f"are asked for and matched by id. Name it with {option('id')}, or add one. Repeats of "
+            f"an example each need an id, and a column for {option('group')}."
         )
-    codes, levels = cells.examples["id"]
-    return cells, names, levels.gather(codes).to_list(), [Path(p).expanduser() for p in paths]
+    ids = cells.examples["id"].labels().to_list()
+    return cells, names, ids, [Path(p).expanduser() for p in paths]
 
 
 def _stored_order(ids: Sequence[str], terms: Terms, source: str, state: str) -> IntArray:
@@ -212,9 +187,3 @@ def _reconcile(
     if lost:
         return (f"The race keeps {counted(lost, 'score')} from {state} that {source} now lacks.",)
     return ()
-
-
-def _what_next(count: int, source: str, todo: Path | None) -> str:
-    if todo is None:
-        return f"The race wants {counted(count, 'more score')}. Set next to a file to list them."
-    return f"Score the {counted(count, 'pair')} in {todo}, fill them into {source}, and run again."

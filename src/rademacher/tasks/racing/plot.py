@@ -19,14 +19,7 @@ from rademacher.report.figure import (
     plain_log_ticks,
 )
 from rademacher.report.phrases import Wording
-from rademacher.tasks.racing.result import (
-    RaceResult,
-    Runner,
-    Status,
-    has_begun,
-    headline,
-    wording_of,
-)
+from rademacher.tasks.racing.result import RaceResult, Runner, Status, headline, wording_of
 
 _MARKS: dict[Status, tuple[str, str, str]] = {
     "leader": (MAIN, "*", "leader"),
@@ -38,25 +31,38 @@ _CROWD = 40
 _KEY_WIDTH = 46  # Characters that fit across a phone.
 
 
-def running_means(result: RaceResult, ax: Axes) -> None:
-    """Draw each candidate's mean so far, ending in a mark that says why it stopped."""
-    words, course = wording_of(result), result._course
-    if not _frame(result, words, ax):
+def draw(result: RaceResult, ax: Axes) -> None:
+    """Draw a race for the best or a gate, under its headline."""
+    words = wording_of(result)
+    title = printable(headline(result, words, shorten=label))
+    if result.best.estimate is None:
+        ax.text(0.5, 0.5, title.capitalize(), ha="center", transform=ax.transAxes)
+        ax.set_axis_off()
         return
+    if result.margin is not None:
+        title = f"{(result.verdict or '').upper() or 'No verdict yet'}: {title}"
+    ax.set_title(title, wrap=True, parse_math=False)
+    ax.set_xlabel(f"{design_of(result.grouped_by).unit.capitalize()}s scored")
+    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+    if result.margin is None:
+        _running_means(result, words, ax)
+    else:
+        _running_gain(result, words, ax)
+
+
+def _running_means(result: RaceResult, words: Wording, ax: Axes) -> None:
+    """Draw each candidate's mean so far, ending in a mark that says why it stopped."""
+    course = result._course
     means = dict(zip(course.rules.names, course.means, strict=True))
     is_crowded = len(means) > _CROWD
     for each in reversed(result.candidates):
         color, marker, _ = _MARKS[each.status]
-        is_leader, own = each.status == "leader", means[each.name]
-        ax.plot(
-            course.ends,
-            own,
-            color=color,
-            linewidth=2.2 if is_leader else 0.5 if is_crowded else 1,
-            alpha=1 if is_leader else 0.3 if is_crowded else 0.6,
-        )
+        own = means[each.name]
+        width, alpha, size = (0.5, 0.3, 3) if is_crowded else (1, 0.6, 5)
+        if each.status == "leader":
+            width, alpha, size = 2.2, 1, 12
+        ax.plot(course.ends, own, color=color, linewidth=width, alpha=alpha)
         last = np.flatnonzero(~np.isnan(own))[-1]
-        size = 12 if is_leader else 3 if is_crowded else 5
         ax.plot(course.ends[last], own[last], marker, color=color, markersize=size, zorder=3)
     # Most candidates stop early, and rounds grow by a tenth.
     if course.ends[-1] >= 10 * course.ends[0]:
@@ -70,11 +76,9 @@ def running_means(result: RaceResult, ax: Axes) -> None:
     legend_below(ax, _keys(result.candidates))
 
 
-def running_gain(result: RaceResult, ax: Axes) -> None:
+def _running_gain(result: RaceResult, words: Wording, ax: Axes) -> None:
     """Draw the gain between its limits. The gate stops once both are on one side of the margin."""
-    words, course = wording_of(result), result._course
-    if not _frame(result, words, ax):
-        return
+    course = result._course
     factor, margin = 100 if words.scale.percent else 1, result.margin or 0.0
     low, high = factor * course.gain_limits()
     gain = factor * course.rules.units.sign * (course.means[1] - course.means[0])
@@ -96,21 +100,6 @@ def running_gain(result: RaceResult, ax: Axes) -> None:
     ax.set_xlim(left=0)
     ax.set_ylabel(f"Gain{', in points' if words.scale.percent else ''} (up is better)")
     legend_below(ax)
-
-
-def _frame(result: RaceResult, words: Wording, ax: Axes) -> bool:
-    """Write the title and the x label, and return whether there is anything to draw."""
-    title = printable(headline(result, words, shorten=label))
-    if not has_begun(result):
-        ax.text(0.5, 0.5, title.capitalize(), ha="center", transform=ax.transAxes)
-        ax.set_axis_off()
-        return False
-    if result.margin is not None:
-        title = f"{(result.verdict or '').upper() or 'No verdict yet'}: {title}"
-    ax.set_title(title, wrap=True, parse_math=False)
-    ax.set_xlabel(f"{design_of(result.grouped_by).unit.capitalize()}s scored")
-    ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    return True
 
 
 def _keys(candidates: tuple[Runner, ...]) -> list[Line2D]:

@@ -1,7 +1,6 @@
 """A race's rules applied to the scores that are known, as far as they and the budget reach."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,16 +8,17 @@ from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError
 from rademacher.inequalities.sequential import Bets
-from rademacher.tasks.racing.referees import NEW, OLD, Contest, Duel, Track, round_end
-from rademacher.tasks.racing.terms import Order, Rules
+from rademacher.tasks.racing.referees import Contest, Duel, Track, round_end
+from rademacher.tasks.racing.result import Stop
+from rademacher.tasks.racing.terms import Terms
 
 
 class Progress:
     """How far a race has come. The referee sees a score only once it asks, however early known."""
 
-    def __init__(self, rules: Rules, order: Order) -> None:
-        self.rules, self.order = rules, order
-        self.track = Track(len(rules.names), Bets(len(order), rules.scope == "benchmark"))
+    def __init__(self, terms: Terms) -> None:
+        self.terms, self.order, rules = terms, terms.order, terms.rules
+        self.track = Track(len(rules.names), Bets(len(self.order), rules.scope == "benchmark"))
         span, budget = rules.units.span, Budget(rules.delta)
         self.referee: Contest | Duel
         if rules.margin is None:
@@ -39,9 +39,15 @@ class Progress:
         """How many evaluations will have been used after the next batch."""
         return int(self.used.sum()) + sum(map(len, self.wanted.values()))
 
+    def stop(self, budget: int | None) -> Stop:
+        """Say why the race has gone no further."""
+        if not self.wanted:
+            return "finished" if self.referee.finished else "rows"
+        return "budget" if budget is not None and self.cost > budget else "waiting"
+
     def require_first_round(self, budget: int | None) -> None:
         """Refuse a budget that a race which has not begun could do nothing with."""
-        if budget is not None and self.cost > budget:
+        if self.stop(budget) == "budget":
             raise InputError(
                 f"The first round takes {self.cost:,} evaluations, so a budget of {budget:,} "
                 "would show nothing. Raise it, or race fewer candidates."
@@ -49,13 +55,13 @@ class Progress:
 
     def advance(self, scores: FloatArray, budget: int | None) -> None:
         """Play the rounds that are scored: K by n scores in the user's units, NaN if unknown."""
-        while self.wanted and (budget is None or self.cost <= budget):
+        while self.stop(budget) == "waiting":
             runs = list(self._runs(np.fromiter(self.wanted, np.int64)))
             blocks = [scores[who[:, None], self.order.rows_of(*run)] for who, run in runs]
             if any(np.isnan(block).any() for block in blocks):
                 return
             for (who, run), block in zip(runs, blocks, strict=True):
-                gains = 1 - self.rules.units.losses(block)
+                gains = 1 - self.terms.rules.units.losses(block)
                 self.track.extend(who, self.order.averaged(gains, *run))
             self.wanted = self._next_batch()
 
@@ -70,40 +76,3 @@ class Progress:
         starts = self.track.rows[who]
         for start in sorted(set(starts.tolist())):
             yield who[starts == start], (start, round_end(start, self.track.n))
-
-
-@dataclass(frozen=True)
-class Course:
-    """How a race went, round by round, for its plot. Later scores do not change this copy."""
-
-    rules: Rules
-    bets: Bets
-    ends: IntArray
-    """The number of rows after each round."""
-    means: FloatArray
-    """By candidate and round, in the user's units. NaN once a candidate has stopped."""
-    pair: FloatArray | None
-    """A gate's two rows of scores, scaled to [0, 1] and in the race's order."""
-
-    @classmethod
-    def of(cls, progress: Progress) -> "Course":
-        track, rules, units = progress.track, progress.rules, progress.rules.units
-        reached, stops = int(track.rows.max()), [0]
-        while stops[-1] < reached:
-            stops.append(round_end(stops[-1], track.n))
-        ends = np.array(stops[1:], dtype=np.int64)
-        means = units.worst + units.sign * units.span * track.sums[:, ends] / ends
-        means[ends > track.rows[:, None]] = np.nan
-        pair = None if rules.margin is None else track.scores[:, :reached].copy()
-        return cls(rules, track.bets, ends, means, pair)
-
-    def gain_limits(self) -> FloatArray:
-        """Return a gate's low and high limits after each round, by replaying its scores."""
-        assert self.pair is not None
-        span, track = self.rules.units.span, Track(2, self.bets)
-        duel = Duel(track, (self.rules.margin or 0.0) / span, Budget(self.rules.delta))
-        limits = np.empty((len(self.ends), 2))
-        for index, stop in enumerate(self.ends):
-            track.extend(np.array([OLD, NEW]), self.pair[:, track.rows[OLD] : stop])
-            limits[index] = duel.gain_limits()
-        return span * limits.T

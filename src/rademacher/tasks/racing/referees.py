@@ -45,9 +45,8 @@ class Track:
         """Each candidate's total before each row."""
         self.rows = np.zeros(candidates, dtype=np.int64)
 
-    def extend(self, who: int | IntArray, scores: FloatArray) -> None:
-        """Add the next scores of one candidate, or of several that have come equally far."""
-        who, scores = np.atleast_1d(who), np.atleast_2d(scores)
+    def extend(self, who: IntArray, scores: FloatArray) -> None:
+        """Add the next scores of some candidates that have come equally far, a row for each."""
         start = self.rows[who[0]]
         self.rows[who] = stop = start + scores.shape[1]
         self.scores[who, start:stop] = scores
@@ -108,6 +107,7 @@ class Contest:
         count = len(track.rows)
         self.track, self.epsilon = track, epsilon
         self.spend = budget.spend("the bets against the true best ever win", INEQUALITY)
+        self.ledgers = [budget.ledger("regret and contenders", self.spend)]
         self.leader = 0
         self.dropped: BoolArray = np.zeros(count, dtype=bool)
         self.paused: BoolArray = np.zeros(count, dtype=bool)
@@ -253,9 +253,11 @@ class Duel:
 
     def __init__(self, track: Track, margin: float, budget: Budget) -> None:
         self.track, self.margin = track, margin
-        self.spends = [
-            budget.spend(f"the true gain is ever {side} limit", INEQUALITY)
-            for side in ("below its lower", "above its upper")
+        below = budget.spend("the true gain is ever below its lower limit", INEQUALITY)
+        above = budget.spend("the true gain is ever above its upper limit", INEQUALITY)
+        self.ledgers = [
+            budget.ledger("lower limit on the gain", below),
+            budget.ledger("upper limit on the gain", above),
         ]
         self.verdict: Outcome = "inconclusive"
 
@@ -295,4 +297,4 @@ class Duel:
 
     def _is_less_ahead(self, k: int, lead: float) -> bool:
         factors = self.track.pair_factors(1 - k, np.array([k]), lead, 0, self.track.rows[k])
-        return bool(log_wealth(factors)[0] >= self.spends[k].total_nats)
+        return bool(log_wealth(factors)[0] >= self.ledgers[k].spends[0].total_nats)

@@ -6,25 +6,27 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+import numpy as np
+
+from rademacher.core.arrays import FloatArray, IntArray
+from rademacher.core.budget import Budget
 from rademacher.core.errors import counted, listing
+from rademacher.core.flags import option
 from rademacher.core.formatting import Scale, confidence
 from rademacher.core.options import Better, Bounds, Scope
 from rademacher.core.result import Guaranteed, Requirement
 from rademacher.core.view import Sheet, Verdict, View, plain, scalar_fields
+from rademacher.inequalities.sequential import Bets
 from rademacher.inference.design import design_of
 from rademacher.inference.gate import INCONCLUSIVE, Outcome
 from rademacher.report.phrases import Wording
-from rademacher.tasks.racing.progress import Course
+from rademacher.tasks.racing.referees import NEW, OLD, Duel, Track
+from rademacher.tasks.racing.terms import Rules
 
 Stop = Literal["finished", "budget", "rows", "interrupted", "waiting"]
 Status = Literal["leader", "in", "paused", "dropped"]
 _NAMED = 5
-_STATUSES = {
-    "leader": "leader",
-    "in": "still in",
-    "paused": "paused",
-    "dropped": "dropped",
-}
+_STATUSES = {"leader": "leader", "in": "still in", "paused": "paused", "dropped": "dropped"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +86,31 @@ class RunningGain:
     estimate: float | None
     low: float
     high: float
+
+
+@dataclass(frozen=True)
+class Course:
+    """How a race went, round by round, for its plot. Later scores do not change this copy."""
+
+    rules: Rules
+    bets: Bets
+    ends: IntArray
+    """The number of rows after each round."""
+    means: FloatArray
+    """By candidate and round, in the user's units. NaN once a candidate has stopped."""
+    pair: FloatArray | None
+    """A gate's two rows of scores, scaled to [0, 1] and in the race's order."""
+
+    def gain_limits(self) -> FloatArray:
+        """Return a gate's low and high limits after each round, by replaying its scores."""
+        assert self.pair is not None
+        span, track = self.rules.units.span, Track(2, self.bets)
+        duel = Duel(track, (self.rules.margin or 0.0) / span, Budget(self.rules.delta))
+        limits = np.empty((len(self.ends), 2))
+        for index, stop in enumerate(self.ends):
+            track.extend(np.array([OLD, NEW]), self.pair[:, track.rows[OLD] : stop])
+            limits[index] = duel.gain_limits()
+        return span * limits.T
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -178,12 +205,41 @@ class RaceResult(Guaranteed):
 
     def view(self) -> View:
         """Lead with the pick or the verdict; then what it cost, and who is still in."""
-        return _view_of(self)
+        words = wording_of(self)
+        sentence = headline(self, words)
+        about = f"{design_of(self.grouped_by).describe(self.n)}, {self.better} is better"
+        # The usual line on the seed warns against a second look, which a race allows.
+        small_print = replace(self, seed=None, ledger=self.ledger[:2]).small_print()
+        small_print.append(
+            f"You may look, stop and resume at any time. Seed {self.seed} fixes the order of the "
+            "examples; keep it, as shopping for an order voids the guarantee."
+        )
+        if self.gain is None:
+            return View(
+                title=f"Race of {len(self.candidates):,} candidates: {about}",
+                sentence=sentence,
+                answer=_answer(self, words) + _ending(self),
+                sheets=[] if self.best.estimate is None else [_standings(self, words)],
+                small_print=small_print,
+                records=plain(self.candidates),
+            )
+        old, new = self._course.rules.names
+        gain = {f"gain_{name}": value for name, value in plain(self.gain).items()}
+        waiting = [] if self.verdict else [("No verdict yet", sentence)]
+        return View(
+            title=f"{new} against {old}: {about}",
+            verdict=Verdict(self.verdict.upper(), sentence) if self.verdict else None,
+            sentence="" if self.verdict else f"No verdict yet: {sentence}",
+            answer=waiting + _gain(self, self.gain, words) + _ending(self),
+            sheets=[],
+            small_print=small_print,
+            records=[scalar_fields(self) | {"old": old, "new": new} | gain],
+        )
 
     def draw(self, ax: Any) -> None:
-        from rademacher.tasks.racing import plot
+        from rademacher.tasks.racing.plot import draw
 
-        (plot.running_means if self.margin is None else plot.running_gain)(self, ax)
+        draw(self, ax)
 
 
 def wording_of(result: RaceResult) -> Wording:
@@ -196,77 +252,30 @@ def wording_of(result: RaceResult) -> Wording:
     return words.precise_enough(result.gain.low, result.gain.high, result.margin)
 
 
-def _view_of(result: RaceResult) -> View:
-    """Return the view of a race for the best, or of a gate."""
-    words = wording_of(result)
-    rows = design_of(result.grouped_by).describe(result.n)
-    about = f"{rows}, {result.better} is better"
-    if result.gain is None:
-        return View(
-            title=f"Race of {len(result.candidates):,} candidates: {about}",
-            sentence=headline(result, words),
-            answer=_answer(result, words) + _ending(result),
-            sheets=[_standings(result, words)] if has_begun(result) else [],
-            small_print=_small_print(result),
-            records=plain(result.candidates),
-        )
-    old, new = result._course.rules.names
-    gain = {f"gain_{name}": value for name, value in plain(result.gain).items()}
-    sentence = headline(result, words)
-    if result.verdict is None:
-        verdict, answer = None, [("No verdict yet", sentence)]
-    else:
-        verdict, answer = Verdict(result.verdict.upper(), sentence), []
-    return View(
-        title=f"{new} against {old}: {about}",
-        verdict=verdict,
-        sentence="" if verdict else f"No verdict yet: {sentence}",
-        answer=answer + _gain(result, result.gain, words) + _ending(result),
-        sheets=[],
-        small_print=_small_print(result),
-        records=[scalar_fields(result) | {"old": old, "new": new} | gain],
-    )
-
-
-def has_begun(result: RaceResult) -> bool:
-    """Whether a round is complete, without which nobody leads."""
-    return result.best.estimate is not None
-
-
 def headline(result: RaceResult, words: Wording, shorten: Callable[[str], str] = str) -> str:
     """Return the answer as one sentence, with its scope."""
-    if not has_begun(result):
-        return _not_begun(result)
-    claim = _claim(result, words, shorten)
-    return claim if result.finished or result.gain is not None else f"Unfinished: {claim}"
-
-
-def _claim(result: RaceResult, words: Wording, shorten: Callable[[str], str]) -> str:
+    if result.best.estimate is None:
+        return "the first round is not complete" if result.evaluations else "nothing is scored yet"
     if result.gain is not None:
         old, new = map(shorten, result._course.rules.names)
         claim = words.claim(result.verdict, result.gain.low, result.gain.high)
         wanted = words.wanted(result.margin or 0.0)
         return f"{new} {claim} {old} ({result.score or 'mean score'}) {_scope(result)}; {wanted}"
-    name, near = shorten(result.best.name), f"{_nearness(result, words)} {_scope(result)}"
-    return f"{name} is {near}" if result.finished else f"{name} leads, {near}"
+    name, near = shorten(result.best.name), _nearness(result, words)
+    return f"{name} is {near}" if result.finished else f"Unfinished: {name} leads, {near}"
 
 
 def status_lines(result: RaceResult) -> list[str]:
     """Return a few lines on a race that is under way."""
-    words, most = wording_of(result), min(_cells(result), result.budget or _cells(result))
+    cells = result._course.rules.cells
+    most = min(cells, result.budget or cells)
     spent = f"Racing: {result.evaluations:,} of at most {most:,} evaluations"
-    claim = [_claim(result, words, str)] if has_begun(result) else []
+    claim = headline(result, wording_of(result))
     if result.margin is not None:
-        return [spent, *claim]
-    return [f"{spent}; {_tally(result)}", *claim, f"Still in: {listing(_still_in(result))}"]
-
-
-def _tally(result: RaceResult) -> str:
-    """Count the candidates that are still in, paused and dropped."""
-    counts = Counter[str](
-        "in" if each.status == "leader" else each.status for each in result.candidates
-    )
-    return ", ".join(f"{counts[key]:,} {text}" for key, text in _STATUSES.items() if counts[key])
+        return [spent, claim]
+    counts = Counter[str]("in" if c.status == "leader" else c.status for c in result.candidates)
+    tally = ", ".join(f"{counts[key]:,} {text}" for key, text in _STATUSES.items() if counts[key])
+    return [f"{spent}; {tally}", claim, f"Still in: {listing(_still_in(result))}"]
 
 
 def _still_in(result: RaceResult) -> list[str]:
@@ -274,53 +283,40 @@ def _still_in(result: RaceResult) -> list[str]:
     return [each.name for each in result.candidates if each.status in ("leader", "in")]
 
 
-def _cells(result: RaceResult) -> int:
-    """Return how many evaluations the full table takes."""
-    return result._course.rules.n * len(result.candidates)
-
-
-def _not_begun(result: RaceResult) -> str:
-    return "the first round is not complete" if result.evaluations else "nothing is scored yet"
-
-
 def _scope(result: RaceResult) -> str:
     return "on this benchmark only" if result.scope == "benchmark" else "on new examples"
 
 
 def _nearness(result: RaceResult, words: Wording) -> str:
+    """Say how near to the best the leader is, and on what."""
+    near = f"within {words.amount(words.scale.up(result.regret))} of the best"
     if result.regret == 0:
-        return "the best" if len(result.contenders) == 1 else "as good as the best"
-    return f"within {words.amount(words.scale.up(result.regret))} of the best"
+        near = "the best" if len(result.contenders) == 1 else "as good as the best"
+    return f"{near} {_scope(result)}"
 
 
 def _answer(result: RaceResult, words: Wording) -> list[tuple[str, str]]:
-    best, scale = result.best, words.scale
+    best, scale, rows = result.best, words.scale, result.candidates[0].evaluations
     if best.estimate is None:
-        return [("No leader yet", _not_begun(result))]
-    bound = f"at least {scale.down(best.bound)}"
-    if result.better == "lower":
-        bound = f"at most {scale.up(best.bound)}"
-    observed = (
-        f"{scale.near(best.estimate)} on {counted(result.candidates[0].evaluations, 'example')}"
-    )
-    score = f"{bound} (observed {observed})"
-    if result.scope == "benchmark" and result.candidates[0].evaluations == result._course.rules.n:
+        return [("No leader yet", headline(result, words))]
+    observed = f"{scale.near(best.estimate)} on {counted(rows, 'example')}"
+    if result.scope == "benchmark" and rows == result._course.rules.n:
         score = f"{observed}, which is the whole benchmark"
+    elif result.better == "higher":
+        score = f"at least {scale.down(best.bound)} (observed {observed})"
+    else:
+        score = f"at most {scale.up(best.bound)} (observed {observed})"
     lines = [
         ("Pick" if result.finished else "Leader", best.name),
-        ("", f"{_nearness(result, words)} {_scope(result)}"),
+        ("", _nearness(result, words)),
         ("True score", score),
         ("", f"{confidence(result.delta)} each, whenever the race stops"),
     ]
     if not result.finished:
-        lines.append(("Wanted", _wanted(result, words)))
+        goal = f"within {words.given(result.epsilon)}" if result.epsilon else "the very best"
+        lines.append(("Wanted", f"{goal}: cannot tell{'' if result.stopped == 'rows' else ' yet'}"))
         lines.append(("Still in", listing(_still_in(result), most=_NAMED)))
     return lines
-
-
-def _wanted(result: RaceResult, words: Wording) -> str:
-    goal = f"within {words.given(result.epsilon)}" if result.epsilon else "the very best"
-    return f"{goal}: cannot tell" + ("" if result.stopped == "rows" else " yet")
 
 
 def _gain(result: RaceResult, gain: RunningGain, words: Wording) -> list[tuple[str, str]]:
@@ -338,9 +334,9 @@ def _gain(result: RaceResult, gain: RunningGain, words: Wording) -> list[tuple[s
 
 def _ending(result: RaceResult) -> list[tuple[str, str]]:
     """Say what was spent and, if the race is unfinished, why and what would help."""
-    used = f"{result.evaluations:,} of {_cells(result):,}"
+    whole = result._course.rules.cells
+    used = f"{result.evaluations:,} of {whole:,}"
     if result.finished:
-        whole = _cells(result)
         return [("Evaluations", f"{used}: {100 * (whole - result.evaluations) // whole}% saved")]
     looser = "a larger epsilon" if result.margin is None else "a wider margin"
     if result.stopped == "waiting":
@@ -352,8 +348,8 @@ def _ending(result: RaceResult) -> list[tuple[str, str]]:
         why, remedy = "interrupted", "run it again; with a state file, the race goes on from here"
     else:
         why = f"the {design_of(result.grouped_by).unit}s ran out"
-        remedy = f'race on more of them, or with {looser}; scope "benchmark" always decides, but '
-        remedy += "only for these examples"
+        remedy = f"race on more of them, or with {looser}; {option('scope', 'benchmark')} always "
+        remedy += "decides, but only for these examples"
     return [("Evaluations", used), ("Stopped", why), ("To decide", remedy)]
 
 
@@ -368,27 +364,8 @@ def _standings(result: RaceResult, words: Wording) -> Sheet:
     if "paused" in statuses:
         near = words.given(result.epsilon or 0.0)
         caption += f" Paused means that if it is the best, the leader is within {near} of it."
-    return Sheet(
-        caption=caption,
-        header=("Candidate", "Status", "Examples", "Observed"),
-        rows=[
-            (
-                each.name,
-                _STATUSES[each.status],
-                f"{each.evaluations:,}",
-                "" if each.estimate is None else words.scale.near(each.estimate),
-            )
-            for each in listed
-        ],
-        text_columns=2,
-    )
-
-
-def _small_print(result: RaceResult) -> list[str]:
-    # The usual line on the seed warns against a second look, which a race allows.
-    shown = result.ledger if result.gain is None else result.ledger[:2]
-    return [
-        *replace(result, seed=None, ledger=shown).small_print(),
-        f"You may look, stop and resume at any time. Seed {result.seed} fixes the order of the "
-        "examples; keep it, as shopping for an order voids the guarantee.",
-    ]
+    rows = []
+    for each in listed:
+        observed = "" if each.estimate is None else words.scale.near(each.estimate)
+        rows.append((each.name, _STATUSES[each.status], f"{each.evaluations:,}", observed))
+    return Sheet(caption, ("Candidate", "Status", "Examples", "Observed"), rows, text_columns=2)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rademacher.complexity.randomness import Rng
 from rademacher.core import checks
-from rademacher.core.arrays import FloatArray, IntArray
+from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, nearest, quote
 from rademacher.core.options import DEFAULT_BOUNDS, DEFAULT_DELTA, Better, Bounds, Scope
 from rademacher.tables.declarations import require_range
@@ -19,8 +19,8 @@ from rademacher.tasks.racing.progress import Progress
 from rademacher.tasks.racing.referees import NEW, Duel
 from rademacher.tasks.racing.result import RaceResult, Stop
 from rademacher.tasks.racing.standings import standings
-from rademacher.tasks.racing.state import Saved, ScoresByCandidate, StateFile
-from rademacher.tasks.racing.terms import Order, Rules, Terms, seed_of_order
+from rademacher.tasks.racing.state import ScoresByCandidate, StateFile
+from rademacher.tasks.racing.terms import Rules, Terms, listed_names
 
 _ADDRESS = re.compile(r"<.* at 0x[0-9a-fA-F]+>")
 
@@ -73,8 +73,6 @@ class Race:
     'strong'
     """
 
-    _is_range_declared = True
-
     def __init__(
         self,
         names: Iterable[object],
@@ -91,36 +89,24 @@ class Race:
         delta: float = DEFAULT_DELTA,
         rng: Rng = None,
     ) -> None:
-        if isinstance(names, set | frozenset):
-            raise InputError("names must have a fixed order, and a set has none. Give a list.")
-        if isinstance(names, Iterable) and not isinstance(names, str):
-            names = tuple(names)
-        rules = Rules.checked(
-            names,
-            n,
-            epsilon=epsilon,
-            margin=margin,
-            scope=scope,
-            delta=delta,
-            bounds=bounds,
-            better=better,
-        )
+        names = listed_names(names)
+        rules = Rules(names, n, bounds, better, margin, scope, delta, epsilon)
         groups = None if group is None else _group_codes(group, rules.n)
-        seed = seed_of_order(rng, scope)
         file = None if state is None else StateFile(state)
-        if file is not None:
-            _refuse_addresses(rules.names)
-        if file is not None and (saved := file.load()):
-            saved.terms.require_same(rules, groups, None if rng is None else seed, file.name)
-            self._resume(saved, budget, file)
+        if file is not None and (name := next(filter(_ADDRESS.search, rules.names), None)):
+            raise InputError(
+                f"The name {quote(name)} holds a memory address, so another run could not resume "
+                "the race. Keep the candidates in a dict, and race its keys."
+            )
+        if file is not None and file.saved is not None:
+            terms = file.saved.terms
+            terms.require_same(rules, groups, rng, file.name)
         else:
-            order = Order.shuffled(np.arange(rules.n) if groups is None else groups, seed)
-            grouped_by = None if groups is None else "group"
-            terms = Terms(rules=rules, order=order, seed=seed, grouped_by=grouped_by)
-            self._begin(terms, budget, file)
-        self._is_range_declared = bounds is not DEFAULT_BOUNDS
-        self._names = tuple(names)
-        self._by_identity = {id(name): k for k, name in enumerate(self._names)}
+            terms = Terms.drawn(rules, groups, rng, None if groups is None else "group")
+        self._start(terms, budget, file)
+        self._names, self._is_range_declared = names, bounds is not DEFAULT_BOUNDS
+        self._by_identity = {id(name): k for k, name in enumerate(names)}
+        self._by_text = {name: k for k, name in enumerate(rules.names)}
 
     def ask(self) -> list[tuple[Any, IntArray]]:
         """Say what to score next. Asking changes nothing, so it may be repeated.
@@ -158,7 +144,14 @@ class Race:
             If a row or score is bad, a score has changed, or another writer has used the state
             file. None of the batch is recorded, and earlier scores are kept.
         """
-        self._record({self._position(name): (rows, scores)})
+        # Identity comes first, as scoring an object may change how it prints.
+        k = self._by_identity.get(id(name), self._by_text.get(str(name)))
+        if k is None:
+            raise InputError(
+                f"The race has no candidate {quote(name)}. The nearest are "
+                f"{nearest(str(name), self._rules.names)}."
+            )
+        self._record({k: (rows, scores)})
 
     def result(self) -> RaceResult:
         """Say what is known now. Looking after every batch costs the guarantee nothing.
@@ -184,68 +177,31 @@ class Race:
         return self._result(self._stop())
 
     @classmethod
-    def _open(cls, state: str | os.PathLike[str], budget: int | None = None) -> Self | None:
-        """Resume the race in a state file, if there is one. A budget of None keeps the file's."""
-        file = StateFile(state)
-        if (saved := file.load()) is None:
-            return None
+    def _of(cls, terms: Terms, budget: int | None, file: StateFile) -> Self:
+        """Return the race of a table, whose terms are already checked."""
         race = cls.__new__(cls)
-        race._resume(saved, saved.budget if budget is None else budget, file)
+        race._start(terms, budget, file)
+        race._names, race._is_range_declared = terms.rules.names, True
         return race
 
-    @classmethod
-    def _start(cls, terms: Terms, budget: int | None, state: str | os.PathLike[str] | None) -> Self:
-        """Begin a race on terms that are already checked. The file must not exist."""
-        race = cls.__new__(cls)
-        race._begin(terms, budget, None if state is None else StateFile(state))
-        return race
-
-    def _tell_many(self, scores: FloatArray) -> None:
-        """Record K by n scores, with NaN where there is none, in one write or not at all."""
-        filled = (np.flatnonzero(~np.isnan(own)) for own in scores)
-        self._record({k: (rows, scores[k, rows]) for k, rows in enumerate(filled)})
-
-    def _begin(self, terms: Terms, budget: int | None, file: StateFile | None) -> None:
-        shape = len(terms.rules.names), terms.rules.n
-        self._set_up(Saved(terms, budget, np.full(shape, np.nan)), file)
-        self._advanced().require_first_round(budget)
-        if file is not None:
-            file.create(terms, self._budget)
-
-    def _resume(self, saved: Saved, budget: int | None, file: StateFile) -> None:
-        self._set_up(saved._replace(budget=budget), file)
-        if self._budget == saved.budget:
-            return
-        if self._budget is not None and (saved.budget is None or self._budget < saved.budget):
-            had = "no budget" if saved.budget is None else f"a budget of {saved.budget:,}"
-            raise InputError(
-                f"The race in {file.name} has {had}, which cannot be lowered to {self._budget:,}. "
-                "Keep it, and stop the race whenever you like: every statement still holds."
-            )
-        file.add({}, self._budget)
-
-    def _set_up(self, saved: Saved, file: StateFile | None) -> None:
-        self._terms, self._rules, self._scores = saved.terms, saved.terms.rules, saved.scores
-        self._budget = None if saved.budget is None else checks.count(saved.budget, "budget")
-        self._file = file
-        self._is_stored = ~np.isnan(saved.scores)
-        self._is_told = np.zeros_like(self._is_stored)
-        self._names = self._rules.names
-        self._by_text = {name: k for k, name in enumerate(self._rules.names)}
-        self._by_identity = {}
+    def _start(self, terms: Terms, budget: int | None, file: StateFile | None) -> None:
+        """Resume the race in `file`, if it has one, or else begin one."""
+        budget = None if budget is None else checks.count(budget, "budget")
+        self._terms, self._rules, self._budget, self._file = terms, terms.rules, budget, file
         self._progress: Progress | None = None
-
-    def _position(self, name: object) -> int:
-        # Identity comes first, as scoring an object may change how it prints.
-        k = self._by_identity.get(id(name), self._by_text.get(str(name)))
-        if k is None:
-            raise InputError(
-                f"The race has no candidate {quote(name)}. The nearest are "
-                f"{nearest(str(name), self._rules.names)}."
-            )
-        return k
+        if file is None or file.saved is None:
+            self._scores = np.full((len(terms.rules.names), terms.rules.n), np.nan)
+            self._advanced().require_first_round(budget)
+            if file is not None:
+                file.create(terms, budget)
+        else:
+            self._scores = file.saved.scores
+            file.raise_budget(file.saved.budget, budget)
+        self._is_stored = ~np.isnan(self._scores)
+        self._is_told = np.zeros_like(self._is_stored)
 
     def _record(self, cells: ScoresByCandidate) -> None:
+        """Check some candidates' scores, and record them in one write or not at all."""
         added, all_rows = {}, {}
         for k, (rows, scores) in cells.items():
             name = self._rules.names[k]
@@ -280,33 +236,20 @@ class Race:
 
     def _advanced(self) -> Progress:
         """Apply the rules to the scores. If Ctrl-C cuts that short, the next call starts afresh."""
-        progress, self._progress = self._progress, None
-        if progress is None:
-            progress = Progress(self._rules, self._terms.order)
+        progress, self._progress = self._progress or Progress(self._terms), None
         progress.advance(self._scores, self._budget)
         self._progress = progress
         return progress
 
     def _stop(self) -> Stop:
-        progress = self._advanced()
-        if not progress.wanted:
-            return "finished" if progress.referee.finished else "rows"
-        is_spent = self._budget is not None and progress.cost > self._budget
-        return "budget" if is_spent else "waiting"
+        return self._advanced().stop(self._budget)
 
     @property
     def _evaluations(self) -> int:
         return int(np.count_nonzero(~np.isnan(self._scores)))
 
     def _result(self, stopped: Stop) -> RaceResult:
-        return standings(
-            self._advanced(),
-            stopped=stopped,
-            evaluations=self._evaluations,
-            budget=self._budget,
-            seed=self._terms.seed,
-            grouped_by=self._terms.grouped_by,
-        )
+        return standings(self._advanced(), stopped, self._evaluations, self._budget)
 
 
 def _group_codes(group: Any, n: int) -> IntArray:
@@ -319,11 +262,3 @@ def _group_codes(group: Any, n: int) -> IntArray:
         row = np.argmax(codes == labels.index_of(""))
         raise InputError(f"group has no label for row {row}. Give every row one.")
     return codes
-
-
-def _refuse_addresses(names: tuple[str, ...]) -> None:
-    if name := next(filter(_ADDRESS.search, names), None):
-        raise InputError(
-            f"The name {quote(name)} holds a memory address, so another run could not resume the "
-            "race. Keep the candidates in a dict, and race its keys."
-        )

@@ -47,7 +47,6 @@ class _Text(NamedTuple):
 
     content: bytes
     digest: "hashlib._Hash"
-    has_runs: bool = False
 
     @classmethod
     def of(cls, terms: Mapping[str, Any]) -> "_Text":
@@ -62,8 +61,8 @@ class _Text(NamedTuple):
             return self
         lines, digest = list(map(_encoded, runs)), self.digest.copy()
         digest.update(b"\n".join(lines) + b"\n")
-        joint = b",\n" if self.has_runs else b"\n"
-        return _Text(b"".join([self.content, joint, b",\n".join(lines)]), digest, True)
+        joint = b"\n" if self.content.endswith(b"[") else b",\n"
+        return _Text(b"".join([self.content, joint, b",\n".join(lines)]), digest)
 
     def checksum(self, budget: int | None) -> str:
         digest = self.digest.copy()
@@ -76,15 +75,16 @@ class _Text(NamedTuple):
 
 
 class StateFile:
-    """A race's state file. Call `load` or `create`, and then `add` for each batch."""
+    """A race's state file. Unless it has `saved` a race, `create` one. Then `add` each batch."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._file = DurableFile(path)
-        self.name = self._file.name
+        self.name, self.path = self._file.name, self._file.path
         self._is_journaling = self._is_behind = False
         self._written_at = -math.inf
+        self.saved = self._load()
 
-    def load(self) -> Saved | None:
+    def _load(self) -> Saved | None:
         """Return what the file holds, or None if there is no file. Nothing is written."""
         if (content := self._file.read(_HEAD_BYTES)) is None:
             return None
@@ -132,6 +132,17 @@ class StateFile:
             self._text, self._is_behind = text, True
         else:
             self._write(text, budget)
+
+    def raise_budget(self, old: int | None, new: int | None) -> None:
+        """Write a larger budget, and refuse a smaller one. None is no limit."""
+        if new is not None and (old is None or new < old):
+            had = "no budget" if old is None else f"a budget of {old:,}"
+            raise InputError(
+                f"The race in {self.name} has {had}, which cannot be lowered to {new:,}. Keep it, "
+                "and stop the race whenever you like: every statement still holds."
+            )
+        if new != old:
+            self.add({}, new)
 
     @contextmanager
     def journaling(self, budget: int | None) -> Iterator[None]:
@@ -201,7 +212,7 @@ def _journaled(line: bytes, text: _Text, budget: int | None) -> list[Any] | None
 
 def _decoded(document: dict[str, Any]) -> Saved:
     """Return the stored race, checked despite its checksum: another program may have written it."""
-    rules = Rules.checked(**{name: document[name] for name in _RULES})
+    rules = Rules(**{name: document[name] for name in _RULES})
     rows = np.array(document["order"], dtype=np.int64)
     if not np.array_equal(np.sort(rows), np.arange(rules.n)):
         raise ValueError("its order does not hold each row once")
@@ -215,12 +226,8 @@ def _decoded(document: dict[str, Any]) -> Saved:
         scores[k, rows[start : start + len(values)]] = values
     if (scores < rules.bounds[0]).any() or (scores > rules.bounds[1]).any():
         raise ValueError("it has scores outside its bounds")
-    terms = Terms(
-        rules=rules,
-        order=Order(rows, np.append(0, np.cumsum(sizes))),
-        seed=checks.count(document["seed"], "seed", least=0, most=2**64 - 1),
-        grouped_by=document["grouped_by"],
-        table=dict(document["table"]),
-    )
+    order = Order(rows, np.append(0, np.cumsum(sizes)))
+    seed = checks.count(document["seed"], "seed", least=0, most=2**64 - 1)
+    terms = Terms(rules, order, seed, document["grouped_by"], dict(document["table"]))
     budget = document["budget"]
     return Saved(terms, None if budget is None else checks.count(budget, "budget"), scores)

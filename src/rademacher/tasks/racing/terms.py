@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from rademacher.complexity.randomness import Rng, fresh_seed, resolve_seed
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.errors import InputError, quote
+from rademacher.core.flags import as_given, option
 from rademacher.core.options import Better, Bounds, Scope
 from rademacher.core.units import Units
 
@@ -18,62 +19,59 @@ DEFAULT_EPSILON_SHARE = 0.01
 MOST_CELLS = 50_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Rules:
-    """A race's fixed options: for the best within `epsilon`, or else for a gate at `margin`."""
+    """A race's fixed options: for the best within `epsilon`, or else for a gate at `margin`.
+
+    They are checked and kept in plain types, with the default epsilon if there is no margin.
+    """
 
     names: tuple[str, ...]
     n: int
-    epsilon: float | None
+    bounds: Bounds
+    better: Better
     margin: float | None
     scope: Scope
     delta: float
-    bounds: Bounds
-    better: Better
+    epsilon: float | None
+    """Last, as its default follows from the others, which a message on a change should name."""
 
-    @classmethod
-    def checked(
-        cls,
-        names: Iterable[object],
-        n: int,
-        *,
-        epsilon: float | None,
-        margin: float | None,
-        scope: Scope,
-        delta: float,
-        bounds: Bounds,
-        better: Better,
-    ) -> "Rules":
-        """Return the rules in plain types, with the default epsilon if there is no margin."""
-        names, n = _checked_names(names), checks.count(n, "n")
+    def __post_init__(self) -> None:
+        names, n = tuple(map(str, listed_names(self.names))), checks.count(self.n, "n")
+        if len(names) < 2:
+            raise InputError(
+                "A race needs at least two candidates. To bound one, use select, or watch to stop "
+                "as soon as its score is known well enough."
+            )
+        name, uses = Counter(names).most_common(1)[0]
+        if uses > 1:
+            raise InputError(f"{uses} candidates are named {quote(name)}. Give each its own name.")
         if n * len(names) > MOST_CELLS:
             raise InputError(
                 f"{len(names):,} candidates on {n:,} rows are over the limit of {MOST_CELLS:,} "
                 "cells. Race on a random sample of the rows."
             )
-        bounds = checks.bounds(bounds)
+        bounds, margin, epsilon = checks.bounds(self.bounds), self.margin, self.epsilon
         span = bounds[1] - bounds[0]
         if margin is not None:
-            checks.unused("with margin, which makes the race a gate", epsilon=epsilon)
+            checks.unused(
+                f"with {as_given('margin')}, which makes the race a gate", epsilon=epsilon
+            )
             margin = checks.inside(margin, "margin", (-span, span))
             if len(names) != 2:
                 raise InputError(
                     f"A margin compares two candidates, the old and then the new, and there are "
-                    f"{len(names):,}. To find the best of them, give epsilon."
+                    f"{len(names):,}. To find the best of them, give {option('epsilon')}."
                 )
         elif epsilon is None:
             epsilon = DEFAULT_EPSILON_SHARE * span
         elif (epsilon := checks.non_negative(epsilon, "epsilon")) > 0:
             checks.inside(epsilon, "epsilon", (0.0, span))
-        return cls(
-            names=names,
-            n=n,
-            epsilon=epsilon,
-            margin=margin,
-            scope=checks.choice(scope, "scope", Scope),
-            delta=checks.delta(delta),
-            bounds=bounds,
-            better=checks.choice(better, "better", Better),
+        checks.choice(self.scope, "scope", Scope)
+        checks.choice(self.better, "better", Better)
+        delta = checks.delta(self.delta)
+        vars(self).update(
+            names=names, n=n, bounds=bounds, margin=margin, delta=delta, epsilon=epsilon
         )
 
     @property
@@ -81,29 +79,19 @@ class Rules:
         """The scores' range, and which end is good."""
         return Units(self.bounds, self.better)
 
+    @property
+    def cells(self) -> int:
+        """How many evaluations the full table takes."""
+        return self.n * len(self.names)
 
-def _checked_names(names: Iterable[object]) -> tuple[str, ...]:
+
+def listed_names(names: object) -> tuple[Any, ...]:
+    """Require candidates in a fixed order."""
+    if isinstance(names, set | frozenset):
+        raise InputError("names must have a fixed order, and a set has none. Give a list.")
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise InputError(f"names must be a list of candidates' names, not {quote(names)}.")
-    spelled = tuple(map(str, names))
-    if len(spelled) < 2:
-        raise InputError(
-            "A race needs at least two candidates. To bound one, use select, or watch to stop as "
-            "soon as its score is known well enough."
-        )
-    name, uses = Counter(spelled).most_common(1)[0]
-    if uses > 1:
-        raise InputError(f"{uses} candidates are named {quote(name)}. Give each its own name.")
-    return spelled
-
-
-def seed_of_order(rng: Rng, scope: Scope) -> int:
-    """Return the seed of a race's order.
-
-    A benchmark's rows are fixed, so its guarantee rests on the order alone, and the default seed
-    must be fresh.
-    """
-    return fresh_seed() if rng is None and scope == "benchmark" else resolve_seed(rng)
+    return tuple(names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +125,7 @@ class Order:
         return (np.add.reduceat(scores, edges[:-1], axis=-1) / np.diff(edges)).clip(0.0, 1.0)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Terms:
     """The rules and the order of rows. The seed only records where that order came from."""
 
@@ -148,29 +136,34 @@ class Terms:
     table: dict[str, Any] = field(default_factory=dict)
     """What a race that is fed from a table must remember about it, as JSON values."""
 
-    def require_same(
-        self, rules: Rules, groups: IntArray | None, seed: int | None, state: str
-    ) -> None:
-        """Refuse other terms for a race that has begun. A seed of None agrees with any."""
-        if change := self._change(rules, groups, seed):
+    @classmethod
+    def drawn(cls, rules: Rules, groups: IntArray | None, rng: Rng, grouped_by: str | None) -> Self:
+        """Shuffle the rows, or their groups, for a new race."""
+        # A benchmark's guarantee rests on the order alone, so its default seed must be fresh.
+        seed = fresh_seed() if rng is None and rules.scope == "benchmark" else resolve_seed(rng)
+        order = Order.shuffled(np.arange(rules.n) if groups is None else groups, seed)
+        return cls(rules, order, seed, grouped_by)
+
+    def require_same(self, rules: Rules, groups: IntArray | None, rng: Rng, state: str) -> None:
+        """Refuse other terms for a race that has begun. An `rng` of None agrees with any seed."""
+        if change := self._change(rules, groups, self.seed if rng is None else resolve_seed(rng)):
             raise InputError(
                 f"The race in {state} began with {change}. Its guarantee needs the options that "
                 "it began with, and only the budget may be raised. Put them back, or start a new "
                 "race in another file."
             )
 
-    def _change(self, rules: Rules, groups: IntArray | None, seed: int | None) -> str | None:
+    def _change(self, rules: Rules, groups: IntArray | None, seed: int) -> str | None:
         old, new = self.rules.names, rules.names
         if len(old) != len(new):
             return f"{len(old):,} names, not {len(new):,}"
         for place, (was, now) in enumerate(zip(old, new, strict=True)):
             if was != now:
                 return f"names[{place}]={quote(was)}, not {quote(now)}"
-        # The default epsilon follows from the bounds and the margin, so those are blamed first.
-        for name in sorted((each.name for each in fields(Rules)), key="epsilon".__eq__):
-            if getattr(self.rules, name) != getattr(rules, name):
-                return f"{name}={getattr(self.rules, name)!r}, not {getattr(rules, name)!r}"
-        if seed not in (None, self.seed):
+        for name, was in vars(self.rules).items():
+            if was != (now := getattr(rules, name)):
+                return f"no {name}" if was is None else f"{option(name, was)}, not {now!r}"
+        if seed != self.seed:
             return f"the seed {self.seed}, not {seed}"
         if groups is None:
             return None if self.grouped_by is None else "groups, and now has none"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rademacher.core.errors import InputError
 from rademacher.core.files import write_files
+from rademacher.core.flags import as_given
 from rademacher.report.data import inert
 from rademacher.report.files import check_destination
 from rademacher.report.overwriting import refuse_overwriting
@@ -21,16 +22,17 @@ def check_todo(
     path: Path, *, state: Path, inputs: Sequence[Path], names: Collection[str], ids: Collection[str]
 ) -> None:
     """Refuse to replace anything but a list of this race's pairs."""
+    given = as_given("next")
     if os.path.realpath(path) == os.path.realpath(state):
-        raise InputError(f"{path} is both the state and next. Use another name for next.")
+        raise InputError(f"{path} is both the state and {given}. Use another name for {given}.")
     refuse_overwriting(path, [each for each in inputs if not each.is_dir()])
     if path.suffix.lower() != ".csv":
-        raise InputError(f"Cannot write {path}: next is a CSV file, so its name must end in .csv.")
+        raise InputError(f"Cannot write {path}: {given} is a CSV file, so it must end in .csv.")
     check_destination(path)
     if path.exists() and not _lists_pairs(path, _spellings(names), _spellings(ids)):
         raise InputError(
             f"{path} holds something other than this race's (candidate, id) pairs, and would be "
-            "overwritten. Move it, or use another name for next."
+            f"overwritten. Move it, or use another name for {given}."
         )
 
 

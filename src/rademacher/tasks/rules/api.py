@@ -1,7 +1,6 @@
 """Find the best rule of a whole class, and bound its true error."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -113,25 +112,12 @@ def best_rule(
         F, y, positive, notes = from_tables.of_table(
             function_class, reading, label=label, positive=positive, **table
         )
-    result = _certify(F, y, method, positive, budget, seed, allow_repeats=reading.allow_repeats)
-    return replace(result, notes=notes + result.notes)
 
-
-def _certify(
-    F: Any,
-    y: Any,
-    method: RuleMethod,
-    positive: Label | None,
-    budget: Budget,
-    seed: int,
-    *,
-    allow_repeats: bool,
-) -> BestRule:
     family = family_of(F)
     common_index({"the class's points": SimpleNamespace(index=getattr(F, "index", None)), "y": y})
     points = _exact_copy(F.points)
     labels = read_labels(y, F.n, positive)
-    notes = require_no_copies(points, labels, allowed=allow_repeats)
+    notes += require_no_copies(points, labels, allowed=reading.allow_repeats)
     names = F.feature_names or _default_names(points.shape[1])
     sample = methods.LabelledPoints(family, points, names, labels)
 

@@ -10,6 +10,7 @@ from rademacher.classes.base import Builtin
 from rademacher.complexity import named
 from rademacher.core import checks
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.flags import option
 from rademacher.core.options import RuleClass
 from rademacher.io.open import check_examples, open_table
 from rademacher.tables import cells, identifiers
@@ -77,7 +78,7 @@ def _require_exact(column: Column, values: Any) -> None:
             raise column.error(
                 row,
                 f"{text} is beyond 2^53, where a cut cannot be written exactly. Subtract a round "
-                "number from the column, or leave it out with exclude.",
+                f"number from the column, or leave it out with {option('exclude')}.",
             )
 
 
@@ -91,12 +92,13 @@ def _labels(column: Column, positive: Label | None) -> tuple[list[Label], Label 
         if meaning(level) == "" and level != asked:
             raise column.error(
                 int(np.argmax(coded.codes == code)),
-                f"the label is missing. Leave out such rows with --where "
-                f"{quote(f'{column.name}!={level}')}, or name it with positive if it is a label.",
+                "the label is missing. Leave out such rows with "
+                f"{option('where', f'{column.name}!={level}')}, or name it with "
+                f"{option('positive')} if it is a label.",
             )
     y = _values(column, coded.levels, coded.codes.tolist())
     if len(found := dict.fromkeys(y)) != 2:
-        advice = " Keep two with --where, or add a column that sets one against the rest."
+        advice = f" Keep two with {option('where')}, or add a column of one against the rest."
         raise InputError(
             f"{where} must hold two classes, but has {counted(len(found), 'value')}: "
             f"{listing([quote(each) for each in found])}.{advice if len(found) > 2 else ''}"

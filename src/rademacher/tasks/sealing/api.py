@@ -12,19 +12,15 @@ from rademacher.complexity.randomness import Rng, resolve_seed
 from rademacher.core import checks
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.flags import option
 from rademacher.core.options import FirstLine
 from rademacher.inference.sealing import split_rows
 from rademacher.io.files import open_file
 from rademacher.io.records import parts
 from rademacher.report.phrases import percent
 from rademacher.tables.identifiers import names_an_id
-from rademacher.tasks.sealing.groups import (
-    Repeats,
-    file_groups,
-    labelled_groups,
-    respelled,
-    shared_labels,
-)
+from rademacher.tasks.sealing import groups as grouping
+from rademacher.tasks.sealing.groups import Repeats
 from rademacher.tasks.sealing.result import Seal
 
 FilePath = str | os.PathLike[str]
@@ -93,16 +89,12 @@ def seal(
             f"seal takes the number of examples or a file's path, not a {type(n).__name__}. Give "
             "len(examples), then index them with the result's search and sealed."
         )
+    reason = "with a number of rows, only with a file"
     chosen = None if repeats == "refuse" else repeats
-    checks.unused(
-        "with a number of rows, only with a file",
-        search=search,
-        sealed=sealed,
-        repeats=chosen,
-        first_line=first_line,
-    )
+    checks.unused(reason, search=search, sealed=sealed, repeats=chosen, first_line=first_line)
     n = checks.count(n, "The number of examples", least=2, most=MOST_ROWS)
-    return _split(np.arange(n) if group is None else labelled_groups(group, n), share, seed)
+    groups = np.arange(n) if group is None else grouping.labelled_groups(group, n)
+    return _split(groups, share, seed)
 
 
 def _split(groups: IntArray, share: float, seed: int) -> Seal:
@@ -135,7 +127,8 @@ def _seal_file(
     first_line: FirstLine | None,
 ) -> Seal:
     if not all(isinstance(each, str | os.PathLike) for each in names):
-        raise InputError("Name the two new files that get the records, with search= and sealed=.")
+        both = f"{option('search')} and {option('sealed')}"
+        raise InputError(f"Name the two new files that get the records, with {both}.")
     if not (group is None or isinstance(group, str)):
         raise InputError("With a file, group is the name of one of its columns.")
     search, sealed = targets = [Path(os.path.expanduser(each)) for each in names]
@@ -149,22 +142,18 @@ def _seal_file(
     found = records.fingerprints(lambda column: column == group or names_an_id(column))
     if (n := len(found.records)) < 2:
         raise InputError(f"{file.name} has {counted(n, 'example')}. Two parts need two or more.")
-    groups = file_groups(found, file.name, group, repeats)
+    groups = grouping.file_groups(found, file.name, group, repeats)
     if (groups == groups[0]).all():
         reason = "are copies of one" if group is None else f"form one group by {quote(group)}"
         raise InputError(
-            f"The examples in {file.name} {reason}, so a part would be empty. Give --group a "
-            "column with more values, or add examples."
+            f"The examples in {file.name} {reason}, so a part would be empty. Give "
+            f"{option('group')} a column with more values, or add examples."
         )
     result = _split(groups, share, seed)
     is_searched = np.zeros(n, bool)
     is_searched[result.search] = True
-    notes = (
-        *found.notes,
-        *result.notes,
-        *respelled(found, group),
-        *shared_labels(found, is_searched),
-    )
+    leaks = (*grouping.respelled(found, group), *grouping.shared_labels(found, is_searched))
+    notes = (*found.notes, *result.notes, *leaks)
     original = Path(os.path.expanduser(name))
     like = original if name != "-" and original.is_file() else file.path
     parts.write_parts(records, is_searched, search=search, sealed=sealed, like=like)

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from rademacher.core.arrays import Array, BoolArray, IntArray, plain_tensors
 from rademacher.core.errors import InputError, counted, nearest, quote
+from rademacher.core.flags import option
 from rademacher.io.records.fingerprints import EMPTY, Fingerprints
 from rademacher.tables import cells
 from rademacher.tables.identifiers import names_example_ids
@@ -66,7 +67,8 @@ def shared_labels(found: Fingerprints, is_searched: BoolArray) -> list[str]:
         if count := int(np.count_nonzero(both != EMPTY)):
             notes.append(
                 f"Column {quote(name)} has {counted(count, 'value')} in both parts. If rows that "
-                "share one are related, split again with --group on it, before any search."
+                f"share one are related, split again with {option('group', name)}, before any "
+                "search."
             )
     return notes
 
@@ -116,10 +118,11 @@ def _repeated(
     alike = "are identical" if name is None else f"have the same {quote(name)}"
     if group is not None:
         alike += f" but differ in {quote(group)}"
-    by_column = "--group COLUMN" if name is None else f"--group {quote(name)}"
-    ways = "--repeats together" if group else f"{by_column} or --repeats together"
+    ways = option("repeats", "together")
+    if group is None:
+        ways = f"{option('group', name, like='COLUMN')} or {ways}"
     return InputError(
         f"{source}, {found.unit}s {one} and {other} {alike}, so the search could see a sealed "
         f"example. Keep such rows on one side with {ways}. If they are separate draws that are "
-        "alike by chance, use --repeats independent. (In Python, group= and repeats=.)"
+        f"alike by chance, use {option('repeats', 'independent')}."
     )

@@ -64,10 +64,11 @@ class Seal(Result):
             ("search", len(self.search), self.search_groups, self.search_file),
             ("sealed", len(self.sealed), self.sealed_groups, self.sealed_file),
         ]
-        answer = [
-            (part.capitalize(), self._size(rows, groups, file))
-            for part, rows, groups, file in parts
-        ]
+        answer = []
+        for part, rows, groups, file in parts:
+            grouped = f" in {counted(groups, 'group')}" if self._is_grouped else ""
+            written = f", written to {file}" if file else ""
+            answer.append((part.capitalize(), counted(rows, "row") + grouped + written))
         answer += [
             ("Next", "Search in any way you like, on the search rows alone."),
             ("", f"Then score its pick on the sealed rows, and give {self._certifier()}."),
@@ -88,13 +89,13 @@ class Seal(Result):
 
     def draw(self, ax: Any) -> None:
         """Draw the sizes of the two parts."""
-        from rademacher.tasks.sealing.plot import sizes
+        from rademacher.report.figure import ACCENT, MAIN
 
-        sizes(self, ax)
-
-    def _size(self, rows: int, groups: int, file: str | None) -> str:
-        grouped = f" in {counted(groups, 'group')}" if self._is_grouped else ""
-        return counted(rows, "row") + grouped + (f", written to {file}" if file else "")
+        counts = [len(self.sealed), len(self.search)]
+        bars = ax.barh(["Sealed: used once", "Search"], counts, color=[ACCENT, MAIN])
+        ax.bar_label(bars, [f"{count:,}" for count in counts], padding=3)
+        ax.margins(x=0.12)
+        ax.set(xlabel="Rows", title=f"A split of {self.n:,} rows, with seed {self.seed}")
 
     def _certifier(self) -> str:
         if self.sealed_file is None:

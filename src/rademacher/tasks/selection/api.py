@@ -12,6 +12,7 @@ from rademacher.core.budget import Budget, Certificate, Ledger
 from rademacher.core.cluster import joining
 from rademacher.core.errors import InputError
 from rademacher.core.estimates import MonteCarlo
+from rademacher.core.flags import as_given, option
 from rademacher.core.options import DEFAULT_DELTA, UNBOUNDED, MeanMethod, SelectMethod
 from rademacher.core.progress import one_job
 from rademacher.core.result import Requirement
@@ -144,8 +145,8 @@ def select(
         checks.unused("without a baseline", require_gain=require_gain)
     if tried is not None and method in RANDOMISED:
         raise InputError(
-            f"tried cannot be used with the {method} method, which needs every candidate's "
-            "scores. Use exact, betting or hoeffding."
+            f"{as_given('tried')} cannot be used with the {method} method, which needs every "
+            "candidate's scores. Use exact, betting or hoeffding."
         )
     if cost is None:
         checks.unused("without cost", afford=afford)
@@ -171,7 +172,9 @@ def select(
         gap = None if gap is None else checked_gap(gap, units)
         require = None if require is None else checks.inside(require, "require", units.bounds)
         compared = [m for m in get_args(MeanMethod) if tried is None or m not in RANDOMISED]
-        methods = Methods(metric, budget, _tried(tried, table), seed)
+        # A shortlist by a judge's scores is a pick among them all.
+        present = len(table.names) + table.provenance.passed_over
+        methods = Methods(metric, budget, checks.tried(tried, present), seed)
         base = None if baseline is None else Baseline.named(str(baseline), metric, measure)
 
         pick, best_certificate = methods.best(method)
@@ -184,6 +187,9 @@ def select(
         can_plan = isinstance(metric, Mean) and not math.isclose(
             metric.means.min(), 1.0, rel_tol=1e-12
         )
+        gate = None
+        if require is not None:
+            gate = Requirement(require, units.is_as_good(best.bound, require))
         selection = Selection(
             best=best,
             vacuous=best.bound == units.worst,
@@ -191,7 +197,7 @@ def select(
             candidates=_ranked(metric, intervals),
             plan=methods.examples_needed(gap) if rivals and can_plan else None,
             comparison=tuple(map(methods.alternative, compared)) if compare else (),
-            require=_gate(metric, best, require),
+            require=gate,
             better=units.better,
             bounds=units.bounds,
             tried=methods.tried,
@@ -232,20 +238,16 @@ def select(
 def _checked_budget(afford: object, largest: object, method: SelectMethod) -> tuple[float, float]:
     if afford is None or largest is None:
         raise InputError(
-            "cost needs --afford X (afford=), the most that the mean cost may be, and --largest N "
-            "(largest=), the most that one example could cost. Neither can be read off the sample."
+            f"{as_given('cost')} needs {option('afford', like='X')}, the most that the mean cost "
+            f"may be, and {option('largest', like='N')}, the most that one example could cost. "
+            "Neither can be read off the sample."
         )
     if method in RANDOMISED:
         raise InputError(
-            f"cost cannot be used with the {method} method, whose bound does not cover a pick "
-            "within a budget. Use exact, betting or hoeffding."
+            f"{as_given('cost')} cannot be used with the {method} method, whose bound does not "
+            "cover a pick within a budget. Use exact, betting or hoeffding."
         )
     return checks.positive(afford, "afford"), checks.positive(largest, "largest")
-
-
-def _tried(tried: int | None, scores: Scores) -> int:
-    """Count the candidates to pay for. A shortlist by a judge's scores is a pick among them all."""
-    return checks.tried(tried, len(scores.names) + scores.provenance.passed_over)
 
 
 def _ranked(metric: Metric, intervals: Certificate[FloatArray]) -> tuple[Candidate, ...]:
@@ -254,12 +256,6 @@ def _ranked(metric: Metric, intervals: Certificate[FloatArray]) -> tuple[Candida
     )
     names = metric.scores.names
     return tuple(Candidate(names[k], estimates[k], lows[k], highs[k]) for k in metric.ranking)
-
-
-def _gate(metric: Metric, best: Best, require: float | None) -> Requirement | None:
-    if require is None:
-        return None
-    return Requirement(require, metric.units.is_as_good(best.bound, require))
 
 
 def _notes(scores: Scores, method: SelectMethod, tried: int, is_winner: bool) -> tuple[str, ...]:
@@ -294,8 +290,8 @@ def measured(scores: Scores, method: SelectMethod, seed: int) -> Metric:
         return metric.by(BOUND_OF[method])
     if method not in ("exact", "bootstrap"):
         raise InputError(
-            f"The {method} method serves only a mean of independent scores. Leave out method, "
-            "to use exact."
+            f"The {method} method serves only a mean of independent scores. Leave out "
+            f"{option('method')}, to use exact."
         )
     return metric
 

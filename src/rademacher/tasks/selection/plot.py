@@ -18,9 +18,15 @@ from rademacher.report.figure import (
     legend_below,
     name_rows,
 )
-from rademacher.report.phrases import MOST_PLOT_ROWS
+from rademacher.report.phrases import MOST_PLOT_ROWS, stated_confidence
 from rademacher.tasks.selection.result import Candidate, Gain, Selection
-from rademacher.tasks.selection.verdict import basis, costs_of, given, pick_of, verdict_of
+from rademacher.tasks.selection.verdict import (
+    costs_of,
+    given,
+    pick_of,
+    verdict_of,
+    with_promise,
+)
 from rademacher.tasks.selection.wording import rank_range
 
 _GAIN_KINDS = {MAIN: "certified", MUTED: "undecided", ACCENT: "proved to miss"}
@@ -41,12 +47,12 @@ def draw(result: Selection, ax: Axes) -> None:
 
 
 def _candidates(result: Selection, ax: Axes) -> None:
-    shown, contenders = result.candidates[:MOST_PLOT_ROWS], set(result.contenders)
+    shown, contenders = with_promise(result)[:MOST_PLOT_ROWS], set(result.contenders)
     colors = [MAIN if each.name in contenders else MUTED for each in shown]
-    keys = _rows(ax, shown, colors, _CANDIDATE_KINDS)
+    keys = _rows(ax, shown, colors, _CANDIDATE_KINDS if result.tried > 1 else {})
     if np.isfinite(pick_of(result).bound):
         promise = ax.axvline(pick_of(result).bound, color=ACCENT, linestyle="--", linewidth=1)
-        keys["promised for the best"] = promise
+        keys["promised for the best" if result.tried > 1 else "promised"] = promise
     if result.require is not None:
         keys |= _requirement(result, result.require, ax)
     if shown[0].rank_low is not None:
@@ -59,7 +65,8 @@ def _candidates(result: Selection, ax: Axes) -> None:
         ranks.spines["right"].set_visible(False)
     total = len(result.candidates)
     which = f"The best {len(shown)} of {total:,}" if len(shown) < total else "All candidates"
-    _frame(result, ax, which, f"{result.quantity or 'Mean score'} ({result.better} is better)")
+    what = f"{which}: the promise, and joint limits," if result.tried > 1 else "Each limit"
+    _frame(result, ax, what, f"{result.quantity or 'Mean score'} ({result.better} is better)")
     legend_below(ax, list(keys.values()), list(keys))
 
 
@@ -73,7 +80,8 @@ def _gains(result: Selection, gate: Requirement, ax: Axes) -> None:
     keys = _rows(ax, shown, colors, _GAIN_KINDS) | _requirement(result, gate, ax)
     total = len(result.gains)
     which = f"The worst {len(shown)} of {total:,} gains" if len(shown) < total else "All gains"
-    _frame(result, ax, which, f"Gain over {label(str(result.baseline))} (positive is better)")
+    quantity = f"Gain over {label(str(result.baseline))} (positive is better)"
+    _frame(result, ax, f"{which}: joint intervals", quantity)
     legend_below(ax, list(keys.values()), list(keys))
 
 
@@ -116,8 +124,8 @@ def _costs(result: Selection, afford: Requirement, ax: Axes) -> None:
     ax.set_xlabel(f"Mean cost and its ceiling, {result.sample}", parse_math=False, wrap=True)
     quantity = f"{result.quantity or 'Mean score'} ({result.better} is better)"
     ax.set_ylabel(label(quantity), parse_math=False)
-    verdict = verdict_of(result)
-    ax.set_title(f"{verdict and verdict.word}. Score against cost, each at {basis(result)}")
+    verdict, level = verdict_of(result), stated_confidence(result)
+    ax.set_title(f"{verdict and verdict.word}. Score against cost, each at {level}")
     legend_below(ax, list(keys.values()), list(keys))
 
 
@@ -138,10 +146,10 @@ def _requirement(result: Selection, gate: Requirement, ax: Axes) -> dict[str, Li
     return {f"required: {given(result, gate.value)}": line}
 
 
-def _frame(result: Selection, ax: Axes, which: str, quantity: str) -> None:
+def _frame(result: Selection, ax: Axes, what: str, quantity: str) -> None:
     if result.bounds == (0.0, 1.0):
         ax.xaxis.set_major_formatter(PercentFormatter(1.0))
     ax.set_xlabel(f"{quantity}, {result.sample}", parse_math=False, wrap=True)
     verdict = verdict_of(result)
     word = "" if verdict is None else f"{verdict.word}. "
-    ax.set_title(f"{word}{which}: joint intervals at {basis(result)}")
+    ax.set_title(f"{word}{what} at {stated_confidence(result)}")

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
-from rademacher.core.formatting import Scale, confidence
+from rademacher.core.flags import option
+from rademacher.core.formatting import Scale
 from rademacher.core.result import Requirement
 from rademacher.core.view import Verdict
 from rademacher.inference.design import design_of
-from rademacher.report.phrases import percent
+from rademacher.report.phrases import percent, stated_confidence
 from rademacher.tasks.selection.result import Best, Candidate, Selection
 
 _WORST_FIRST = ("REGRESSION", "FAIL", "INCONCLUSIVE", "PASS")
@@ -52,12 +53,6 @@ def given(result: Selection, value: float) -> str:
     return percent(value) if result.bounds == (0.0, 1.0) else repr(value).removesuffix(".0")
 
 
-def basis(result: Selection) -> str:
-    """Write the confidence, and whether it is approximate."""
-    level = confidence(result.delta)
-    return f"approximately {level}" if result.guarantee == "approximate" else level
-
-
 def pick_of(result: Selection) -> Best:
     """Return the pick, for the words and marks that are used only if there is one."""
     assert result.best is not None
@@ -95,19 +90,26 @@ def scale_of(result: Selection) -> Scale:
     return Scale.of_scores(margin, result.bounds)
 
 
-def row_of_pick(result: Selection) -> Candidate:
-    """Return the pick's row of the table, which need not be the first."""
-    return next(each for each in result.candidates if each.name == pick_of(result).name)
+def with_promise(result: Selection) -> list[Candidate]:
+    """Return the candidates as they are shown: the pick's limit on its bad side is its promise."""
+    shown = {each.name: each for each in result.candidates}
+    if (best := result.best) is not None:
+        row, is_higher = shown[best.name], result.better == "higher"
+        shown[best.name] = (
+            replace(row, low=best.bound) if is_higher else replace(row, high=best.bound)
+        )
+    return list(shown.values())
 
 
 def _on_cost(result: Selection, gate: Requirement) -> Verdict:
     within = f"a true mean cost of at most {gate.value:,.12g}"
+    level = stated_confidence(result)
     if (best := result.best) is not None:
         admitted = sum(bool(each.affordable) for each in result.candidates)
         return Verdict(
             "PASS",
             f"{best.name} has {within}, and a true {result.quantity or 'score'} of "
-            f"{promise_of(result, best.bound, scale_of(result))} ({basis(result)}). It leads the "
+            f"{promise_of(result, best.bound, scale_of(result))} ({level}). It leads the "
             f"{admitted:,} of {len(result.candidates):,} certified to be affordable.",
         )
     nearest = min(result.candidates, key=lambda each: costs_of(each)[1])
@@ -118,20 +120,21 @@ def _on_cost(result: Selection, gate: Requirement) -> Verdict:
     if not result.contenders and not result.costs_filled:
         return Verdict(
             "FAIL",
-            f"No candidate here has {within} ({basis(result)}). {facts} It takes a cheaper "
+            f"No candidate here has {within} ({level}). {facts} It takes a cheaper "
             "candidate, or a larger budget.",
         )
     return Verdict(
         "INCONCLUSIVE",
-        f"No candidate is certified to have {within} ({basis(result)}). {facts} "
-        f"{_remedy(result)} So could a lower --largest, if a limit enforces it.",
+        f"No candidate is certified to have {within} ({level}). {facts} "
+        f"{_remedy(result)} So could a lower {option('largest')}, if a limit enforces it.",
     )
 
 
 def _on_score(result: Selection, gate: Requirement) -> Verdict:
-    best, row, wanted = pick_of(result), row_of_pick(result), given(result, gate.value)
-    scale = scale_of(result)
-    subject = f"The true {result.quantity or result.score or 'score'} of {best.name}"
+    best, wanted, scale = pick_of(result), given(result, gate.value), scale_of(result)
+    row = next(each for each in result.candidates if each.name == best.name)
+    named = None if result.score == best.name else result.score
+    subject = f"The true {result.quantity or named or 'score'} of {best.name}"
     if len(result.candidates) > 1:
         is_winner = result.afford is None and row.estimate == result.candidates[0].estimate
         subject += ", the best on this sample," if is_winner else ", the pick,"
@@ -142,16 +145,17 @@ def _on_score(result: Selection, gate: Requirement) -> Verdict:
         promise, hope, is_short = (ceiling, best.bound), (floor, row.low), row.low > gate.value
     (side, rounding), value = hope if is_short and not gate.met else promise
     figure = _beside(value, gate.value, scale, rounding)
+    level = stated_confidence(result)
     if gate.met or is_short:
         word, verb = ("PASS", "meets") if gate.met else ("FAIL", "misses")
-        claim = f"is {side} {figure}, which {verb} the required {wanted} ({basis(result)})."
+        claim = f"is {side} {figure}, which {verb} the required {wanted} ({level})."
         gaps = " Gaps count as the worst score." if word == "FAIL" and result.filled else ""
         return Verdict(word, f"{subject} {claim}{gaps}")
     known = f"only {side} {figure} is" if math.isfinite(value) else "nothing is"
     return Verdict(
         "INCONCLUSIVE",
         f"{subject} may or may not meet the required {wanted}: {known} certified "
-        f"({basis(result)}). {_remedy(result)} To add examples until a mean is decided, use watch.",
+        f"({level}). {_remedy(result)} To add examples until a mean is decided, use watch.",
     )
 
 
@@ -164,22 +168,23 @@ def _on_gains(result: Selection, gate: Requirement) -> Verdict:
     high = _beside(gain.high, gate.value, scale, Scale.up)
     over = f"over {result.baseline} ({result.quantity or result.score or 'mean score'})"
     subject = f"The true gain of {gain.name} {over}"
+    level = stated_confidence(result)
     if gate.met:
         if count > 1:
             subject = f"Each of the {count:,} true gains {over}"
-        claim = f"is at least {low}, which meets the required {wanted} ({basis(result)})."
+        claim = f"is at least {low}, which meets the required {wanted} ({level})."
         return Verdict("PASS", f"{subject} {claim}")
     alike = len(short) or sum(each.low < gate.value for each in result.gains)
     state = "proved to miss it" if short else "not certified"
     tally = f" Gains {state}: {alike:,} of {count:,}." if count > 1 else ""
     if short:
-        claim = f"is at most {high}, which misses the required {wanted} ({basis(result)})."
+        claim = f"is at most {high}, which misses the required {wanted} ({level})."
         return Verdict("REGRESSION" if gate.value <= 0 else "FAIL", f"{subject} {claim}{tally}")
     advice = " For two runs, `rademacher compare` is sharper and estimates how many."
     return Verdict(
         "INCONCLUSIVE",
         f"{subject} may or may not meet the required {wanted}: its interval is {low} to {high} "
-        f"({basis(result)}).{tally} {_remedy(result)}{advice if result.tried == 2 else ''}",
+        f"({level}).{tally} {_remedy(result)}{advice if result.tried == 2 else ''}",
     )
 
 

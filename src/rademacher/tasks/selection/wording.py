@@ -17,26 +17,22 @@ from rademacher.report.phrases import (
     figure_for_rows,
     flaky_lines,
     interval_cells,
+    stated_confidence,
 )
 from rademacher.tasks.selection.result import Candidate, ExamplesNeeded, Selection
 from rademacher.tasks.selection.verdict import (
-    basis,
     cost_cells,
     gates_of,
     pick_of,
     promise_of,
-    row_of_pick,
     scale_of,
     status,
     verdict_of,
+    with_promise,
 )
 
 _RIVALS_NAMED = 4
 _SCATTER_SIZE = (9.0, 5.5)
-_WHY_PROMISED = {
-    "split": "uses only the held-out rows",
-    "adaptive": "is one-sided and uses learned weights",
-}
 
 
 def view_of(result: Selection) -> View:
@@ -72,9 +68,10 @@ def rank_range(candidate: Candidate) -> str:
 
 def _sentence(result: Selection, scale: Scale) -> str:
     best = pick_of(result)
+    subject = f"{best.name} is the pick, and its" if result.tried > 1 else f"{best.name}'s"
     return (
-        f"{best.name} is the pick, and its true score{_metric(result)} is "
-        f"{promise_of(result, best.bound, scale)}, with {basis(result)}."
+        f"{subject} true score{_metric(result)} is {promise_of(result, best.bound, scale)}, with "
+        f"{stated_confidence(result)}."
     )
 
 
@@ -112,11 +109,14 @@ def _metric(result: Selection) -> str:
 
 
 def _the_pick(result: Selection, scale: Scale) -> list[tuple[str, str]]:
-    label = "Best on this sample" if result.gates else "Best"
-    if result.afford is not None:
-        label = "Best affordable"
     if result.best is None:
-        return [(label, "none is certified")]
+        return [("Best affordable", "none is certified")]
+    if result.tried == 1:
+        label = "On this sample"
+    elif result.afford is not None:
+        label = "Best affordable"
+    else:
+        label = "Best on this sample" if result.gates else "Best"
     allowing = f", allowing for the pick among {result.tried:,}" if result.tried > 1 else ""
     promise = promise_of(result, pick_of(result).bound, scale) + _metric(result)
     if result.guarantee == "approximate":
@@ -126,7 +126,7 @@ def _the_pick(result: Selection, scale: Scale) -> list[tuple[str, str]]:
     return [
         (label, f"{result.best.name}   {scale.near(result.best.estimate)}"),
         ("True score", promise),
-        ("", basis(result) + allowing),
+        ("", stated_confidence(result) + allowing),
     ]
 
 
@@ -204,40 +204,21 @@ def _rivals(result: Selection, scale: Scale) -> str:
 
 
 def _candidates(result: Selection, scale: Scale) -> Sheet:
-    contenders, has_ranks = set(result.contenders), result.candidates[0].rank_low is not None
-    caption = ["Two-sided intervals, for all candidates at once. * could be best."]
-    if (afford := result.afford) is None:
-        reasons, cost_header = _about_the_table(result, scale), []
-    else:
-        caption = ["Two-sided intervals, for all at once. * could be the best within the budget."]
-        reasons = ["Ceiling bounds the true mean cost. Affordable means certified to be."]
-        reasons += _about_the_promise(result, scale) if result.best else []
-        cost_header = ["Cost", "Ceiling", "Affordable"]
+    has_ranks = result.candidates[0].rank_low is not None
+    header = ["", "Candidate", "Estimate", "Low", "High"]
     if has_ranks:
-        caption.append(f"True ranks among {result.tried:,}, for all at once; 1 is best.")
-    return Sheet(
-        caption=" ".join(caption + reasons),
-        header=(
-            "",
-            "Candidate",
-            "Estimate",
-            "Low",
-            "High",
-            *(["Rank"] if has_ranks else []),
-            *cost_header,
-        ),
-        rows=[
-            (
-                "*" if each.name in contenders else "",
-                each.name,
-                *interval_cells(each, scale),
-                *([rank_range(each)] if has_ranks else []),
-                *([] if afford is None else cost_cells(each, afford)),
-            )
-            for each in result.candidates
-        ],
-        text_columns=2,
-    )
+        header.append("Rank")
+    if result.afford is not None:
+        header += ["Cost", "Ceiling", "Affordable"]
+    starred, rows = set(result.contenders) if result.tried > 1 else set(), []
+    for each in with_promise(result):
+        row = ["*" if each.name in starred else "", each.name, *interval_cells(each, scale)]
+        if has_ranks:
+            row.append(rank_range(each))
+        if result.afford is not None:
+            row += cost_cells(each, result.afford)
+        rows.append(row)
+    return Sheet(" ".join(_about_the_table(result)), header, rows, text_columns=2)
 
 
 def _comparison(result: Selection, scale: Scale) -> Sheet:
@@ -252,12 +233,37 @@ def _comparison(result: Selection, scale: Scale) -> Sheet:
     )
 
 
-def _about_the_table(result: Selection, scale: Scale) -> list[str]:
-    """Reconcile the table of candidates with the promise, the contenders and the gate."""
-    pick, contenders = row_of_pick(result), set(result.contenders)
-    rivals = [each for each in result.candidates if each is not pick]
+def _about_the_table(result: Selection) -> list[str]:
+    """Say which limits hold together, and what the marks and the further columns mean."""
+    column = "Low" if result.better == "higher" else "High"
+    if result.best is None:
+        caption = ["Two-sided intervals, for all at once."]
+    elif result.tried == 1:
+        caption = [f"{column} is the promise. Each limit holds on its own, and not jointly."]
+    else:
+        caption = [f"The pick's {column} is its promise. The other limits hold all at once."]
+    if result.tried > 1:
+        caption.append(f"* could be best{'' if result.afford is None else ' within the budget'}.")
+    if result.candidates[0].rank_low is not None:
+        caption.append(f"True ranks among {result.tried:,}, for all at once; 1 is best.")
+    if result.afford is None:
+        caption += _about_the_stars(result)
+    else:
+        caption.append("Ceiling bounds the true mean cost. Affordable means certified to be.")
+    gate, sign = result.require, 1 if result.better == "higher" else -1
+    if gate is not None and not gate.met:
+        ends = (getattr(each, column.lower()) for each in with_promise(result))
+        if any(sign * end >= sign * gate.value for end in ends):
+            caption.append(f"The requirement is judged on the promise, not on another's {column}.")
+    return caption
+
+
+def _about_the_stars(result: Selection) -> list[str]:
+    """Reconcile the table's intervals and ranks with the contenders."""
+    contenders, rows = set(result.contenders), {each.name: each for each in with_promise(result)}
+    pick = rows.pop(pick_of(result).name)
+    rivals, reasons = rows.values(), []
     meeting = {each.name for each in rivals if each.low <= pick.high and pick.low <= each.high}
-    reasons = _about_the_promise(result, scale)
     if meeting - contenders:
         reasons.append(
             "A candidate can be ruled out though its interval overlaps the best's: a direct test "
@@ -274,24 +280,6 @@ def _about_the_table(result: Selection, scale: Scale) -> list[str]:
             f"A rank can start at 1 without a *: ranks allow for every pair{gaps}, so they need "
             "more evidence."
         )
-    return reasons
-
-
-def _about_the_promise(result: Selection, scale: Scale) -> list[str]:
-    is_higher, pick = result.better == "higher", row_of_pick(result)
-    column, write, sign = ("Low", scale.down, 1) if is_higher else ("High", scale.up, -1)
-    promised, listed = write(pick_of(result).bound), write(getattr(pick, column.lower()))
-    reasons = []
-    if promised != listed:
-        why = _WHY_PROMISED.get(result.method, "needs only one side")
-        reasons.append(
-            f"The promise of {promised} {why}, so it differs from the {column} of {listed}."
-        )
-    gate = result.require
-    if gate is not None and not gate.met:
-        ends = (getattr(each, column.lower()) for each in result.candidates)
-        if any(sign * end >= sign * gate.value for end in ends):
-            reasons.append(f"The requirement is judged on the promise, not on any {column} here.")
     return reasons
 
 

@@ -13,6 +13,7 @@ from rademacher.core import checks
 from rademacher.core.arrays import BoolArray, FloatArray
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError, counted, outside_range, quote
+from rademacher.core.flags import option
 from rademacher.core.options import DEFAULT_BOUNDS, DEFAULT_DELTA, Better, Bounds
 from rademacher.core.scores import Provenance
 from rademacher.core.units import Units
@@ -22,13 +23,7 @@ from rademacher.tables import cells
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.declarations import ASSUMED_RANGE, require_direction, require_range
-from rademacher.tables.frames import (
-    as_column,
-    as_table,
-    common_index,
-    is_frame,
-    plain_array,
-)
+from rademacher.tables.frames import as_column, as_table, common_index, is_frame, plain_array
 from rademacher.tables.independence import check_loose_values
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, as_names, takes
 from rademacher.tables.repeats import require_distinct_index
@@ -187,7 +182,8 @@ def slices(
         if not column.conditions
     ]
     if not search.is_complete:
-        more = "Raise top to see more." if len(findings) == top else "Others were borderline."
+        is_full = len(findings) == top
+        more = f"Raise {option('top')} to see more." if is_full else "Others were borderline."
         notes.append(f"The search stopped at {counted(len(findings), 'finding')}. {more}")
     verdict: Literal["pass", "fail"] = "fail" if findings else "pass"
     return Slices(
@@ -224,7 +220,9 @@ def _from_table(
     table = read_examples(opened, reading, score=str(score), used=by)
     scores, columns = table.column(str(score)), list(dict.fromkeys(map(table.column, by)))
     if scores in columns:
-        raise InputError(f"{quote(score)} is the score, so it cannot also be given to --by.")
+        raise InputError(
+            f"{quote(score)} is the score, so it cannot also be given to {option('by')}."
+        )
     return scores, replace(table, columns=columns), opened.log
 
 
@@ -245,7 +243,9 @@ def _feature_name(table: Batch, name: object) -> str:
     try:
         return table.column(str(name)).name
     except InputError as error:
-        raise InputError(f"categorical must name a column to slice by. Of those, {error}") from None
+        raise InputError(
+            f"{option('categorical')} must name a column to slice by. Of those, {error}"
+        ) from None
 
 
 def _scores(scores: object, n: int, units: Units) -> FloatArray:
@@ -277,7 +277,9 @@ def _binned(
     try:
         numbers = column.numbers()
     except InputError as error:
-        raise InputError(f"{error} If the column holds labels, name it in categorical.") from None
+        raise InputError(
+            f"{error} If the column holds labels, name it in {option('categorical')}."
+        ) from None
     return conditions.of_numbers(numbers, partial(_words_in, column))
 
 

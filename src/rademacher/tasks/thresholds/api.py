@@ -11,6 +11,7 @@ from rademacher.core import checks
 from rademacher.core.arrays import Array, BoolArray
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.flags import option
 from rademacher.core.options import DEFAULT_DELTA, Rate
 from rademacher.inference.design import INDEPENDENT
 from rademacher.io.open import is_path, open_table, read_examples
@@ -114,10 +115,6 @@ def threshold(
     3
     """
     delta = checks.delta(delta)
-    if reverse not in (True, False):
-        raise InputError(
-            f"There is only one score, so reverse is True or False, not {quote(reverse)}."
-        )
     targets: dict[Rate, float | None] = {
         "precision": precision,
         "recall": recall,
@@ -125,7 +122,7 @@ def threshold(
     }
     given = [rate for rate, value in targets.items() if value is not None]
     if len(given) != 1:
-        raise InputError("Give exactly one target: precision, recall or false_positive_rate.")
+        raise InputError(f"Give exactly one target: {', '.join(map(option, targets))}.")
     rate, target = given[0], checks.fraction(targets[given[0]], given[0])
 
     reading = ReadOptions(**options)
@@ -154,8 +151,10 @@ def threshold(
         notes += check_loose_values(values, index, reading)
     sign = -1.0 if reverse else 1.0
     if ranks_backwards(sign * values, is_positive):
-        way_out = "leave out --reverse" if reverse else "add --reverse"
-        notes += (f"These scores rank the positives last. Check --positive, or {way_out}.",)
+        way_out = f"{'leave out' if reverse else 'add'} {option('reverse', True)}"
+        notes += (
+            f"These scores rank the positives last. Check {option('positive')}, or {way_out}.",
+        )
     ranking = Ranking.of(sign * values, is_positive)
     found, ledger = _THEOREMS[rate](ranking, target, Budget(delta))
     ranks = np.linspace(0, math.sqrt(len(values) - 1), _CURVE_POINTS) ** 2
@@ -253,7 +252,9 @@ def _positives(labels: Column, positive: object) -> tuple[BoolArray, str]:
         level.casefold().startswith(("pass", "correct")) for level in levels
     )
     if positive is None and not plain:
-        raise InputError(f"{where} holds {shown}. Name the label to flag with positive.")
+        raise InputError(
+            f"{where} holds {shown}. Name the label to flag with {option('positive')}."
+        )
     name = next(x for x in levels if meaning(x) == 1) if positive is None else cells.spell(positive)
     wanted = meaning(find_label([labels], name, where))
     return np.array([meaning(level) == wanted for level in levels])[labels.coded.codes], name

@@ -11,9 +11,11 @@ from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
 from rademacher.core.budget import Budget
 from rademacher.core.errors import InputError, Question, counted
+from rademacher.core.flags import as_given, option
 from rademacher.core.options import DEFAULT_DELTA
 from rademacher.core.progress import announce
 from rademacher.core.scores import Provenance
+from rademacher.core.units import Units
 from rademacher.io.streams import Stream
 from rademacher.io.trials import with_tried_answers
 from rademacher.tables import signs
@@ -37,6 +39,14 @@ _ASSUMPTIONS = (
     "expectation given the earlier rows. It says nothing of later rows.",
     "Looking again at a longer stream is free. Changing the question or the first row is not.",
 )
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with what the rows had proved by then. The limits hold wherever one stops."""
+
+    def __init__(self, result: Watch) -> None:
+        super().__init__()
+        self.result = result
 
 
 @takes(STREAM_OPTIONS)
@@ -103,22 +113,28 @@ def watch(
     # The monitor is replaced once the columns are known, so it is looked up at each call.
     stream = Stream(lambda: monitor.patience())
     head, batches = _with_head(stream.batches(scores, terms.options), stream)
-    read = _settle(Table.of(head, stream.usual_marks), terms)
+    read = _find_roles(Table.of(head, stream.usual_marks), terms)
     monitor = terms.monitor(len(read.roles.scores))
     arrivals = Arrivals(read, terms.options)
-    for values in chain.from_iterable(map(arrivals.scores, batches)):
-        room = len(values) if terms.horizon is None else terms.horizon - monitor.n
-        monitor.take(terms.to_unit(values[:room]))
-        if monitor.is_decided:
-            return _result(monitor, terms, read, ())
-        if room < len(values):
-            raise Question(
-                f"Row {monitor.n + 1:,} of {head.source} is past the horizon, so a false alarm is "
-                "no longer paid for. Fix a longer horizon, and keep to it.",
-                {"Watch ten times as many rows": {"horizon": 10 * monitor.n}},
-            )
-        mean = terms.from_unit(monitor.worst / monitor.n)[0]
-        announce(f"Row {monitor.n:,}, mean {mean:.4g}")
+    try:
+        for values in chain.from_iterable(map(arrivals.scores, batches)):
+            room = len(values) if terms.horizon is None else terms.horizon - monitor.n
+            monitor.take(terms.to_unit(values[:room]))
+            if monitor.is_decided:
+                return _result(monitor, terms, read, ())
+            if room < len(values):
+                raise Question(
+                    f"Row {monitor.n + 1:,} of {head.source} is past the horizon, so a false alarm "
+                    "is no longer paid for. Fix a longer horizon, and keep to it.",
+                    {"Watch ten times as many rows": {"horizon": 10 * monitor.n}},
+                )
+            mean = terms.from_unit(monitor.worst / monitor.n)[0]
+            announce(f"Row {monitor.n:,}, mean {mean:.4g}")
+    except KeyboardInterrupt:
+        if not monitor.n:
+            raise
+        note = f"Interrupted after row {monitor.n:,}. The answer is about the rows so far."
+        raise Interrupted(_result(monitor, terms, read, (note,))) from None
     return _result(monitor, terms, read, tuple(stream.notes))
 
 
@@ -141,32 +157,24 @@ class _Terms:
             )
 
     @property
-    def _worst_and_span(self) -> tuple[float, float]:
-        low, high = self.options.score_range
-        return (high, low - high) if self.options.better == "lower" else (low, high - low)
+    def units(self) -> Units:
+        return Units(self.options.score_range, self.options.better or "higher")
 
     def to_unit(self, values: Any) -> FloatArray:
-        worst, span = self._worst_and_span
-        return np.subtract(values, worst, dtype=np.float64) / span
+        units = self.units
+        return np.subtract(values, units.worst, dtype=np.float64) / (units.sign * units.span)
 
     def from_unit(self, values: FloatArray) -> FloatArray:
-        worst, span = self._worst_and_span
-        return np.clip(worst + span * values, *self.options.score_range)
+        units = self.units
+        return np.clip(units.worst + units.sign * units.span * values, *units.bounds)
 
     def monitor(self, columns: int) -> Monitor:
-        budget, target, rule, alarm = (
-            Budget(self.delta),
-            float(self.to_unit(self.value)),
-            None,
-            None,
-        )
+        budget, target = Budget(self.delta), float(self.to_unit(self.value))
         if self.horizon is not None:
-            alarm = Alarm(target, self.horizon, columns, budget)
-        elif self.question == "require":
-            rule = requiring(target)
-        elif self.question == "epsilon":
-            rule = within(self.value / abs(self._worst_and_span[1]))
-        return Monitor(columns, budget, rule, alarm)
+            return Monitor(columns, budget, alarm=Alarm(target, self.horizon, columns, budget))
+        if self.question == "epsilon":
+            return Monitor(columns, budget, within(self.value / self.units.span))
+        return Monitor(columns, budget, requiring(target) if self.question else None)
 
 
 def _terms(
@@ -174,26 +182,30 @@ def _terms(
 ) -> _Terms:
     asked = [name for name, value in given.items() if value is not None]
     if len(asked) > 1:
-        raise InputError(f"Ask one question at a time, not {' and '.join(asked)}.")
-    if options.missing == "drop" or options.rows == "candidates":
+        raise InputError(f"Ask one question at a time, not {' and '.join(map(as_given, asked))}.")
+    if options.missing == "drop":
         raise InputError(
-            "watch takes every row as one example, since dropping rows could hide a fall. Leave "
-            "out missing='drop' and rows='candidates'. For gaps, use missing='worst'."
+            f"Dropping rows could hide a fall. Use {option('missing', 'worst')} in place of "
+            f"{option('missing', 'drop')}."
+        )
+    if options.rows == "candidates":
+        raise InputError(
+            f"watch takes every row as one example. Leave out {option('rows', 'candidates')}."
         )
     low, high = options.score_range
     if not np.isfinite(high - low):
         raise InputError("watch needs finite bounds: the least and the most that a score could be.")
     question, value = next(iter(asked), None), low
     if question == "epsilon":
-        value = checks.positive(given[question], question)
-    elif (
-        question is not None
-        and not low < (value := checks.number(given[question], question)) < high
-    ):
-        raise InputError(
-            f"{question} must lie strictly between the bounds, {low:g} and {high:g}, not "
-            f"{value:g}. Write a percentage as a fraction, or declare the range with bounds."
-        )
+        value = checks.inside(given[question], question, (0.0, high - low))
+    elif question is not None:
+        value = checks.number(given[question], question)
+        if not low < value < high:
+            raise InputError(
+                f"{as_given(question)} must lie strictly between the bounds, {low:g} and {high:g}, "
+                f"not {value:g}. Write a percentage as a fraction, or declare the range with "
+                f"{option('bounds', like='LOW HIGH')}."
+            )
     if question not in ("floor", "ceiling"):
         checks.unused("without a floor or a ceiling, as limits hold for ever", horizon=horizon)
         return _Terms(question, value, None, delta, options)
@@ -232,16 +244,15 @@ def _with_head(batches: Iterator[Batch], stream: Stream) -> tuple[Batch, Iterato
     return stacked(first, taken[0].source).first(stream.head_rows), every_batch()
 
 
-def _settle(head: Table, terms: _Terms) -> ScoreTable:
+def _find_roles(head: Table, terms: _Terms) -> ScoreTable:
     """Return the columns' roles, once the first rows leave no doubt of them or of the direction."""
     is_numbered = all(name == str(place) for place, name in enumerate(head.head.names))
 
     def read(options: ReadOptions, _: Asked) -> ScoreTable:
         if terms.question == "floor" and options.better == "lower":
             raise InputError("A floor is for scores where higher is better.")
-        found = score_tables([head], replace(options, rows="examples") if is_numbered else options)[
-            0
-        ]
+        reading = replace(options, rows="examples") if is_numbered else options
+        found = score_tables([head], reading)[0]
         names = found.roles.scores
         columns = map(found.table.head.column, names)
         provenance = Provenance(
@@ -252,6 +263,9 @@ def _settle(head: Table, terms: _Terms) -> ScoreTable:
         # A floor itself says that higher is better, so only a name that says otherwise is doubted.
         demands = Demands(is_gate=terms.question == "require")
         demands.check(provenance, options.better or "higher", names, options)
+        # An offered answer must read these rows. The caller's own may decide before a fault.
+        if options is not terms.options:
+            list(Arrivals(found, options).scores(head.head))
         return found
 
     return with_tried_answers(read, [[head]], terms.options, Asked())

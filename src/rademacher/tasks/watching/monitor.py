@@ -81,7 +81,7 @@ class Monitor:
     """Takes rows until its rule or its alarm stops it. With neither, it takes them all."""
 
     def __init__(
-        self, columns: int, budget: Budget, rule: Rule | None, alarm: Alarm | None
+        self, columns: int, budget: Budget, rule: Rule | None = None, alarm: Alarm | None = None
     ) -> None:
         shared = budget.each(columns, "the columns").each(2, "both sides")
         self.spend = shared.spend("a mean so far is ever outside its limits", "Ville")
@@ -117,11 +117,13 @@ class Monitor:
             taken = self.alarm.rows_taken(np.ascontiguousarray(values), self.n)
         else:
             taken = self._rows_taken(worst, gaps)
-        self.is_decided, taken = taken > 0, taken or len(values)
+        is_decided, taken = taken > 0, taken or len(values)
         for n in _CHECKPOINTS[(self.n < _CHECKPOINTS) & (self.n + taken >= _CHECKPOINTS)]:
             place = np.s_[n - self.n - 1, :PLOTTED]
             self._trail.append((int(n), worst[place].copy(), gaps[place].copy()))
-        self.n, self.worst, self.gaps = self.n + taken, worst[taken - 1], gaps[taken - 1]
+        # Set together and last, so that Ctrl-C finds them in agreement.
+        state = is_decided, self.n + taken, worst[taken - 1], gaps[taken - 1]
+        self.is_decided, self.n, self.worst, self.gaps = state
 
     def _rows_taken(self, worst: FloatArray, gaps: FloatArray) -> int:
         """Return how many of these rows decide, or 0. Runs that cannot decide are skipped."""

@@ -9,9 +9,11 @@ from rademacher.core.formatting import Scale, confidence
 from rademacher.core.options import Better, Bounds
 from rademacher.core.result import NOT_MET, Guaranteed
 from rademacher.core.view import Sheet, Verdict, View, plain
+from rademacher.inference.gate import INCONCLUSIVE
+from rademacher.report.phrases import interval_cells
 
 Outcome = Literal["pass", "fail", "inconclusive"]
-_STATUS = {None: 0, "pass": 0, "fail": NOT_MET, "inconclusive": 4}
+_STATUS = {None: 0, "pass": 0, "fail": NOT_MET, "inconclusive": INCONCLUSIVE}
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,14 +72,14 @@ class Watch(Guaranteed):
         """Return the verdict, and each column's limits."""
         narrowest = min(each.high - each.low for each in self.candidates)
         scale = Scale.of_scores(narrowest / 2, self.bounds)
-        rows = [
-            (each.name, scale.near(each.estimate), scale.down(each.low), scale.up(each.high))
-            for each in self.candidates
-        ]
-        sheet = Sheet("The true mean so far", ("Column", "Mean", "At least", "At most"), rows)
+        rows = [(each.name, *interval_cells(each, scale)) for each in self.candidates]
+        caption = "The true mean so far, over all rows"
+        sheet = Sheet(caption, ("Column", "Mean", "At least", "At most"), rows)
         answer = [("Read", f"{counted(self.n, 'row')}; {confidence(self.delta)} at every row")]
         if self.filled:
             answer.append(("", f"{counted(self.filled, 'gap')} counted as the worst score"))
+        if self.horizon is not None and self.finished:
+            answer.append(("Alarm", "about a stretch of rows; the table averages all of them"))
         if self.horizon is not None:
             chance = f"chance at most {self.delta:g} over {counted(self.horizon, 'row')}"
             answer.append(("False alarm", chance))
@@ -90,14 +92,14 @@ class Watch(Guaranteed):
             return None
         target, rows = f"{self.target:.12g}", counted(self.n, "row")
         good, bad = ("above", "below") if self.better == "higher" else ("below", "above")
+        culprit = f"column {self.culprit}" if str(self.culprit).isdigit() else self.culprit
         if self.horizon is not None and self.finished:
-            return Verdict(
-                "FAIL", f"alarm at row {self.n:,}: {self.culprit} has been {bad} {target}"
-            )
+            fall = f"{culprit} has been {bad} {target} at some point"
+            return Verdict("FAIL", f"alarm at row {self.n:,}: {fall}")
         if self.horizon is not None:
             return Verdict("NO ALARM", f"{rows} do not show that a score has been {bad} {target}")
         if self.verdict == "fail":
-            return Verdict("FAIL", f"after {rows}, the mean of {self.culprit} is {bad} {target}")
+            return Verdict("FAIL", f"after {rows}, the mean of {culprit} is {bad} {target}")
         subject = "every mean" if len(self.candidates) > 1 else "the mean"
         claim = f"{subject} is {good} {target}"
         if self.question == "epsilon":
@@ -110,4 +112,4 @@ class Watch(Guaranteed):
         """Draw the band over time."""
         from rademacher.tasks.watching.plot import band
 
-        band(self, self._rows, self._trail, ax)
+        band(self, ax)

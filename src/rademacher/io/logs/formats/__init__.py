@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from rademacher.core.errors import listing
 from rademacher.io.logs.formats import (
     deepeval,
     helm,
@@ -44,3 +45,9 @@ FORMATS: tuple[LogFormat, ...] = (
     swebench,
 )
 """In the order in which they are tried."""
+TOOLS = listing(sorted((each.TOOL for each in FORMATS), key=str.lower), most=len(FORMATS))
+
+
+def format_of(file: LogFile) -> LogFormat | None:
+    """Return the first format that recognises a file."""
+    return next((each for each in FORMATS if each.recognises(file)), None)

@@ -7,10 +7,9 @@ import msgspec
 
 from rademacher.core.errors import InputError, counted
 from rademacher.core.options import Better
-from rademacher.io.logs.candidates import grouped
 from rademacher.io.logs.documents import Object, as_score, digest, finite, shaped
 from rademacher.io.logs.log_file import LogFile
-from rademacher.io.logs.runs import Attempt, Run
+from rademacher.io.logs.runs import Attempt, Run, grouped
 
 TOOL = "DeepEval"
 
@@ -57,16 +56,12 @@ class _TestRun(msgspec.Struct, rename="camel"):
 
 def recognises(file: LogFile) -> bool:
     """Tell whether a file is a test run, bare or wrapped as `.latest_test_run.json` is."""
-    match file.document:
-        case {"testRunData": _} | {"testCases": _, "conversationalTestCases": _}:
-            return True
-        case _:
-            return False
+    return file.has_keys("testRunData") or file.has_keys("testCases", "conversationalTestCases")
 
 
 def read(file: LogFile) -> list[Run]:
     """Return the run in a file. Its metrics are `success` and each metric's own score."""
-    source, document = str(file.path), shaped(file.document, Object, str(file.path))
+    source, document = file.source, shaped(file.document, Object, file.source)
     saved = shaped(document.get("testRunData", document), _TestRun, source)
     cases = saved.test_cases + saved.conversational_test_cases
     if not cases:

@@ -68,8 +68,7 @@ def recognises(file: LogFile) -> bool:
     match file.document:
         case [{"instance_id": _, "train_trial_index": _, "stats": _}, *_]:
             return True
-        case _:
-            return False
+    return False
 
 
 def read(file: LogFile) -> list[Run]:
@@ -99,21 +98,17 @@ def read(file: LogFile) -> list[Run]:
     runs = []
     for split in (main, *others):
         prefix = "" if split == main else f"{split}/"
-        runs.append(
-            Run(
-                source=str(path),
-                names=(spec.adapter_spec.model, settings, ""),
-                task=task if split == main else f"{task} ({split})",
-                attempts=_attempts(splits[split], prefix, spec.scenario_spec),
-                headlines={
-                    (prefix + stat.name.name, None): stat.mean
-                    for stat in stats
-                    if stat.name == _Name(stat.name.name, split) and stat.mean is not None
-                },
-                companions=tuple(map(path.with_name, _COMPANIONS)),
-                notes=tuple(notes) if split == main else (),
-            )
+        means = {s.name.name: s.mean for s in stats if s.name == _Name(s.name.name, split)}
+        run = Run(
+            source=file.source,
+            names=(spec.adapter_spec.model, settings, ""),
+            task=task if split == main else f"{task} ({split})",
+            attempts=_attempts(splits[split], prefix, spec.scenario_spec),
+            headlines={(prefix + key, None): v for key, v in means.items() if v is not None},
+            companions=tuple(map(path.with_name, _COMPANIONS)),
+            notes=tuple(notes) if split == main else (),
         )
+        runs.append(run)
     return runs
 
 

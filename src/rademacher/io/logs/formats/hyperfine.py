@@ -5,9 +5,10 @@ import math
 import msgspec
 
 from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.flags import option
 from rademacher.io.logs.documents import shaped
 from rademacher.io.logs.log_file import LogFile
-from rademacher.io.logs.runs import NOT_A_SCORE, Attempt, Run
+from rademacher.io.logs.runs import Attempt, Run, timed_run
 
 TOOL = "hyperfine"
 
@@ -29,14 +30,13 @@ def recognises(file: LogFile) -> bool:
     match file.document:
         case {"results": [{"command": _, "times": _} | {"command": _, "stddev": _}, *_]}:
             return True
-        case _:
-            return False
+    return False
 
 
 def read(file: LogFile) -> list[Run]:
     """Return one run for each command."""
-    export = shaped(file.document, _Export, str(file.path))
-    return [_run(result, place, str(file.path)) for place, result in enumerate(export.results, 1)]
+    results = shaped(file.document, _Export, file.source).results
+    return [_run(result, place, file.source) for place, result in enumerate(results, 1)]
 
 
 def _run(result: _Result, place: int, source: str) -> Run:
@@ -54,18 +54,11 @@ def _run(result: _Result, place: int, source: str) -> Run:
         )
         for number, (time, code) in enumerate(zip(times, codes, strict=True), 1)
     ]
-    notes = ["hyperfine's times are in seconds."]
+    notes = []
     if failed := sum(code != 0 for code in codes):
         notes.append(
             f"{command} failed in {failed:,} of {counted(len(times), 'run')}, whose times are "
-            "among its latencies. --where exit_code=0 keeps only the runs that succeeded."
+            f"among its latencies. {option('where', 'exit_code=0')} keeps only the runs that "
+            "succeeded."
         )
-    return Run(
-        source=source,
-        names=(result.command,),
-        task="hyperfine",
-        attempts=attempts,
-        unusable={"latency": NOT_A_SCORE},
-        has_examples=False,
-        notes=tuple(notes),
-    )
+    return timed_run(TOOL, source, (result.command,), attempts, notes)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
@@ -34,6 +34,7 @@ _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
 _SELF_GRADER = "model that grades itself"
 _SUMMARY_TEXT = 5120  # Characters of a text that an archive's summaries keep.
 _MEDIUM = re.compile(r"\((Image|Audio|Video|Document|Data)\)")  # What they keep of anything else.
+_RESTORED = ("metadata", "total_time", "choices", "model_usage", "role_usage")
 
 Values = dict[str, object]
 
@@ -45,13 +46,12 @@ def recognises(file: LogFile) -> bool:
     match file.document:
         case {"eval": {"task": _, "model": _}}:
             return True
-        case _:
-            return False
+    return False
 
 
 def read(file: LogFile) -> list[Run]:
     """Return the run in a log. Each epoch of a sample is one attempt."""
-    source, path = str(file.path), file.path.resolve()
+    source, path = file.source, file.path.resolve()
     merged, unmerged = file.cache.setdefault(TOOL, (set(), set()))
     if (shards := path.parent.parent).suffix == ".shards":
         if shards in merged:
@@ -88,23 +88,21 @@ def _load_archive(path: Path) -> Object:
     with path.open("rb") as stream:
         archive = Archive(stream, source)
         if "header.json" not in archive and "_journal/start.json" in archive:
-            raise _unfinished(source, "started")
-        header = archive.load("header.json") if "header.json" in archive else None
+            _check_finished({"status": "started"}, source)
+        header = archive.get("header.json")
         if not isinstance(header, dict):
             raise InputError(f"{source} is an archive but not an Inspect log. Unpack it first.")
         _check_finished(header, source)
         summaries = objects(archive.load("summaries.json"), "the summaries", source)
-        summaries = _latest(summaries, source)
         model = optional(header, "eval", dict, source).get("model")
-        always = _lack_choices(summaries, archive) or _uses_cache(summaries, archive, model, source)
-        samples = [_completed(row, archive, model, source, always=always) for row in summaries]
-        reductions = archive.load("reductions.json") if "reductions.json" in archive else None
-    return {**header, "samples": samples, "reductions": reductions}
+        samples = list(_completed(_latest(summaries, source), archive, model, source))
+        return {**header, "samples": samples, "reductions": archive.get("reductions.json")}
 
 
 def _run(document: Object, source: str) -> Run:
     _check_finished(document, source)
     spec = required(document, "eval", dict, source)
+    dataset, config = (optional(spec, key, dict, source) for key in ("dataset", "config"))
     samples = _latest(objects(document.get("samples"), "the samples", source), source)
     results = optional(document, "results", dict, source)
     stopping = optional(results, "early_stopping", dict, source)
@@ -121,46 +119,38 @@ def _run(document: Object, source: str) -> Run:
 
     # Samples that were planned but never logged are unscored: leaving them out would shrink n.
     logged = {str(sample["id"]) for sample in samples}
-    planned = optional(optional(spec, "dataset", dict, source), "sample_ids", list, source)
     stopped = dict.fromkeys(str(stop.get("id")) for stop in stops if stop.get("epoch") == 1)
-    planned = [*planned, *stopped]
-    absent = [{"id": key} for key in dict.fromkeys(map(str, planned)) if key not in logged]
+    planned = [*map(str, optional(dataset, "sample_ids", list, source)), *stopped]
+    absent = [{"id": key} for key in dict.fromkeys(planned) if key not in logged]
     samples += absent
     rows += [{} for _ in absent]
 
     metrics = sorted(scored)
-    reducers = _reducers(spec, source)
-    if stops:
-        reducers = list(dict.fromkeys(["mean", *reducers]))
-    reduced = _reductions(document, source)
-    unusable = {}
-    for reducer in reducers:
-        if reducer == "mean":
-            continue
-        by_id = reduced.get(reducer, {})
-        stated = {metric for values in by_id.values() for metric in values}
-        for metric in metrics:
-            label = label_of(metric, reducer)
-            if stops:
-                unusable[label] = "early stopping left out some of the epochs that it reduces"
-            elif metric not in stated:
-                unusable[label] = f"the log does not hold its epochs reduced by {quote(reducer)}"
-            for sample, row in zip(samples, rows, strict=True):
-                row[label] = by_id.get(str(sample["id"]), {}).get(metric)
+    reducers = list(map(str, optional(config, "epochs_reducer", list, source)))
+    reducers = list(dict.fromkeys(["mean", *reducers] if stops or not reducers else reducers))
+    labels = [label_of(metric, reducer) for metric, reducer in product(metrics, reducers)]
+    reduced = {label_of(m, r): (m, r) for m, r in product(metrics, reducers) if r != "mean"}
+    reductions, unusable = _reductions(document, source), {}
+    for label, (metric, reducer) in reduced.items():
+        by_id = reductions.get(reducer, {})
+        if stops:
+            unusable[label] = "early stopping left out some of the epochs that it reduces"
+        elif not any(metric in values for values in by_id.values()):
+            unusable[label] = f"the log does not hold its epochs reduced by {quote(reducer)}"
+        for sample, row in zip(samples, rows, strict=True):
+            row[label] = by_id.get(str(sample["id"]), {}).get(metric)
 
-    labels = [label_of(metric, reducer) for metric in metrics for reducer in reducers]
     declared = read_results(results, labels, source)
     notes = declared.notes
     if stopping:
         notes.append(f"{source} used early stopping, so only each sample's first epoch is read.")
     if crashed := sum(bool(sample.get("error")) for sample in samples):
         notes.append(f"In {source}, {counted(crashed, 'attempt')} ended in an error.")
-    sources = {label_of(m, r): m for m, r in product(metrics, reducers) if r != "mean"}
     attempts = [
         Attempt(
             id=str(sample["id"]),
             scores={label: row.get(label) for label in labels},
-            unreduced={label: row.get(metric) for label, metric in sources.items()},
+            unreduced={label: row.get(metric) for label, (metric, _) in reduced.items()},
             content=_content(sample, source),
             metadata=optional(sample, "metadata", dict, source),
             **usage_of(sample, spec, source),
@@ -171,6 +161,8 @@ def _run(document: Object, source: str) -> Run:
         for sample, row in zip(samples, rows, strict=True)
     ]
     fields = {field for attempt in attempts for field in attempt.metadata}
+    count, whole = len({each.id for each in attempts}), optional(dataset, "samples", int, source)
+    is_limited = config.get("limit") is not None and not dataset.get("shuffled")
     grading = _grading(spec, metrics, reducers, source)
     self_graded = f"In {source} the model grades itself, and what that uses is counted with it."
     return Run(
@@ -180,11 +172,11 @@ def _run(document: Object, source: str) -> Run:
         attempts=attempts,
         headlines={} if stopping else declared.means,
         headline_metric=declared.headline_metric,
-        reducers={label_of(m, r): r for m, r in product(metrics, reducers) if r != "mean"},
+        reducers={label: reducer for label, (_, reducer) in reduced.items()},
         has_early_stops=bool(stopping),
         clusters=tuple(c for c in declared.clusters if c.removeprefix("metadata.") in fields),
         strata=declared.strata,
-        limit=_limit(spec, len({attempt.id for attempt in attempts}), source),
+        limit=(count, whole) if is_limited and count < whole else None,
         unusable=unusable,
         better={label: "higher" for label in labels if is_higher_better(label.partition("/")[0])},
         grading=grading,
@@ -193,24 +185,12 @@ def _run(document: Object, source: str) -> Run:
     )
 
 
-def _limit(spec: Object, run: int, source: str) -> tuple[int, int] | None:
-    """Return how many samples were run and how many there are, if --limit took them unshuffled."""
-    dataset = optional(spec, "dataset", dict, source)
-    whole = optional(dataset, "samples", int, source)
-    is_cut = optional(spec, "config", dict, source).get("limit") is not None and run < whole
-    return (run, whole) if is_cut and not dataset.get("shuffled") else None
-
-
-def _unfinished(source: str, status: object) -> InputError:
-    return InputError(
-        f"{source} is an unfinished run: its status is {quote(status)}."
-        " Finish it with `inspect eval-retry`, or leave the file out."
-    )
-
-
 def _check_finished(log: Object, source: str) -> None:
-    if log.get("status") != "success":
-        raise _unfinished(source, log.get("status", "started"))
+    if (status := log.get("status", "started")) != "success":
+        raise InputError(
+            f"{source} is an unfinished run: its status is {quote(status)}."
+            " Finish it with `inspect eval-retry`, or leave the file out."
+        )
     if log.get("invalidated"):
         raise InputError(
             f"{source} has samples marked as invalid. Run them again with `inspect eval-retry`."
@@ -228,47 +208,36 @@ def _latest(samples: list[Object], source: str) -> list[Object]:
     return [latest[key] for key in sorted(latest)]
 
 
-def _full_sample(summary: Object, archive: Archive) -> Object:
-    name = f"samples/{summary['id']}_epoch_{summary['epoch']}.json"
-    sample = archive.load(name) if name in archive else None
-    return sample if isinstance(sample, dict) else {}
-
-
-def _lack_choices(summaries: list[Object], archive: Archive) -> bool:
-    """Whether the samples have choices that the summaries leave out, as older versions' do.
-
-    Transcripts are large, so only two are asked: the first, and the first with a letter as target.
-    """
-    if any(summary.get("choices") for summary in summaries):
-        return False
-    lettered = [summary for summary in summaries if any(map(_is_letter, _targets(summary)))]
-    return any(_full_sample(row, archive).get("choices") for row in summaries[:1] + lettered[:1])
-
-
-def _uses_cache(summaries: list[Object], archive: Archive, model: object, source: str) -> bool:
-    """Whether answers may be cached, by the first transcript and the first with no usage."""
-    idle = [
-        row for row in summaries if str(model) not in optional(row, "model_usage", dict, source)
-    ]
-    asked = [row for row in summaries[:1] + idle[:1] if "model_usage" in row]
-    return any(cache_uses(_full_sample(row, archive), model, source) for row in asked)
-
-
 def _completed(
-    summary: Object, archive: Archive, model: object, source: str, *, always: bool
-) -> Object:
-    """Restore the metadata, usage and choices, which summaries may lack or shorten."""
-    metadata = summary.get("metadata")
-    is_whole = isinstance(metadata, dict) and not any(map(_is_shortened, metadata.values()))
-    if (is_whole and not always) or not (sample := _full_sample(summary, archive)):
-        return summary
-    restored = ("metadata", "total_time", "choices", "model_usage", "role_usage")
-    is_cached = "read" in cache_uses(sample, model, source)
-    return summary | {key: sample.get(key) for key in restored} | {"is_cached": is_cached}
+    rows: list[Object], archive: Archive, model: object, source: str
+) -> Iterator[Object]:
+    """Yield each summary with the metadata, usage and choices that it may lack or shorten."""
+
+    def transcript(row: Object) -> Object:
+        sample = archive.get(f"samples/{row['id']}_epoch_{row['epoch']}.json")
+        return sample if isinstance(sample, dict) else {}
+
+    # Transcripts are large, so a few show whether all are needed. Older summaries have no choices.
+    lettered = [row for row in rows if any(map(_is_letter, _targets(row)))]
+    lack_choices = not any(row.get("choices") for row in rows) and any(
+        transcript(row).get("choices") for row in rows[:1] + lettered[:1]
+    )
+    idle = [row for row in rows if str(model) not in optional(row, "model_usage", dict, source)]
+    counting = [row for row in rows[:1] + idle[:1] if "model_usage" in row]
+    needs_all = lack_choices or any(cache_uses(transcript(row), model, source) for row in counting)
+    for row in rows:
+        if (needs_all or not _is_whole(row.get("metadata"))) and (sample := transcript(row)):
+            is_cached = "read" in cache_uses(sample, model, source)
+            yield row | {key: sample.get(key) for key in _RESTORED} | {"is_cached": is_cached}
+        else:
+            yield row
 
 
-def _is_shortened(value: object) -> bool:
-    return isinstance(value, str) and (value.endswith("...") or value.startswith("Key removed"))
+def _is_whole(metadata: object) -> bool:
+    return isinstance(metadata, dict) and not any(
+        isinstance(value, str) and (value.endswith("...") or value.startswith("Key removed"))
+        for value in metadata.values()
+    )
 
 
 def _sample_values(sample: Object, source: str) -> Values:
@@ -295,12 +264,6 @@ def _number(value: object) -> object:
         with suppress(ValueError):
             known = finite(float(value))
     return value if known is None else known
-
-
-def _reducers(spec: Object, source: str) -> list[str]:
-    config = optional(spec, "config", dict, source)
-    names = map(str, optional(config, "epochs_reducer", list, source))
-    return list(dict.fromkeys(names)) or ["mean"]
 
 
 def _grading(

@@ -1,7 +1,6 @@
 """lighteval: details/MODEL/DATE/details_TASK_DATE.parquet, and a results file for each run."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import polars as pl
 
 from rademacher.core.errors import InputError
 from rademacher.core.options import Better
-from rademacher.io.files import damaged
+from rademacher.io.columnar import reporting_damage
 from rademacher.io.logs.documents import as_score, finite, load_json, shaped
 from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
@@ -21,7 +20,7 @@ TOOL = "lighteval"
 _DATE = re.compile(r"\d{4}-\d\d-\d\dT[\d.:-]*\d")
 _SHOTS = re.compile(r"(.*)\|(\d+)")
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
-_RESULTS_KEYS = {"config_general", "results"}
+_DETAILS = "lighteval's details"
 _CORPUS = "it is computed over the whole corpus, and is not the mean of its rows"
 
 
@@ -51,21 +50,13 @@ class _Results(msgspec.Struct):
 def recognises(file: LogFile) -> bool:
     """Tell whether a file is a results file or, from its schema alone, holds details."""
     if not file.start.startswith(b"PAR1"):
-        return isinstance(file.document, dict) and file.document.keys() >= _RESULTS_KEYS
+        return file.has_keys("config_general", "results")
     try:
         schema = _scan(file.path).collect_schema()
     except _ERRORS:
         # Named as details, it must not be passed over: reading it reports the damage.
         return file.path.name.startswith("details_")
     return {"id", "task_name"} <= _fields(schema, "doc").keys() and bool(_fields(schema, "metric"))
-
-
-def _results_beside(path: Path) -> Path | None:
-    """Return the results file that was written with a file of details."""
-    root, model, date = _place(path)
-    name = f"results_{date}.json"
-    places = (root / "results" / model / name, path.with_name(name), path.parent.parent / name)
-    return next((place for place in places if place.exists()), None)
 
 
 def read(file: LogFile) -> list[Run]:
@@ -76,39 +67,59 @@ def read(file: LogFile) -> list[Run]:
     rows, corpus = _load(path)
     if not rows.height or rows["id"].has_nulls() or rows["task"].has_nulls():
         raise InputError(f"{path} lacks the id or task of its examples. Run the task again.")
-    _, model, date = _place(path)
-    beside = _results_beside(path)
+    root, model, date = _place(path)
+    folders = (root / "results" / model, path.parent, path.parent.parent)
+    beside = next(filter(Path.exists, (each / f"results_{date}.json" for each in folders)), None)
     results = shaped(load_json(beside) if beside else {}, _Results, str(beside))
+    model = results.config_general.model_name or model
     unchecked = f"{path} has no results file to confirm that its metrics are means of its rows."
     runs = []
     for (name,), own in rows.partition_by("task", as_dict=True).items():
         shots = _SHOTS.fullmatch(name)
         task = shots[1] if shots else name
         config = results.config_tasks.get(name) or results.config_tasks.get(task, _Task())
-        declared = list(_declared(config))
+        not_means, better = _declared(config)
         stated = {key: finite(value) for key, value in results.results.get(name, {}).items()}
-        runs.append(
-            Run(
-                source=str(path),
-                names=(
-                    results.config_general.model_name or model,
-                    f"shots={shots[2]}" if shots else "",
-                    date,
-                ),
-                task=task,
-                attempts=_attempts(own, corpus),
-                headlines={(key, None): v for key, v in stated.items() if v is not None},
-                unusable=dict.fromkeys(
-                    [*corpus, *(metric for metric, is_mean, _ in declared if not is_mean)], _CORPUS
-                ),
-                better={metric: better for metric, _, better in declared if better},
-                grading={} if config.version is None else {("version", None): str(config.version)},
-                count_tokens=partial(_tokens, path, own),
-                companions=(beside,) if beside else (),
-                notes=() if beside else (unchecked,),
-            )
+        run = Run(
+            source=file.source,
+            names=(model, f"shots={shots[2]}" if shots else "", date),
+            task=task,
+            attempts=_attempts(own, corpus),
+            headlines={(key, None): v for key, v in stated.items() if v is not None},
+            unusable=dict.fromkeys([*corpus, *not_means], _CORPUS),
+            better=better,
+            grading={} if config.version is None else {("version", None): str(config.version)},
+            count_tokens=partial(_tokens, path, own),
+            companions=(beside,) if beside else (),
+            notes=() if beside else (unchecked,),
         )
+        runs.append(run)
     return runs
+
+
+def _attempts(rows: pl.DataFrame, corpus: list[str]) -> list[Attempt]:
+    attempts = []
+    for example, content, stated in rows.select(_ids(), "content", "scores").iter_rows():
+        scores = {k: as_score(v) for k, v in (stated or {}).items()} | dict.fromkeys(corpus)
+        attempts.append(Attempt(example, scores, content, has_question=content is not None))
+    return attempts
+
+
+def _declared(task: _Task) -> tuple[list[str], dict[str, Better]]:
+    """Return the metrics whose headline is no mean, and which way is better for each metric."""
+    not_means, better = [], dict[str, Better]()
+    for metric in task.metrics:
+        names = metric.metric_name
+        for name in [names] if isinstance(names, str) else names:
+            total, is_higher = (
+                field.get(name) if isinstance(field, dict) else field
+                for field in (metric.corpus_level_fn, metric.higher_is_better)
+            )
+            if total not in ("mean", "nanmean", "average", None):
+                not_means.append(name)
+            if isinstance(is_higher, bool):
+                better[name] = "higher" if is_higher else "lower"
+    return not_means, better
 
 
 def _scan(path: Path) -> pl.LazyFrame:
@@ -122,7 +133,7 @@ def _fields(schema: pl.Schema, column: str) -> dict[str, Any]:
 
 def _load(path: Path) -> tuple[pl.DataFrame, list[str]]:
     """Return ids, hashes and scores, without the responses, and the metrics that are no numbers."""
-    try:
+    with reporting_damage(str(path), _DETAILS):
         schema = _scan(path).collect_schema()
         metrics = _fields(schema, "metric")
         corpus = [name for name, kind in metrics.items() if kind.is_nested()]
@@ -136,8 +147,6 @@ def _load(path: Path) -> tuple[pl.DataFrame, list[str]]:
             "scores": pl.struct(scores) if scores else pl.lit(None),
         }
         return _scan(path).select(**columns).with_row_index().collect(engine="streaming"), corpus
-    except _ERRORS as error:
-        raise damaged(str(path), "lighteval's details", error) from None
 
 
 def _tokens(path: Path, rows: pl.DataFrame) -> dict[str, float | None]:
@@ -155,10 +164,8 @@ def _tokens(path: Path, rows: pl.DataFrame) -> dict[str, float | None]:
     if "padded_tokens_count" in fields:
         # A batch's padding is stored among the tokens, though the example did not need it.
         total = pl.when(response.field("padded_tokens_count").fill_null(0) <= 0).then(total)
-    try:
+    with reporting_damage(str(path), _DETAILS):
         counts = _scan(path).select(total).collect(engine="streaming").to_series()
-    except _ERRORS as error:
-        raise damaged(str(path), "lighteval's details", error) from None
     counted = rows.select(id=_ids(), tokens=counts.gather(rows["index"]))
     return dict(counted.group_by("id").mean().iter_rows())
 
@@ -168,32 +175,6 @@ def _ids() -> pl.Expr:
     shared = pl.col("content").n_unique().over("id") > 1
     ids = pl.when(shared).then(pl.format("{}-{}", "id", pl.col("content").cast(pl.String)))
     return ids.otherwise("id")
-
-
-def _attempts(rows: pl.DataFrame, corpus: list[str]) -> list[Attempt]:
-    return [
-        Attempt(
-            id=example,
-            scores={k: as_score(v) for k, v in (scores or {}).items()} | dict.fromkeys(corpus),
-            content=content,
-            has_question=content is not None,
-        )
-        for example, content, scores in rows.select(_ids(), "content", "scores").iter_rows()
-    ]
-
-
-def _declared(task: _Task) -> Iterator[tuple[str, bool, Better | None]]:
-    """Yield each metric's name, whether its headline is a mean, and which way is better."""
-    directions: dict[bool, Better] = {True: "higher", False: "lower"}
-    for metric in task.metrics:
-        names = metric.metric_name
-        for name in [names] if isinstance(names, str) else names:
-            total, higher = (
-                field.get(name) if isinstance(field, dict) else field
-                for field in (metric.corpus_level_fn, metric.higher_is_better)
-            )
-            better = directions[higher] if isinstance(higher, bool) else None
-            yield name, total in ("mean", "nanmean", "average", None), better
 
 
 def _place(path: Path) -> tuple[Path, str, str]:

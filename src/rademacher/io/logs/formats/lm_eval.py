@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -24,10 +25,7 @@ TOOL = "lm-eval"
 _LONGEST_LABEL = 100
 
 _SAMPLES_NAME = re.compile(r"samples_(?P<task>.+?)(?:_(?P<stamp>\d{4}-\d\d-\d\dT[\d.:-]+))?\.jsonl")
-_NOT_METRICS = frozenset(
-    {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"}
-    | {"doc_hash", "prompt_hash", "target_hash"}
-)
+_UNREAD = {"doc", "target", "arguments", "resps", "filtered_resps", "prompt_hash", "target_hash"}
 _UNUSABLE = {
     "perplexity": "each row holds a log-likelihood, and the headline is not their mean",
     "bypass": "the run made predictions without scoring them",
@@ -43,13 +41,8 @@ class _Document(NamedTuple):
     has_question: bool
 
 
-Documents = dict[str, _Document]
-"""By digest, kept once however many runs and filters repeat them."""
-
-
 class _Sample(msgspec.Struct):
     doc_id: int | str
-    doc: msgspec.Raw = msgspec.Raw(b"null")
     doc_hash: str | None = None
     filter: str | None = None
     metrics: tuple[str, ...] | None = None
@@ -73,10 +66,10 @@ class _Results(msgspec.Struct, rename={"shots": "n-shot", "sizes": "n-samples"})
 class _Cache:
     """What many samples files have in common, so that it is parsed and kept once."""
 
-    documents: Documents = field(default_factory=dict)
-    summaries: dict[Path | None, dict[str, Run]] = field(default_factory=dict)
-    """What each results file says about each task, as a run with no attempts."""
-    sizes: dict[tuple[Path | None, str], dict[str, float | None]] = field(default_factory=dict)
+    documents: dict[str, _Document] = field(default_factory=dict)
+    """By digest."""
+    summaries: dict[Path | None, tuple[_Results, dict[str, Run]]] = field(default_factory=dict)
+    """Each results file, and what it says about each task as a run with no attempts."""
 
 
 def recognises(file: LogFile) -> bool:
@@ -119,15 +112,16 @@ def read(file: LogFile) -> list[Run]:
     task = named["task"] if named else "task"
     results = _results_beside(path)
     if results not in cache.summaries:
-        _summarise(results, cache)
-    summary = cache.summaries[results].get(task) or Run(source="", names=(), task=task, attempts=())
+        cache.summaries[results] = _summaries(results)
+    stated_results, summaries = cache.summaries[results]
+    summary = summaries.get(task) or Run(source="", names=(), task=task, attempts=())
     attempts = list(_attempts(file, cache.documents))
     if not attempts:
         raise InputError(f"{path} has no samples. Run the task again with --log_samples.")
     if attempts[0].filter is None:
         attempts = _with_filters(attempts, summary)
     examples, notes = len({attempt.id for attempt in attempts}), []
-    sizes = cache.sizes.get((results, task), {})
+    sizes = stated_results.sizes.get(task, {})
     if (stated := sizes.get("effective")) not in (None, examples):
         notes.append(
             f"{path} has {counted(examples, 'example')}, but its results file counts "
@@ -137,25 +131,23 @@ def read(file: LogFile) -> list[Run]:
     are_first = {attempt.id for attempt in attempts} == set(map(str, range(examples)))
     whole = int(finite(sizes.get("original")) or 0)
     names = summary.names or (path.absolute().parent.name,)
-    return [
-        replace(
-            summary,
-            source=str(path),
-            names=(*names, named["stamp"] or "") if named else (path.stem,),
-            attempts=attempts,
-            unusable={**_UNUSABLE, **summary.unusable},
-            limit=(examples, whole) if are_first and examples < whole else None,
-            companions=(results,) if results else (),
-            notes=tuple(notes),
-        )
-    ]
+    run = replace(
+        summary,
+        source=file.source,
+        names=(*names, named["stamp"] or "") if named else (path.stem,),
+        attempts=attempts,
+        unusable={**_UNUSABLE, **summary.unusable},
+        limit=(examples, whole) if are_first and examples < whole else None,
+        companions=(results,) if results else (),
+        notes=tuple(notes),
+    )
+    return [run]
 
 
-def _attempts(file: LogFile, documents: Documents) -> Iterator[Attempt]:
-    parser = _SampleParser(documents)
+def _attempts(file: LogFile, documents: dict[str, _Document]) -> Iterator[Attempt]:
     for number, line in file.lines():
         try:
-            yield parser.attempt(line)
+            yield _attempt(line, documents)
         except RecursionError:
             raise InputError(f"{file.path}, line {number} is nested too deeply to read.") from None
         except ValueError as error:
@@ -166,64 +158,41 @@ def _attempts(file: LogFile, documents: Documents) -> Iterator[Attempt]:
             ) from None
 
 
-class _SampleParser:
-    """Turns lines into attempts, with a decoder that is made for the file's own metrics."""
+def _attempt(line: bytes, documents: dict[str, _Document]) -> Attempt:
+    try:
+        fields = _split(line)
+    except msgspec.DecodeError:
+        # Python writes NaN and Infinity, which are not JSON. They become null.
+        fields = _split(json.dumps(json.loads(line, parse_constant=lambda _: None)))
+    row = {key: _decode(raw) for key, raw in fields.items() if key not in _UNREAD}
+    sample = msgspec.convert(row, _Sample)
+    if (document := documents.get(sample.doc_hash or "")) is None:
+        document = _document(_decode(fields.get("doc", b"null")), sample.doc_hash)
+        document = documents.setdefault(document.digest, document)
+    metrics = sample.metrics or [key for key in row if key not in _Sample.__struct_fields__]
+    return Attempt(
+        str(sample.doc_id),
+        {sys.intern(metric): row.get(metric) for metric in metrics},
+        document.digest,
+        sample.filter,
+        document.labels,
+        has_question=document.has_question,
+    )
 
-    def __init__(self, documents: Documents) -> None:
-        self._documents = documents
-        self._listed: tuple[str, ...] | None = None
-        self._fields: list[tuple[str, str]] = []
-        self._decode = msgspec.json.Decoder(_Sample).decode
 
-    def attempt(self, line: bytes) -> Attempt:
-        try:
-            sample = self._decode(line)
-        except msgspec.DecodeError:
-            # Python writes NaN and Infinity, which are not JSON. They become null.
-            line = json.dumps(json.loads(line, parse_constant=lambda _: None)).encode()
-            sample = self._decode(line)
-        if not self._fields or sample.metrics != self._listed:
-            self._expect(sample.metrics, line)
-            sample = self._decode(line)
-        document = self._documents.get(sample.doc_hash or "") or self._document(sample)
-        scores = {metric: getattr(sample, name) for name, metric in self._fields}
-        return Attempt(
-            str(sample.doc_id),
-            scores,
-            document.digest,
-            sample.filter,
-            document.labels,
-            has_question=document.has_question,
-        )
-
-    def _expect(self, listed: tuple[str, ...] | None, line: bytes) -> None:
-        metrics = listed or [key for key in _split(line) if key not in _NOT_METRICS]
-        self._listed = listed
-        self._fields = [(f"metric_{j}", metric) for j, metric in enumerate(metrics)]
-        layout: Any = msgspec.defstruct(
-            "Sample",
-            [(name, Any, None) for name, _ in self._fields],
-            bases=(_Sample,),
-            rename=dict(self._fields),
-        )
-        self._decode = msgspec.json.Decoder(layout).decode
-
-    def _document(self, sample: _Sample) -> _Document:
-        document = _decode(sample.doc)
-        digest = sample.doc_hash
-        if not digest:
-            # The harness's own recipe, so that files from before doc_hash join with later ones.
-            text = json.dumps(document, indent=2, ensure_ascii=False)
-            digest = hashlib.sha256(text.encode()).hexdigest()
-        labels = {
-            key: value
-            for key, value in (document.items() if isinstance(document, dict) else ())
-            if isinstance(value, int | float)
-            or (isinstance(value, str) and len(value) <= _LONGEST_LABEL)
-        }
-        fields = document.values() if isinstance(document, dict) else [document]
-        has_question = any(value not in (None, "", [], {}) for value in fields)
-        return self._documents.setdefault(digest, _Document(digest, labels, has_question))
+def _document(document: object, digest: str | None) -> _Document:
+    if not digest:
+        # The harness's own recipe, so that files from before doc_hash join with later ones.
+        text = json.dumps(document, indent=2, ensure_ascii=False)
+        digest = hashlib.sha256(text.encode()).hexdigest()
+    labels = {
+        key: value
+        for key, value in (document.items() if isinstance(document, dict) else ())
+        if isinstance(value, int | float)
+        or (isinstance(value, str) and len(value) <= _LONGEST_LABEL)
+    }
+    fields = document.values() if isinstance(document, dict) else [document]
+    return _Document(digest, labels, any(value not in (None, "", [], {}) for value in fields))
 
 
 def _with_filters(attempts: list[Attempt], summary: Run) -> list[Attempt]:
@@ -240,18 +209,17 @@ def _with_filters(attempts: list[Attempt], summary: Run) -> list[Attempt]:
     return labelled
 
 
-def _summarise(path: Path | None, cache: _Cache) -> None:
+def _summaries(path: Path | None) -> tuple[_Results, dict[str, Run]]:
     document = None if path is None else load_json(path)
     try:
         results = msgspec.convert(document, _Results) if _is_results(document) else _Results()
         groups = [each for name in results.group_subtasks for each in _groups(results, name)]
-        cache.summaries[path] = {task: _summary(results, task, groups) for task in results.results}
+        return results, {task: _summary(results, task, groups) for task in results.results}
     except (AttributeError, TypeError, ValueError, ArithmeticError, RecursionError):
         raise InputError(
             f"{path} is not laid out as lm-eval's results are. Restore it, or move it away to "
             "read the samples alone."
         ) from None
-    cache.sizes.update({(path, task): own for task, own in results.sizes.items()})
 
 
 def _summary(results: _Results, task: str, groups: list[GroupHeadline]) -> Run:

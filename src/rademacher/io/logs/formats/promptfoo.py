@@ -1,15 +1,15 @@
 """What `promptfoo eval` writes to a .json or .jsonl file."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
 from rademacher.core.errors import InputError, counted
-from rademacher.io.logs.candidates import grouped
 from rademacher.io.logs.documents import Object, as_score, digest, finite, parse_document, shaped
 from rademacher.io.logs.log_file import LogFile
-from rademacher.io.logs.runs import Attempt, Run
+from rademacher.io.logs.runs import Attempt, Run, grouped
 
 TOOL = "promptfoo"
 
@@ -58,8 +58,12 @@ class _Row(msgspec.Struct, rename="camel"):
     cost: Any = None
 
     @property
+    def test(self) -> _Test:
+        return self.test_case or _Test()
+
+    @property
     def variables(self) -> Object:
-        saved = ((self.test_case or _Test()).vars or {}) | (self.vars or {})
+        saved = (self.test.vars or {}) | (self.vars or {})
         return {key: saved[key] for key in sorted(saved) if not key.startswith(_RUNTIME_VARIABLES)}
 
     @property
@@ -98,18 +102,36 @@ class _Summary(msgspec.Struct):
     timestamp: str | None = None
 
 
+_REMARKS: dict[str, Callable[[_Row], bool]] = {
+    "an error in place of an answer, and no score": lambda row: row.is_error,
+    "a grader's error, and no score": lambda row: row.grader_broke,
+    "no assertion, and no score, though promptfoo counts a pass": lambda row: row.is_unchecked,
+    "a cached answer, and no latency, cost or tokens": lambda row: row.is_cached,
+    "no testCase, so repeats cannot be recognised and would inflate n": lambda r: not r.test_case,
+}
+
+
 def recognises(file: LogFile) -> bool:
     """Tell whether a file is promptfoo's output, of any version."""
     match file.document:
         case {"results": {"version": _, "results": _}}:
             return True
-        case _:
-            return _has_rows(file)
+    return _has_rows(file)
 
 
 def read(file: LogFile) -> list[Run]:
     """Return one run for each pair of a prompt and a provider."""
-    return _read_lines(file) if _has_rows(file) else _read_document(file)
+    if _has_rows(file):
+        return _read_lines(file)
+    source = file.source
+    stated = shaped(shaped(file.document, Object, source).get("results"), Object, source)
+    if (version := shaped(stated.get("version"), int, source)) != 3:
+        raise InputError(
+            f"{source} is in version {version} of promptfoo's format, and only version 3 is read."
+            " Write it again with a current promptfoo."
+        )
+    summary = shaped(stated, _Summary, source)
+    return _runs(summary.results, dict(enumerate(summary.prompts)), source, summary.timestamp or "")
 
 
 def _has_rows(file: LogFile) -> bool:
@@ -130,18 +152,6 @@ def _read_lines(file: LogFile) -> list[Run]:
     return _runs(rows, dict(sorted(prompts.items())), str(file.path), "")
 
 
-def _read_document(file: LogFile) -> list[Run]:
-    source = str(file.path)
-    stated = shaped(shaped(file.document, Object, source).get("results"), Object, source)
-    if (version := shaped(stated.get("version"), int, source)) != 3:
-        raise InputError(
-            f"{source} is in version {version} of promptfoo's format, and only version 3 is read."
-            " Write it again with a current promptfoo."
-        )
-    summary = shaped(stated, _Summary, source)
-    return _runs(summary.results, dict(enumerate(summary.prompts)), source, summary.timestamp or "")
-
-
 def _runs(rows: list[_Row], prompts: dict[int, _Prompt], source: str, time: str) -> list[Run]:
     _check(rows, prompts, source)
     rows = sorted(rows, key=lambda row: (row.test_idx, row.prompt_idx))
@@ -152,7 +162,8 @@ def _runs(rows: list[_Row], prompts: dict[int, _Prompt], source: str, time: str)
         column: [_attempt(row, metrics, marks, conversations) for row in own]
         for column, own in grouped(rows, lambda row: row.prompt_idx).items()
     }
-    notes = _notes(rows, source)
+    counts = {what: sum(map(applies, rows)) for what, applies in _REMARKS.items()}
+    notes = tuple(f"{source} has {counted(n, 'result')} with {k}." for k, n in counts.items() if n)
     if any(row.repeat_group_id is None and _is_redacted(row.variables) for row in rows):
         notes += (f"{source} has redacted variables. Equal prompts are taken for repeats.",)
     elif any(row.test_idx in marks and row.repeat_group_id is None for row in rows):
@@ -163,7 +174,7 @@ def _runs(rows: list[_Row], prompts: dict[int, _Prompt], source: str, time: str)
         column: " ".join(filter(None, [prompt.provider, _short(prompt.label or "")]))
         for column, prompt in prompts.items()
     }
-    uses = Counter(labels.values())
+    uses, graders = Counter(labels.values()), ", ".join(sorted(set(map(_grader, rows))))
     return [
         Run(
             source=source,
@@ -171,7 +182,7 @@ def _runs(rows: list[_Row], prompts: dict[int, _Prompt], source: str, time: str)
             task="promptfoo",
             attempts=columns[column],
             headlines=_headlines(prompts[column].metrics or {}, columns[column]),
-            grading={("grader", None): ", ".join(sorted(set(map(_grader, rows))))},
+            grading={("grader", None): graders},
             clusters=(_CONVERSATION,) if conversations else (),
             notes=notes,
         )
@@ -202,9 +213,8 @@ def _conversations(rows: list[_Row], prompts: dict[int, _Prompt]) -> dict[int, o
     has_history |= any("_conversation" in (row.vars or {}) for row in rows)
     conversations = {}
     for row in rows:
-        test = row.test_case or _Test()
-        name = (test.metadata or {}).get(_CONVERSATION)
-        if has_history and not (test.options or {}).get("disableConversationVar"):
+        name = (row.test.metadata or {}).get(_CONVERSATION)
+        if has_history and not (row.test.options or {}).get("disableConversationVar"):
             # The tests that name no conversation all share one history.
             conversations[row.test_idx] = "(unnamed)" if name is None else name
         # promptfoo names one for every scenario, whether or not a prompt shows earlier turns.
@@ -248,17 +258,16 @@ def _marks(rows: list[_Row], source: str) -> dict[int, object]:
 
 def _content(row: _Row, *marks: object) -> str:
     """Fingerprint a test. Each repeat has a testIdx of its own, so that cannot name it."""
-    assertions = (row.test_case or _Test()).assertions or []
-    return digest([row.variables, assertions, *(mark for mark in marks if mark is not None)])
+    given = [mark for mark in marks if mark is not None]
+    return digest([row.variables, row.test.assertions or [], *given])
 
 
 def _attempt(
     row: _Row, metrics: list[str], marks: dict[int, object], conversations: dict[int, object]
 ) -> Attempt:
-    test, variables = row.test_case or _Test(), row.variables
-    conversation = conversations.get(row.test_idx)
+    variables, conversation = row.variables, conversations.get(row.test_idx)
     content = _content(row, marks.get(row.test_idx), conversation)
-    metadata = variables | (test.metadata or {})
+    metadata = variables | (row.test.metadata or {})
     start = " ".join(str(next(iter(variables.values()), "test")).split())[:24]
     scores = {"success": row.success, "score": row.score}
     scores |= {f"namedScores.{name}": (row.named_scores or {}).get(name) for name in metrics}
@@ -287,7 +296,7 @@ def _usage(row: _Row) -> Object:
 
 def _grader(row: _Row) -> str:
     """Name the provider that grades a test, without its settings, which may hold a key."""
-    provider = ((row.test_case or _Test()).options or {}).get("provider") or "the default"
+    provider = (row.test.options or {}).get("provider") or "the default"
     return str(provider.get("id", digest(provider)) if isinstance(provider, dict) else provider)
 
 
@@ -299,36 +308,11 @@ def _short(label: str) -> str:
 
 def _headlines(stated: Object, attempts: list[Attempt]) -> dict[tuple[str, str | None], float]:
     """Return promptfoo's means over rows, unless errors or uneven repeats make ours differ."""
-    passes, failures, total = (
-        finite(stated.get(key)) for key in ("testPassCount", "testFailCount", "score")
-    )
     repeats = set(Counter(attempt.id for attempt in attempts).values())
     if len(repeats) > 1 or any(attempt.scores["success"] is None for attempt in attempts):
         return {}
-    if passes is None or failures is None or passes + failures <= 0:
+    passes, failures = finite(stated.get("testPassCount")), finite(stated.get("testFailCount"))
+    if passes is None or failures is None or (rows := passes + failures) <= 0:
         return {}
-    sums = {"success": passes, "score": total}
-    return {
-        (metric, None): value / (passes + failures)
-        for metric, value in sums.items()
-        if value is not None
-    }
-
-
-def _notes(rows: list[_Row], source: str) -> tuple[str, ...]:
-    counts = {
-        "an error in place of an answer, and no score": sum(row.is_error for row in rows),
-        "a grader's error, and no score": sum(row.grader_broke for row in rows),
-        "no assertion, and no score, though promptfoo counts a pass": sum(
-            row.is_unchecked for row in rows
-        ),
-        "a cached answer, and no latency, cost or tokens": sum(row.is_cached for row in rows),
-        "no testCase, so repeats cannot be recognised and would inflate n": sum(
-            not row.test_case for row in rows
-        ),
-    }
-    return tuple(
-        f"{source} has {counted(count, 'result')} with {what}."
-        for what, count in counts.items()
-        if count
-    )
+    sums = {"success": passes, "score": finite(stated.get("score"))}
+    return {(metric, None): total / rows for metric, total in sums.items() if total is not None}

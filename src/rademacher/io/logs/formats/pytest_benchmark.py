@@ -7,7 +7,7 @@ import msgspec
 from rademacher.core.errors import InputError, quote
 from rademacher.io.logs.documents import shaped
 from rademacher.io.logs.log_file import LogFile
-from rademacher.io.logs.runs import NOT_A_SCORE, Attempt, Run
+from rademacher.io.logs.runs import Attempt, Run, timed_run
 
 TOOL = "pytest-benchmark"
 
@@ -32,16 +32,12 @@ class _Report(msgspec.Struct):
 
 def recognises(file: LogFile) -> bool:
     """Tell whether a file is a saved run."""
-    match file.document:
-        case {"machine_info": _, "benchmarks": _}:
-            return True
-        case _:
-            return False
+    return file.has_keys("machine_info", "benchmarks")
 
 
 def read(file: LogFile) -> list[Run]:
     """Return one run for each benchmark."""
-    benchmarks = shaped(file.document, _Report, str(file.path)).benchmarks
+    benchmarks = shaped(file.document, _Report, file.source).benchmarks
     if not benchmarks:
         raise InputError(f"{file.path} has no benchmarks. {TOOL} leaves out those that fail.")
     return [_run(each, file) for each in benchmarks]
@@ -63,18 +59,10 @@ def _run(benchmark: _Benchmark, file: LogFile) -> Run:
         Attempt(f"{benchmark.fullname}-{k}", {"latency": time}, metadata=metadata, latency=time)
         for k, time in enumerate(times, 1)
     ]
-    notes = [f"{TOOL}'s times are in seconds."]
+    notes = []
     if stats.iterations > 1:
         notes.append(
             f"In {file.path}, each time of {name} is the mean of {stats.iterations:,} calls. Its "
             "quantiles are those of such means, whose tail is thinner than one call's."
         )
-    return Run(
-        source=str(file.path),
-        names=(benchmark.fullname, file.path.stem),
-        task=TOOL,
-        attempts=attempts,
-        unusable={"latency": NOT_A_SCORE},
-        has_examples=False,
-        notes=tuple(notes),
-    )
+    return timed_run(TOOL, file.source, (benchmark.fullname, file.path.stem), attempts, notes)

@@ -1,9 +1,11 @@
 """SWE-bench reports. An instance scores 1 if it is listed as resolved, and otherwise 0."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from rademacher.core.errors import InputError, counted, listing, quote
-from rademacher.io.logs.documents import Object, shaped
+from rademacher.core.flags import option
+from rademacher.io.logs.documents import Object, optional, required, shaped
 from rademacher.io.logs.log_file import LogFile
 from rademacher.io.logs.runs import Attempt, Run
 
@@ -40,8 +42,7 @@ def recognises(file: LogFile) -> bool:
 
 def read(file: LogFile) -> list[Run]:
     """Return the run in a report, provided that it names every instance of the dataset."""
-    source = str(file.path)
-    document = shaped(file.document, Object, source)
+    source, document = file.source, shaped(file.document, Object, file.source)
     if _is_per_instance(document):
         raise InputError(
             f"{source} reports on single instances. Empty patches and crashes leave no such report,"
@@ -53,19 +54,20 @@ def read(file: LogFile) -> list[Run]:
             f"{source} does not list which instances were resolved."
             " Use the harness's run report, <model>.<run_id>.json."
         )
-    resolved = _ids(document, key, source)
+    resolved = _ids(document, [key], source)
     instances = _instances(document, resolved, source)
     headlines: dict[tuple[str, str | None], float] = {}
     if document.get("resolved_instances") is not None:
-        count = shaped(document["resolved_instances"], int, f"{source}, 'resolved_instances'")
+        count = required(document, "resolved_instances", int, source)
         if not 0 <= count <= len(instances):
             raise InputError(f"{source}: 'resolved_instances' is out of range. Write it again.")
         headlines["resolved", None] = count / len(instances)
     notes = []
-    if incomplete := set().union(*(_ids(document, key, source) for key in _UNRUN)) - resolved:
+    if incomplete := _ids(document, _UNRUN, source) - resolved:
         notes.append(
             f"{source} has no prediction or no run for {counted(len(incomplete), 'instance')}. "
-            "Each is a gap, which is filled with the worst score unless missing is set."
+            f"Each is a gap, which is filled with the worst score unless "
+            f"{option('missing')} is set."
         )
     attempts = [
         Attempt(
@@ -76,16 +78,15 @@ def read(file: LogFile) -> list[Run]:
         )
         for instance in sorted(instances)
     ]
-    return [
-        Run(
-            source=source,
-            names=(_name(file.path),),
-            task="swebench",
-            attempts=attempts,
-            headlines=headlines,
-            notes=tuple(notes),
-        )
-    ]
+    run = Run(
+        source=source,
+        names=(_name(file.path),),
+        task="swebench",
+        attempts=attempts,
+        headlines=headlines,
+        notes=tuple(notes),
+    )
+    return [run]
 
 
 def _is_per_instance(document: Object) -> bool:
@@ -94,15 +95,16 @@ def _is_per_instance(document: Object) -> bool:
     )
 
 
-def _ids(document: Object, key: str, source: str) -> set[str]:
-    return shaped(document.get(key) or [], set[str], f"{source}, {quote(key)}")
+def _ids(document: Object, keys: Iterable[str], source: str) -> set[str]:
+    lists = (shaped(document.get(key) or [], set[str], f"{source}, {quote(key)}") for key in keys)
+    return set[str]().union(*lists)
 
 
 def _instances(document: Object, resolved: set[str], source: str) -> set[str]:
     """Return every id of the dataset. A total alone would not do, as runs are paired by id."""
-    listed = resolved.union(*(_ids(document, key, source) for key in _FAILURES))
-    declared = _ids(document, "instance_ids", source)
-    total = shaped(document.get("total_instances") or 0, int, f"{source}, 'total_instances'")
+    listed = resolved | _ids(document, _FAILURES, source)
+    declared = _ids(document, ["instance_ids"], source)
+    total = optional(document, "total_instances", int, source)
     if declared and (strangers := sorted(listed - declared)):
         raise InputError(
             f"{source}: 'instance_ids' lacks {listing([quote(name) for name in strangers])}."
@@ -113,9 +115,7 @@ def _instances(document: Object, resolved: set[str], source: str) -> set[str]:
             f"{source} does not say how many instances there were, and failures that it does not"
             f" list would vanish from the rate. {_WAY_OUT}"
         )
-    instances = declared or listed.union(
-        *(_ids(document, key, source) for key in _SUBMISSION_LISTS)
-    )
+    instances = declared or listed | _ids(document, _SUBMISSION_LISTS, source)
     if total and len(instances) != total:
         raise InputError(
             f"{source} names {counted(len(instances), 'instance')} but states a total of"

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 
@@ -23,8 +24,11 @@ _USUAL = re.compile(
     rb"[ \t]+\S+[ \t]+\d+(\.\d{4})?|runid\s+all\s+\S+"
 )
 _TEXT = ("runid", "relstring")
+_UNJUDGED = ("unj", "rbp_resid")  # The only measures in which higher is not better.
 # A value and the summary are each rounded to four decimals.
 _ROUNDING = 0.00011
+
+_Values = dict[str, float]
 
 
 def recognises(file: LogFile) -> bool:
@@ -46,29 +50,22 @@ def read(file: LogFile) -> list[Run]:
             "line with the value 0 for each such query."
         )
     measures = dict.fromkeys(measure for values in queries.values() for measure in values)
-    objections = {
-        measure: _objection(
-            measure, [v[measure] for v in queries.values() if measure in v], summary
-        )
-        for measure in measures
-    }
-    attempts = [Attempt(query, values) for query, values in queries.items()]
-    return [
-        Run(
-            source=str(file.path),
-            names=(name, file.path.stem) if name else (file.path.stem,),
-            task="trec_eval",
-            attempts=attempts,
-            headlines={(measure, None): value for measure, value in summary.items()},
-            better=dict.fromkeys(filter(_is_higher_better, measures), "higher"),
-            unusable={measure: reason for measure, reason in objections.items() if reason},
-        )
-    ]
+    objections = {measure: _objection(measure, queries, summary) for measure in measures}
+    run = Run(
+        source=file.source,
+        names=(name, file.path.stem) if name else (file.path.stem,),
+        task=TOOL,
+        attempts=[Attempt(query, values) for query, values in queries.items()],
+        headlines={(measure, None): value for measure, value in summary.items()},
+        better={measure: "higher" for measure in measures if not measure.startswith(_UNJUDGED)},
+        unusable={measure: reason for measure, reason in objections.items() if reason},
+    )
+    return [run]
 
 
-def _parse(path: Path) -> tuple[dict[str, dict[str, float]], str | None]:
+def _parse(path: Path) -> tuple[dict[str, _Values], str | None]:
     """Return the values by query and measure, and the run's name."""
-    queries: dict[str, dict[str, float]] = {}
+    queries: dict[str, _Values] = {}
     name = None
     with path.open(encoding="utf_8_sig", errors="backslashreplace") as lines:
         for number, line in enumerate(lines, 1):
@@ -95,16 +92,12 @@ def _parse(path: Path) -> tuple[dict[str, dict[str, float]], str | None]:
     return queries, name
 
 
-def _is_higher_better(measure: str) -> bool:
-    """All are, but for those that measure what was left unjudged."""
-    return not measure.startswith(("unj", "rbp_resid"))
-
-
-def _objection(measure: str, values: list[float], summary: dict[str, float]) -> str | None:
+def _objection(measure: str, queries: Mapping[str, _Values], summary: _Values) -> str | None:
     if measure.startswith("num_"):
         return "it counts documents, and its summary is a sum"
     if measure.startswith("gm_"):
         return "its summary is a geometric mean"
+    values = [own[measure] for own in queries.values() if measure in own]
     if measure in summary and all(map(math.isfinite, values)):
         mean = fmean(values)
         if abs(mean - summary[measure]) > _ROUNDING:

@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 import polars as pl
 
 from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.flags import option
 from rademacher.core.measure import Measure
 from rademacher.tables import identifiers
 from rademacher.tables.batch import Batch
@@ -19,49 +20,32 @@ from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import Roles, ScoreTable
 from rademacher.tables.where import meaning
 
-_Notes = tuple[str, ...]
-
-
-class _Found(NamedTuple):
-    levels: list[str]
-    """The true labels, in order of first appearance."""
-    predicted: list[tuple[str, str, Counter[str]]]
-    """Each candidate's file and name, and how often it makes each prediction."""
+_Tallies = list[tuple[str, str, Counter[str]]]
+"""Each candidate's file and name, and how often it makes each prediction."""
 
 
 def with_classes(
     inputs: Sequence[ScoreTable], options: ReadOptions, asked: Measure
-) -> tuple[Measure, _Notes]:
+) -> tuple[Measure, tuple[str, ...]]:
     """Return the measure with the classes of its labels, if it has any, and notes on them."""
     if asked.label is None:
         return asked, ()
-    measure, truth = _with_contents(inputs, asked)
-    if truth == "numbers":
-        return measure, ()
-    found = _survey(inputs, predicts_classes=measure.holds not in ("scores", "losses"))
-    return _with_classes(inputs, options, measure, truth, found)
-
-
-def _with_contents(inputs: Sequence[ScoreTable], asked: Measure) -> tuple[Measure, str]:
-    """Settle from the first rows what the predictions hold, and what the labels must be."""
-    first = inputs[0]
-    head, truth = first.table.head, needs_of(asked.metric).truth
-    if asked.function is not None and not _is_words(head.column(*first.roles.companions["label"])):
+    first, truth = inputs[0], needs_of(asked.metric).truth
+    label = first.table.head.column(*first.roles.companions["label"])
+    # A caller's function does not say what it takes, so the first rows do.
+    if asked.function is not None and not _is_words(label):
         truth = "numbers"
-    elif asked.function is not None and _is_words(head.column(first.roles.scores[0])):
+    elif asked.function is not None and _is_words(first.table.head.column(first.roles.scores[0])):
         asked = replace(asked, holds="classes")
-    if asked.holds in ("scores", "losses"):
+    predicts_classes = asked.holds not in ("scores", "losses")
+    if not predicts_classes:
         _refuse_text(inputs, asked)
-    return asked, truth
+    if truth == "numbers":
+        return asked, ()
 
-
-def _with_classes(
-    inputs: Sequence[ScoreTable], options: ReadOptions, asked: Measure, truth: str, found: _Found
-) -> tuple[Measure, _Notes]:
-    sources, levels = listing([each.table.name for each in inputs]), found.levels
-    whose = f"Column {quote(*inputs[0].roles.companions['label'])} of {sources}"
-    notes = _gap_words(levels, whose)
-    classes = Classes.of(levels)
+    levels, predicted = _survey(inputs, predicts_classes=predicts_classes)
+    whose = f"Column {quote(label.name)} of {listing([each.table.name for each in inputs])}"
+    notes, classes = _gap_words(levels, whose), Classes.of(levels)
     if len(classes.names) < 2 and truth != "any labels":
         raise InputError(
             f"{whose} holds only one class, {quote(classes.names[0])}, and {asked.metric} needs "
@@ -73,12 +57,21 @@ def _with_classes(
         measure = replace(measure, positive=classes.positive(options.positive, whose))
         if len(classes.names) > 2:
             notes += (f"Every label other than {quote(measure.positive)} counts as negative.",)
-    if asked.holds in ("scores", "losses"):
-        return measure, notes
-    unknown, note = _unknown_predictions(found, classes, measure.positive, whose)
+    unknown, note = _unknown_predictions(predicted, classes, measure.positive, whose)
     if asked.holds == "classes":
         measure = replace(measure, classes=(*classes.names, *Classes.of(unknown).names))
     return measure, notes + note
+
+
+def _refuse_text(inputs: Sequence[ScoreTable], measure: Measure) -> None:
+    problem = (
+        f"is text, and the metric {measure.metric} needs a number for each row. Give the model's "
+        "scores, exclude the column, or use a metric of predicted classes, such as f1."
+    )
+    for each in inputs:
+        for column in map(each.table.head.column, each.roles.scores):
+            if column.is_text:
+                column.refuse(column.text != "", lambda cell: f"{quote(cell)} {problem}")
 
 
 def _is_words(column: Column) -> bool:
@@ -86,10 +79,10 @@ def _is_words(column: Column) -> bool:
     return column.is_typed_text and (column.is_text or not has_digits)
 
 
-def _survey(inputs: Sequence[ScoreTable], *, predicts_classes: bool) -> _Found:
-    """Read each input once, refusing an empty label."""
+def _survey(inputs: Sequence[ScoreTable], *, predicts_classes: bool) -> tuple[list[str], _Tallies]:
+    """Read each input once, and return the true labels, in order, and the tallied predictions."""
     levels: dict[str, None] = {}
-    predicted: list[tuple[str, str, Counter[str]]] = []
+    predicted: _Tallies = []
     for each in inputs:
         roles, counts = each.roles, defaultdict[str, Counter[str]](Counter)
         scores = roles.scores if predicts_classes else ()
@@ -99,17 +92,20 @@ def _survey(inputs: Sequence[ScoreTable], *, predicts_classes: bool) -> _Found:
             for name, level, uses in rows:
                 counts[name][level] += uses
         predicted += [(each.table.name, *item) for item in counts.items()]
-    return _Found(list(levels), predicted)
+    return list(levels), predicted
 
 
-def _survey_batch(
-    roles: Roles, scores: Sequence[str], batch: Batch
-) -> tuple[list[str], list[tuple[str, str, int]]]:
+def _survey_batch(roles: Roles, scores: Sequence[str], batch: Batch) -> tuple[list[str], list[Any]]:
     labels = identifiers.complete_labels(batch.column(*roles.companions["label"]), "label")
-    return labels.levels.to_list(), _count_predictions(scores, roles.candidate, batch)
+    rows = []
+    for name in scores:
+        owner = pl.lit(name) if roles.candidate is None else batch.column(roles.candidate).text
+        frame = pl.DataFrame({"level": batch.column(name).text}).with_columns(owner=owner)
+        rows += frame.group_by("owner", "level", maintain_order=True).len().rows()
+    return labels.levels.to_list(), rows
 
 
-def _gap_words(levels: Sequence[str], whose: str) -> _Notes:
+def _gap_words(levels: Sequence[str], whose: str) -> tuple[str, ...]:
     """NA may be a country among many, and None a class among words; elsewhere they are gaps."""
     words = [level for level in levels if isinstance(meaning(level), str) and meaning(level)]
     gaps = [level for level in levels if meaning(level) == ""]
@@ -120,50 +116,42 @@ def _gap_words(levels: Sequence[str], whose: str) -> _Notes:
         if not (is_country or (words and level.casefold() == "none")):
             raise InputError(
                 f"{whose} holds {quote(level)}, which looks like a missing label. Leave out those "
-                f"rows with --where {quote(f'COLUMN!={level}')}, or rename the class."
+                f"rows with {option('where', f'COLUMN!={level}')}, or rename the class."
             )
     return tuple(f"{quote(level)} is taken as a class, not as a missing label." for level in gaps)
 
 
-def _refuse_text(inputs: Sequence[ScoreTable], measure: Measure) -> None:
-    for each in inputs:
-        for column in map(each.table.head.column, each.roles.scores):
-            if column.is_text:
-                row = int((column.text != "").arg_true()[0])
-                raise column.error(
-                    row,
-                    f"{quote(column.label(row))} is text, and the metric {measure.metric} needs a "
-                    "number for each row. Give the model's scores, exclude the column, or use a "
-                    "metric of predicted classes, such as f1.",
-                )
-
-
 def _unknown_predictions(
-    found: _Found, classes: Classes, positive: str | None, whose: str
-) -> tuple[list[str], _Notes]:
+    predicted: _Tallies, classes: Classes, positive: str | None, whose: str
+) -> tuple[list[str], tuple[str, ...]]:
     """Return the predictions that are no true label. Refuse a candidate that has no others."""
     are_whole = not any(map(_is_fraction, classes.names))
     unknown: dict[str, None] = {}
     tallies = []
-    for source, name, counts in found.predicted:
+    # Where "no" is the positive class, a prediction of 1 may mean yes, or positive.
+    is_no = positive is not None and classes.code("0") == classes.code(positive)
+    doubts_digits = classes.are_flags and is_no and number(str(positive)) is None
+    for source, name, counts in predicted:
         codes = {level: classes.code(level) for level in sorted(counts)}
         strange = [level for level, code in codes.items() if code == UNKNOWN]
         who = f"{quote(name)} of {source}"
-        if (
-            classes.are_flags
-            and positive is not None
-            and classes.code("0") == classes.code(positive)
-        ):
-            _refuse_digits(who, list(codes), positive)
+        if doubts_digits and any(number(level) in (0, 1) for level in codes):
+            raise InputError(
+                f"{who} holds 0 or 1, and the positive class is {quote(positive)}, so 1 could mean "
+                "either class. Spell the predictions as the labels are."
+            )
         if not strange:
             continue
-        fraction = next(filter(_is_fraction, strange), None)
+        fractions = list(filter(_is_fraction, strange))
         # Numeric answers may be fractions too, but then some of them are right.
-        if fraction and (are_whole or _is_seldom_a_label(counts, strange)):
+        if fractions and (
+            are_whole or sum(counts[each] for each in fractions) > counts.total() / 2
+        ):
             raise InputError(
-                f"{who} holds {quote(fraction)}, a score and not a predicted class. Use --metric "
-                "auc or brier, turn scores into classes at a fixed threshold, or exclude it. For "
-                "a regression, use --metric mae --method bootstrap."
+                f"{who} holds {quote(fractions[0])}, a score and not a predicted class. Use "
+                f"{option('metric', 'auc')} or brier, turn scores into classes at a fixed "
+                f"threshold, or exclude it. For a regression, use {option('metric', 'mae')} with "
+                f"{option('method', 'bootstrap')}."
             )
         if not any(code >= 0 for code in codes.values()):
             raise InputError(
@@ -184,30 +172,6 @@ def _unknown_predictions(
     return list(unknown), (note,)
 
 
-def _is_seldom_a_label(counts: Counter[str], strange: Sequence[str]) -> bool:
-    return sum(counts[level] for level in strange if _is_fraction(level)) > counts.total() / 2
-
-
-def _refuse_digits(who: str, predicted: Sequence[str], positive: str) -> None:
-    """Where "no" is the positive class, a prediction of 1 may mean yes, or positive."""
-    if number(positive) is None and any(number(level) in (0, 1) for level in predicted):
-        raise InputError(
-            f"{who} holds 0 or 1, and the positive class is {quote(positive)}, so 1 could mean "
-            "either class. Spell the predictions as the labels are."
-        )
-
-
 def _is_fraction(label: str) -> bool:
     value = number(label)
     return value is not None and value.is_finite() and value != value.to_integral_value()
-
-
-def _count_predictions(
-    names: Sequence[str], candidate: str | None, table: Batch
-) -> list[tuple[str, str, int]]:
-    rows: list[tuple[str, str, int]] = []
-    for name in names:
-        owner = pl.lit(name) if candidate is None else table.column(candidate).text
-        frame = pl.DataFrame({"level": table.column(name).text}).with_columns(owner=owner)
-        rows += frame.group_by("owner", "level", maintain_order=True).len().rows()
-    return rows

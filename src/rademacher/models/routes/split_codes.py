@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from rademacher.core.arrays import Array, BoolArray, FloatArray, IntArray
+from rademacher.core.arrays import Array, BoolArray, finite_array
+from rademacher.core.errors import InputError
 from rademacher.inequalities import codes
+from rademacher.models.fitted.trees import Splits
 
 # Cells from four times a threshold's size down to below the spacing of float32 values.
 _CELL_EXPONENTS = np.arange(2, -31, -1)
@@ -16,17 +18,7 @@ _CELL_EXPONENTS = np.arange(2, -31, -1)
 _NATS_PER_ERROR = 0.3
 
 
-@dataclass(frozen=True, eq=False)
-class Splits:
-    """Rules "feature <= threshold". A threshold may be infinite, with either sign."""
-
-    features: IntArray
-    thresholds: FloatArray
-
-
-def describe_splits(
-    splits: Splits, X: Array, grid: Sequence[Array] | None
-) -> tuple[float, BoolArray]:
+def describe_splits(splits: Splits, X: Array, grid: Any) -> tuple[float, BoolArray]:
     """Return the nats that name the splits, and the rows whose side the name leaves in doubt."""
     # Each split names its feature, and the side that missing values take.
     nats = len(splits.features) * math.log(2 * X.shape[1])
@@ -43,8 +35,16 @@ def shapes_nats(leaves: Sequence[int]) -> float:
     return codes.integers_nats(splits) + float(catalan.sum())
 
 
-def _on_grid(splits: Splits, X: Array, grid: Sequence[Array]) -> tuple[float, BoolArray]:
+def _on_grid(splits: Splits, X: Array, grid: Any) -> tuple[float, BoolArray]:
     """Name how many of the declared levels go left. Values off the grid are in doubt."""
+    width = X.shape[1]
+    if not hasattr(grid, "__len__") or not len(grid):
+        raise InputError("grid must list the values that features can take.")
+    if np.ndim(grid[0]) == 0:
+        grid = [finite_array(grid, "grid", ndim=1)] * width
+    if len(grid) != width:
+        raise InputError(f"grid has levels for {len(grid):,} features; the trees take {width:,}.")
+    grid = [finite_array(levels, "Each entry of grid", ndim=1) for levels in grid]
     doubtful = np.zeros(len(X), dtype=bool)
     for feature in np.unique(splits.features):
         values = X[:, feature]

@@ -10,8 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.budget import Budget, Certificate, Ledger, Spend
+from rademacher.core.errors import InputError
+from rademacher.core.flags import option
 from rademacher.core.options import Bounds, RealLoss
 
 RISK = "true risk"
@@ -73,6 +76,18 @@ class ClippedLoss:
     def lipschitz(self) -> float:
         """How fast the loss can change with the prediction."""
         return 2 * (self.bounds[1] - self.bounds[0]) if self.name == "squared" else 1.0
+
+
+def declared_loss(loss: RealLoss, bounds: Bounds | None, hint: str = "") -> ClippedLoss:
+    """Return a loss made bounded by the user's range. `hint` adds to the request for one."""
+    if bounds is None:
+        what = "of the target" if loss in ("squared", "absolute") else "for the scores"
+        raise InputError(
+            f"The {loss} loss is unbounded, so no sample can certify it. Declare a range {what} "
+            f"with {option('bounds', like='LOW HIGH')}, chosen before looking; predictions are "
+            f"clipped to it.{hint}"
+        )
+    return ClippedLoss(loss, checks.bounds(bounds))
 
 
 def margins_of(scores: FloatArray, targets: Array) -> FloatArray:

@@ -1,12 +1,15 @@
-"""The gradient of a linear model's loss, row by row. On its training rows the terms cancel."""
+"""Whether a linear model's gradients cancel on some rows, as they do on its training rows."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from rademacher.core.arrays import Array, FloatArray
 from rademacher.models.fitted.walk import sklearn_name
+from rademacher.models.guards.leaves import FEWEST_ROWS
+from rademacher.tables.copies import FALSE_ALARM
 
 _LEAST_SQUARES = {"LinearRegression", "BayesianRidge", "PoissonRegressor"} | {
     name + suffix for name in ("Ridge", "Lasso", "ElasticNet", "LassoLars") for suffix in ("", "CV")
@@ -14,6 +17,8 @@ _LEAST_SQUARES = {"LinearRegression", "BayesianRidge", "PoissonRegressor"} | {
 _MOST_OUTPUTS = 4
 _MOST_DIRECTIONS = 64
 _ROWS_PER_DIRECTION = 5
+# A direction this much shorter than the longest may be only rounding error.
+_LEAST_LENGTH = 1e-5
 
 
 def residuals_of(model: Any, X: Any, y: Array) -> FloatArray | None:
@@ -22,7 +27,7 @@ def residuals_of(model: Any, X: Any, y: Array) -> FloatArray | None:
     Only the first few outputs are kept, and a factor common to all rows is left out.
     """
     kind = sklearn_name(model)
-    if kind in _LEAST_SQUARES and y.dtype.kind in "biuf":
+    if kind in _LEAST_SQUARES and isinstance(y.item(0), Real):
         return model.predict(X).reshape(len(y), -1) - y[:, None].astype(np.float64)
     is_squared_hinge = kind == "LinearSVC" and model.loss == "squared_hinge"
     if not (is_squared_hinge or kind.startswith(("LogisticRegression", "RidgeClassifier"))):
@@ -40,7 +45,35 @@ def residuals_of(model: Any, X: Any, y: Array) -> FloatArray | None:
     return residuals * _class_weights(model.class_weight, y)[:, None]
 
 
-def gradient_terms(model: Any, features: Any, residuals: FloatArray) -> FloatArray:
+def gradient_vanishes(model: Any, features: Any, residuals: FloatArray) -> bool:
+    """Whether the rows' gradients cancel more closely than those of independent rows could.
+
+    On fresh rows, their whitened sum has a squared length like a noncentral chi-square. So the
+    central one's lower tail bounds the chance of a sum this small.
+    """
+    n = len(residuals)
+    if features is None or n < FEWEST_ROWS:
+        return False
+    terms = _gradient_terms(model, features, residuals)
+    if not np.isfinite(terms).all():
+        return False
+    terms /= np.maximum(np.abs(terms).max(axis=0), np.finfo(np.float64).tiny)
+    directions, lengths, _ = np.linalg.svd(terms, full_matrices=False)
+    sums = directions[:, lengths > _LEAST_LENGTH * lengths[0]].sum(axis=0)
+    # Discrete rows can cancel exactly by chance, so count the sum as no less than a row's step.
+    squared_length = max(sums @ sums, len(sums) / (2 * n))
+    return bool(len(sums) and special.chdtr(len(sums), squared_length) < FALSE_ALARM)
+
+
+def interpolates(model: Any, X: Any, residuals: FloatArray) -> bool:
+    """Whether least squares fits the rows exactly, and they are as many as its free parameters."""
+    n = len(residuals)
+    if n < FEWEST_ROWS or not hasattr(model, "rank_") or n - model.rank_ not in (0, 1):
+        return False
+    return bool(np.abs(residuals).max() < _LEAST_LENGTH * np.ptp(model.predict(X)))
+
+
+def _gradient_terms(model: Any, features: Any, residuals: FloatArray) -> FloatArray:
     """Return each row's gradient, along a few directions in which no penalty pulls.
 
     A penalty's gradient lies along the weights, or for an l1 penalty along the signs of those

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from rademacher.core.budget import Budget, Certificate
 from rademacher.inequalities.binomial import clopper_pearson_in_nats, kl_upper
-from rademacher.models.bounds.risk import ABOVE, risk_certificate, union_nats
+from rademacher.models.risk import ABOVE, risk_certificate, union_nats
 
 
 @dataclass(frozen=True, slots=True)

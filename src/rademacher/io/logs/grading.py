@@ -1,12 +1,12 @@
-"""How runs of one task differ in the way that they were scored."""
+"""How runs were graded: where they differ, and how to undo a reducer or a change of name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rademacher.core.errors import InputError, quote
-from rademacher.io.logs.candidates import grouped
+from rademacher.core.flags import as_given
 from rademacher.io.logs.metrics import Choice, metrics_of
-from rademacher.io.logs.runs import EPOCHS, Run
+from rademacher.io.logs.runs import EPOCHS, Candidates, Run, grouped, runs_of
 from rademacher.tables.options import ReadOptions
 
 
@@ -14,7 +14,11 @@ def changes_in(runs: Sequence[Run], choice: Choice) -> list[str]:
     """Describe each setting of the chosen metric that two runs of a task state differently."""
     changes = []
     for task, own in grouped(runs, lambda run: run.task).items():
-        stated = [_settings(run, choice) for run in own]
+        scopes = (None, choice.metric, choice.filters[task])
+        stated = [
+            {name: value for (name, scope), value in run.grading.items() if scope in scopes}
+            for run in own
+        ]
         for setting in dict.fromkeys(name for each in stated for name in each):
             values = list(dict.fromkeys(each[setting] for each in stated if setting in each))
             if len(values) > 1:
@@ -23,20 +27,14 @@ def changes_in(runs: Sequence[Run], choice: Choice) -> list[str]:
     return changes
 
 
-def _settings(run: Run, choice: Choice) -> dict[str, str]:
-    scopes = (None, choice.metric, choice.filters[run.task])
-    return {name: value for (name, scope), value in run.grading.items() if scope in scopes}
-
-
-def without_reducers(
-    candidates: Mapping[str, list[Run]], options: ReadOptions
-) -> dict[str, list[Run]]:
+def without_reducers(candidates: Candidates, options: ReadOptions) -> Candidates:
     """Give each attempt its own score back, if `reduce` overrides the logs' reducers."""
-    for run in (run for runs in candidates.values() for run in runs):
+    for run in runs_of(candidates):
         if run.has_early_stops and options.passes:
             raise InputError(
                 f"{run.source} used early stopping, so the number of epochs depends on how they "
-                f"went, which would bias {options.reduce}. Run every epoch, or leave out reduce."
+                f"went, which would bias {options.reduce}. Run every epoch, or leave out "
+                f"{as_given('reduce')}."
             )
     return {
         name: [_unreduced(run) if options.reduce and run.reducers else run for run in runs]
@@ -67,14 +65,14 @@ def _unreduced(run: Run) -> Run:
     )
 
 
-def under_one_metric(candidates: Mapping[str, list[Run]]) -> dict[str, list[Run]]:
+def under_one_metric(candidates: Candidates) -> Candidates:
     """Give two candidates one metric, if each has a single one under another name.
 
     The old names stay in `grading`, so a gate sees that the scorer or the reducer has changed.
     """
     metrics = [metrics_of(runs) for runs in candidates.values()]
     if list(map(len, metrics)) != [1, 1] or metrics[0] == metrics[1]:
-        return dict(candidates)
+        return candidates
     (shared,) = metrics[0]
     return {
         name: [_renamed(run, own, shared) for run in runs]

@@ -1,1 +1,0 @@
-"""Theorems on a model's true risk."""
