@@ -72,9 +72,7 @@ nav:
           - guides/compare.md
           - guides/suite.md
           - guides/action.md
-      - Can I stop evaluating?:
-          - guides/race.md
-          - guides/race-batches.md
+      - Can I stop evaluating?: guides/race.md
       - Has it fallen?: guides/watch.md
       - I tuned on my data: guides/seal.md
       - What is the true p99?: guides/cdf.md
@@ -109,12 +107,8 @@ nav:
           - reference/python/classes.md
           - reference/python/complexity.md
           - reference/python/results.md
-      - Input:
-          - reference/input.md
-          - reference/independence.md
-          - reference/logs.md
-          - reference/other-logs.md
-          - reference/model-inputs.md
+      - reference/input.md
+      - reference/logs.md
       - reference/checks.md
       - reference/output.md
       - reference/state-file.md

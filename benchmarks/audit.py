@@ -7,6 +7,7 @@ from measuring import report
 
 # isort: split
 import argparse
+import csv
 import sys
 import time
 from importlib import import_module
@@ -14,23 +15,21 @@ from importlib import import_module
 from auditing.judging import broken, describe, table, toothless
 
 TOPICS = (
-    *("select", "picks", "ratios", "strata", "auc", "judge", "counts", "bootstrap"),
-    "tries",
-    "adaptive",
-    "pac_bayes",
-    "arena",
-    *("ranks", "cost", "compare", "wins_and_shares", "worse", "quantile_gap", "arms"),
-    *("race", "seal", "growth", "rules", "local"),
-    *("plan", "cdf", "queues", "threshold", "slices", "complexity", "model", "faults", "clusters"),
-    "suite",
-    "folds",
-    "watch",
+    *("select", "adaptive", "picks", "ratios", "strata", "auc", "judge", "counts", "bootstrap"),
+    *("tries", "ranks", "cost", "arena", "compare", "wins_and_shares", "worse", "quantile_gap"),
+    *("arms", "suite", "race", "watch", "seal", "plan", "cdf", "queues", "threshold", "slices"),
+    *("rules", "complexity", "growth", "local", "model", "folds", "pac_bayes", "faults"),
+    "clusters",
 )
 
 
-def publish(cells):
-    """Print the table and the verdict, and return the exit status."""
-    print(table(cells), end="\n\n")
+def publish(cells, output=None):
+    """Print the table and the verdict, and return the exit status. `output` gets a CSV copy."""
+    rows = table(cells)
+    print(*(f"| {' | '.join(row)} |" for row in rows), sep="\n", end="\n\n")
+    if output is not None:
+        with open(output, "w", encoding="utf-8", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerows(rows)
     failures = broken(cells)
     for cell in failures:
         print(f"FAILED: {cell.command}, {cell.statement}, {cell.method}: {describe(cell)}")
@@ -48,6 +47,7 @@ def publish(cells):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="few trials, and no peers")
+    parser.add_argument("--output", help="also write the table to this CSV file")
     parser.add_argument("topics", nargs="*", metavar="topic", help=f"any of {', '.join(TOPICS)}")
     asked = parser.parse_args()
     if unknown := [topic for topic in asked.topics if topic not in TOPICS]:
@@ -56,4 +56,4 @@ if __name__ == "__main__":
     for topic in dict.fromkeys(asked.topics or TOPICS):
         cells += import_module(f"auditing.{topic}").cells(asked.quick)
         print(f"{topic}: done at {time.process_time():.0f} s of CPU", file=sys.stderr)
-    sys.exit(publish(cells))
+    sys.exit(publish(cells, asked.output))

@@ -1,6 +1,7 @@
 """The quick audit passes, covers every method through the public interface, and can fail."""
 
 import ast
+import csv
 import re
 import subprocess
 import sys
@@ -87,14 +88,16 @@ def test_untried_samples_are_no_miss_rate_but_count_against_a_proved_method(load
     assert judging.toothless([replace(cell, untried=0.06, label="control")])
 
 
-def test_topics_run_alone():
+def test_topics_run_alone(tmp_path):
     def audit(*topics):
         command = [sys.executable, BENCHMARKS / "audit.py", "--quick", *topics]
         return subprocess.run(command, capture_output=True, text=True)
 
-    run = audit("seal")
+    run = audit("seal", "--output", tmp_path / "audit.csv")
     assert run.returncode == 0, run.stdout + run.stderr
     assert set(re.findall(r"^\| (\w+):", run.stdout, re.MULTILINE)) == {"seal"}
+    saved = list(csv.reader((tmp_path / "audit.csv").read_text().splitlines()))
+    assert [f"| {' | '.join(row)} |" for row in saved] == run.stdout.split("\n\n")[0].splitlines()
     run = audit("sael")
     assert run.returncode == 2
     assert "no topic is named sael" in run.stderr

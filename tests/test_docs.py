@@ -7,6 +7,8 @@ import shutil
 import pytest
 from conftest import ROOT
 
+import rademacher as rd
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
@@ -50,3 +52,8 @@ def test_each_common_refusal_has_its_way_out(table, refused, answered, cli, tmp_
     (tmp_path / "t.csv").write_text(table)
     assert cli(*refused.split()).status == 2
     assert cli(*answered.split()).status in (0, 4)
+
+
+def test_the_changelog_leads_with_this_version():
+    released = re.findall(r"^## (\d\S*)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)
+    assert released[0] == rd.__version__

@@ -45,21 +45,18 @@ def describe(cell):
 
 
 def table(cells):
-    """Return Markdown with a row for each statement of each method, at its worst case."""
+    """Return a header, and a row for each statement of each method, at its worst case."""
     groups = defaultdict(lambda: defaultdict(list))
     for cell in cells:
         groups[cell.command, cell.statement][cell.method, cell.label].append(cell)
-    lines = [
-        "| Statement | Method | Label | Worst case | delta | Miss rate | Slack |",
-        "|---|---|---|---|--:|---|--:|",
-    ]
+    rows = [["Statement", "Method", "Label", "Worst case", "delta", "Miss rate", "Slack"]]
     for (command, statement), methods in groups.items():
         for (method, label), own in methods.items():
             worst = max(own, key=lambda cell: (cell.rate / cell.delta, cell.trials or 0))
             slack = next((_figure(cell.slack) for cell in own if cell.slack is not None), "")
             row = f"{command}: {statement}", method, label, worst.case, f"{worst.delta:g}"
-            lines.append(f"| {' | '.join([*row, _rate(worst), slack])} |")
-    return "\n".join(lines)
+            rows.append([*row, _rate(worst), slack])
+    return rows
 
 
 def _misses(cell):

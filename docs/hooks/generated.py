@@ -1,12 +1,16 @@
 """Fills the marked places in the reference from the package itself."""
 
 import dataclasses
+import inspect
 import re
 import typing
+from pathlib import Path
 
 import rademacher as rd
 from rademacher.cli.app import app
 from rademacher.core.result import Report
+
+PYTHON_PAGES = Path(__file__).resolve().parents[1] / "reference" / "python"
 
 
 def commands() -> str:
@@ -16,6 +20,20 @@ def commands() -> str:
     # Help is plain text, in which a wrapped line is indented.
     text = re.sub(r"\n {4,}", " ", text).replace("<", "&lt;")
     return re.sub(r"`[^`]*`|(--[a-z][a-z-]*)", lambda m: f"`{m[1]}`" if m[1] else m[0], text)
+
+
+def index() -> str:
+    """Return the public names under their pages' titles, each with its docstring's summary."""
+    lines = []
+    for page in sorted(PYTHON_PAGES.glob("*.md")):
+        text = page.read_text("utf-8")
+        names = re.findall(r"^::: rademacher\.(\w+)$", text, re.MULTILINE)
+        if names:
+            lines += ["", "#" + text.splitlines()[0], ""]
+        for name in names:
+            summary = inspect.getdoc(getattr(rd, name)).split("\n\n")[0].replace("\n", " ")
+            lines.append(f"- [`{name}`](python/{page.name}#rademacher.{name}): {summary}")
+    return "\n".join(lines)
 
 
 def records_in(hint: object) -> list[type]:
@@ -43,5 +61,5 @@ def parts() -> str:
 
 
 def on_page_markdown(markdown, **_):
-    makers = {"commands": commands, "parts": parts}
+    makers = {"commands": commands, "index": index, "parts": parts}
     return re.sub(r"<!-- generated: (\w+) -->", lambda mark: makers[mark[1]](), markdown)
