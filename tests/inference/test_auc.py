@@ -140,28 +140,29 @@ def test_batches_and_parts_equal_the_whole(tmp_path, monkeypatch, as_if_large):
     ],
     ids=["sorted", "rounded", "nearly", "in short runs"],
 )
-def test_an_order_that_depends_on_scores_takes_the_seed(key):
+def test_an_order_that_depends_on_scores_gets_a_note(key):
     columns = table(100, 300)
     order = np.argsort(key(columns["a"]), kind="stable")
-    found = metric({name: each[order] for name, each in columns.items()}, seed=7)
-    assert (found.seed, found.assumptions) == (7, ())
+    found = metric({name: each[order] for name, each in columns.items()})
     assert "shuffled" in found.notes[0]
 
 
-def test_the_seed_repeats_and_moves_the_limits_of_a_sorted_file():
-    frame = pl.DataFrame(table(30, 90, (1.0,))).sort("a")
-    first, again, other = (select(frame, rng=seed) for seed in (1, 1, 2))
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_the_seed_repeats_and_moves_the_limits(is_sorted):
+    frame = pl.DataFrame(table(30, 90, (1.0,)))
+    frame = frame.sort("a") if is_sorted else frame
+    first, again, other = (select(frame, rng=seed) for seed in (1, 1, 3))
     assert first.seed == 1
     assert first.best.bound == again.best.bound != other.best.bound
 
 
 def test_two_small_sorted_classes_are_seen_together():
-    assert metric(pl.DataFrame(table(6, 6)).sort("a"), seed=7).seed == 7
+    assert "shuffled" in metric(pl.DataFrame(table(6, 6)).sort("a")).notes[0]
 
 
 def test_honest_orders_pass():
-    assert all(metric(table(30, 60, seed=seed)).seed is None for seed in range(10))
-    assert metric(pl.DataFrame(table(200, 200)).sort("y", maintain_order=True)).seed is None
+    assert all(metric(table(30, 60, seed=seed)).notes == () for seed in range(10))
+    assert metric(pl.DataFrame(table(200, 200)).sort("y", maintain_order=True)).notes == ()
 
 
 @pytest.mark.parametrize("values", [range(6), [0, 0, 0, 1, 1, 2], [0, 0, 0, 0, 0, 1]])
@@ -198,13 +199,14 @@ def test_predicted_classes_in_place_of_scores_are_pointed_out():
     assert any("Only 0 and 1 occur in 'said'." in note for note in notes)
 
 
-def test_by_default_the_check_of_order_does_not_choose_the_deal(monkeypatch):
+@pytest.mark.parametrize("seed", [None, 7])
+def test_the_check_of_order_does_not_choose_the_deal(seed, monkeypatch):
     # Choosing between two fixed deals after seeing the rows would need a payment.
     rng = np.random.default_rng(0)
     y = rng.integers(2, size=400)
     table = {"y": y, "score": y + rng.normal(size=400)}
-    passed = rd.select(table, label="y", metric="auc")
+    passed = rd.select(table, label="y", metric="auc", rng=seed)
     monkeypatch.setattr("rademacher.inference.metrics.auc.order_p_value", lambda *_: 0.0)
-    failed = rd.select(table, label="y", metric="auc")
-    assert (passed.seed, failed.seed is None) == (None, False)
+    failed = rd.select(table, label="y", metric="auc", rng=seed)
+    assert len(failed.notes) == len(passed.notes) + 1
     assert failed.best == passed.best

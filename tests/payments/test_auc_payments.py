@@ -8,7 +8,6 @@ import rademacher as rd
 from rademacher.inference.metrics.auc import layout_for
 
 LABEL = (np.arange(200) < 100) * 1.0
-ORDER_CHECK = 1.0001
 
 
 def select(**options):
@@ -16,10 +15,10 @@ def select(**options):
     return rd.select(columns, label="y", metric="auc", rows="examples", **options)
 
 
-def test_one_model_pays_for_the_quorum_and_the_order_check():
+def test_one_model_pays_for_the_quorum():
     bound = rd.select({"y": LABEL, "a": LABEL}, label="y", metric="auc").best.bound
     assert bound == pytest.approx(0.95988, abs=1e-5)
-    exact = (0.05 / 3 / ORDER_CHECK) ** (1 / 100)
+    exact = (0.05 / 3) ** (1 / 100)
     assert exact - 5e-7 <= bound <= exact
 
 

@@ -19,7 +19,7 @@ from rademacher.inference.design import DRAWS, Design
 from rademacher.inference.metrics.base import Metric, Sides, Unmeasurable
 from rademacher.inference.metrics.row_order import order_p_value
 
-# The most often that rows in a random order are taken for sorted ones. Every level pays for it.
+# The most often that rows in a random order get the note on sorted ones.
 _FALSE_ALARM = 1e-4
 _MOST_CELLS_AT_ONCE = 2**25
 # The 64-bit integers that floats cannot all tell apart.
@@ -50,8 +50,7 @@ class Auc(Metric):
 
     Rows must be i.i.d. within each class. A block's AUC then has the true AUC as its mean, and
     blocks are independent, so Gaffke's bound applies; `quorum_upper` joins many ways to deal them.
-    The deals are fixed, so a rerun gives the same limits, unless the order of the rows is seen to
-    depend on their scores. They are then drawn from `seed`.
+    The deals are drawn from `seed`, whatever the rows hold.
     """
 
     def __init__(self, scores: Scores, seed: int) -> None:
@@ -72,12 +71,12 @@ class Auc(Metric):
             self._ranks[:, k] = 2 * stats.rankdata(column)  # Whole numbers, ties included.
         self._held: tuple[tuple[int, bytes], Array] | None = None
 
-        ordered_by = self._ordered_by()
-        if ordered_by is None:
-            self.assumptions = ("The order of the rows does not depend on their scores.",)
-        else:
-            self.seed = seed
-        self.notes = self._notes(ordered_by)
+        self._dealing_seed = seed
+        self.seed = None if seed == BUILT_IN_SEED else seed
+        self.assumptions = (
+            "The order of the rows does not depend on their scores, or the seed is a random one.",
+        )
+        self.notes = self._notes(self._ordered_by())
 
     @classmethod
     def of(cls, scores: Scores, seed: int) -> "Auc":
@@ -98,7 +97,6 @@ class Auc(Metric):
         blocks, quorum = layout_for(self._positives, self._negatives, paired=paired)
         inequality = f"Gaffke on blocks, in {quorum} of {BLOCKINGS} blockings"
         spend = each.spend(event, inequality)
-        level = spend.chance / (1 + _FALSE_ALARM)
         halves = 2 * block_sizes(self._positives, blocks) * block_sizes(self._negatives, blocks)
 
         found = np.empty((len(sides), len(targets)))
@@ -107,24 +105,23 @@ class Auc(Metric):
             estimate = self.estimates[targets[index]] @ ([1, -1] if paired else [1])
             for row, side in enumerate(sides):
                 if side == "low":
-                    low = units.bad_end(quorum_upper(losses, quorum, delta=level))
+                    low = units.bad_end(quorum_upper(losses, quorum, delta=spend.chance))
                     found[row, index] = min(low, estimate)
                 else:
-                    least = np.array(1 - quorum_upper(1 - losses, quorum, delta=level))
+                    least = np.array(1 - quorum_upper(1 - losses, quorum, delta=spend.chance))
                     found[row, index] = max(float(units.interval(least, least)[1]), estimate)
         return Limit(found, spend)
 
     def _half_wins(self, targets: IntArray, blocks: int) -> Iterator[Array]:
         """Yield each target's counts, working on a few at a time so that memory stays bounded."""
         width = _MOST_CELLS_AT_ONCE // max(BLOCKINGS * blocks, self.n)
-        seed = BUILT_IN_SEED if self.seed is None else self.seed
         for batch in batches(targets, width):
             columns = np.unique(batch)
             # Contenders and gains over a baseline ask for the same counts, one after the other.
             key = blocks, columns.tobytes()
             if self._held is None or self._held[0] != key:
                 self._held = None
-                self._held = key, half_wins(*self._by_class(columns), blocks, seed)
+                self._held = key, half_wins(*self._by_class(columns), blocks, self._dealing_seed)
             wins = self._held[1]
             yield from (wins[places] for places in np.searchsorted(columns, batch))
 
@@ -144,9 +141,9 @@ class Auc(Metric):
         notes = []
         if ordered_by is not None:
             notes.append(
-                f"The order of the rows depends on the scores of {quote(ordered_by)}, so they were "
-                "shuffled with the seed. That is harmless if the file was sorted. If the scores "
-                "drift over time, the rows are not one random sample, and no bound here holds."
+                f"The order of the rows depends on the scores of {quote(ordered_by)}. If they were "
+                "sorted, the seed has shuffled them, and the guarantee is over its draw too. If "
+                "the scores drift over time, the rows are no random sample, and no bound holds."
             )
         columns = zip(self.scores.names, self.scores.values.T, strict=True)
         if decided := [quote(name) for name, own in columns if ((own == 0) | (own == 1)).all()]:
