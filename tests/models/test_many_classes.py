@@ -113,3 +113,16 @@ def test_top_k_takes_a_module_and_a_function():
     models = {"module": torch.nn.Identity(), "function": lambda batch: batch}
     found = rd.evaluate(models, rows, codes, metric="top-2").values.mean(axis=0)
     np.testing.assert_allclose(found, metrics.top_k_accuracy_score(codes, rows, k=2))
+
+
+@pytest.mark.parametrize("metric", ["top-2", "accuracy"])
+@pytest.mark.parametrize("first", [0, 1])
+def test_classes_in_order_of_likelihood_are_not_read_as_scores(metric, first):
+    def evaluate(model):
+        return rd.evaluate({"model": model}, X, CODES[400:], metric=metric).values
+
+    with pytest.raises(rd.InputError, match="as argsort does"):
+        evaluate(lambda rows: np.argsort(-rows) + first)
+    halved_ranks = evaluate(lambda rows: (rows.argsort().argsort() + first) / 2)
+    np.testing.assert_array_equal(halved_ranks, evaluate(lambda rows: rows))
+    np.testing.assert_array_equal(halved_ranks, evaluate(lambda rows: (1e9 * rows).astype(int)))

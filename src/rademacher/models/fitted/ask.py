@@ -19,6 +19,8 @@ from rademacher.models.networks.trace import is_torch
 
 SCORE_METHODS = ("decision_function", "predict_proba")
 _ROWS_PER_CALL = 1024
+# A few rows of vote counts can look like rankings by chance.
+_FEWEST_RANKINGS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +123,16 @@ class Predictor:
 
     def outputs(self, X: Any, method: str = "predict") -> Array:
         """Return what a method gives for each row of X. A module's predictions are its outputs."""
+        found = self._outputs(X, method)
+        if self.gives_class_scores(found) and _are_rankings(found[:_ROWS_PER_CALL]):
+            raise InputError(
+                f"Each row of outputs of {quote(self.name)} counts through the classes, as argsort "
+                "does, and a score for each class is needed. Return the scores before sorting. If "
+                "they are ranks, with the likeliest class highest, halve them."
+            )
+        return found
+
+    def _outputs(self, X: Any, method: str) -> Array:
         if self.is_function and method == "predict_proba":
             return self._probabilities(self.outputs(X))
         if isinstance(X, Streamed):
@@ -220,6 +232,18 @@ def is_softmax(scores: FloatArray) -> bool:
     """Whether every row could be a softmax's output, even in half precision."""
     is_share = scores.shape[1] > 1 and ((scores >= 0) & (scores <= 1)).all()
     return bool(is_share and np.allclose(scores.sum(axis=1), 1, rtol=0, atol=0.01))
+
+
+def _are_rankings(outputs: Array) -> bool:
+    """Whether many rows each hold 0, 1, 2 and so on, or 1, 2, 3, in some order.
+
+    With two columns, those are one-hot rows.
+    """
+    rows, width = outputs.shape
+    if rows < _FEWEST_RANKINGS or width < 3 or outputs.dtype.kind not in "iuf":
+        return False
+    ordered = np.sort(outputs, axis=1)
+    return any((ordered == np.arange(width) + first).all() for first in (0, 1))
 
 
 def _as_function(model: Any) -> Callable[[Any], Any] | None:
