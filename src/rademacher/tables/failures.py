@@ -20,7 +20,8 @@ _SUCCESS = re.compile(r"(is)?(success|successful|succeeded)")
 _STATUS = re.compile(r"(http|response)?(status|statuscode)|(http|response)code")
 _EXIT = re.compile(r"(?i)(exit|return)[\W_]?(code|status)")
 _FAILED = re.compile(r"ko|.*(error|fail|timeout|timed.out|exception|refused).*")
-_FINE = ("ok", "success", "-", "no error")
+_WENT_WELL = ("ok", "success", "succeeded", "complete", "completed", "done", "finished", "passed")
+_FINE = (*_WENT_WELL, "-", "no error")
 _MOST_FAILED = 0.05
 _MOST_CODES = 20
 _MOST_CONDITIONS = 8
@@ -147,7 +148,8 @@ def _judge_for(name: str, *, is_declared: bool, reads_exits: bool) -> _Judge | N
     word = re.sub(r"[\W_]", "", name.casefold())
     if reads_exits and _EXIT.fullmatch(name):
         return lambda levels: [x for x in levels if meaning(x) != 0]
-    if _SUCCESS.fullmatch(word):
+    # A column such as "passed" usually grades the answer, unless the user says otherwise.
+    if _SUCCESS.fullmatch(word) or (is_declared and word.removeprefix("is") in _WENT_WELL):
         return lambda levels: [x for x in levels if meaning(x) == 0]
     if _STATUS.fullmatch(word):
         return partial(_bad_statuses, is_declared=is_declared)

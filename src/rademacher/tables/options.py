@@ -86,7 +86,8 @@ class ReadOptions:
     )
     failures: tuple[str, ...] | None = _option(
         "str or list of str",
-        "For quantiles, a column that marks failed requests: it is empty, 0 or false for the rest.",
+        "For quantiles, a column that marks failed requests: it is empty, 0 or false for the rest. "
+        "Under a name such as ok or success, 0 or false is the failure.",
     )
     not_failures: tuple[str, ...] | None = _option(
         "str or list of str", "For quantiles, a column that marks no failures, whatever its name."

@@ -79,3 +79,14 @@ def test_a_declared_column_marks_failures_though_it_is_named_as_a_status(name, f
     with pytest.raises(rd.InputError, match="100 of 300"):
         rd.quantiles(table, 0.5, **gate)
     assert rd.quantiles(table | {name: [fine] * 300}, 0.5, **gate).require.met
+
+
+@pytest.mark.parametrize(
+    ("name", "fine", "failed"),
+    [("ok", True, False), ("is_completed", 1, 0), ("state", "completed", "aborted")],
+)
+def test_a_declared_column_may_record_successes(name, fine, failed):
+    table = {"ms": MS, name: [failed] * 6 + [fine] * 294}
+    notes = rd.quantiles(table, 0.5, column="ms", failures=name).notes
+    assert any(note.startswith("6 of 300 rows") for note in notes)
+    assert not any("FAILED" in note for note in rd.quantiles(table, 0.5, column="ms").notes)
