@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 
-from rademacher.core.options import Bounds
-
 _MOST_DECIMALS = 12
 _EXACT = Context(prec=800)
 
@@ -28,11 +26,6 @@ class Scale:
         shown = 100 * margin if percent else margin
         wanted = 1 - math.floor(math.log10(shown)) if 0 < shown < math.inf else 3
         return cls(min(max(wanted, 1), _MOST_DECIMALS), percent)
-
-    @classmethod
-    def of_scores(cls, margin: float, bounds: Bounds) -> "Scale":
-        """Return the scale for scores: percentages if they lie between 0 and 1."""
-        return cls.showing(margin, percent=bounds == (0.0, 1.0))
 
     def near(self, value: float) -> str:
         """Write an estimate."""

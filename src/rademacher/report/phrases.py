@@ -38,6 +38,11 @@ def are_shares(bounds: Bounds, score: str | None) -> bool:
     return bounds == (0.0, 1.0) and not is_money_or_time(score or "")
 
 
+def score_scale(margin: float, bounds: Bounds, score: str | None) -> Scale:
+    """Return the scale that shows a margin of these scores, as a percentage if they are shares."""
+    return Scale.showing(margin, percent=are_shares(bounds, score))
+
+
 def difference(value: float, bounds: Bounds, score: str | None = None) -> str:
     """Write a difference of scores: in points if they are percentages."""
     if not are_shares(bounds, score):

@@ -1,5 +1,7 @@
 """A gate's verdict leads, and statements that seem to disagree are explained."""
 
+import re
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -85,3 +87,13 @@ def test_the_plot_marks_the_requirement_and_keeps_its_legend_off_the_data(option
     ax.figure.draw_without_rendering()
     assert any(list(line.get_xdata()) == [0.9, 0.9] for line in ax.lines)
     assert not ax.get_legend().get_window_extent().overlaps(ax.get_window_extent())
+
+
+@pytest.mark.parametrize("command", ["select", "watch", "slices --by topic"])
+@pytest.mark.parametrize(("score", "is_share"), [("cost_usd", False), ("toxicity", True)])
+def test_money_is_not_written_as_a_percentage(cli, tmp_path, command, score, is_share):
+    rows = [f"q{k},{'ab'[k % 2]},{(0.125, 0.625)[k % 2] + k / 10_000}" for k in range(200)]
+    (path := tmp_path / "t.csv").write_text("\n".join([f"id,topic,{score}", *rows]))
+    run = cli(*command.split(), path, "--score", score, "--better", "lower", "--bounds", 0, 1)
+    assert run.status == 0
+    assert bool(re.search(r"\d\.\d+%", run.out)) == is_share

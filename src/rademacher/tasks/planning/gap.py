@@ -42,6 +42,7 @@ def plan_gap(
         gap=gap,
         power=power,
         candidates=tried,
+        _score=scores.provenance.score,
         pair=(scores.names[pairing.leader], scores.names[pairing.runner_up]),
         pilot_n=scores.n,
         detectable_gap=span * pairing.gap_at(scores.n),

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from rademacher.core.errors import counted
-from rademacher.core.formatting import Scale, confidence
+from rademacher.core.formatting import confidence
 from rademacher.core.options import Bounds
 from rademacher.core.result import Guaranteed
 from rademacher.core.view import Sheet, View, plain
 from rademacher.inference.design import design_of
-from rademacher.report.phrases import about, difference, percent
+from rademacher.report.phrases import about, difference, percent, score_scale
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,10 +100,14 @@ class GapPlan(Guaranteed):
     """Gaps that were given the worst score."""
     curve: tuple[CurvePoint, ...]
     """The detectable gap at other sizes."""
+    _score: str | None = None
 
     def view(self) -> View:
         """Say how many examples would detect a gap, and what the pilot already can."""
-        gap, design = difference(self.gap, self.bounds), design_of(self.grouped_by)
+        gap, detected = (
+            difference(x, self.bounds, self._score) for x in (self.gap, self.detectable_gap)
+        )
+        design = design_of(self.grouped_by)
         pilot = design.describe(self.pilot_n)
         if self.dropped:
             pilot += f" ({self.dropped:,} dropped)"
@@ -115,10 +119,10 @@ class GapPlan(Guaranteed):
                 (f"{design.unit.capitalize()}s needed", f"about {about(self.n)} in all"),
                 ("To detect", f"a gap of {gap}, {100 * self.power:g}% of the time"),
                 ("", confidence(self.delta)),
-                ("The pilot detects", f"about {difference(self.detectable_gap, self.bounds)}"),
+                ("The pilot detects", f"about {detected}"),
                 ("Pairing taken from", " and ".join(self.pair)),
             ],
-            sheets=[_curve(self, "Detectable gap", self.gap)],
+            sheets=[_curve(self, "Detectable gap", self.gap, self._score)],
             small_print=self.small_print(),
             records=plain(self.curve),
         )
@@ -228,7 +232,9 @@ def _roughly(chance: float) -> str:
     return "over 99%" if chance > 0.99 else f"about {chance:.0%}"
 
 
-def _curve(plan: AccuracyPlan | GapPlan, heading: str, target: float) -> Sheet:
-    scale = Scale.of_scores(target / 2, plan.bounds)
+def _curve(
+    plan: AccuracyPlan | GapPlan, heading: str, target: float, score: str | None = None
+) -> Sheet:
+    scale = score_scale(target / 2, plan.bounds, score)
     rows = [(f"{point.n:,}", scale.up(point.margin)) for point in plan.curve]
     return Sheet("What other sample sizes give.", ("Examples", heading), rows, text_columns=0)

@@ -12,14 +12,14 @@ from rademacher.core.arrays import FloatArray, IntArray
 from rademacher.core.budget import Budget
 from rademacher.core.errors import counted, listing
 from rademacher.core.flags import option
-from rademacher.core.formatting import Scale, confidence
+from rademacher.core.formatting import confidence
 from rademacher.core.options import Better, Bounds, Scope
 from rademacher.core.result import Guaranteed, Requirement
 from rademacher.core.view import Sheet, Verdict, View, plain, scalar_fields
 from rademacher.inequalities.sequential import Bets
 from rademacher.inference.design import design_of
 from rademacher.inference.gate import INCONCLUSIVE, Outcome
-from rademacher.report.phrases import Wording
+from rademacher.report.phrases import Wording, score_scale
 from rademacher.tasks.racing.referees import NEW, OLD, Duel, Track
 from rademacher.tasks.racing.terms import Rules
 
@@ -246,7 +246,7 @@ def wording_of(result: RaceResult) -> Wording:
     """Return how to write this result's figures."""
     low, high = result.bounds
     wanted = abs(result.epsilon or result.margin or math.inf)
-    words = Wording(Scale.of_scores(min(wanted, (high - low) / 100), result.bounds))
+    words = Wording(score_scale(min(wanted, (high - low) / 100), result.bounds, result.score))
     if result.gain is None or result.margin is None:
         return words
     return words.precise_enough(result.gain.low, result.gain.high, result.margin)

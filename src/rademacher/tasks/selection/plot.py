@@ -18,7 +18,7 @@ from rademacher.report.figure import (
     legend_below,
     name_rows,
 )
-from rademacher.report.phrases import MOST_PLOT_ROWS, stated_confidence
+from rademacher.report.phrases import MOST_PLOT_ROWS, are_shares, stated_confidence
 from rademacher.tasks.selection.result import Candidate, Gain, Selection
 from rademacher.tasks.selection.verdict import (
     costs_of,
@@ -118,7 +118,7 @@ def _costs(result: Selection, afford: Requirement, ax: Axes) -> None:
     if (gate := result.require) is not None:
         line = ax.axhline(gate.value, color="black", linestyle=":", linewidth=1)
         keys[f"required: {given(result, gate.value)}"] = line
-    if result.bounds == (0.0, 1.0):
+    if are_shares(result.bounds, result.score):
         ax.yaxis.set_major_formatter(PercentFormatter(1.0))
     ax.set_xlim(left=0)
     ax.set_xlabel(f"Mean cost and its ceiling, {result.sample}", parse_math=False, wrap=True)
@@ -147,7 +147,7 @@ def _requirement(result: Selection, gate: Requirement, ax: Axes) -> dict[str, Li
 
 
 def _frame(result: Selection, ax: Axes, what: str, quantity: str) -> None:
-    if result.bounds == (0.0, 1.0):
+    if are_shares(result.bounds, result.score):
         ax.xaxis.set_major_formatter(PercentFormatter(1.0))
     ax.set_xlabel(f"{quantity}, {result.sample}", parse_math=False, wrap=True)
     verdict = verdict_of(result)

@@ -10,7 +10,7 @@ from rademacher.core.formatting import Scale
 from rademacher.core.result import Requirement
 from rademacher.core.view import Verdict
 from rademacher.inference.design import design_of
-from rademacher.report.phrases import percent, stated_confidence
+from rademacher.report.phrases import are_shares, percent, score_scale, stated_confidence
 from rademacher.tasks.selection.result import Best, Candidate, Selection
 
 _WORST_FIRST = ("REGRESSION", "FAIL", "INCONCLUSIVE", "PASS")
@@ -50,7 +50,8 @@ def status(verdict: Verdict) -> str:
 
 def given(result: Selection, value: float) -> str:
     """Write a requirement in the units of the tables, with all of its digits."""
-    return percent(value) if result.bounds == (0.0, 1.0) else repr(value).removesuffix(".0")
+    is_share = are_shares(result.bounds, result.score)
+    return percent(value) if is_share else repr(value).removesuffix(".0")
 
 
 def pick_of(result: Selection) -> Best:
@@ -87,7 +88,7 @@ def scale_of(result: Selection) -> Scale:
     """Return the scale that shows how far the promise, or else the leader's interval, reaches."""
     best, leader = result.best, result.candidates[0]
     margin = abs(best.estimate - best.bound) if best else (leader.high - leader.low) / 2
-    return Scale.of_scores(margin, result.bounds)
+    return score_scale(margin, result.bounds, result.score)
 
 
 def with_promise(result: Selection) -> list[Candidate]:
@@ -163,7 +164,7 @@ def _on_gains(result: Selection, gate: Requirement) -> Verdict:
     wanted, count = given(result, gate.value), len(result.gains)
     short = [gain for gain in result.gains if gain.high < gate.value]
     gain = min(short, key=lambda g: g.high) if short else min(result.gains, key=lambda g: g.low)
-    scale = Scale.of_scores((gain.high - gain.low) / 2, result.bounds)
+    scale = score_scale((gain.high - gain.low) / 2, result.bounds, result.score)
     low = _beside(gain.low, gate.value, scale, Scale.down)
     high = _beside(gain.high, gate.value, scale, Scale.up)
     over = f"over {result.baseline} ({result.quantity or result.score or 'mean score'})"

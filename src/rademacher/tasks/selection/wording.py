@@ -17,6 +17,7 @@ from rademacher.report.phrases import (
     figure_for_rows,
     flaky_lines,
     interval_cells,
+    score_scale,
     stated_confidence,
 )
 from rademacher.tasks.selection.result import Candidate, ExamplesNeeded, Selection
@@ -154,7 +155,7 @@ def _answer(result: Selection, scale: Scale) -> list[tuple[str, str]]:
 
 
 def _plan(result: Selection, plan: ExamplesNeeded) -> list[tuple[str, str]]:
-    gap = difference(plan.gap, result.bounds)
+    gap = difference(plan.gap, result.bounds, result.score)
     label = f"A {gap.split()[0]}-point gap" if "point" in gap else f"A gap of {gap}"
     rows = f"{design_of(result.grouped_by).unit}s"
     need = f"needs about {about(plan.n)} {rows} to detect (approximate)"
@@ -177,7 +178,9 @@ def _why_vacuous(result: Selection) -> str:
 
 
 def _gains(result: Selection) -> Sheet:
-    scale = Scale.of_scores(min(gain.high - gain.low for gain in result.gains) / 2, result.bounds)
+    scale = score_scale(
+        min(gain.high - gain.low for gain in result.gains) / 2, result.bounds, result.score
+    )
     return Sheet(
         caption=f"Gains over {result.baseline}; positive is better. All intervals hold at once.",
         header=("Candidate", "Gain", "Low", "High"),
@@ -188,7 +191,7 @@ def _gains(result: Selection) -> Sheet:
 def _strata(result: Selection) -> Sheet:
     own = [each for each in result.strata if each.candidate == pick_of(result).name]
     own.sort(key=lambda each: each.estimate, reverse=result.better == "lower")
-    scale = Scale.of_scores(min(each.high - each.low for each in own) / 2, result.bounds)
+    scale = score_scale(min(each.high - each.low for each in own) / 2, result.bounds, result.score)
     return Sheet(
         caption=f"{pick_of(result).name} by stratum, worst first. All intervals hold at once.",
         header=("Stratum", "n", "Estimate", "Low", "High"),

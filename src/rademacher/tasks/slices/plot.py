@@ -5,7 +5,7 @@ from matplotlib.ticker import PercentFormatter
 
 from rademacher.core.formatting import confidence
 from rademacher.report.figure import ACCENT, MAIN, MUTED, interval_row, legend_below, name_rows
-from rademacher.report.phrases import MOST_PLOT_ROWS
+from rademacher.report.phrases import MOST_PLOT_ROWS, are_shares
 from rademacher.tasks.slices.result import Slices
 
 
@@ -22,7 +22,7 @@ def slice_intervals(result: Slices, ax: Axes) -> None:
         ax.set_title(f"{which}: joint intervals at {confidence(result.delta)}")
     else:
         _reach(result, ax)
-    if result.bounds == (0.0, 1.0):
+    if are_shares(result.bounds, result._score_name):
         ax.xaxis.set_major_formatter(PercentFormatter(1.0))
     ax.set_xlabel(f"Mean score ({result.better} is better), n = {result.n:,}")
     legend_below(ax)

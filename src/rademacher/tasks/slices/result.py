@@ -8,7 +8,7 @@ from rademacher.core.formatting import Scale, confidence
 from rademacher.core.options import Better, Bounds, Guarantee
 from rademacher.core.result import Guaranteed, Requirement
 from rademacher.core.view import Sheet, Verdict, View
-from rademacher.report.phrases import figure_for_rows, interval_cells
+from rademacher.report.phrases import figure_for_rows, interval_cells, score_scale
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +134,7 @@ class Slices(Guaranteed):
         """Say where the scores are worst, or else what could have been detected."""
         widths = [finding.high - finding.low for finding in self.findings]
         margin = min(widths, default=(self.bounds[1] - self.bounds[0]) / 10) / 2
-        scale = Scale.of_scores(margin, self.bounds)
+        scale = score_scale(margin, self.bounds, self._score_name)
         answer = _worst(self, scale) if self.findings else _nothing(self, scale)
         records = [{name: getattr(each, name) for name in _FIELDS} for each in self.findings]
         return View(

@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from rademacher.core.arrays import Array
 from rademacher.core.errors import counted
-from rademacher.core.formatting import Scale, confidence
+from rademacher.core.formatting import confidence
 from rademacher.core.options import Better, Bounds
 from rademacher.core.result import NOT_MET, Guaranteed
 from rademacher.core.view import Sheet, Verdict, View, plain
 from rademacher.inference.gate import INCONCLUSIVE
-from rademacher.report.phrases import interval_cells
+from rademacher.report.phrases import interval_cells, score_scale
 
 Outcome = Literal["pass", "fail", "inconclusive"]
 _STATUS = {None: 0, "pass": 0, "fail": NOT_MET, "inconclusive": INCONCLUSIVE}
@@ -71,7 +71,7 @@ class Watch(Guaranteed):
     def view(self) -> View:
         """Return the verdict, and each column's limits."""
         narrowest = min(each.high - each.low for each in self.candidates)
-        scale = Scale.of_scores(narrowest / 2, self.bounds)
+        scale = score_scale(narrowest / 2, self.bounds, self.candidates[0].name)
         rows = [(each.name, *interval_cells(each, scale)) for each in self.candidates]
         caption = "The true mean so far, over all rows"
         sheet = Sheet(caption, ("Column", "Mean", "At least", "At most"), rows)
