@@ -66,6 +66,17 @@ def cells(quick):
     ]
 
 
+def renamed(draw):
+    """Return a way to draw the same passages, under a name that does not say they are a sample."""
+
+    def draw_renamed(rng):
+        table = draw(rng)
+        passage = table.pop("passage_id")
+        return {**table, "story": np.char.add("s", passage.astype(str))}
+
+    return draw_renamed
+
+
 def first_rows_judged(rng):
     right = rng.random(1000) < ACCURACY
     judge = rng.random(1000) < np.where(right, 0.95, 0.4)
@@ -77,11 +88,13 @@ def print_refusals():
     kinds = {
         "100 passages, independent": (passages(100, 0), {}),
         "15 passages, independent": (passages(15, 0), {}),
+        "8 passages of 10, independent": (passages(8, 0, (10, 10)), {}),
         "100 passages, correlation 0.03": (passages(100, 0.03), {}),
         "100 passages, correlation 0.1": (passages(100, 0.1), {}),
         "15 passages, correlation 0.1": (passages(15, 0.1), {}),
         "30 passages of 64, correlation 0.1": (passages(30, 0.1, (64, 64)), {}),
         "8 passages of 10, correlation 0.6": (passages(8, 0.6, (10, 10)), {}),
+        "30 stories of 64, correlation 0.1": (renamed(passages(30, 0.1, (64, 64))), {}),
         "1,000 scores to two decimals": (lambda rng: rng.beta(7, 3, (1000, 1)).round(2), {}),
         "the first 100 of 1,000 shuffled rows labelled": (first_rows_judged, judged),
     }

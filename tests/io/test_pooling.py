@@ -64,7 +64,32 @@ def test_models_are_not_pooled_in_silence_where_no_column_is_named_as_ids():
     first, *others = asked(data).answers.items()
     assert first[1] == {"id": "Frage", **LONG}
     assert all("averaged over every 'model'" in meaning for meaning, _ in others)
-    assert "averaged over every 'model'" in " ".join(rd.read(data.drop(columns="Frage")).notes)
+
+
+@pytest.mark.parametrize(
+    "command", ["select", "race", "threshold --label y --score p --recall 0.5"]
+)
+def test_models_that_are_stacked_with_no_ids_raise_a_question(command, cli, tmp_path):
+    data = long_table().drop(columns="id")
+    if "threshold" in command:
+        data = data.rename(columns={"score": "y"}).assign(p=np.random.default_rng(1).random(120))
+    data.to_csv(tmp_path / "t.csv", index=False)
+    refused = cli(*command.split(), tmp_path / "t.csv")
+    offered = [x for x in refused.err.splitlines() if x.startswith("    rademacher")]
+    assert "its rows differ in 'model'" in refused.err
+    assert [shlex.split(x)[-1] for x in offered] == ["model=ash", "--allow-repeats"]
+
+
+def test_the_answers_about_stacked_models_keep_one_or_pool_them():
+    data = long_table().drop(columns="id")
+    one, pooled = (rd.read(data, **way) for way in asked(data).answers.values())
+    assert (one.n, pooled.n) == (40, 120)
+    assert "averaged over every 'model'" in " ".join(pooled.notes)
+
+
+def test_one_model_or_distinct_examples_raise_no_question():
+    assert rd.read(long_table().drop(columns="id").assign(model="ash")).n == 120
+    assert rd.read(long_table().assign(id=[f"q{k}" for k in range(120)])).n == 120
 
 
 def test_tries_and_slips_are_not_taken_for_candidates():

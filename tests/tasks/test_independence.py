@@ -121,6 +121,14 @@ def test_a_few_levels_get_a_note():
     assert is_silent(rd.select(table(subject=subject, a=UNRELATED)))
 
 
+@pytest.mark.parametrize("name", ["patient", "passage_id"])
+def test_a_few_levels_are_refused_if_they_are_named_as_a_sample(name):
+    few = {name: np.where(ALIKE, "first", "second")}
+    with pytest.raises(Question, match=f"share a value of '{name}'"):
+        rd.select(table(**few, a=ALIKE))
+    assert is_silent(rd.select(table(**few, a=UNRELATED)))
+
+
 def test_measurements_outcomes_and_empty_cells_relate_no_rows():
     rng = np.random.default_rng(0)
     tokens = rng.integers(20, 120, N)

@@ -90,8 +90,8 @@ def check_clusters(
         name, (verdict, effect, _) = role.removeprefix(SPARE), found[role]
         if verdict == "silent":
             continue
-        if within is not None and is_sampled(name):
-            verdict = "refuse"  # A few questions can fill a table of votes, as each has many pairs.
+        if is_sampled(name):
+            verdict = "refuse"  # The contents cannot tell a few large clusters from fixed subjects.
         alike = (
             f"In {source}, rows that share a value of {quote(name)} score alike. If those values "
             f"are a sample of many more, as patients or passages are, {len(values):,} rows are "

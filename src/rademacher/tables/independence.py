@@ -1,6 +1,6 @@
 """The check that a sample's rows can be independent draws, as every guarantee assumes.
 
-It looks for folds, copies, clusters and bunched human labels. Passing it proves nothing:
+It looks for copies, stacked models, clusters and bunched human labels. Passing it proves nothing:
 docs/reference/input.md says what it cannot see. Repeated ids are in `repeats`.
 """
 
@@ -16,7 +16,7 @@ from rademacher.core.arrays import Array, FloatArray
 from rademacher.core.errors import InputError, Question, quote
 from rademacher.core.flags import option
 from rademacher.core.scores import Scores
-from rademacher.tables import identifiers, repeats, words
+from rademacher.tables import identifiers, pooling, repeats, words
 from rademacher.tables.clusters import (
     ROUNDING,
     SPARE,
@@ -87,6 +87,8 @@ def check_scores(
     sizes = np.asarray(scores.companions["size"])[:, 0] if options.cluster else None
     answers_for = partial(_answers, examples, options, sizes, is_log)
     notes += check_clusters(values, examples, options, source, answers_for)
+    if not has_ids:
+        pooling.refuse_stacked(examples, options, source)
     return notes + _notes_on_tasks(examples, options)
 
 
@@ -119,13 +121,16 @@ def check_rows(
     ids = identifiers.id_columns(head, used, (-np.inf, np.inf))
     ids = ids[:1] if options.id is None else [head.column(options.id)]
     notes: tuple[str, ...] = ()
-    if seeks_copies and (all(map(are_row_numbers, ids)) or ids[0].text.n_unique() == 1):
+    may_repeat = seeks_copies and (all(map(are_row_numbers, ids)) or ids[0].text.n_unique() == 1)
+    if may_repeat:
         notes = check_copies(numbers, options, table.name)
     # Ids that repeat were refused or allowed already.
     taken = {*used, *(column.name for column in ids if options.allow_repeats)}
     if not (spare := worth_reading(table, [name for name in head.names if name not in taken])):
         return notes
     examples = store(table, lambda batch: Decoded({}, spare_labels(spare, batch), batch.n), spare)
+    if may_repeat:
+        pooling.refuse_stacked(examples.labels, options, table.name)
     # The best column stands for what is bounded; or beside a label, whether the best cut is right.
     if label is not None:
         numbers, is_first = np.asarray(numbers), label.coded.codes == 0

@@ -1,6 +1,6 @@
 """A long table that was not declared as one, whose candidates would be pooled into one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -8,8 +8,10 @@ from rademacher.core.errors import Question, quote
 from rademacher.core.flags import option
 from rademacher.tables import words
 from rademacher.tables.batch import Batch
-from rademacher.tables.column import Column
+from rademacher.tables.clusters import SPARE
+from rademacher.tables.column import Coded, Column
 from rademacher.tables.identifiers import joint_labels
+from rademacher.tables.options import ReadOptions
 from rademacher.tables.repeats import Answers
 from rademacher.tables.roles import ScoreTable
 
@@ -86,6 +88,23 @@ def _with_candidates(question: Question, column: str, first: Answers) -> Questio
         for meaning, way in question.answers.items()
     }
     return Question(f"{question.question} Such rows differ in {quote(column)}.", first | pooled)
+
+
+def refuse_stacked(examples: Mapping[str, Coded], options: ReadOptions, source: str) -> None:
+    """Refuse rows with no ids that come from several models, which may have shared examples."""
+    for role, labels in examples.items():
+        name, models = role.removeprefix(SPARE), labels.levels.filter(labels.levels != "")
+        is_mixture = role.startswith(SPARE) and _names_candidates(name) and len(models) > 1
+        if is_mixture and not options.allow_repeats:
+            raise Question(
+                f"{source} has no example id, and its rows differ in {quote(name)}. If those "
+                "scored the same examples, the rows are not independent. To compare them, add a "
+                f"column of ids, and give {option('candidate', name)} and {option('score')}.",
+                {
+                    f"Keep only {quote(models[0])}": {"where": f"{name}={models[0]}"},
+                    "The rows are independent, so average them all": {"allow_repeats": True},
+                },
+            )
 
 
 def note_on_pooling(each: ScoreTable, *, has_repeats: bool) -> tuple[str, ...]:
