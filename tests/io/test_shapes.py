@@ -1,5 +1,7 @@
 """A table of another shape is refused by name, and its honest look-alikes are read."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -135,3 +137,32 @@ def test_predictions_with_a_name_like_correctness_are_read(read):
     assert read("y,bias_corrected\n1,1\n0,1\n", label="y").n == 2
     runs = {"y": [1, 0], "a": [1, 1], "b": [1, 0], "b_correct": [1, 1]}
     assert rd.compare(runs, label="y", old="a", new="b", margin=0.1).n == 2
+
+
+def test_a_row_of_totals_is_refused_before_a_column_of_them():
+    scores = pd.DataFrame(np.random.default_rng(0).integers(2, size=(60, 4)), columns=list("abcd"))
+    scores.loc["Total"] = scores.sum()
+    table = scores.assign(Total=scores.sum(axis=1)).rename(index="q{}".format)
+    table = table.rename(index={"qTotal": "Total"}).rename_axis("id").reset_index()
+    with pytest.raises(rd.InputError, match="where='id!=Total'"):
+        rd.read(table)
+    assert rd.read(table, where="id!=Total", exclude="Total", rows="examples").n == 60
+
+
+TALLIES = {
+    "votes": (rd.arena, {"model_a": ["x"] * 2, "model_b": ["y"] * 2, "winner": ["x", "y"]}),
+    "scores": (partial(rd.select, score="correct"), {"topic": ["law"] * 2, "correct": [1, 0]}),
+}
+
+
+@pytest.mark.parametrize("kind", TALLIES)
+def test_a_tally_is_not_read_as_one_example_in_each_row(kind):
+    task, columns = TALLIES[kind]
+    tally = pd.DataFrame({**columns, "count": [90, 10]})
+    with pytest.raises(rd.InputError, match="seems to count the examples"):
+        task(tally)
+    rows = tally.loc[tally.index.repeat(tally["count"])].reset_index(drop=True)
+    assert task(rows.drop(columns="count")).candidates[0].estimate == 0.9
+    assert task(tally, allow_repeats=True).n == 2
+    assert task(tally.assign(id=["q1", "q2"])).n == 2
+    assert task(rows.assign(count=7)).n == 100

@@ -20,7 +20,7 @@ from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column, Origin
 from rademacher.tables.frames import from_frame, plain_array
 from rademacher.tables.options import ReadOptions, is_array
-from rademacher.tables.shapes import refuse_folds
+from rademacher.tables.shapes import refuse_folds, refuse_tallies
 from rademacher.tables.table import Table
 
 FilePath = str | os.PathLike[str]
@@ -87,10 +87,11 @@ def open_table(data: Any, options: ReadOptions) -> Table:
 def check_examples(
     table: Table, options: ReadOptions, *, numbers: Sequence[str], used: Sequence[str]
 ) -> tuple[str, ...]:
-    """Refuse folds, a summary row and repeated ids, or return a note on allowed repeats."""
+    """Refuse folds, summaries, tallies and repeated ids, or return a note on allowed repeats."""
     refuse_folds(table.head, options)
     numbers, used = ([table.head.column(name).name for name in each] for each in (numbers, used))
     summaries.refuse_summary_row(table, numbers)
+    refuse_tallies(table.head, [*numbers, *used], options)
     repeat = repeats.find_repeat(table, id=options.id, used=[*numbers, *used])
     return repeats.refuse_or_note(repeat, allowed=options.allow_repeats)
 

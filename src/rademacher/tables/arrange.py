@@ -19,7 +19,7 @@ from rademacher.core.errors import InputError, NoPairs, quote
 from rademacher.core.flags import option
 from rademacher.core.measure import Measure
 from rademacher.core.scores import Provenance
-from rademacher.tables import independence, pooling, repeats, summaries
+from rademacher.tables import independence, pooling, repeats
 from rademacher.tables.arrays import own_columns
 from rademacher.tables.class_survey import with_classes
 from rademacher.tables.clusters import SPARE, worth_reading
@@ -95,12 +95,9 @@ def arrange(
     With `tries_stay_rows`, the repeats of an id are not marked to be averaged.
     """
     independence.refuse_ids_as_strata(options)
-    for each in tables:
-        if len(tables) > 1:
+    if len(tables) > 1:
+        for each in tables:
             _require_ids(each)
-        if options.rows != "examples":
-            labels = [*each.roles.key, *filter(None, [each.roles.candidate])]
-            summaries.refuse_summary_row(each.table, each.roles.scores, labels)
     measure, class_notes = with_classes(tables, options, asked)
     roles, log = tables[0].roles, tables[0].table.log
     is_one_wide_table = len(tables) == 1 and roles.candidate is None

@@ -8,7 +8,7 @@ import polars as pl
 
 from rademacher.core.errors import InputError, counted, listing, nearest, quote
 from rademacher.core.flags import option
-from rademacher.tables import doubts, identifiers, shapes
+from rademacher.tables import doubts, identifiers, shapes, summaries
 from rademacher.tables.batch import Batch, stacked
 from rademacher.tables.column import Column
 from rademacher.tables.options import ReadOptions
@@ -55,6 +55,11 @@ def score_tables(
                 raise InputError(f"Every candidate in {table.name} is excluded. Keep at least one.")
         found.append(each := ScoreTable(table, roles))
         shapes.refuse_other_rows(each, options)
+        shapes.refuse_tallies(table.head, roles.columns, options)
+        # Before any question about the columns, whose answer may insist on every row too.
+        if options.rows != "examples":
+            labels = [*roles.key, *filter(None, [roles.candidate])]
+            summaries.refuse_summary_row(table, roles.scores, labels)
         doubts.require_plain(each, options, are_named=are_named)
     scored = {name.casefold() for each in found for name in each.roles.scores}
     if strays := [quote(name) for name in options.reverse or () if name.casefold() not in scored]:

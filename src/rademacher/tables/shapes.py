@@ -1,6 +1,6 @@
-"""Refusals of tables whose rows are not examples: folds, a search's trials, battles or models."""
+"""Refusals of tables whose rows are not examples: folds, trials, battles, models or tallies."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -99,6 +99,25 @@ def _refuse_models(head: Batch, scores: Sequence[Column]) -> None:
             f"{quote(models.name)}. What are its rows?",
             turned | _INSIST,
         )
+
+
+def refuse_tallies(head: Batch, used: Collection[str], options: ReadOptions) -> None:
+    """Refuse a table that lists each distinct row once, beside an unused count of such rows."""
+    if options.allow_repeats or any(map(identifiers.holds_ids, head.columns)):
+        return
+    for column in with_name(words.TALLY, head.columns):
+        counts = column.readable_numbers()
+        if column.name in used or (counts % 1).any() or not (counts > 1).any():
+            continue
+        others = [name for name in head.names if name != column.name]
+        if identifiers.joint_labels(head, others).is_unique().all():
+            raise Question(
+                f"Column {quote(column.name)} of {head.source} seems to count the examples that "
+                "each row stands for, and every row would count once. Give a row for each, as "
+                f"df.loc[df.index.repeat(df[{quote(column.name)}])].reset_index(drop=True) does, "
+                "and remove that column.",
+                {"It counts something else": {"allow_repeats": True}},
+            )
 
 
 def refuse_folds(head: Batch, options: ReadOptions, candidate: str | None = None) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import InputError, quote
+from rademacher.core.flags import option
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
 from rademacher.tables.table import FOOT_ROWS, Table
@@ -33,11 +34,13 @@ def names_a_summary(name: str) -> bool:
 def refuse_summary_ids(column: Column) -> None:
     """Refuse an id such as "Average", in any row of a part."""
     if column.is_typed_text:
-        column.refuse_levels(column.coded.levels.str.contains(_SUMMARY), _as_summary)
+        is_summary = column.coded.levels.str.contains(_SUMMARY)
+        column.refuse_levels(is_summary, partial(_as_summary, column.name))
 
 
-def _as_summary(label: str) -> str:
-    way_out = "Delete the row, or rename it if it is an example."
+def _as_summary(column: str, label: str) -> str:
+    without = f" or add {option('where', f'{column}!={label}')}" if column else ""
+    way_out = f"Delete the row{without}. If it is an example, rename it."
     return f"{quote(label)} looks like a summary of the other rows. {way_out}"
 
 
@@ -52,7 +55,7 @@ def refuse_summary_row(table: Table, numbers: Sequence[str], ids: Sequence[str] 
             is_alone = names_a_summary(label) and (column.text == label).sum() == 1
             is_id = column.name in ids and row >= foot.n - 3
             if is_alone or (is_id and _STATISTIC.fullmatch(label)):
-                raise column.error(row, _as_summary(label))
+                raise column.error(row, _as_summary(column.name, label))
     if not numbers:
         return
 

@@ -21,6 +21,7 @@ from rademacher.tables.clusters import (
 )
 from rademacher.tables.column import Coded, Column, earliest_fault
 from rademacher.tables.options import ReadOptions
+from rademacher.tables.shapes import refuse_tallies
 from rademacher.tables.store import Decoded, store
 from rademacher.tables.table import Table
 
@@ -55,7 +56,8 @@ def read_votes(
     """Return the votes and notes on them. `columns` names the two sides and the winner."""
     columns = _vote_columns(table.head, columns)
     group = [table.head.column(name).name for name in options.related]
-    used, notes = [*columns, *group], table.notes
+    used, notes = list(dict.fromkeys([*columns, *group])), table.notes
+    refuse_tallies(table.head, used, options)
     # Other columns about the winner agree within their labels by nature.
     others = [n for n in table.head.names if not words.is_named(words.BATTLE_RESULT, n)]
     spare = worth_reading(table, [name for name in others if name not in used])
@@ -83,12 +85,14 @@ def _vote_columns(head: Batch, names: Sequence[str]) -> list[str]:
         problem = f"{error} Name the votes' columns with {three}."
         sides = [name for name in head.names if words.is_named(words.BATTLE_SIDE, name)]
         winners = [name for name in head.names if words.is_named(words.BATTLE_WINNER, name)]
+        if len(winners) > 1:
+            problem += " If each outcome has a column of 0 and 1, merge them into one of winners."
         if len(sides) != 2 or len(winners) != 1:
             raise InputError(problem) from None
         answer = {"first": sides[0], "second": sides[1], "winner": winners[0]}
         raise Question(problem, {"These are the columns": answer}) from None
-    if len(set(found)) < len(found):
-        raise InputError(f"{three} must name three different columns.")
+    if found[0] == found[1]:
+        raise InputError(f"{option('first')} and {option('second')} must name different columns.")
     return found
 
 
@@ -142,7 +146,8 @@ def _scores(first: Column, second: Column, winner: Column) -> FloatArray:
     )
     # A common value may be one side's wins, and leaving those out would decide the ranking.
     if not cell or (len(cell) <= _LONGEST_WINNER and np.mean(meanings == 0) <= _MOST_SKIPPED):
-        problem += f", or leave out such rows with {option('where', f'{winner.name}!={cell}')}"
+        without = option("where", f"{winner.name}!={cell}")
+        problem += f". Only if such rows are neither wins nor ties, leave them out with {without}"
     raise winner.error(row, problem + ".")
 
 

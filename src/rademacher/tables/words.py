@@ -35,6 +35,8 @@ REMARK = (
 COUNT = (
     r"n|count|total|support|(n|num|total)_?(examples|samples|items|questions)|(test|sample)_size"
 )
+TALLY = r"counts?|freq(uency)?|((n|num)_?)?votes|vote_count|occurrences"
+"""How many examples or votes a row stands for."""
 ACCURACY = r"((test|val|mean|avg|top_?\d)_)?(acc|accuracy|(error|pass|win|success)_rate)"
 MODEL = r"(model|llm|classifier|estimator|checkpoint)s?(_?(name|id))?|modell|modèle|modelo"
 CANDIDATE = r"(candidate|system|method|algorithm|agent|submission|config|variant)(_?name)?"
@@ -48,7 +50,10 @@ TRIAL_VALUE = r"values?(_.+)?"
 BATTLE_SIDE = r"(model|system|player)_?[ab12]|left|right"
 BATTLE_WINNER = r"winner(_.+)?|preference|preferred|vote"
 BATTLE_RESULT = rf"{BATTLE_WINNER}|(winning|losing|loser|chosen|rejected)(_.+)?"
-TIE = r"(tied?|draw)(_both_?(bad|good))?|both_?(are_)?(bad|good)(_vote)?|tie_?vote|equal"
+TIE = (
+    r"(tied?|draw)(_both_?(bad|good)|_inconsistent)?|both_?(are_)?(bad|good)(_vote)?|tie_?vote"
+    r"|equal"
+)
 """A winner such as "tie (bothbad)"."""
 
 FOLD_LABEL = r"(?i)^(rep(eat)?_?\d+\W?)?(fold|resample|split|bootstrap)[\W_]?\d+([\W_]?rep\w*)?$"
@@ -93,6 +98,8 @@ _LOWER_IS_BETTER = frozenset(
     {"loss", "losses", "logloss", "error", "errors", "err", "wer", "cer", "cost", "costs"}
     | {"latency", "mse", "mae", "rmse", "mape", "brier", "perplexity", "ppl", "nll", "regret"}
     | {"failure", "failures", "attack", "toxicity", "hallucination", "hallucinations"}
+    | {"failed", "hallucinated", "wrong", "incorrect", "unsafe", "toxic", "harmful", "jailbroken"}
+    | {"fpr", "fnr", "ece"}
 )
 _MONEY_AND_TIME = frozenset(
     {"cost", "costs", "price", "usd", "eur", "dollars"}
@@ -149,6 +156,19 @@ def evident_pair(names: Sequence[str]) -> tuple[str, str] | None:
         if is_one_word and differing[0][0] in _OLD and differing[0][1] in _NEW:
             return old, new
     return None
+
+
+def shared_score(names: Sequence[str]) -> str | None:
+    """Return what an evident pair measures, as "failed" for failed_main and failed_pr.
+
+    Words that name the candidates, as in prompt_old and gpt_4o_new, are no score.
+    """
+    if len(names) != 2 or evident_pair(names) is None:
+        return None
+    stem = "_".join(
+        word for word, other in zip(*map(words_in, names), strict=True) if word == other
+    )
+    return None if is_named(f"|{MODEL}|{CANDIDATE}|{KNOWN_MODEL}|prompt|run", stem) else stem
 
 
 def noun_of(name: str) -> str:

@@ -52,6 +52,7 @@ def by_question(rng, size=6, questions=60):
         *((name, 1) for name in ("x", "left", "Left", "model_a")),
         *((name, 0) for name in ("y", "right", "model_b")),
         *((name, 0.5) for name in ("tie", "Tie", "tie (bothbad)", "both_bad", "draw")),
+        ("tie (inconsistent)", 0.5),
     ],
 )
 def test_spellings_of_a_winner(winner, rate):
@@ -86,7 +87,7 @@ def test_such_a_word_yields_to_a_model_and_is_never_a_number():
 def test_only_a_rare_and_short_winner_is_offered_to_be_left_out(winner, count, is_offered):
     with pytest.raises(rd.InputError) as refusal:
         rd.arena(frame([("x", "y", "x")] * 20 + [("x", "y", winner)] * count))
-    assert str(refusal.value).endswith("such rows with where='winner!=z'.") == is_offered
+    assert str(refusal.value).endswith("them out with where='winner!=z'.") == is_offered
     assert len(str(refusal.value)) < 500
 
 
@@ -224,3 +225,21 @@ def test_unequal_models_get_their_true_rates_and_ranks():
             for e in result.candidates
         )
     assert misses <= 8
+
+
+def test_columns_of_winners_and_losers():
+    votes = frame([("x", "y")] * 3 + [("y", "x")], ["winner", "loser"])
+    assert rates(rd.arena(votes, first="winner", second="loser")) == {"x": 0.75, "y": 0.25}
+
+
+def test_one_hot_winners_are_read_once_merged():
+    hot = {
+        "winner_model_a": [1, 1, 0, 0],
+        "winner_model_b": [0, 0, 1, 0],
+        "winner_tie": [0, 0, 0, 1],
+    }
+    votes = pd.DataFrame({"model_a": "x", "model_b": "y", **hot})
+    with pytest.raises(rd.InputError, match="merge them"):
+        rd.arena(votes)
+    votes["winner"] = votes.filter(like="winner_").idxmax(axis=1).str.removeprefix("winner_")
+    assert rates(rd.arena(votes))["x"] == 0.625
