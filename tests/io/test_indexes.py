@@ -50,3 +50,17 @@ def test_different_frames_end_to_end_are_accepted(task):
 def test_a_feature_named_like_an_id_may_repeat():
     frame = examples().rename_axis("id").assign(store_id=np.arange(200) % 4)
     assert rd.slices(frame.y, frame[["store_id"]]).n == 200
+
+
+@pytest.mark.parametrize("in_a_check", [False, True])
+def test_a_comparison_s_slices_must_have_the_index_of_the_scores(in_a_check):
+    topic = pd.Series(["law"] * 100 + ["maths"] * 900)
+    runs = pd.DataFrame({"old": 1, "new": (topic != "law") * 1})
+
+    def compare(by):
+        options = {"checks": [{"by": by}]} if in_a_check else {"by": by}
+        return rd.compare(runs, margin=0.3, **options)
+
+    assert compare(topic).verdict == "regression"
+    with pytest.raises(rd.InputError, match="different indexes"):
+        compare(topic.sample(frac=1, random_state=0))

@@ -64,6 +64,28 @@ def test_an_evident_pair_is_read_by_its_names_in_any_order(old, new):
     assert rd.compare(times, quantile=0.5, margin=0.01).verdict == "regression"
 
 
+@pytest.mark.parametrize("gate", [rd.compare, rd.race])
+@pytest.mark.parametrize("stem", ["failed", "refused", "off_topic"])
+def test_the_words_that_a_pair_shares_name_its_score(gate, stem):
+    table = {f"{stem}_main": 1 - GOOD, f"{stem}_pr": 1 - BAD}
+    with pytest.raises(rd.InputError, match=f"higher or a lower score better in '{stem}'"):
+        gate(table, margin=0.01)
+    assert gate(table, margin=0.01, better="lower").verdict == "regression"
+
+
+@pytest.mark.parametrize("stem", ["correct", "model", "prompt", "gpt-4o"])
+def test_a_pair_that_shares_a_plain_score_or_a_model_needs_no_direction(stem):
+    assert (
+        rd.compare({f"{stem}_old": GOOD, f"{stem}_new": BAD}, margin=0.01).verdict == "regression"
+    )
+
+
+def test_a_margin_in_percent_is_in_points_or_relative(offered):
+    table = csv("t.csv", old=GOOD, new=BAD)
+    assert offered("compare", table, "--margin", "7%") == [3, 3]
+    assert offered("compare", table, "--margin", "13%") == [0, 4]
+
+
 @pytest.mark.parametrize("command", ["compare", "race"])
 def test_other_names_must_be_given(offered, command):
     table = csv("t.csv", **{"it's b": BAD, "-a": GOOD})

@@ -69,8 +69,16 @@ class Gate:
     @property
     def numeric_margin(self) -> float:
         """The margin as a number. A relative one from 1 up may be a percentage, so it asks."""
-        if self.relative and (written := limit_of(self.margin, "margin"))[1] == "%":
-            return written[0] / 100
+        if (written := limit_of(self.margin, "margin"))[1] == "%":
+            if self.relative:
+                return written[0] / 100
+            raise Question(
+                f"Is a margin of {written[0]:g}% in points, or a share of the old run's mean?",
+                {
+                    "Points, on scores from 0 to 1": {"margin": float(f"{written[0] / 100:.12g}")},
+                    "A share of the old mean": {"relative": True},
+                },
+            )
         margin = checks.number(self.margin, "margin")
         if self.relative and abs(margin) >= 1:
             raise Question(

@@ -27,7 +27,7 @@ def require_direction(
     """
     if provenance.has_direction:
         return
-    if (score := provenance.score) is not None:
+    if (score := provenance.score or words.shared_score(candidates)) is not None:
         doubtful = [score]
         is_doubtful = not words.is_higher_better(score) if is_gate else words.suggests_lower(score)
     else:

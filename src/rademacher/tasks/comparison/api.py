@@ -14,7 +14,8 @@ from rademacher.core.options import DEFAULT_DELTA, CompareMethod, Scope
 from rademacher.inference.terms import Gate
 from rademacher.io.checks_file import in_check, read_checks
 from rademacher.io.open import opening_once
-from rademacher.tables.options import FAILURE_OPTIONS, METRIC_OPTIONS, ReadOptions, takes
+from rademacher.tables.frames import common_index
+from rademacher.tables.options import FAILURE_OPTIONS, METRIC_OPTIONS, ReadOptions, is_series, takes
 from rademacher.tasks.comparison.arms import compare_arms
 from rademacher.tasks.comparison.benchmark import compare_on_benchmark
 from rademacher.tasks.comparison.latency import compare_quantiles
@@ -135,17 +136,22 @@ def compare(
         unused(f"with {as_given('quantile')}", scheduler=scheduler)
     if checks is None:
         with joining(scheduler):
-            return _decide(scores, other, reading, Gate(**terms))
+            return _decide(scores, other, reading, terms)
     given, results = read_checks(checks, reading, terms), {}
     with joining(scheduler), opening_once():
         for name, own_reading, own_terms, keys in given:
             with in_check(name, keys):
-                gate = Gate(**own_terms, among=len(given))
-                results[name] = _decide(scores, other, own_reading, gate)
+                own_terms["among"] = len(given)
+                results[name] = _decide(scores, other, own_reading, own_terms)
     return suite_of(results)
 
 
-def _decide(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Comparison:
+def _decide(
+    scores: object, other: object, reading: ReadOptions, terms: Mapping[str, Any]
+) -> Comparison:
+    if is_series(terms["by"]):  # A gate keeps only its cells, which are paired by position.
+        common_index({"the scores": scores, "by": terms["by"]})
+    gate = Gate(**terms)
     if gate.quantile is not None:
         return compare_quantiles(scores, other, reading, gate)
     if gate.unpaired:
