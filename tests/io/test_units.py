@@ -82,3 +82,9 @@ def test_a_gate_does_not_pass_on_failed_requests(write, name, cells):
 def test_a_measured_error_is_no_failure(write):
     path = write("ms,error,status\n" + "".join(f"{i % 7},0.{i}5,new\n" for i in range(150)))
     assert not rd.quantiles(path, 0.5, column="ms", require=10).notes
+
+
+@pytest.mark.parametrize("cell", ["$0.02", "0,02 €"])
+def test_a_currency_sign_is_named(cell):
+    with pytest.raises(rd.InputError, match="currency sign"):
+        rd.read({"cost": [cell] * 3}, score="cost")

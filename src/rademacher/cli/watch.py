@@ -30,7 +30,7 @@ def watch(
     path
         A table in order of time, which may still be growing, or - for a pipe.
     floor
-        Exit with status 3 if a score has provably fallen below this at some point.
+        Exit with status 3 if a true mean has provably fallen below this at some point.
     ceiling
         The same alarm, where lower is better.
     require

@@ -101,7 +101,7 @@ def in_check(name: str, keys: Mapping[str, bool]) -> Iterator[None]:
             yield
     except Question as asked:
         # As flags, the answers would change every other check too.
-        ways = [f"{meaning}: {_as_keys(way)}" for meaning, way in asked.answers.items()]
+        ways = [line for answer in asked.answers.items() for line in _as_keys(*answer)]
         where = " Answer with these keys in the check." if ways else ""
         question = f"In the check {quote(name)}: {asked.question}{where}"
         raise Question(question, {}, [*asked.details, *ways]) from None
@@ -109,7 +109,8 @@ def in_check(name: str, keys: Mapping[str, bool]) -> Iterator[None]:
         raise InputError(f"In the check {quote(name)}: {error}") from None
 
 
-def _as_keys(options: Mapping[str, object]) -> str:
-    return "; ".join(
-        f"no {key}" if value is None else as_key(key, value) for key, value in options.items()
-    )
+def _as_keys(meaning: str, options: Mapping[str, object]) -> Iterator[str]:
+    """Yield an answer's meaning, and then lines to paste into the check."""
+    yield f"{meaning}:"
+    for key, value in options.items():
+        yield f"  # Remove the key {key}." if value is None else f"  {as_key(key, value)}"

@@ -1,5 +1,6 @@
 """One column of a user's table. It is read as labels or as numbers, as its role asks."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -327,6 +328,8 @@ class Column:
         return self.readable_numbers()
 
     def _why_bad(self, cell: str) -> str:
+        if any(unicodedata.category(character) == "Sc" for character in cell):
+            return "has a currency sign. Save the whole column as plain numbers, in one currency"
         if not np.isfinite(list(cells.readings(cell).values()) or np.inf).all():
             return (
                 "is not a finite number. Correct the cell, empty it, or leave the column out. If "

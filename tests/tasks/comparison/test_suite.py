@@ -127,7 +127,7 @@ def test_every_format_has_the_checks(gate):
         ("= true", '= "false"', "allow_inconclusive takes true or false"),
         ("margin = 0.05", "margin = true", "margin takes a value"),
         ("[0, 1]", '"wide"', "'cost': bounds"),
-        ('better = "lower"', "", 'Lower is better: better = "lower"'),
+        ('better = "lower"', "", 'Lower is better:\n    better = "lower"'),
         ('[[check]]\nname = "quality"\nscore = "correct"', "", "'margin' outside any check"),
         ("[[check]]", "[[check]", "cannot be read as TOML"),
         (CHECKS, "version = 2" + CHECKS, "has version '2'"),
@@ -213,3 +213,12 @@ def test_a_cost_is_led_to_a_tight_range_and_is_no_percentage():
     assert "point" not in str(loose) + str(rd.sample_size(OLD, OLD, bounds=(0, 1), **cost))
     tight = rd.compare(OLD, OLD, bounds=(0, 0.05), **cost | {"margin": 0})
     assert (tight.verdict, "tenth" in " ".join(tight.notes)) == ("inconclusive", False)
+
+
+def test_the_keys_that_a_question_offers_can_be_pasted(tmp_path):
+    (path := tmp_path / "checks.toml").write_text('[[check]]\nscore = "cost_usd"\n')
+    with pytest.raises(rd.InputError) as refused:
+        rd.compare(OLD, OLD, checks=path, margin=0.01)
+    keys = str(refused.value).partition("no score can pass 1:")[2]
+    path.write_text(path.read_text() + keys)
+    assert rd.compare(OLD, OLD, checks=path, margin=0.01).checks[0].better == "lower"

@@ -173,8 +173,8 @@ def test_only_answers_that_read_the_first_rows_are_offered(question):
 def test_an_alarm_is_told_apart_from_the_mean_of_all_rows():
     result = rd.watch(iter([1] * 500 + [0] * 50), floor=0.85)
     assert result.candidates[0].low > 0.85
-    assert "column 0 has been below 0.85 at some point" in str(result)
-    assert "the table averages all of them" in str(result)
+    assert "mean of column 0 has been below 0.85 at some point" in str(result)
+    assert "which the table's mean can hide" in str(result)
     assert f"alarm at row {result.row}" in result.plot().get_legend_handles_labels()[1]
 
 

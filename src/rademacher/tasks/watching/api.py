@@ -73,9 +73,9 @@ def watch(
         One row per example, in order of time. An iterator yields numbers, rows or dicts. A path
         may be a pipe, or a file that is still being written.
     floor : float, optional
-        Raise an alarm if a score has provably fallen below this at some point.
+        Raise an alarm if a true mean has provably fallen below this at some point.
     ceiling : float, optional
-        Where lower is better: raise an alarm if a score has provably risen above this.
+        Where lower is better: raise an alarm if a true mean has provably risen above this.
     require : float, optional
         Pass once every mean so far is provably at least this good. Fail once any is worse.
     epsilon : float, optional

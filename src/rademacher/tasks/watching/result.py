@@ -73,13 +73,15 @@ class Watch(Guaranteed):
         narrowest = min(each.high - each.low for each in self.candidates)
         scale = score_scale(narrowest / 2, self.bounds, self.candidates[0].name)
         rows = [(each.name, *interval_cells(each, scale)) for each in self.candidates]
-        caption = "The true mean so far, over all rows"
+        caption = "The true mean over the rows that were read"
         sheet = Sheet(caption, ("Column", "Mean", "At least", "At most"), rows)
         answer = [("Read", f"{counted(self.n, 'row')}; {confidence(self.delta)} at every row")]
+        if self.finished:
+            answer.append(("", "any later rows were not read"))
         if self.filled:
             answer.append(("", f"{counted(self.filled, 'gap')} counted as the worst score"))
         if self.horizon is not None and self.finished:
-            answer.append(("Alarm", "about a stretch of rows; the table averages all of them"))
+            answer.append(("Alarm", "for a stretch of rows, which the table's mean can hide"))
         if self.horizon is not None:
             chance = f"chance at most {self.delta:g} over {counted(self.horizon, 'row')}"
             answer.append(("False alarm", chance))
@@ -94,10 +96,12 @@ class Watch(Guaranteed):
         good, bad = ("above", "below") if self.better == "higher" else ("below", "above")
         culprit = f"column {self.culprit}" if str(self.culprit).isdigit() else self.culprit
         if self.horizon is not None and self.finished:
-            fall = f"{culprit} has been {bad} {target} at some point"
+            fall = f"the true mean of {culprit} has been {bad} {target} at some point"
             return Verdict("FAIL", f"alarm at row {self.n:,}: {fall}")
         if self.horizon is not None:
-            return Verdict("NO ALARM", f"{rows} do not show that a score has been {bad} {target}")
+            return Verdict(
+                "NO ALARM", f"{rows} do not show that a true mean has been {bad} {target}"
+            )
         if self.verdict == "fail":
             return Verdict("FAIL", f"after {rows}, the mean of {culprit} is {bad} {target}")
         subject = "every mean" if len(self.candidates) > 1 else "the mean"
