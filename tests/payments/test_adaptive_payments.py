@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from payments.reference_limits import gaffke_limits, spent
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import rademacher as rd
 from rademacher._kernels.blends import blended_losses, log_wealths
@@ -85,6 +85,14 @@ def test_each_contender_has_one_bet_at_the_whole_delta(delta):
     assert 1 < len(result.contenders) < 30
     assert [sum(spent(ledger)) for ledger in result.ledger] == pytest.approx([delta] * 3)
     assert spent(result.ledger[-1]) == [delta]
+
+
+def test_a_contender_is_dropped_only_once_its_wealth_is_clear_of_one():
+    losses = np.random.default_rng(0).random((40, 3)) ** [2, 2, 0.8]
+    edge = optimize.bisect(lambda delta: plain_wealths(losses, delta)[2] - 1, 1e-4, 0.5, xtol=1e-11)
+    for delta, is_kept in (edge * (1 + 2e-7), True), (edge * (1 + 1e-4), False):
+        result = rd.select(shuffling_to(losses, 4), method="adaptive", delta=delta, rng=4, **LOSSES)
+        assert ("2" in result.contenders) == is_kept
 
 
 def test_the_winner_of_the_reference_table_is_bounded_without_the_probe():

@@ -62,6 +62,30 @@ def test_a_lead_pays_for_the_shared_votes_and_the_undecided_pairs(z_loses):
         assert ("y" in rd.arena(votes).contenders) == (wins < least)
 
 
+def test_a_lead_pays_for_the_questions_that_two_models_share():
+    # Every question spans all pairs, so the test of order is no sharper than the intervals.
+    n = 1000
+    least = math.ceil(n * (0.5 + 2 * margin(1 / n, 0.0375 / 6)))
+    for wins in least - 1, least:
+        votes = played({("x", "y"): wins, ("x", "z"): n // 2, ("y", "z"): n // 2}, n)
+        result = rd.arena(votes | {"q": list(range(n)) * 3}, group="q")
+        assert ("y" in result.contenders) == (wins < least)
+
+
+def test_a_lead_pays_for_the_pairs_that_the_trailing_model_never_met():
+    # If y always beat z, x would lead it by its share against y, less one half.
+    n = 10_000
+    least = math.ceil(n * (0.5 + margin(0.5 / n, 0.0375 / 6) + margin(0.25 / n, 0.0375 / 6)))
+    for wins in least - 1, least:
+        result = rd.arena(played({("x", "y"): wins, ("x", "z"): n}, n))
+        assert ("y" in result.contenders) == (wins < least)
+
+
+def test_an_interval_is_rounded_outwards():
+    exact = stats.norm.isf(0.0375 / 4 / (120 * (math.e / 5) ** 5)) / 20
+    assert 1e-12 < half_widths(rd.arena(played({("x", "y"): 50})))["x"] - exact < 1e-8
+
+
 def test_a_lead_pays_for_pairs_that_never_met():
     # x leads y by 0.15, but would trail if it always lost to z.
     result = rd.arena(played({("x", "y"): 6000, ("y", "z"): 4000}, 10_000))
@@ -74,3 +98,7 @@ def test_the_tail_bound_holds_for_coins_and_is_never_above_hoeffdings(level):
     n, p = np.arange(1, 400)[:, None], np.linspace(0.05, 0.95, 19)
     assert level / 20 < stats.binom.sf(n * p + t * np.sqrt(n), n, p).max() <= level
     assert t <= math.sqrt(-math.log(level) / 2)
+
+
+def test_at_a_loose_level_the_tail_bound_is_hoeffdings():
+    assert unit_margin(1.0) == pytest.approx(math.sqrt(1 / 2))

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from lm_eval_logs import lm_eval
 from payments.reference_limits import spent
 
 import rademacher as rd
@@ -27,17 +28,19 @@ def test_each_limit_on_arms_is_the_stratified_bound_at_delta():
     assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA]]
 
 
-def test_at_each_limit_on_repeats_the_gamblers_hold_one_over_delta():
-    rng = np.random.default_rng(0)
-    old, new = ([rng.integers(0, 5, rng.integers(2, 6)) / 4 for _ in range(30)] for _ in range(2))
+def on_benchmark(old, new, **options):
+    """Compare two runs, each given as the tries at each example."""
     tables = [
         {"id": [f"q{i}" for i, own in enumerate(run) for _ in own], "score": np.concatenate(run)}
         for run in (old, new)
     ]
-    result = rd.compare(*tables, margin=0.1, scope="benchmark", bounds=(0, 1), delta=DELTA)
-    pairs = [min(len(a), len(b)) for a, b in zip(old, new, strict=True)]
+    return rd.compare(*tables, margin=0.1, scope="benchmark", bounds=(0, 1), delta=DELTA, **options)
 
-    def wealth(multiple, gain, sign):
+
+def mean_wealth(old, new, pairs, gain, sign):
+    """What four gamblers hold on average, when each example is worth so many pairs."""
+
+    def wealth(multiple):
         stake = multiple * math.sqrt(8 * math.log(1 / DELTA) / sum(1 / m for m in pairs))
         stake = min(stake, 0.95 * min(pairs) / ((1 + sign * gain) / 2))
         return math.prod(
@@ -46,10 +49,38 @@ def test_at_each_limit_on_repeats_the_gamblers_hold_one_over_delta():
             for x, y in itertools.product(a, b)
         )
 
+    return np.mean([wealth(multiple) for multiple in (1, 2, 4, 8)])
+
+
+def test_at_each_limit_on_repeats_the_gamblers_hold_one_over_delta():
+    rng = np.random.default_rng(0)
+    old, new = ([rng.integers(0, 5, rng.integers(2, 6)) / 4 for _ in range(30)] for _ in range(2))
+    result = on_benchmark(old, new)
+    pairs = [min(len(a), len(b)) for a, b in zip(old, new, strict=True)]
     for limit, sign in (result.gain.low, 1), (result.gain.high, -1):
-        mean = np.mean([wealth(multiple, limit, sign) for multiple in (1, 2, 4, 8)])
-        assert 1 <= mean * DELTA < 1.01
+        assert 1 <= mean_wealth(old, new, pairs, limit, sign) * DELTA < 1.01
     assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA]]
+
+
+@pytest.mark.parametrize("gaps", [0, 1])
+def test_copies_in_one_run_make_each_example_one_pair_even_beside_a_gap(gaps):
+    rng = np.random.default_rng(0)
+    old, new = rng.integers(0, 5, (30, 4)) / 4, np.tile(rng.integers(1, 5, (30, 1)) / 4, 4)
+    new[0, :gaps] = np.nan
+    low = on_benchmark(old, new, missing="worst").gain.low
+    assert 1 <= mean_wealth(old, np.nan_to_num(new), [1] * 30, low, 1) * DELTA < 1.01
+
+
+def test_a_question_in_two_tasks_of_a_benchmark_weighs_no_more_than_another(tmp_path):
+    def logs(name, score):
+        (folder := tmp_path / name).mkdir()
+        shared = [({"q": f"shared {i}"}, score) for i in range(30)]
+        return lm_eval(folder, x=shared, y=shared + [({"q": f"own {i}"}, 0) for i in range(30)])
+
+    runs = logs("old", 0), logs("new", 1)
+    low = rd.compare(*runs, margin=0.1, scope="benchmark", delta=DELTA).gain.low
+    old, new = ([[score] * 2] * 30 + [[0]] * 30 for score in (0, 1))
+    assert 1 <= mean_wealth(old, new, [2] * 30 + [1] * 30, low, 1) * DELTA < 1.01
 
 
 def test_each_arm_is_rounded_to_the_next_step_against_the_new_one():

@@ -1,5 +1,7 @@
 """Each payment of the AUC bound, on classes so far apart that its limits have a closed form."""
 
+import math
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -41,3 +43,22 @@ def test_block_counts():
     assert layout_for(100, 100, paired=False) == (100, 30)
     assert layout_for(1500, 1500, paired=False) == (500, 30)
     assert layout_for(1500, 1500, paired=True) == (750, 6)
+
+
+@pytest.mark.parametrize(
+    ("positives", "p_value"),
+    [
+        (np.arange(10), 2 / math.factorial(10)),
+        # Ten of the 190 pairs fall, so Kendall's score is 170, and its variance 950.
+        (np.r_[10, :10, 11:20], 2 * math.exp(-(170**2) / (2 * 950))),
+    ],
+    ids=["sorted", "drifting"],
+)
+def test_the_order_check_pays_for_six_tests_of_each_candidate(positives, p_value):
+    scores = np.r_[positives, np.full(20, 4.5)]
+    label = 1 * (np.arange(len(scores)) < len(positives))
+    most = math.floor(1e-4 / 6 / p_value)
+    for count in most, most + 1:
+        table = {f"m{k}": scores + k for k in range(count)}
+        result = rd.select(table, label=label, metric="auc", rows="examples")
+        assert any("shuffled" in note for note in result.notes) == (count == most)

@@ -1,6 +1,7 @@
 """Each theorem for a class pays for every line of its ledger, and for drawing signs."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -190,6 +191,10 @@ def test_population_complexity_from_an_exact_value():
     assert spent(*result.ledger) == [DELTA]
 
 
+def test_population_complexity_is_cut_off_only_at_half_the_range():
+    assert rd.population_complexity(rd.Finite([[2, 7], [7, 2]], bounds=(2, 7))).high == 5 / 2
+
+
 def test_population_complexity_from_drawn_signs():
     table = rare_and_large()
     result = rd.population_complexity(table.function_class, delta=DELTA, rng=0)
@@ -221,6 +226,7 @@ def test_population_complexity_by_simulation_pays_for_rows_signs_and_both_sides(
         ({"loss": "zero-one"}, 1 / 5, 1),
         ({"loss": "margin", "margin": 0.25}, 4, 1),
         ({"loss": "margin", "margin": 0.25, "classes": 3}, 2 * 3 * 4, 1),
+        ({"loss": "margin", "margin": 0.25, "classes": 7}, 2 * 7 * 4, 1),
         ({"loss": "absolute", "bounds": (2, 7)}, 1, 5),
         ({"loss": "squared", "bounds": (2, 7)}, 10, 25),
         ({"loss": "hinge", "bounds": (-3, 3)}, 1, 4),
@@ -237,3 +243,11 @@ def test_risk_pays_for_the_loss_and_excess_risk_for_the_best_too(table, options,
     deviation, both = (spent(ledger) for ledger in result.ledger)
     assert deviation == pytest.approx([DELTA * share for share in shares])
     assert both == pytest.approx([DELTA / 2 * share for share in [*shares, 1]])
+
+
+def test_a_rules_errors_and_the_deviation_are_added_upwards():
+    rules = rd.Thresholds(np.arange(300))
+    for errors in range(100, 120):
+        result = rd.risk_bound(rules, loss="zero-one", errors=errors, method="contraction", rng=0)
+        excess = Fraction(result.bound) - Fraction(errors, 300) - Fraction(result.deviation)
+        assert 0 <= excess < 1e-15

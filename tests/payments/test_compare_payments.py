@@ -1,6 +1,7 @@
 """Each limit of a gate takes the whole of delta, on the whole range of a difference."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ from payments.reference_limits import gaffke_limits, spent
 from scipy import stats
 
 import rademacher as rd
+from rademacher.core.budget import Budget
+from rademacher.inference.metrics.ratio import Relative
 
 DELTA = 0.08
 
@@ -60,3 +63,12 @@ def test_a_relative_limit_pays_for_an_unseen_row_at_a_corner(better):
     expected = [-fall, rise] if better == "higher" else [-rise, fall]
     assert [result.gain.low, result.gain.high] == pytest.approx(expected, abs=1e-5)
     assert [spent(ledger) for ledger in result.ledger] == [[DELTA], [DELTA]]
+
+
+def test_a_relative_limit_is_rounded_outwards_from_the_ratios():
+    for wins in range(1, 9):
+        old, new = table(80, 5, wins).T
+        low = rd.compare(old, new, margin=0.1, relative=True).gain.low
+        metric = Relative(rd.Scores(np.column_stack([old, new])), baseline=0)
+        ratio = metric.limits(np.array([1]), ("low",), Budget(0.05), "a miss").value.item()
+        assert 0 <= Fraction(ratio) - 1 - Fraction(low) < 1e-15

@@ -43,3 +43,11 @@ def test_a_contender_is_ruled_out_by_a_paired_test_at_delta_over_k(tried, kept):
         ones(A=107, B=100), cost=ones(A=0, B=0), afford=0.5, largest=1, tried=tried, delta=DELTA
     )
     assert result.contenders == kept
+
+
+@pytest.mark.parametrize(("step", "is_met"), [(-1e-5, True), (1e-5, False)])
+def test_a_requirement_is_judged_by_the_picks_bound(step, is_met):
+    require = binomial_limits(140, N, DELTA / 2)[0] + step
+    terms = {"afford": 0.5, "largest": 1, "require": require, "delta": DELTA}
+    result = rd.select(ones(A=180, B=140), cost=ones(A=150, B=40), **terms)
+    assert (result.exit_status == 0) == is_met

@@ -58,7 +58,25 @@ def test_the_better_of_two_pays_half_for_each():
 
 def test_a_plan_inverts_the_two_sided_bound():
     epsilon = gap(0.025, N + M + 1) + 1e-12
-    assert rd.sample_size(epsilon=epsilon, function_class="thresholds", method="growth").n == N
+    plan = rd.sample_size(epsilon=epsilon, function_class="thresholds", method="growth")
+    assert plan.n == N
+    assert plan.ledger[0].spends[0].nats == pytest.approx(math.log(2 * (N + M + 1)))
+
+
+def test_a_plan_for_signs_pays_for_a_range_of_two():
+    epsilon = 2 * gap(0.025, 2 + 6 * (N + M - 1)) + 1e-12
+    plan = rd.sample_size(epsilon=epsilon, function_class="stumps", dimension=3, method="growth")
+    assert plan.n == N
+
+
+def test_contraction_beside_growth_pays_for_the_largest_variance():
+    # Errors may be fair coins, however small the class, so the tail is McDiarmid's.
+    n, nats = 5000, math.log(4 / 0.025)
+    result = rd.risk_bound(rd.Intervals(np.zeros(n)), loss="zero-one", rng=0)
+    assert result.method == "growth or contraction"
+    drawn, term = result.complexity + math.sqrt(nats / (2 * n * 1024)), nats / (2 * n)
+    population = drawn + term + math.sqrt(term**2 + 2 * term * drawn)
+    assert result.deviation == pytest.approx(2 * population + math.sqrt(term))
 
 
 @pytest.mark.parametrize("keyword", ["complexity", "population_complexity"])

@@ -1,10 +1,14 @@
 """Each payment in a limit on a ratio, against a value worked out without the package."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
+from payments.reference_limits import binomial_limits
 from scipy import optimize, stats
 
 import rademacher as rd
+from rademacher.inequalities.binomial import clopper_pearson_upper
 
 COUNTS = np.array([40, 10, 4, 6, 8, 5, 9, 918])
 KINDS = np.arange(7, -1, -1)
@@ -30,6 +34,26 @@ def test_f1_pays_for_candidates_and_sides():
     best = result.candidates[0]
     assert result.best.bound == pytest.approx(f1_limits(50, 23, 0.05 / 5)[0], abs=1e-7)
     assert [best.low, best.high] == pytest.approx(f1_limits(50, 23, 0.05 / 10), abs=1e-7)
+
+
+def test_npv_pays_for_candidates_and_sides_on_the_rows_called_negative():
+    result = rd.select(DATA, label="y", metric="npv", tried=5)
+    best = result.candidates[0]
+    assert result.best.bound == pytest.approx(binomial_limits(927, 937, 0.05 / 5)[0], abs=1e-7)
+    assert [best.low, best.high] == pytest.approx(binomial_limits(927, 937, 0.05 / 10), abs=1e-7)
+
+
+@pytest.mark.parametrize("metric", ["npv", "f1"])
+def test_a_floor_is_rounded_down_from_the_ceiling_on_the_errors(metric):
+    for errors in range(2, 22):
+        wrong = 1 * (np.arange(100) < errors)
+        ceiling = float(clopper_pearson_upper(errors, 100, delta=0.05))
+        label = np.r_[wrong, 1] if metric == "npv" else np.r_[1 - wrong, 0]
+        said = np.r_[[0] * 100, 1] if metric == "npv" else np.r_[[1] * 100, 0]
+        share = 1 - Fraction(ceiling)
+        exact = share if metric == "npv" else 2 * share / (1 + share)
+        floor = rd.select({"a": said}, label=label, metric=metric).best.bound
+        assert 0 <= exact - Fraction(floor) < 2e-15
 
 
 def test_paired_f1_pays_for_the_rivals_unknown_value():

@@ -33,6 +33,14 @@ def test_each_walk_has_its_own_share(n, start, tenths):
     assert not for_precision(n, mistakes, rows - 1).certified
 
 
+@pytest.mark.parametrize(("start", "tenths"), [(5000, 2), (2000, 6), (667, 1)])
+def test_a_row_that_ties_with_a_walks_threshold_is_no_evidence(start, tenths):
+    mistakes, rows = first_stop(start, DELTA * tenths / 10)
+    rank = np.arange(20_000)
+    scores, labels = np.where(rank == rows, 1 - rows, -rank), (mistakes <= rank) & (rank < rows)
+    assert not rd.threshold(scores, labels, precision=PRECISION, delta=DELTA).certified
+
+
 def test_the_ledger_lists_the_ties_and_each_walk():
     shares = np.array([1, 2, 6, 1]) / 10
     assert spent(*for_precision(20_000, 0, 5000).ledger) == pytest.approx(DELTA * shares)

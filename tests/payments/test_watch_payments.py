@@ -1,7 +1,10 @@
 """Limits take delta / 2K, and the alarm takes delta / K over its horizon."""
 
+import math
+
 import numpy as np
 import pytest
+from scipy import special
 
 import rademacher as rd
 
@@ -14,6 +17,31 @@ def test_the_limits_pay_for_each_column_and_both_sides(columns):
     delta = 0.05 * 2 * columns
     assert rd.watch(x, delta=delta).candidates[0].low == pytest.approx(0.782192, abs=1e-6)
     assert rd.watch(1 - x, delta=delta).candidates[0].high == pytest.approx(0.217808, abs=1e-6)
+
+
+def test_a_gap_is_the_worst_score_for_one_limit_and_the_best_for_the_other():
+    low = rd.watch(np.where(NINETY, 1.0, np.nan), missing="worst", delta=0.1).candidates[0].low
+    high = rd.watch(np.where(NINETY, 0.0, np.nan), missing="worst", delta=0.1).candidates[0].high
+    assert (low, high) == pytest.approx((0.782192, 0.217808), abs=1e-6)
+
+
+@pytest.mark.parametrize("n", [100, 100_000])
+def test_the_evidence_at_a_limit_clears_the_rounding_of_the_total_and_its_own(n):
+    low = rd.watch(np.resize(NINETY, n), delta=0.1).candidates[0].low
+    rates, total = 2.0 ** np.arange(-8, 2), 0.9 * n - n * n * 2.0**-52
+    evidence = special.logsumexp(rates * total - n * np.log1p(low * np.expm1(rates)), b=0.1)
+    assert 9e-10 < evidence - math.log(20) < 1e-8
+
+
+@pytest.mark.parametrize(("spare", "row"), [(1e-7, None), (1e-5, 1)])
+def test_an_alarm_must_clear_the_rounding_of_its_wealth(spare, row):
+    wealth = np.mean([1 + 9 / 2**j for j in range(1, 7)])
+    assert rd.watch([0.0], floor=0.9, horizon=1, delta=(1 + spare) / wealth).row == row
+
+
+def test_an_alarm_sees_no_row_past_its_horizon():
+    with pytest.raises(rd.InputError, match=r"Row 101 .* is past the horizon"):
+        rd.watch(np.r_[np.ones(100), np.zeros(50)], floor=0.9, horizon=100)
 
 
 def plain_alarm(x, floor, horizon, level):
