@@ -222,3 +222,13 @@ def test_the_keys_that_a_question_offers_can_be_pasted(tmp_path):
     keys = str(refused.value).partition("no score can pass 1:")[2]
     path.write_text(path.read_text() + keys)
     assert rd.compare(OLD, OLD, checks=path, margin=0.01).checks[0].better == "lower"
+
+
+def test_a_plan_refuses_an_optional_check_that_an_equal_model_fails():
+    def plan(margin):
+        checks = [{"margin": 0.05}, {"margin": margin, "allow_inconclusive": True}]
+        return rd.sample_size(OLD, UNSAFE, checks=checks, score="correct")
+
+    assert len(plan(0).checks) == 1
+    with pytest.raises(rd.InputError, match="margin is negative"):
+        plan(-0.03)

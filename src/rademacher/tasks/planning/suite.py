@@ -11,6 +11,7 @@ from rademacher.io.checks_file import in_check, read_checks
 from rademacher.io.open import opening_once
 from rademacher.report.phrases import about, figure_for_rows, notes_by_name, percent, to_two_digits
 from rademacher.tables.options import ReadOptions
+from rademacher.tables.units import limit_of
 from rademacher.tasks.planning.gate import plan_gate
 from rademacher.tasks.planning.result import GatePlan
 
@@ -97,6 +98,11 @@ def plan_suite(
     for name, own_reading, own_terms, keys in read_checks(given, reading, defaults | terms):
         with in_check(name, keys):
             if (gate := Gate(**own_terms)).allow_inconclusive:
+                if limit_of(gate.margin, "margin")[0] < 0:
+                    raise InputError(
+                        "Its margin is negative, so with enough examples an equal model is a "
+                        "regression. Plan the suite without this check."
+                    )
                 optional.append(name)
             else:
                 required[name] = own_reading, gate, keys
