@@ -64,6 +64,23 @@ def test_a_class_that_only_looks_like_means_has_both_ways_out():
     assert "seems to return means" in rd.population_complexity(lambda _: loose, samples=2).notes[0]
 
 
+def test_small_sums_can_be_vouched_for_in_a_risk_bound():
+    loose, asked = Own(ball(1e-3), (-1, 1)), {"loss": "margin", "margin": 0.5}
+    with pytest.raises(rd.InputError, match="returns_sums = True"):
+        rd.risk_bound(loose, **asked)
+    loose.returns_sums = True
+    complexity = rd.risk_bound(loose, **asked, draws=200, rng=0).complexity
+    assert complexity == pytest.approx(2 * rd.monte_carlo(loose, draws=200, rng=0).mean)
+
+
+def test_what_a_class_lacks_is_named():
+    unsized = Own(ball(1), (-1, 1))
+    with pytest.raises(TypeError, match="Unsized has no attribute n"):
+        rd.certify(type("Unsized", (rd.FunctionClass,), {"suprema": unsized.suprema})())
+    with pytest.raises(TypeError, match="Idle has no method suprema or search"):
+        rd.certify(type("Idle", (rd.FunctionClass,), {"n": 5})())
+
+
 def test_a_minimum_is_refused():
     with pytest.raises(rd.InputError, match="cannot be a maximum"):
         rd.monte_carlo(Own(lambda s: (s @ X).min(axis=1), (-1, 1)))

@@ -157,6 +157,49 @@ def test_a_module_gives_probabilities_through_a_function():
     assert not rd.certify_model(lambda rows: NET.eval()(rows).softmax(1), LOADER, **asked).vacuous
 
 
+def test_a_module_with_one_output_is_offered_a_sigmoid():
+    logistic = torch.nn.functional.binary_cross_entropy_with_logits
+    net = train(X, Y[:, None].float(), outputs=1, loss=logistic)
+    asked = {"data": "holdout", "metric": "brier"}
+    with pytest.raises(rd.InputError, match=r"model.eval\(\)\(rows\).sigmoid\(\)"):
+        rd.certify_model(net, LOADER, **asked)
+    with pytest.raises(rd.InputError, match="softmax over one output"):
+        rd.certify_model(lambda rows: net(rows).softmax(1), LOADER, **asked)
+    found = rd.certify_model(lambda rows: net.eval()(rows).sigmoid(), LOADER, **asked)
+    brier = ((net(FRESH).sigmoid()[:, 0] - FRESH_Y) ** 2).mean().item()
+    assert found.empirical == pytest.approx(brier)
+
+
+@pytest.mark.parametrize("targets", [FRESH[:, 0], FRESH[:, 0].round()])
+def test_a_module_of_amounts_is_told_to_give_bounds(targets):
+    net = train(X, X[:, :1], outputs=1, loss=lambda a, b: 0.1 * ((a - b) ** 2).mean())
+    for model in (net, lambda rows: net(rows)):
+        with pytest.raises(rd.InputError, match="A regressor needs bounds="):
+            rd.certify_model(model, FRESH, targets, data="holdout")
+    found = rd.certify_model(net, FRESH, targets, data="holdout", bounds=(-9, 9))
+    assert found.empirical == pytest.approx(((net(FRESH)[:, 0] - targets) ** 2).mean().item())
+
+
+def test_capacities_take_the_threshold_that_they_ask_for():
+    logistic = torch.nn.functional.binary_cross_entropy_with_logits
+    net = train(X, Y[:, None].float(), outputs=1, loss=logistic)
+    squashed = torch.nn.Sequential(*net, torch.nn.Sigmoid())
+    with pytest.raises(rd.InputError, match=r"threshold=0\.5"):
+        rd.capacities(squashed, X, Y)
+    assert rd.capacities(squashed, X, Y, threshold=0.5).error == rd.capacities(net, X, Y).error
+
+
+def test_the_command_says_what_data_takes_and_where_pytorch_is_certified(cli, tmp_path):
+    torch.save(NET.state_dict(), tmp_path / "net.pt")
+    pd.DataFrame({"x": ROWS[:, 0], "y": LABELS}).to_csv(tmp_path / "rows.csv", index=False)
+    command = "model", str(tmp_path / "net.pt"), str(tmp_path / "rows.csv"), "--target", "y"
+    asked = " ".join(cli(*command).err.split())
+    assert "--data holdout" in asked
+    assert "--data training" in asked
+    refused = " ".join(cli(*command, "--data", "holdout").err.split())
+    assert "A PyTorch model is certified in Python" in refused
+
+
 @pytest.mark.parametrize("labels", [None, FRESH_Y])
 def test_a_dataset_is_to_be_wrapped(labels):
     with pytest.raises(rd.InputError, match="DataLoader"):

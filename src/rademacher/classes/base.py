@@ -35,6 +35,7 @@ class FunctionClass:
     maximum can only be searched for, write `search(signs)` in its place.
 
     Set `real_weights = True` if `suprema` is right for any real numbers in place of the signs.
+    Set `returns_sums = True` if its sums are so small that they are refused as means.
     Set `binary = True` if every value is at one end of `bounds`. A binary class may also claim a
     `vc_dimension`, or have a method `log_growth(m)` that bounds the natural log of the number of
     its patterns on any m examples.
@@ -107,18 +108,27 @@ def as_builtin(function_class: object, bounds: Bounds | None = None) -> Builtin:
     """Return any function class in the engine's form. `bounds` serve one that declares none."""
     if isinstance(function_class, Builtin):
         return function_class
-    if not is_class(function_class):
-        raise TypeError(
-            f"A {type(function_class).__name__} is not a function class, which has n and a "
-            "suprema or search method. Build one on an array: Finite(values) if each column is a "
-            "function, or a class such as L2Ball(X) or Stumps(X) if the columns are features."
-        )
-    return _Adapted(function_class, bounds)
+    if is_class(function_class):
+        return _Adapted(function_class, bounds)
+    name = type(function_class).__name__
+    if _has_maxima(function_class):
+        raise TypeError(f"{name} has no attribute n. Set it to the number of examples.")
+    if isinstance(function_class, FunctionClass):
+        raise TypeError(f"{name} has no method suprema or search. Write one of them.")
+    raise TypeError(
+        f"A {name} is not a function class, which has n and a suprema or search method. Build one "
+        "on an array: Finite(values) if each column is a function, or a class such as L2Ball(X) "
+        "or Stumps(X) if the columns are features."
+    )
 
 
 def is_class(value: object) -> bool:
     """Whether `value` has what a function class needs."""
-    return hasattr(value, "n") and (hasattr(value, "suprema") or hasattr(value, "search"))
+    return hasattr(value, "n") and _has_maxima(value)
+
+
+def _has_maxima(value: object) -> bool:
+    return hasattr(value, "suprema") or hasattr(value, "search")
 
 
 class Single(Builtin):

@@ -115,7 +115,7 @@ class Foreign(Family):
         indicators are as small, but move in large steps. Below 1 / n of the largest value, even
         means would stand for a negligible complexity.
         """
-        if self.obstacle is not None:
+        if self.obstacle is not None or getattr(self._source, "returns_sums", False) is True:
             return ()
         sums, largest = np.unique(self._probe), self._largest_value
         is_small = largest / self.n < np.abs(sums).max() <= largest * (1 + 1e-6)
@@ -125,7 +125,7 @@ class Foreign(Family):
         return (
             f"{self.label}.suprema seems to return means: over {self.n:,} examples, no result "
             f"that was tried exceeds {largest:g} in size. It must return the sum, not the mean, "
-            "or the guarantee is false.",
+            "or the guarantee is false. Setting returns_sums = True on it vouches for that.",
         )
 
     def _require_plausible_count(self) -> None:

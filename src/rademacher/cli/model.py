@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 import rademacher as rd
 from rademacher.cli.common import DEFAULT_OUTPUT, INPUT, Delta, Output, Seed, keywords, reads
+from rademacher.core.errors import Question
 from rademacher.core.options import DEFAULT_DELTA, Bounds, Data, ModelLoss, ModelMethod
 from rademacher.tables.options import EXAMPLE_OPTIONS
 
@@ -23,7 +24,7 @@ def model(
     /,
     *,
     target: str,
-    data: Data,
+    data: Data | None = None,
     method: Literal[ModelMethod, "bootstrap"] = "auto",
     loss: ModelLoss | None = None,
     bounds: Bounds | None = None,
@@ -50,8 +51,8 @@ def model(
     target
         The column to predict.
     data
-        Whether the model was fitted on these rows, or has never seen them. split and
-        cross-validation are Python only.
+        Required: training if the model was fitted on these rows, or holdout if it has never seen
+        them. split and cross-validation are Python only.
     method
         For training rows: one route, or auto for all that apply. For a hold-out, bootstrap is
         approximate, and serves any metric.
@@ -76,5 +77,13 @@ def model(
         Exit with status 3 unless the true risk is certified to be at most this, or the metric
         to be at least this good.
     """
+    if data is None:
+        raise Question(
+            "Has the model seen these rows? The wrong guess would give a false certificate.",
+            {
+                "It has never seen them": {"data": "holdout"},
+                "It was fitted on them": {"data": "training"},
+            },
+        )
     output.check([model_file, path, *filter(None, [unlabelled])])
     return output.deliver(rd.certify_model(model_file, path, **keywords(model, locals())))

@@ -27,7 +27,7 @@ from rademacher.models.folds import certify_folds
 from rademacher.models.guards.related import Beside, find_relations
 from rademacher.models.holdout import certify_holdout
 from rademacher.models.question import ROW_OPTIONS, MetricChoice, ModelQuestion, design_of_rows
-from rademacher.models.result import ModelCertificate
+from rademacher.models.result import ModelCertificate, loss_words
 from rademacher.models.split import DEFAULT_SHARE, certify_split, columns_of
 from rademacher.models.training_rows import certify_training, only_held_out
 from rademacher.tables.independence import refuse_ids_as_strata
@@ -105,6 +105,8 @@ def certify_model(
     strata, weights, group, cluster, largest : optional
         How the rows were drawn, as for `evaluate`. With `target`, these may name columns. A split
         keeps each group or cluster whole, and divides each stratum. Not for training rows.
+        `strata=y` is not scikit-learn's `stratify=y`: it bounds the average over the classes,
+        which count equally, and not the mean over rows.
     loss : {"zero-one", "squared", "absolute", "hinge", "logistic"}, optional
         By default, the error rate of a classifier and the squared error of a regressor.
     bounds : tuple of float, optional
@@ -232,7 +234,9 @@ def certify_model(
     refuse_ids_as_strata(asked)
     can_name = target is not None and data != "training"
     relations = find_relations(beside, design, asked, can_name=can_name)
-    question = replace(question, design=design, relations=relations)
+    question = replace(
+        question, design=design, group_column=named.get("group"), relations=relations
+    )
     if data == "split":
         share = checks.fraction(DEFAULT_SHARE if share is None else share, "share")
         result = certify_split(model, X, y, question, share)
@@ -242,6 +246,9 @@ def certify_model(
         result = certify_holdout(model, X, y, question)
     else:
         result = certify_training(model, X, y, question, given)
+    if "group" in design:
+        quantity = result.quantity or loss_words(result.loss)
+        result = replace(result, quantity=f"{quantity} (mean over groups)")
     return replace(result, notes=remarks + relations.notes + result.notes)
 
 

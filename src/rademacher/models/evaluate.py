@@ -67,7 +67,8 @@ def evaluate(
     positive : optional
         The class that counts as positive, unless the classes are 0/1, -1/1 or true/false.
     better : {"higher", "lower"}, optional
-        Which way a function's value is better. By default, higher.
+        Which way a function's value is better. It is needed unless the function's name says
+        "higher", as `f1_score` does.
     loss : {"absolute", "squared"}, optional
         In place of `metric`, for regressors. By default, absolute.
     bounds : tuple of float, optional
@@ -77,7 +78,7 @@ def evaluate(
         class 1. Choose it without these rows. A module's logit is cut at 0 by default.
         Classifiers that predict their own labels keep them.
     strata : array, optional
-        Each row's fixed subject.
+        Each row's fixed subject, to average over. This is not scikit-learn's `stratify`.
     weights : {"equal", "rows"}, optional
         Whether subjects count equally, which is the default, or by their rows.
     group : array, optional

@@ -15,6 +15,7 @@ from rademacher.inequalities.binomial import clopper_pearson_upper
 from rademacher.inference.design import INDEPENDENT
 from rademacher.models.advice import advise_on_metric
 from rademacher.models.fitted.observed import observe
+from rademacher.models.fitted.rows import take_rows
 from rademacher.models.guards.refit import require_like_folds
 from rademacher.models.question import ModelQuestion
 from rademacher.models.result import ModelCertificate
@@ -65,7 +66,7 @@ def certify_folds(estimator: Any, X: Any, y: Any, question: ModelQuestion) -> Mo
         fitting.fit(fold_model, np.delete(rows, held), held)
         if not hasattr(fold_model, "classes_"):
             raise _unmeasured(f"{type(model).__name__}, which has no classes_")
-        errors[held] = observe(fold_model, fitting.take(held), targets[held], of_errors).losses
+        errors[held] = observe(fold_model, take_rows(X, held), targets[held], of_errors).losses
     fitting.fit(model, rows, rows[:0])
     notes += require_like_folds(model, fold_models, X, len(rows), question.seed)
     scores = question.arranged(Scores(errors[:, None], ["error"], bounds=(0, 1), better="lower"))
@@ -74,7 +75,7 @@ def certify_folds(estimator: Any, X: Any, y: Any, question: ModelQuestion) -> Mo
     def by_unit(losses: FloatArray) -> FloatArray:
         return np.bincount(units, losses) / np.bincount(units)
 
-    observed = observe(model, fitting.take(rows), targets, of_errors)
+    observed = observe(model, X, targets, of_errors)
     proof = folds_bound(by_unit(errors), question.budget_each)
     baseline = float(by_unit(observed.constant_losses).mean())
     drawn = INDEPENDENT.assumption if groups is None else _GROUPS

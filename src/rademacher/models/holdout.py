@@ -20,7 +20,7 @@ from rademacher.models.fitted.rows import checked_targets
 from rademacher.models.guards.copies import require_no_copies
 from rademacher.models.guards.freshness import require_unseen
 from rademacher.models.question import ModelQuestion
-from rademacher.models.result import ModelCertificate, RouteFigure
+from rademacher.models.result import ModelCertificate, RouteFigure, loss_words
 from rademacher.models.risk import ABOVE, risk_certificate, with_unions
 from rademacher.models.risk_result import loss_certificate, stating_cut
 from rademacher.models.scoring import Scoring
@@ -75,7 +75,10 @@ def _by_loss(
 
     def arranged(losses: FloatArray) -> Scores:
         names, limits = [type(model).__name__], (0, observed.ceiling)
-        return question.arranged(Scores(losses[:, None], names, bounds=limits, better="lower"))
+        words = loss_words(observed.loss_name)
+        return question.arranged(
+            Scores(losses[:, None], names, bounds=limits, better="lower", metric=words)
+        )
 
     scores = arranged(observed.losses)
     notes += question.relations.check_scores(scores)
@@ -90,8 +93,7 @@ def _by_loss(
     return replace(
         stating_cut(_certify(scores, baseline, question, notes), observed.cut),
         metric=None,
-        quantity=None,
-        loss="zero-one" if observed.loss is None else observed.loss.name,
+        loss=observed.loss_name,
         bounds=None if observed.loss is None else observed.loss.bounds,
         # That is a mean over rows, which the estimate over equal strata or groups is not.
         unclipped=None if {"strata", "group"} & set(question.design) else observed.unclipped,
@@ -113,6 +115,8 @@ def _require_fresh(model: Any, X: Any, targets: Array, question: ModelQuestion) 
 def _certify(
     scores: Scores, baseline: float | None, question: ModelQuestion, notes: tuple[str, ...]
 ) -> ModelCertificate:
+    if question.group_column is not None:
+        scores = replace(scores, grouped_by=question.group_column, borrow=True)
     approximate = question.method == "bootstrap"
     metric = metric_of(scores, seed=question.seed, approximate=approximate)
     units, require = metric.units, question.require
@@ -139,7 +143,7 @@ def _certify(
         guarantee=proof.ledger.guarantee,
         assumptions=(metric.design.assumption, *metric.assumptions, _UNSEEN),
         notes=notes + scores.notes + metric.notes,
-        ledger=(replace(proof.ledger, statement=f"true {metric.words or 'risk'}"),),
+        ledger=(replace(proof.ledger, statement=f"true {metric.words}"),),
         seed=metric.seed,
     )
     return replace(result, advice=advise_on_metric(result))

@@ -12,6 +12,7 @@ from rademacher.core import checks
 from rademacher.core.arrays import Array, FloatArray, finite_array
 from rademacher.core.errors import InputError
 from rademacher.core.progress import tracked
+from rademacher.models.fitted.rows import copy_of
 from rademacher.models.networks.trace import examples, is_torch
 
 _EPOCHS = 200
@@ -115,8 +116,7 @@ class Learner(FunctionClass):
         raise InputError(f"Training on labels of -1 and +1 failed: {refusal}") from refusal
 
     def _train_and_predict(self, labels: Array) -> Any:
-        # Some estimators centre or scale their input in place.
-        inputs = copy.deepcopy(self._inputs)
+        inputs = copy_of(self._inputs)
         if hasattr(self._estimator, "fit"):
             # scikit-learn's own copy forgets any earlier fit, which a warm start would use.
             clone = getattr(self._estimator, "__sklearn_clone__", None)
@@ -125,4 +125,4 @@ class Learner(FunctionClass):
         else:
             model = self._estimator(inputs, labels)
         predict = getattr(model, "predict", model)
-        return predict(copy.deepcopy(self._inputs)) if callable(predict) else model
+        return predict(copy_of(self._inputs)) if callable(predict) else model

@@ -107,7 +107,9 @@ def load_model(path: Path) -> Any:
     except (zipfile.BadZipFile, KeyError):
         raise InputError(
             f"{path} is not a skops file. Pickle and joblib files can run code when loaded, so "
-            'they are refused. Save the model with skops.io.dump(model, "model.skops").'
+            "they are refused. Save a scikit-learn model with "
+            'skops.io.dump(model, "model.skops"). A PyTorch model is certified in Python: load it, '
+            "and pass it to rd.certify_model."
         ) from None
     if size > LARGEST_UNPACKED:
         raise InputError(f"{path} unpacks to over 2 GiB. Load it yourself, in Python.")

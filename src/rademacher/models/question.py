@@ -49,6 +49,8 @@ class ModelQuestion:
     allow_repeats: bool = False
     design: Mapping[str, Any] = field(default_factory=dict)
     """Those of strata, weights, group, cluster and largest that were given."""
+    group_column: str | None = None
+    """The name of the column of groups, if they were given by name."""
     relations: Relations = field(default_factory=Relations)
 
     def __post_init__(self) -> None:

@@ -18,6 +18,11 @@ _PLAIN_NUMBERS = ("brier", "mcc", "log-loss", "mae", "rmse", "function")
 _SEEN_ON = {"split": "On held-out rows", "cross-validation": "Out of fold"}
 
 
+def loss_words(loss: ModelLoss | None) -> str:
+    """Name a model's loss, for a headline."""
+    return "error" if loss == "zero-one" else f"clipped {loss} loss"
+
+
 @dataclass(frozen=True, slots=True)
 class RouteFigure:
     """What one argument gave, at its share of delta."""
@@ -62,7 +67,8 @@ class ModelCertificate(Guaranteed):
     loss, metric : str or None
         What is bounded. One of the two is None.
     quantity : str or None
-        The metric in words, with its positive class.
+        What is bounded, in words: its positive class, and any average over strata or groups. It
+        may be None for a loss's plain mean over rows.
     bounds : tuple of float or None
         The range to which predictions were clipped.
     threshold : float or None
@@ -153,7 +159,7 @@ class ModelCertificate(Guaranteed):
         """Say how bad the model can truly be, and by which argument."""
         rate = self.metric not in _PLAIN_NUMBERS if self.metric else self.loss == "zero-one"
         scale = Scale.showing(abs(self.bound - self.empirical), percent=rate)
-        quantity = self.quantity or ("error" if rate else f"clipped {self.loss} loss")
+        quantity = self.quantity or loss_words(self.loss)
         is_ceiling = self.better == "lower"
         side, outward = ("at most", scale.up) if is_ceiling else ("at least", scale.down)
         whose = "" if self.subject == "own" else ", for a copy of the model"

@@ -32,7 +32,7 @@ def loss_certificate(
     result = ModelCertificate(
         model=type(model).__name__,
         data="holdout",
-        loss="zero-one" if observed.loss is None else observed.loss.name,
+        loss=observed.loss_name,
         bounds=None if observed.loss is None else observed.loss.bounds,
         bound=bound,
         empirical=float(observed.losses.mean()),

@@ -112,8 +112,11 @@ class Scoring:
                 for each in predictors
             }
             return self._scores(found, ()), cuts
-        classes = [decided[p.name].classes if decided else self._classes(p, X) for p in predictors]
-        known = [label for own in classes if own is not None for label in own.tolist()]
+        classes = [
+            each.labels if each.classes is None else each.classes for each in decided.values()
+        ]
+        classes = classes or [self._classes(each, X) for each in predictors]
+        known = [label for own in classes for label in own.tolist()]
         labels = list(dict.fromkeys([*self._labels, *known]))
         is_of_many = len(labels) > 2 and self.question.positive is None
         if self.question.top_k or (is_of_many and self.name in ("brier", "log-loss")):
@@ -204,13 +207,6 @@ class Scoring:
 
     def _coded(self, name: str, predicted: Array, labels: list[Any]) -> Array:
         codes = places_among(predicted, labels)
-        if (codes < 0).any():
-            row = int(codes.argmin())
-            raise InputError(
-                f"{quote(name)} predicts {quote(predicted.tolist()[row])} for row {row:,} of X, "
-                f"which is none of the classes: {listing(list(map(quote, labels)))}. Make it "
-                "predict those; for a regressor, use the metric mae or rmse."
-            )
         if self._needs.truth == "two classes":
             return (codes == labels.index(self._positive)).astype(np.int64)
         present = len(self._labels)

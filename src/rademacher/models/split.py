@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, Question, counted, quote
@@ -43,11 +42,6 @@ class Fitting:
         self.units = question.units(len(self.targets))
         self._y = y if hasattr(y, "iloc") else self.targets
 
-    def take(self, rows: IntArray) -> Any:
-        """Return some rows in the container, and the sparse format, that they came in."""
-        taken = take_rows(self.X, rows)
-        return taken.asformat(self.X.format) if sparse.issparse(self.X) else taken
-
     def clone(
         self, estimator: Any, fitted: IntArray, held: Sequence[IntArray]
     ) -> tuple[Any, tuple[str, ...]]:
@@ -56,7 +50,7 @@ class Fitting:
         `fitted` has the rows of the first fit, and `held` those that each fit leaves out.
         """
         X, targets, insists = self.X, self.targets, self.question.allow_repeats
-        some_rows = self.take(fitted[:_PROBE_ROWS])
+        some_rows = take_rows(X, fitted[:_PROBE_ROWS])
         model = fresh_clone(estimator, some_rows)
         if self.question.tried == 1:
             require_untuned(estimator, some_rows)
@@ -78,7 +72,7 @@ class Fitting:
                 raise InputError(f"cv={splitter} needs each row's group. Give group=.")
             extra["groups"] = self.units[fitted]
         try:
-            model.fit(self.take(fitted), take_rows(self._y, fitted), **extra)
+            model.fit(take_rows(self.X, fitted), take_rows(self._y, fitted), **extra)
         except (ValueError, TypeError) as error:
             rows = counted(len(fitted), "row")
             raise InputError(f"{name} cannot be fitted on {rows}: {error}") from error
@@ -153,7 +147,7 @@ def certify_split(
     fitted, held = _partition(fitting, share)
     model, notes = fitting.clone(estimator, fitted, [held])
     fitting.fit(model, fitted, held)
-    held_X, held_y = fitting.take(held), fitting.targets[held]
+    held_X, held_y = take_rows(X, held), fitting.targets[held]
     try:
         result = certify_holdout(model, held_X, held_y, question.of_rows(held), is_fresh=True)
     except Question:

@@ -5,9 +5,11 @@ values are inspected only to refuse a reading that the model may not mean. Each 
 that a row's answer does not depend on its batch.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -22,6 +24,7 @@ from rademacher.models.guards.batches import require_row_wise
 from rademacher.models.networks.network import decide
 
 ScoreScale = Literal["ranks", "logits", "probabilities"]
+_GAPS = ("None", "nan", "<NA>", "NaT")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,9 @@ def classify(
     predictors: Sequence[Predictor], X: Any, targets: Array, threshold: float | None
 ) -> dict[str, Classified]:
     """Run classifiers, and refuse a target that is none of their classes, or an idle threshold."""
+    for row, label in enumerate(targets.tolist() if predictors else ()):
+        if not isinstance(label, str) and str(label) in _GAPS:
+            raise InputError(f"y[{row}] is {label}, which is no class. Remove rows with no label.")
     found = {each.name: _classify(each, X, targets, threshold) for each in predictors}
     if threshold is not None and not any(each.cut for each in found.values()):
         raise InputError(
@@ -80,6 +86,10 @@ def _classify(predictor: Predictor, X: Any, targets: Array, threshold: float | N
         if threshold is None or not _can_be_cut(given):
             return Classified(classes[decide(given)], classes)
     elif predictor.is_module:
+        if len(set(targets.tolist())) > 2:
+            raise InputError(
+                f"{quote(name)} has one output, and y has more than two values. {_for_regressors()}"
+            )
         if threshold is None:
             require_logits(predictor.model, name, given)
             threshold = 0.0
@@ -130,16 +140,20 @@ def classes_of(predictor: Predictor, X: Any, targets: Array) -> Array | None:
     """Return a classifier's classes, in the order of its outputs. Refuse an unfitted model."""
     if predictor.classes is not None:
         return predictor.classes
+    width = _count_outputs(predictor, X)
+    return None if predictor.is_estimator else network_classes(width, targets)
+
+
+def _count_outputs(predictor: Predictor, X: Any) -> int:
     X = rows_at_hand(X)
-    given = predictor.outputs(take_rows(X, np.arange(min(count_rows(X), 2))))
-    return None if predictor.is_estimator else network_classes(given[:1].size, targets)
+    return predictor.outputs(take_rows(X, np.arange(min(count_rows(X), 2))))[:1].size
 
 
 def class_scores(
     predictor: Predictor, X: Any, scale: ScoreScale, *, place: int, classes: int
 ) -> FloatArray:
     """Return a number for each row that is higher where the class at `place` is likelier."""
-    method = _score_method(predictor, scale, classes)
+    method = _score_method(predictor, X, scale, classes)
     given = predictor.outputs(X, method)
     # With two outputs, the difference of probabilities ranks the rows as that of logits does.
     if method == "predict" and (scale == "logits" or classes > 2) and is_softmax(given):
@@ -168,7 +182,7 @@ def scores_of_all_classes(
     """Return a score or a probability for each row and class."""
     # Logits and probabilities put a row's classes in the same order.
     takes_outputs = scale == "ranks" and predictor.is_function
-    method = "predict" if takes_outputs else _score_method(predictor, scale, classes)
+    method = "predict" if takes_outputs else _score_method(predictor, X, scale, classes)
 
     def respond(rows: Any) -> Response:
         return Response.of_numbers(predictor.table(predictor.outputs(rows, method)))
@@ -184,16 +198,17 @@ def scores_of_all_classes(
     return table
 
 
-def _score_method(predictor: Predictor, scale: ScoreScale, classes: int) -> str:
+def _score_method(predictor: Predictor, X: Any, scale: ScoreScale, classes: int) -> str:
     """Choose by the model's type alone. A module's scores are its predictions."""
     name = quote(predictor.name)
     if scale == "probabilities":
         if not predictor.offers("predict_proba"):
             way_out = "Fit it inside a CalibratedClassifierCV"
             if predictor.is_module:
+                last = "sigmoid()" if _count_outputs(predictor, X) == 1 else "softmax(1)"
                 way_out = (
-                    "Pass a function that gives them, which for a logit of each class is "
-                    "lambda rows: model.eval()(rows).softmax(1)"
+                    f"Pass a function that gives them, as lambda rows: model.eval()(rows).{last} "
+                    f"does from logits (leave out {last} if the module ends with it)"
                 )
             raise InputError(
                 f"{name} has no predict_proba, and this metric needs probabilities. {way_out}, "
@@ -253,31 +268,50 @@ def network_classes(width: int, targets: Array) -> Array:
 
 
 def _strays(predicted: Array, labels: Any) -> list[Any]:
-    """Return the distinct predictions that are none of the labels."""
-    known = set(np.asarray(labels).tolist())
-    return [each for each in dict.fromkeys(predicted.ravel().tolist()) if each not in known]
+    """Return the predictions that are none of the labels."""
+    known, given = set(np.asarray(labels).tolist()), predicted.ravel().tolist()
+    return [each for each in given if not isinstance(each, Hashable) or each not in known]
 
 
 def _require_labels(name: str, predicted: Array, targets: Array, classes: Any) -> None:
     """Refuse predictions that are no labels, and so would all count as errors.
 
-    A model that lists no classes may know one that a sample of many classes lacks.
+    A model that lists no classes may know one that a sample of many classes lacks. One that codes
+    them otherwise than y is told from that by being right less often than a guess.
     """
-    labels = list(dict.fromkeys((targets if classes is None else np.asarray(classes)).tolist()))
-    for stray in _strays(predicted, np.array(labels, dtype=object)):
-        is_fraction = isinstance(stray, float) and not stray.is_integer()
-        if is_fraction or len(labels) == 2:
-            way_out = "Make it predict those."
-            if isinstance(stray, int | float):
-                way_out = (
-                    "If it is a probability or a score, say where to cut it, as with "
-                    f"{option('threshold', 0.5)}, chosen without these rows."
-                )
-            raise InputError(
-                f"{quote(name)} predicts {quote(stray)}, which is none of the classes: "
-                f"{listing(list(map(quote, labels)))}. {way_out} For a regressor, use a loss or a "
-                "metric of numbers, such as mae or rmse."
+    known = targets if classes is None else classes
+    labels, strays = Counter(known.tolist()), _strays(predicted, known)
+    kinds = set(map(_kind_of_label, labels)) - {float}
+    unlike = [stray for stray in strays if _kind_of_label(stray) not in kinds]
+    if classes is None and len(labels) != 2 and not unlike:
+        by_guessing = min(max(labels.values()), len(targets) / 2)
+        if np.count_nonzero(predicted == targets) >= by_guessing:
+            return
+    if strays:
+        stray, way_out = (unlike or strays)[0], "Make it predict those, or encode y as it does."
+        if isinstance(stray, Real) and len(labels) <= 2:
+            way_out = (
+                "If it is a probability or a score, say where to cut it, as with "
+                f"{option('threshold', 0.5)}, chosen without these rows."
             )
+        raise InputError(
+            f"{quote(name)} predicts {quote(stray)}, which is none of the classes: "
+            f"{listing(list(map(quote, labels)))}. {way_out} {_for_regressors()}"
+        )
+
+
+def _kind_of_label(label: Any) -> type:
+    """Return its type, but int for any whole number and float for any other."""
+    if isinstance(label, Real):
+        return int if float(label).is_integer() else float
+    return type(label)
+
+
+def _for_regressors() -> str:
+    return (
+        f"A regressor needs {option('bounds', like='LOW HIGH')} for its loss, or a metric of "
+        "numbers, such as mae or rmse."
+    )
 
 
 def require_logits(module: Any, name: str, outputs: FloatArray) -> None:
@@ -291,5 +325,6 @@ def require_logits(module: Any, name: str, outputs: FloatArray) -> None:
         raise InputError(
             f"The output of {quote(name)} runs from {low:.3g} to {high:.3g}, so it may be a "
             "probability or its logarithm. Say where to cut it, without regard to these rows: "
-            "threshold=0.5 for a probability, or threshold=0 for a logit."
+            f"{option('threshold', 0.5)} for a probability, or {option('threshold', 0)} for a "
+            "logit."
         )

@@ -1,6 +1,7 @@
 """The one place where a caller's model is run. A new kind of model is a case in `Predictor`."""
 
 import contextlib
+import inspect
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from rademacher.models.networks.trace import is_torch
 
 SCORE_METHODS = ("decision_function", "predict_proba")
 _ROWS_PER_CALL = 1024
+# Each call gets a copy of its rows, which must stay small beside a large X.
+_ROWS_PER_ESTIMATOR_CALL = 16_384
 # A few rows of vote counts can look like rankings by chance.
 _FEWEST_RANKINGS = 10
 
@@ -97,6 +100,7 @@ class Predictor:
         self.model, self.name = model, type(model).__name__ if name is None else name
         self._subject = f"The prediction of {quote(self.name)}"
         self.is_module = is_torch(model) and not hasattr(model, "predict")
+        self._owner = model.__self__ if inspect.ismethod(model) else model
         self._function = _as_function(model)
         self.is_function = self._function is not None
         self.is_estimator = not (self.is_module or self.is_function)
@@ -138,14 +142,15 @@ class Predictor:
         if isinstance(X, Streamed):
             return X.outputs[self.name, method]
         if self.is_module and method == "predict":
-            return self._run_module(X)
-        if self._function is None:
-            return self._call(getattr(self.model, method), X, method)
-        n = count_rows(X)
-        # A booster divides the rows by itself.
-        size = n if is_native_booster(self.model) else _ROWS_PER_CALL
+            from rademacher.models.networks.torch_module import run_on_rows
+
+            return run_on_rows(self._eval_copy, X)
+        n, function = count_rows(X), self._method(method)
+        size = _ROWS_PER_ESTIMATOR_CALL if hasattr(self.model, "predict") else _ROWS_PER_CALL
         batches = tracked(np.array_split(np.arange(n), -(-n // size)), "Predicting")
-        found = self.joined([self._call(self._function, take_rows(X, rows)) for rows in batches])
+        found = self.joined([self._call(function, take_rows(X, rows), method) for rows in batches])
+        if not self.is_function:
+            return found
         if found.ndim > 2 or not found.size:
             raise InputError(
                 f"{quote(self.name)} returns the shape {found.shape}. It must return a label or a "
@@ -164,7 +169,15 @@ class Predictor:
             )
         return np.concatenate(batches)
 
-    def _call(self, function: Callable[[Any], Any], X: Any, method: str = "predict") -> Array:
+    def _method(self, name: str) -> Any:
+        """Return what to call on rows. A module's method runs on its copy, without gradients."""
+        if not is_torch(self._owner):
+            return self._function if self.is_function else getattr(self.model, name)
+        twin = self._eval_copy
+        method = partial(self.model.__func__, twin) if self.is_function else getattr(twin, name)
+        return sys.modules["torch"].no_grad()(method)
+
+    def _call(self, function: Callable[[Any], Any], X: Any, method: str) -> Array:
         try:
             given = function(X)
         except Exception as error:  # Each library has errors of its own.
@@ -183,6 +196,11 @@ class Predictor:
     def _probabilities(self, outputs: Array) -> FloatArray:
         """Read a function's outputs as each class's probability, or one as that of class 1."""
         table = self.table(outputs)
+        if (table == 1).all():
+            raise InputError(
+                f"Every output of {quote(self.name)} is 1, as a softmax over one output is. End "
+                "the function with a sigmoid."
+            )
         table = np.column_stack([1 - table, table]) if table.shape[1] == 1 else table
         if not is_softmax(table):
             raise InputError(
@@ -221,11 +239,11 @@ class Predictor:
         return Response(labels, np.empty((len(labels), 0)))
 
     @cached_property
-    def _run_module(self) -> Callable[[Any], FloatArray]:
-        """Runs a copy of the module, which is made once, in eval mode and on its own device."""
-        from rademacher.models.networks.torch_module import eval_copy, run_on_rows
+    def _eval_copy(self) -> Any:
+        """A copy of the module, which is made once, in eval mode and on its own device."""
+        from rademacher.models.networks.torch_module import eval_copy
 
-        return partial(run_on_rows, eval_copy(self.model, precise=False))
+        return eval_copy(self._owner, precise=False)
 
 
 def is_softmax(scores: FloatArray) -> bool:

@@ -43,6 +43,11 @@ class Observed:
         return None if self.cut is None else self.cut.threshold
 
     @property
+    def loss_name(self) -> ModelLoss:
+        """The loss, as the option names it."""
+        return "zero-one" if self.loss is None else self.loss.name
+
+    @property
     def ceiling(self) -> float:
         """The largest possible loss."""
         return 1.0 if self.loss is None else self.loss.ceiling

@@ -15,12 +15,18 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing
 
 from rademacher.core.arrays import FloatArray
 from rademacher.core.errors import NoRoute
 from rademacher.inequalities import codes
-from rademacher.models.fitted.rows import dense, fingerprints
+from rademacher.models.fitted.rows import (
+    copy_of,
+    count_rows,
+    dense,
+    fingerprints,
+    take_columns,
+    take_rows,
+)
 from rademacher.models.fitted.walk import steps_of
 
 _STATELESS = (preprocessing.Binarizer, preprocessing.Normalizer, preprocessing.PolynomialFeatures)
@@ -80,10 +86,10 @@ def _step(step: Any, X: Any, linear: bool) -> CodedFeatures:
         return _rough_scaler(step, X)
     if kind is FrozenEstimator:
         claim = f"The frozen {type(step.estimator).__name__} was fitted on other rows."
-        return CodedFeatures(step.transform(X), assumptions=(claim,))
+        return CodedFeatures(step.transform(copy_of(X)), assumptions=(claim,))
     if kind is preprocessing.FunctionTransformer:
         return _function(step, X)
-    return CodedFeatures(step.transform(X), _learned_nats(step))
+    return CodedFeatures(step.transform(copy_of(X)), _learned_nats(step))
 
 
 def _learned_nats(step: Any) -> float:
@@ -131,21 +137,21 @@ def _rough_scaler(scaler: Any, X: Any) -> CodedFeatures:
     features = raw / units - centres
     scale = 1.0 if scaler.scale_ is None else scaler.scale_
     gain = units * (scale if type(scaler) is preprocessing.MinMaxScaler else 1 / scale)
-    offset = dense(scaler.transform(_safe_indexing(X, [0])))[0] - gain * features[0]
+    offset = dense(scaler.transform(take_rows(X, np.array([0]))))[0] - gain * features[0]
     nats = codes.integers_nats(exponents) + codes.integers_nats(centres)
     return CodedFeatures(features, nats, gain, offset)
 
 
 def _function(step: Any, X: Any) -> CodedFeatures:
+    given = copy_of(X)
+    features = step.transform(given)
     if step.func is None:
-        return CodedFeatures(step.transform(X))
-    before = fingerprints(X)
-    features = step.transform(X)
-    if (fingerprints(X) != before).any():
+        return CodedFeatures(features)
+    if (fingerprints(given) != fingerprints(X)).any():
         raise NoRoute("A FunctionTransformer overwrites its input. Make it return a new array.")
-    for row in range(min(_ROWS_SPOT_CHECKED, len(before))):
-        alone = step.transform(_safe_indexing(X, [row]))
-        if not np.allclose(dense(alone), dense(_safe_indexing(features, [row])), equal_nan=True):
+    for row in np.arange(min(_ROWS_SPOT_CHECKED, count_rows(X)))[:, None]:
+        alone = step.transform(take_rows(X, row))
+        if not np.allclose(dense(alone), dense(take_rows(features, row)), equal_nan=True):
             raise NoRoute(
                 "A FunctionTransformer treats a row differently depending on the other rows. "
                 "Make it a function of one row."
@@ -166,7 +172,7 @@ def _columns(step: ColumnTransformer, X: Any, linear: bool) -> CodedFeatures:
     if step.transformer_weights or any(type(pick) is not make_column_selector for pick in picks):
         raise NoRoute("List a ColumnTransformer's columns outright, and give it no weights.")
     parts = [
-        account([part], _safe_indexing(X, columns, axis=1), linear)
+        account([part], take_columns(X, columns), linear)
         for _, part, columns in step.transformers_
         if part != "drop" and not _selects_nothing(columns)
     ]
@@ -177,7 +183,7 @@ def _columns(step: ColumnTransformer, X: Any, linear: bool) -> CodedFeatures:
         return np.concatenate([np.broadcast_to(value, block.shape[1]) for value, block in pairs])
 
     return CodedFeatures(
-        np.hstack(blocks) if linear else step.transform(X),
+        np.hstack(blocks) if linear else step.transform(copy_of(X)),
         sum(part.nats for part in parts),
         joined([part.gain for part in parts]),
         joined([part.offset for part in parts]),

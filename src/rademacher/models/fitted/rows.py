@@ -80,17 +80,37 @@ def id_names(X: Any) -> list[str]:
     return [name for name in column_names(X) if isinstance(name, str) and is_sampled(name)]
 
 
+def copy_of(X: Any) -> Any:
+    """Return rows that a caller's model may overwrite. It gets these, or those of `take_rows`."""
+    if type(X) in (list, tuple):
+        return type(X)(map(copy_of, X))
+    if type(X) is dict:
+        return {key: copy_of(part) for key, part in X.items()}
+    if hasattr(X, "clone"):
+        return X.clone()
+    return X.copy() if hasattr(X, "copy") else X
+
+
 def take_rows(X: Any, rows: IntArray) -> Any:
-    """Return some rows, in the same kind of container."""
+    """Return a copy of some rows, in the same kind of container and the same sparse format."""
     if isinstance(X, Mapping):
         return {key: take_rows(part, rows) for key, part in X.items()}
     if isinstance(X, list | tuple):
-        return [X[row] for row in rows]
+        return [copy_of(X[row]) for row in rows]
     if sparse.issparse(X):
-        return X.tocsr()[rows]
+        return X.tocsr()[rows].asformat(X.format)
     if hasattr(X, "column_names") and hasattr(X, "schema"):  # An Arrow table indexes columns.
         return X.take(rows)
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+    # Asked for every row in order, pandas shares its memory, and scikit-learn can write to that.
+    return X.iloc[rows].copy() if hasattr(X, "iloc") else X[rows]
+
+
+def take_columns(X: Any, columns: Any) -> Any:
+    """Return the columns that a ColumnTransformer hands to one of its parts."""
+    from sklearn.utils import _safe_indexing
+
+    table = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
+    return _safe_indexing(table, columns, axis=1)
 
 
 def join_rows(parts: Sequence[Any]) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 from rademacher.core import extras
 from rademacher.core.errors import InputError
+from rademacher.models.fitted.ask import Predictor
 from rademacher.models.fitted.walk import settings_of, sklearn_name
 
 _WAY_OUT = (
@@ -124,7 +125,7 @@ def _predicts(model: Any, rows: Any) -> bool:
         return False
     try:
         with warnings.catch_warnings(action="ignore"):
-            model.predict(rows)
+            Predictor(model).outputs(rows)
     except Exception:  # An unfitted model may fail in any way.
         return False
     return True

@@ -15,7 +15,7 @@ from scipy import sparse, special
 
 from rademacher.core.arrays import Array, FloatArray, IntArray
 from rademacher.core.errors import InputError, quote
-from rademacher.models.fitted.rows import Streamed, places_among
+from rademacher.models.fitted.rows import Streamed, copy_of, places_among, take_columns
 from rademacher.models.fitted.walk import members_of, sklearn_name, steps_of
 from rademacher.models.guards.gradients import gradient_vanishes, interpolates, residuals_of
 from rademacher.models.guards.leaves import (
@@ -63,14 +63,11 @@ def _remembering(model: Any, X: Any, y: Array) -> Iterator[str]:
         for step in steps_of(model):
             yield from _remembering(step, X, y)
             if step is not model.steps[-1][1] and hasattr(step, "transform"):
-                # A step with copy=False would overwrite the caller's rows.
-                X = step.transform(X.copy() if hasattr(X, "copy") else X)
+                X = step.transform(copy_of(X))
     elif kind == "ColumnTransformer":
-        from sklearn.utils import _safe_indexing
-
         for _, step, columns in model.transformers_:
             if hasattr(step, "n_features_in_"):
-                yield from _remembering(step, _safe_indexing(X, columns, axis=1), y)
+                yield from _remembering(step, take_columns(X, columns), y)
     elif (remembers := _remembers(model, X, y)) is None:
         yield from _remembering_members(model, X, y)
     elif remembers:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from rademacher.core.errors import InputError
+from rademacher.models.fitted.ask import Predictor
 from rademacher.models.fitted.rows import take_rows
 from rademacher.models.fitted.walk import settings_of
 
@@ -37,8 +38,8 @@ def require_like_folds(
     pairs = np.random.default_rng(seed).integers(n, size=(2, _BLENDS))
     if (blends := _blend(*(take_rows(X, rows) for rows in pairs))) is None:
         return (_UNCHECKED,)
-    labels = np.array([np.ravel(model.predict(blends)) for model in fold_models])
-    apart = float(np.mean(labels != np.ravel(refit.predict(blends))))
+    labels = np.array([Predictor(model).outputs(blends).ravel() for model in fold_models])
+    apart = float(np.mean(labels != Predictor(refit).outputs(blends).ravel()))
     among = (labels[:, None] != labels).mean(axis=2).sum(axis=1) / (len(labels) - 1)
     allowed = among.max() + _MARGIN
     if _has_a_coefficient_a_row(refit, n):
@@ -69,10 +70,9 @@ def _blend(first: Any, second: Any) -> Any:
     if hasattr(first, "with_columns"):
         return first.with_columns(second[name] for name in second.columns[1::2])
     if hasattr(first, "isetitem"):
-        mixed = first.copy()
         for column in range(1, first.shape[1], 2):
-            mixed.isetitem(column, second.iloc[:, column].array)
-        return mixed
+            first.isetitem(column, second.iloc[:, column].array)
+        return first
     if isinstance(first, list):
         mixed = _blend(np.array(first, dtype=object), np.array(second, dtype=object))
         return None if mixed is None else mixed.tolist()
