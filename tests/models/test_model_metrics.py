@@ -249,4 +249,5 @@ def test_the_command_line_agrees(names, flags, options, tmp_path, cli):
     printed, result = json.loads(run.out), holdout(model, rows, y, **options)
     assert run.status == 0
     assert printed["bound"] == pytest.approx(result.bound)
-    assert (printed["better"], printed["quantity"]) == (result.better, result.quantity)
+    quantity = f"{result.quantity} of site" if "strata" in options else result.quantity
+    assert (printed["better"], printed["quantity"]) == (result.better, quantity)
