@@ -56,7 +56,7 @@ def test_small_honest_classes_are_certified(name):
 
 def test_a_class_that_only_looks_like_means_has_both_ways_out():
     loose = Own(ball(1e-3), (-1, 1))
-    with pytest.raises(rd.InputError, match="insist"):
+    with pytest.raises(rd.InputError, match="narrow its bounds"):
         rd.certify(loose)
     insisted = rd.certify(loose, complexity=rd.monte_carlo(loose))
     assert "seems to return means" in insisted.notes[0]

@@ -213,7 +213,7 @@ def test_a_function_sees_the_users_labels(labels):
         return agreement(y_true, y_pred, sample_weight)
 
     table = {"y": labels * 50, "a": labels * 35 + labels[::-1] * 15}
-    best = select(table, label="y", metric=spy, better="higher").best
+    best = select(table, label="y", metric=spy).best
     assert seen == set(map(repr, labels))
     assert (best.estimate, best.bound) == pytest.approx((0.7, 0.6158), abs=0.01)
 
@@ -258,7 +258,7 @@ def test_a_regression_metric_that_ignores_weights_is_refused(summary):
 )
 def test_a_faulty_function_is_named(function, message):
     with pytest.raises(rd.InputError, match=message):
-        select(predictions("decisions"), label="y", metric=function, better="higher")
+        select(predictions("decisions"), label="y", metric=function)
 
 
 def test_refusals_give_a_way_out():

@@ -104,8 +104,10 @@ def test_the_direction_of_a_function_is_asked(function):
     model, asked = Ridge().fit(np.eye(3), [0, 1, 2]), {"metric": function, "method": "bootstrap"}
     with pytest.raises(Question, match="better='lower'"):
         held(model, X, Y, require=0.01, **asked)
+    scores = rd.evaluate({"model": model}, X, Y, metric=function)
     with pytest.raises(Question, match="better='lower'"):
-        rd.evaluate({"model": model}, X, Y, metric=function)
+        rd.select(scores, method="bootstrap", require=0.01)
+    assert rd.select(scores, method="bootstrap", better="lower").better == "lower"
     with pytest.raises(Question, match="better='lower'"):
         rd.select({"y": Y, "model": GUESSES}, label="y", require=0.01, **asked)
 
@@ -117,3 +119,13 @@ def test_a_direction_that_is_given_or_plain_is_followed():
     assert not cost.require.met
     score = held(guess, X, Y, metric=partial(metrics.accuracy_score), **asked)
     assert (score.better, score.require.met) == ("higher", True)
+
+
+def test_outside_a_gate_only_a_loss_raises_the_question():
+    def agreement(y_true, y_pred, sample_weight):
+        return np.average(y_true == y_pred, weights=sample_weight)
+
+    table, asked = {"y": Y, "model": GUESSES}, {"label": "y", "method": "bootstrap"}
+    assert rd.select(table, metric=agreement, **asked).better == "higher"
+    with pytest.raises(Question, match="zero_one_loss"):
+        rd.select(table, metric=metrics.zero_one_loss, **asked)

@@ -125,7 +125,7 @@ class Foreign(Family):
         return (
             f"{self.label}.suprema seems to return means: over {self.n:,} examples, no result "
             f"that was tried exceeds {largest:g} in size. It must return the sum, not the mean, "
-            "or the guarantee is false. Setting returns_sums = True on it vouches for that.",
+            "or the guarantee is false. If it does, narrow its bounds, or set returns_sums = True.",
         )
 
     def _require_plausible_count(self) -> None:

@@ -204,10 +204,7 @@ def best_evidence(family: Builtin, *, draws: int | None, rng: Rng) -> Evidence:
     The route is chosen before any sign is drawn, which is what the theorems allow.
     """
     if doubts := family.doubts():
-        raise InputError(
-            f"{doubts[0]} If these are sums, narrow its bounds, or insist with "
-            "certify(F, complexity=monte_carlo(F))."
-        )
+        raise InputError(doubts[0])
     if draws is None:
         if family.obstacle is None and family.n <= _CHEAP_ENUMERATION:
             return exact(family)

@@ -67,8 +67,7 @@ def evaluate(
     positive : optional
         The class that counts as positive, unless the classes are 0/1, -1/1 or true/false.
     better : {"higher", "lower"}, optional
-        Which way a function's value is better. It is needed unless the function's name says
-        "higher", as `f1_score` does.
+        Which way a function's value is better. By default higher, but a loss or a gate needs it.
     loss : {"absolute", "squared"}, optional
         In place of `metric`, for regressors. By default, absolute.
     bounds : tuple of float, optional

@@ -24,6 +24,7 @@ from rademacher.models.result import ModelCertificate, RouteFigure, loss_words
 from rademacher.models.risk import ABOVE, risk_certificate, with_unions
 from rademacher.models.risk_result import loss_certificate, stating_cut
 from rademacher.models.scoring import Scoring
+from rademacher.tables.declarations import require_direction
 
 _UNSEEN = "These rows played no part in fitting or tuning the model."
 
@@ -42,6 +43,9 @@ def certify_holdout(
         return _by_loss(model, X, targets, question, is_fresh=is_fresh)
     scoring = Scoring(question, targets)
     scores, cuts = scoring.of_models({name: model}, X)
+    require_direction(
+        scores.provenance, (), is_gate=question.require is not None, needs_range=False
+    )
     notes = () if is_fresh else _require_fresh(model, X, targets, question)
     notes += question.relations.check_scores(scores)
     baseline = None

@@ -25,6 +25,7 @@ from rademacher.tables.class_survey import with_classes
 from rademacher.tables.clusters import SPARE, worth_reading
 from rademacher.tables.column import Coded, encode
 from rademacher.tables.decode import decode
+from rademacher.tables.measures import function_name
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import ScoreTable
 from rademacher.tables.store import Decoded, Numbering, store
@@ -203,10 +204,10 @@ def _provenance(inputs: Sequence[_Input], options: ReadOptions) -> Provenance:
     columns = {name.casefold(): name for each in inputs for name in each.read.roles.scores}
     is_named = len(columns) == 1 and (options.score is not None or len(inputs) > 1)
     log = inputs[0].read.table.log
-    provenance = Provenance(score=columns.popitem()[1] if is_named else None)
+    score = function_name(options) or (columns.popitem()[1] if is_named else None)
     is_binary = all(each.decoded.is_binary for each in inputs) and not (log and log.is_unbounded)
     return replace(
-        provenance if log is None else log.provenance,
+        Provenance(score=score) if log is None else log.provenance,
         reduce=options.reduce,
         has_direction=options.better is not None,
         has_range=options.bounds is not None or is_binary,

@@ -3,11 +3,10 @@
 from typing import Any
 
 from rademacher.core import checks
-from rademacher.core.errors import InputError, Question, nearest, quote
+from rademacher.core.errors import InputError, nearest, quote
 from rademacher.core.flags import as_given, option
 from rademacher.core.measure import METRICS, Measure, Needs, spec_of
 from rademacher.core.options import Weights
-from rademacher.tables import words
 from rademacher.tables.options import ReadOptions
 
 _OTHER_NAMES = {
@@ -68,21 +67,15 @@ def declared_by_metric(options: ReadOptions) -> dict[str, Any]:
     checks.unused(reason, bounds=options.bounds)
     if name != "function" and options.better not in (None, needs.better):
         raise InputError(f"For {name}, {needs.better} is better. Leave out {option('better')}.")
-    if name == "function" and options.better is None:
-        _require_higher_is_better(options.metric)
-    return {"bounds": needs.bounds, "better": options.better or needs.better}
+    better = options.better if name == "function" else needs.better
+    return {"bounds": needs.bounds, "better": better}
 
 
-def _require_higher_is_better(function: object) -> None:
-    """Ask about a function, unless its name leaves no doubt. Its scores may later meet a gate."""
-    name = getattr(getattr(function, "func", function), "__name__", "your function")
-    is_higher = name.endswith("_score") or words.is_higher_better(name)
-    if words.suggests_lower(name) or not is_higher:
-        raise Question(
-            f"Is a higher or a lower value of {quote(name)} better? Nothing says so, and the wrong "
-            "guess would reverse the answer.",
-            {"Higher is better": {"better": "higher"}, "Lower is better": {"better": "lower"}},
-        )
+def function_name(options: ReadOptions) -> str | None:
+    """Return the name of a metric that is the caller's function, which may tell its direction."""
+    if not callable(function := getattr(options.metric, "func", options.metric)):
+        return None
+    return str(getattr(function, "__name__", "your function")).removesuffix("_score")
 
 
 def asked_measure(options: ReadOptions) -> Measure:

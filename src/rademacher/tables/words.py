@@ -99,7 +99,7 @@ _LOWER_IS_BETTER = frozenset(
     | {"latency", "mse", "mae", "rmse", "mape", "brier", "perplexity", "ppl", "nll", "regret"}
     | {"failure", "failures", "attack", "toxicity", "hallucination", "hallucinations"}
     | {"failed", "hallucinated", "wrong", "incorrect", "unsafe", "toxic", "harmful", "jailbroken"}
-    | {"fpr", "fnr", "ece"}
+    | {"fpr", "fnr", "ece", "deviance"}
 )
 _MONEY_AND_TIME = frozenset(
     {"cost", "costs", "price", "usd", "eur", "dollars"}
