@@ -40,9 +40,10 @@ def outcome_of(low: float, high: float, margin: float) -> Outcome:
     """Return the verdict of two one-sided limits on a gain.
 
     If the true gain is below -margin only a pass is wrong, and otherwise only a regression is. Each
-    needs one limit to miss, so each limit may take the whole of delta.
+    needs one limit to miss, so each limit may take the whole of delta. A margin of 0 asks whether
+    the new run is better, so there a gain of 0 falls short too.
     """
-    if low >= -margin:
+    if low >= -margin and not low == margin == 0:
         return "pass"
     return "regression" if high < -margin else "inconclusive"
 

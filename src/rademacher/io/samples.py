@@ -10,11 +10,11 @@ import polars as pl
 
 from rademacher.core import checks
 from rademacher.core.arrays import Array
-from rademacher.core.errors import InputError, counted, listing, quote
+from rademacher.core.errors import InputError, Question, counted, listing, quote
 from rademacher.core.flags import as_given, option
-from rademacher.core.options import DEFAULT_BOUNDS
+from rademacher.core.options import DEFAULT_BOUNDS, Better
 from rademacher.io.open import distinct_paths, is_path, open_table
-from rademacher.tables import identifiers, summaries
+from rademacher.tables import identifiers, summaries, words
 from rademacher.tables.batch import Batch
 from rademacher.tables.failures import (
     Failures,
@@ -23,12 +23,12 @@ from rademacher.tables.failures import (
     require_declared_columns,
 )
 from rademacher.tables.features import feature_names
-from rademacher.tables.frames import as_column
+from rademacher.tables.frames import as_column, index_columns
 from rademacher.tables.held_runs import is_vector
-from rademacher.tables.options import ReadOptions, as_names
+from rademacher.tables.options import ReadOptions, as_names, is_series
 from rademacher.tables.pairs import SIDES, Asked, Names, choose_one, choose_two, path_names
 from rademacher.tables.repeats import note_on_repeats
-from rademacher.tables.samples import Sample, check_samples, read_samples
+from rademacher.tables.samples import Sample, ask_if_negative, check_samples, is_time, read_samples
 from rademacher.tables.table import Table
 
 
@@ -38,6 +38,8 @@ class TimedRun:
 
     name: str
     sample: Sample
+    title: str
+    """What the values are called in their table, log or series, if anything."""
     column: str | None = None
     failures: tuple[Failures, ...] = ()
     notes: tuple[str, ...] = ()
@@ -47,6 +49,9 @@ class TimedRun:
     """Batches of hashed ids of the examples that were timed, where the input has them."""
     is_column: bool = False
     """Whether it stands beside the other run in one table, whose rows may be examples."""
+    is_logged_score: bool = False
+    better: Better | None = None
+    """Which way is better, where a log says so."""
 
     def shares_examples(self, other: "TimedRun") -> bool:
         """Whether both runs may have timed some example, so that they need not be independent."""
@@ -77,7 +82,8 @@ def read_two_samples(
     table = open_table(data, options)
     require_declared_columns(options, table.head.names)
     if candidate is None and column is None and table.log is None:
-        return [_of_column(table, options, name) for name in _two_columns(table, options, asked)]
+        two = _two_columns(table, options, asked)
+        return [_of_column(table, options, *names) for names in (two, two[::-1])]
     if (candidate := _candidate_column(table, candidate)) is None:
         raise InputError(
             f"{table.name} is one table, so name the column that says which run each row is "
@@ -96,24 +102,25 @@ def _one_from_each(
 ) -> list[TimedRun]:
     """Return a run from each of two inputs. `by` names a column of runs."""
     names, runs, titles = _names_of(inputs[0], inputs[1], asked), [], list[str]()
-    for data, name, side, wanted in zip(inputs, names, SIDES, asked.names, strict=True):
-        if not is_path(data) and is_vector(data):
+    tables = [open_table(x, options) if is_path(x) or not is_vector(x) else None for x in inputs]
+    for k, (name, side, wanted) in enumerate(zip(names, SIDES, asked.names, strict=True)):
+        if (table := tables[k]) is None:
             unused = {"column": column, "candidate": by, side: wanted, **options.given()}
             checks.unused("with a list of values, only with a table", **unused)
-            runs.append(_of_vector(data, name))
+            runs.append(_of_vector(inputs[k], name))
             continue
-        table = open_table(data, options)
+        read = partial(_read_run, table, options, beside=tables[1 - k])
         titles += table.head.names
         candidate = _candidate_column(table, by)
         values = _value_column(table, options, column, candidate)
         if candidate is None:
             reason = f"with two inputs, unless {option('candidate')} names a column of runs"
             checks.unused(reason, **{side: wanted})
-            runs.append(_read_run(table, options, name, values))
+            runs.append(read(name, values))
         else:
             spelled = wanted and table.label_in(candidate, wanted)
             label = choose_one(table.name, _runs_in(table, candidate), side, spelled, None)
-            runs.append(_read_run(table, options, spelled or name, values, (candidate, label)))
+            runs.append(read(spelled or name, values, (candidate, label)))
     require_declared_columns(options, titles)
     if len({run.column.casefold() for run in runs if run.column}) > 1:
         raise InputError(
@@ -130,12 +137,23 @@ def _runs_in(table: Table, candidate: str) -> list[str]:
 
 
 def _read_run(
-    table: Table, options: ReadOptions, name: str, column: str, only: tuple[str, str] | None = None
+    table: Table,
+    options: ReadOptions,
+    name: str,
+    column: str,
+    only: tuple[str, str] | None = None,
+    *,
+    beside: Table | None = None,
+    theirs: Sequence[str] = (),
 ) -> TimedRun:
-    """Read a column. `only` is the column of runs, and the label of the rows to read."""
+    """Read a column. `only` is the column of runs, and the label of the rows to read.
+
+    The other run may have a table `beside` this one, or columns in it that are `theirs`.
+    """
     by = [] if only is None else [only[0]]
     summaries.refuse_summary_row(table, [column])
-    failing = failed_labels(table, [column, *by], options) | _crashes(table, column)
+    failing = failed_labels(table, [column, *by], options, beside) | _crashes(table, column)
+    failing = {title: bad for title, bad in failing.items() if title not in theirs}
     notes = (*table.notes, *note_on_repeats(table, column, by, options.id))
     own = table if only is None else table.keeping(only[0], [only[1]])
     (sample,) = read_samples(own, column, failing=failing, allow_repeats=options.allow_repeats)
@@ -150,14 +168,17 @@ def _read_run(
             f"{table.name}, so it has no values to compare. If that column does not record "
             f"failures, name it with {option('not_failures')}."
         )
+    ask_if_negative(column, [sample], options)
     successes = own
     for title, bad in failing.items():
         successes = successes.keeping(title, bad, is_wanted=False)
     notes += check_samples(successes, column, None, [sample], options)
-    ids = _id_columns(table, options, [column, *by])
-    examples = [each for title in ids for each in own.map(partial(_hashed_ids, title), [title])]
-    is_logged_time = table.log is not None and column == "latency"
-    return TimedRun(name, sample, column, failures, notes, is_logged_time, examples)
+    examples = _examples(own, _id_columns(table, options, [column, *by]))
+    run = TimedRun(name, sample, column, column, failures, notes, examples=examples)
+    if table.log is None or column != "score":
+        return replace(run, is_logged_time=table.log is not None and column == "latency")
+    metric = table.log.provenance.score or column
+    return replace(run, title=metric, column=metric, is_logged_score=True, better=table.log.better)
 
 
 def _id_columns(table: Table, options: ReadOptions, used: Sequence[str]) -> list[str]:
@@ -173,6 +194,10 @@ def _id_columns(table: Table, options: ReadOptions, used: Sequence[str]) -> list
     return [*found[:1], *filter(identifiers.names_example_ids, found[1:])]
 
 
+def _examples(table: Table, ids: Sequence[str]) -> list[Array]:
+    return [each for title in ids for each in table.map(partial(_hashed_ids, title), [title])]
+
+
 def _hashed_ids(column: str, batch: Batch) -> Array:
     return batch.column(column).coded.levels.hash().to_numpy()
 
@@ -186,7 +211,7 @@ def _crashes(table: Table, column: str) -> dict[str, list[str]]:
     if table.log.has_crashes:
         raise InputError(
             f"In {table.name}, some attempts ended in an error. Name a score with "
-            f"{option('metric')}, whose gaps tell which."
+            f"{option('metric')}, whose gaps tell which, and add {option('column', column)}."
         )
     return {}
 
@@ -206,8 +231,12 @@ def _two_columns(table: Table, options: ReadOptions, asked: Asked) -> Names:
     return choose_two(table.name, names, Asked(old, new))
 
 
-def _of_column(table: Table, options: ReadOptions, name: str) -> TimedRun:
-    """Read one column of a wide table. The shorter sample ends in empty cells."""
+def _of_column(table: Table, options: ReadOptions, name: str, other: str) -> TimedRun:
+    """Read one column of a wide table, beside `other`. The shorter sample ends in empty cells."""
+    # The failures in "pr_error" are not those of "main_ms".
+    others = {*words.words_in(other)} - {*words.words_in(name)}
+    theirs = [title for title in table.head.names if others and others <= {*words.words_in(title)}]
+    theirs.append(other)
     if padding := int(table.load([name]).column(name).gaps()[::-1].argmin()):
         note = (
             f"Column {quote(name)} ends with {counted(padding, 'empty cell')}, taken to mean that "
@@ -216,13 +245,19 @@ def _of_column(table: Table, options: ReadOptions, name: str) -> TimedRun:
         rows = table.load(table.head.names)
         shorter = Table.of(rows.take(np.arange(rows.n - padding)))
         table = replace(shorter, conditions=table.conditions, notes=(*table.notes, note))
-    return replace(_read_run(table, options, name, name), column=None, is_column=True)
+    run = _read_run(table, options, name, name, theirs=theirs)
+    return replace(run, column=None, is_column=True)
 
 
 def _of_vector(values: Any, name: str) -> TimedRun:
     column = as_column(values, name)
-    (sample,) = read_samples(Table.of(Batch(column.origin, [column])), column.name)
-    return TimedRun(name, sample)
+    index = index_columns(values.index if is_series(values) else None, column.origin, {name})
+    table = Table.of(Batch(column.origin, [*index, column], index=tuple(c.name for c in index)))
+    (sample,) = read_samples(table, name)
+    title = str(getattr(values, "name", None) or name)
+    ask_if_negative(title, [sample], None)
+    ids = _id_columns(table, ReadOptions(), [name])
+    return TimedRun(name, sample, title, examples=_examples(table, ids))
 
 
 def _candidate_column(table: Table, candidate: str | None) -> str | None:
@@ -235,7 +270,7 @@ def _value_column(
     table: Table, options: ReadOptions, column: str | None, candidate: str | None
 ) -> str:
     if column is not None or table.log is not None:
-        name = table.head.column("latency" if column is None else column).name
+        name = table.head.column(column or _logged_column(table, options.metric)).name
         if name == candidate:
             both = f"{as_given('column')} and {as_given('candidate')}"
             raise InputError(f"{both} are both {quote(name)}. Name two columns.")
@@ -249,10 +284,26 @@ def _value_column(
     return names[0]
 
 
+def _logged_column(table: Table, metric: str | None) -> str:
+    """Return the column of a log that is meant where none is named."""
+    if metric in (None, "latency"):
+        return "latency"
+    if metric in ("tokens", "cost") or table.levels("latency") == [""]:
+        return "score"
+    raise Question(
+        f"Is the quantile one of {quote(metric)}, or of the latency?",
+        {
+            f"Of {quote(metric)}": {"column": "score"},
+            f"Of the latency. {quote(metric)} only tells what crashed": {"column": "latency"},
+        },
+    )
+
+
 def _not_values(table: Table, options: ReadOptions) -> list[str]:
     """Return the columns that mark failures, or that were said not to, or to hold ids."""
-    named = [*(options.not_failures or ()), *as_names(options.id)]
-    return [*failed_labels(table, (), options), *filter(table.has, named)]
+    named = [*(options.failures or ()), *(options.not_failures or ()), *as_names(options.id)]
+    found = [*failed_labels(table, (), options), *filter(table.has, named)]
+    return [name for name in found if not is_time(name)]  # Times may mark their own failures.
 
 
 def _names_of(old: Any, new: Any, asked: Asked) -> Names:

@@ -13,15 +13,29 @@ from rademacher.tables.batch import Batch
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.table import Table
 from rademacher.tables.where import meaning
+from rademacher.tables.words import is_named
 
-_ERROR = re.compile(r"(is|has)?(err|error|exception|failure|failed)s?(code|msg|message|type)?")
+# Patterns for `is_named`: first of columns, and then of their labels.
+_ERROR = (
+    r"(is|has)?_?(err|error|exception|failure|failed)s?"
+    r"_?(code|msg|message|type|reason|name|kind|class|text|details?)?"
+)
+_FLAG = r"(is|was)?_?(timed?_?out|errored|crashed|cancell?ed|aborted|throttled|rate_?limited)"
+_SUCCESS = r"(is|was|request|response)?_?(success|successful|succeeded)"
+_STATUS = r"(http|response|grpc)?_?status(_?code)?|(http|response|grpc)_?code"
+_EXIT = r"(exit|return)_?(code|status)"
+_QUALIFIED = r".+_({0})|({0})_(old|new|main|pr|before|after|base|baseline)"
+"""A name such as pr_error, which may be about another run, or about no request at all."""
+_WENT_WELL = (
+    r"(200_|status_?code_)?ok(ay)?|success(ful)?|succeeded|completed?|done|finished|pass(ed)?"
+    r"|no_?error"
+)
+_WENT_BADLY = (
+    r"ko|false|.*(error|fail|timed?_?out|exception|refused|rate_?limit|throttl|cancel|abort"
+    r"|unavailable|exceeded|exhausted).*"
+)
+_TRUE = r"true|yes|[ty]"
 _COUNT = re.compile(r"(err|error|exception|failure)(?P<plural>s)?")
-_SUCCESS = re.compile(r"(is)?(success|successful|succeeded)")
-_STATUS = re.compile(r"(http|response)?(status|statuscode)|(http|response)code")
-_EXIT = re.compile(r"(?i)(exit|return)[\W_]?(code|status)")
-_FAILED = re.compile(r"ko|.*(error|fail|timeout|timed.out|exception|refused).*")
-_WENT_WELL = ("ok", "success", "succeeded", "complete", "completed", "done", "finished", "passed")
-_FINE = (*_WENT_WELL, "-", "no error")
 _MOST_FAILED = 0.05
 _MOST_CODES = 20
 _MOST_CONDITIONS = 8
@@ -38,15 +52,15 @@ class Failures:
     rows: int
     where: str | None
     """None if no row would be left."""
-    is_doubtful: bool = False
-    """Whether the column may count something else, such as the wrong words of a transcript."""
+    doubt: str | None = None
+    """What those rows hold, if it may mean something else, such as a transcript's wrong words."""
 
     def __str__(self) -> str:
-        if self.is_doubtful:
+        if self.doubt:
             return (
-                f"Column {quote(self.column)} is not 0 in {self.failed:,} of "
-                f"{counted(self.rows, 'row')}. If those requests failed, they can make a service "
-                f"look fast. Say which with {option('failures')} or {option('not_failures')}."
+                f"In {self.failed:,} of {counted(self.rows, 'row')}, {self.doubt}. If those "
+                "requests failed, they can make a service look fast. Say which with "
+                f"{option('failures')} or {option('not_failures')}."
             )
         found = (
             f"{self.failed:,} of {counted(self.rows, 'row')} ({self.failed / self.rows:.1%}) "
@@ -68,21 +82,27 @@ def failures_in(table: Table, used: Collection[str], options: ReadOptions) -> li
 
 
 def failed_labels(
-    table: Table, used: Collection[str], options: ReadOptions
+    table: Table, used: Collection[str], options: ReadOptions, beside: Table | None = None
 ) -> dict[str, list[str]]:
-    """Return the labels that mark a failure in each such column, or in one of exit codes."""
-    found = list(_judged(table, used, options, reads_exits=True))
-    ask_if_doubtful([each for each, _ in found])
+    """Return the labels that mark a failure in each such column, or in one of exit codes.
+
+    `beside` is the other run's table, which shows the good label if every request here failed.
+    """
+    found = list(_judged(table, used, options, beside, reads_exits=True))
+    ask_if_doubtful([each for each, _ in found], options)
     return {each.column: labels for each, labels in found}
 
 
-def ask_if_doubtful(found: Sequence[Failures]) -> None:
+def ask_if_doubtful(found: Sequence[Failures], options: ReadOptions) -> None:
     """Refuse to run a gate beside a column that may or may not mark failed requests."""
-    if names := [each.column for each in found if each.is_doubtful]:
+    if doubts := {each.column: each.doubt for each in found if each.doubt}:
         raise Question(
-            f"Did a request fail where {listing(list(map(quote, names)))} is not 0? Such a column "
-            "may count something else, as word errors.",
-            {"Those requests failed": {"failures": names}, "They did not": {"not_failures": names}},
+            f"Did a request fail where {', or where '.join(doubts.values())}? That may mean "
+            f"something else. If other rows failed, leave them out with {option('where')}.",
+            {
+                "Those requests failed": {"failures": [*(options.failures or ()), *doubts]},
+                "They did not": {"not_failures": [*(options.not_failures or ()), *doubts]},
+            },
         )
 
 
@@ -104,7 +124,12 @@ def _folded(names: Collection[str] | None) -> set[str]:
 
 
 def _judged(
-    table: Table, used: Collection[str], options: ReadOptions, *, reads_exits: bool = False
+    table: Table,
+    used: Collection[str],
+    options: ReadOptions,
+    beside: Table | None = None,
+    *,
+    reads_exits: bool = False,
 ) -> Iterator[tuple[Failures, list[str]]]:
     """Yield what each column records of failures, with the labels that mark them."""
     chosen = {each.column for each in table.conditions if each.is_wanted or not any(each.labels)}
@@ -113,17 +138,33 @@ def _judged(
         judge = _judge_for(name, is_declared=is_declared, reads_exits=reads_exits)
         if judge is None or name.casefold() in _folded(options.not_failures):
             continue
+        if is_declared and name in used:
+            judge = _negatives
         has_role = name in used or name in chosen
         if not is_declared and (has_role or _is_measurement(table.head.column(name).coded.levels)):
             continue
         counts = Counter[str]()
         for part in table.map(partial(_counts, name), [name]):
             counts.update(part)
-        if failed := sorted(judge(counts)):
+        levels = set(counts)
+        if beside is not None and beside.has(name):
+            levels.update(beside.head.column(name).coded.levels)
+        if failed := sorted(counts.keys() & judge(levels)):
             where = leaving_out(name, failed, counts.keys() - failed)
-            is_doubtful = not is_declared and _may_be_counts(name, failed)
+            doubt = f"{quote(name)} is {listing(list(map(quote, failed)), most=3)}"
+            is_sure = is_declared or _are_plain(name, failed, levels)
             total = sum(counts[x] for x in failed)
-            yield Failures(name, total, counts.total(), where, is_doubtful), failed
+            yield Failures(name, total, counts.total(), where, None if is_sure else doubt), failed
+
+
+def _are_plain(name: str, failed: Collection[str], levels: Collection[str]) -> bool:
+    """Whether these labels, among a column's `levels`, can only mean that a request failed."""
+    if is_named(_SUCCESS, name):
+        return all(meaning(x) == 0 or is_named(_WENT_BADLY, x) for x in failed)
+    if is_named(_STATUS, name):
+        is_flag = any(is_named(_TRUE, x) for x in levels)
+        return is_flag or _has_http_codes(levels) or all(is_named(_WENT_BADLY, x) for x in failed)
+    return is_named(f"{_ERROR}|{_FLAG}|{_EXIT}", name) and not _may_be_counts(name, failed)
 
 
 def _may_be_counts(name: str, failed: Collection[str]) -> bool:
@@ -145,15 +186,18 @@ def _counts(name: str, batch: Batch) -> dict[str, int]:
 
 def _judge_for(name: str, *, is_declared: bool, reads_exits: bool) -> _Judge | None:
     """Return the function that picks the labels of failures, if a column records them."""
-    word = re.sub(r"[\W_]", "", name.casefold())
-    if reads_exits and _EXIT.fullmatch(name):
+    if reads_exits and is_named(_EXIT, name):
         return lambda levels: [x for x in levels if meaning(x) != 0]
     # A column such as "passed" usually grades the answer, unless the user says otherwise.
-    if _SUCCESS.fullmatch(word) or (is_declared and word.removeprefix("is") in _WENT_WELL):
-        return lambda levels: [x for x in levels if meaning(x) == 0]
-    if _STATUS.fullmatch(word):
+    if is_named(_SUCCESS, name) or (is_declared and is_named(f"(is_?)?({_WENT_WELL})", name)):
+        return _unsuccessful
+    if is_named(f"{_STATUS}|{_QUALIFIED.format(_STATUS)}", name):
         return partial(_bad_statuses, is_declared=is_declared)
-    return _errors if is_declared or _ERROR.fullmatch(word) else None
+    if is_declared or is_named(_ERROR, name):
+        return _errors
+    if is_named(f"{_FLAG}|{_QUALIFIED.format(_FLAG)}", name):
+        return lambda levels: _errors(levels) if {*map(meaning, levels)} <= {"", 0, 1} else []
+    return _errors_unless_amounts if is_named(_QUALIFIED.format(_ERROR), name) else None
 
 
 def _is_measurement(levels: Collection[str]) -> bool:
@@ -163,17 +207,41 @@ def _is_measurement(levels: Collection[str]) -> bool:
 
 
 def _errors(levels: Collection[str]) -> list[str]:
-    return [x for x in levels if meaning(x) not in ("", 0, 200) and x.casefold() not in _FINE]
+    marked = [x for x in levels if meaning(x) not in ("", 0, 200) or is_named("fail(ed)?", x)]
+    return [x for x in marked if x != "-" and not is_named(_WENT_WELL, x)]
+
+
+def _negatives(levels: Collection[str]) -> list[str]:
+    return [x for x in levels if x.startswith("-")]
+
+
+def _errors_unless_amounts(levels: Collection[str]) -> list[str]:
+    """Take messages, flags and HTTP codes for errors, but not the counts of "word_errors"."""
+    numbers = [x for x in map(meaning, levels) if isinstance(x, Decimal)]
+    return _errors(levels) if all(x in (0, 1, 200) or 400 <= x < 600 for x in numbers) else []
+
+
+def _unsuccessful(levels: Collection[str]) -> list[str]:
+    good = {x for x in levels if isinstance(meaning(x), Decimal) and meaning(x) != 0}
+    return [x for x in levels if x not in good and not is_named(f"{_WENT_WELL}|{_TRUE}", x)]
+
+
+def _has_http_codes(levels: Collection[str]) -> bool:
+    return any(isinstance(code, Decimal) and 200 <= code < 600 for code in map(meaning, levels))
 
 
 def _bad_statuses(levels: Collection[str], *, is_declared: bool) -> list[str]:
-    codes = {x: code for x in levels if isinstance(code := meaning(x), Decimal)}
+    """Return all but the labels that are known to be good, or else those known to be bad."""
+    words = _WENT_WELL if is_declared else f"{_WENT_WELL}|{_TRUE}"
+    good = {x for x in levels if is_named(words, x)}
     # Beside HTTP codes, 0 or an empty cell means that no answer came.
-    if any(200 <= code < 600 for code in codes.values()):
-        return [x for x in levels if not 100 <= codes.get(x, 0) < 400 and x.casefold() not in _FINE]
-    if is_declared:
-        return _errors(levels)
-    return [x for x in levels if _FAILED.fullmatch(x.casefold()) and x.casefold() not in _FINE]
+    if _has_http_codes(levels):
+        good |= {x for x in levels if x == "-" or meaning(x) in range(100, 400)}
+    elif not good:
+        has_zero = "0" in levels or "0.0" in levels
+        bad = [x for x in levels if is_named(_WENT_BADLY, x)]
+        return _errors(levels) if is_declared or has_zero else bad
+    return [x for x in levels if x not in good]
 
 
 def leaving_out(name: str, failed: list[str], fine: set[str]) -> str | None:

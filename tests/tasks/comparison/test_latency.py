@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import rademacher as rd
+from rademacher.core.errors import Question
 from rademacher.inequalities.quantile_difference import difference_lower
 
 OLD = np.random.default_rng(0).lognormal(size=300).round(4)
@@ -180,6 +181,97 @@ def test_an_attempt_that_crashed_in_an_inspect_log_is_a_failure(tmp_path):
     assert (healthy.verdict, healthy.unit) == ("pass", "s")
     assert "share examples" in healthy.assumptions[0]
     assert gate(log("a", 0), log("b", 200)).verdict == "inconclusive"
+    ceiling = partial(rd.quantiles, q=0.5, column="latency", require=5, allow_repeats=True)
+    assert ceiling(log("a", 0)).require.met
+    with pytest.raises(rd.InputError, match="200 of 300"):
+        ceiling(log("b", 200))
+
+
+@pytest.fixture
+def wordier_logs(tmp_path):
+    def log(name, factor):
+        rows = [
+            {"testIdx": k, "promptIdx": 0, "success": True, "score": 1 / (1 + time) / factor}
+            | {"testCase": {"vars": {"q": k}, "assert": [{"type": "equals"}]}}
+            | {"latencyMs": 1000 * time, "cost": factor * time}
+            | {"response": {"tokenUsage": {"total": factor * int(100 + 10 * time)}}}
+            for k, time in enumerate(OLD)
+        ]
+        results = {"version": 3, "prompts": [{"provider": "m"}], "results": rows}
+        (path := tmp_path / f"{name}.json").write_text(json.dumps({"results": results}))
+        return path
+
+    return log("main", 1), log("pr", 3)
+
+
+@pytest.mark.parametrize(
+    ("metric", "verdict"), [("tokens", "regression"), ("cost", "regression"), ("latency", "pass")]
+)
+def test_the_named_metric_of_a_log_is_what_is_bounded(wordier_logs, metric, verdict):
+    result = gate(*wordier_logs, metric=metric)
+    assert (result.verdict, result.quantity) == (verdict, f"p50 of {metric}")
+    assert gate(*wordier_logs, checks=[{"metric": metric}]).verdict == verdict
+
+
+def test_a_logs_score_may_be_the_values_or_only_tell_what_crashed(wordier_logs):
+    with pytest.raises(Question) as asked:
+        gate(*wordier_logs, metric="score")
+    score, latency = (way | {"metric": "score"} for way in asked.value.answers.values())
+    assert gate(*wordier_logs, **latency).gain == gate(*wordier_logs).gain
+    with pytest.raises(Question, match="higher or a lower"):
+        gate(*wordier_logs, **score)
+    assert gate(*wordier_logs, **score, better="higher", margin=0.1).verdict == "regression"
+
+
+@pytest.mark.parametrize(
+    ("name", "q"),
+    [
+        *((name, 0.5) for name in ("accuracy", "judge_score", "tokens_per_second", "tok/s", "QPS")),
+        ("value", 0.1),
+    ],
+)
+def test_the_direction_is_asked_where_higher_may_be_better(name, q):
+    old, new = OLD + 9, OLD
+    forms = [
+        ({name: old}, {name: new}),
+        (pd.Series(old, name=name), pd.Series(new, name=name)),
+        (pd.DataFrame({f"{name}_main": old, f"{name}_pr": new}),),
+    ]
+    for data in forms:
+        with pytest.raises(Question, match="higher or a lower"):
+            gate(*data, quantile=q)
+        assert gate(*data, quantile=q, better="higher").verdict == "regression"
+
+
+@pytest.mark.parametrize(
+    ("name", "q"),
+    [
+        *((name, 0.1) for name in ("ttft_s", "ms_per_token", "cost_usd", "tokens", "score_time")),
+        ("value", 0.5),
+    ],
+)
+def test_times_costs_and_upper_quantiles_need_no_direction(name, q):
+    assert gate({name: OLD}, {name: OLD + 9}, quantile=q).verdict == "regression"
+
+
+def test_a_margin_of_zero_needs_a_strictly_better_run():
+    found = [gate([20] * 100, [now] * 100, margin=0).verdict for now in (19, 20, 21)]
+    assert found == ["pass", "inconclusive", "regression"]
+
+
+def test_series_share_examples_by_their_index_as_frames_do():
+    def run(times, start):
+        return pd.Series(times, name="t", index=[f"q{start + k}" for k in range(len(times))])
+
+    old, new = run(OLD, 0), run(NEW, 0)
+    shared = gate(old.to_frame(), new.to_frame()).gain
+    assert gate(old, new).gain == gate({"old": old, "new": new}).gain == shared
+    assert shared.low < gate(old, run(NEW, 300)).gain.low == gate(OLD, NEW).gain.low
+
+
+def test_a_coarse_margin_keeps_the_observed_values():
+    answer = dict(gate([0.010] * 40, [0.034] * 40, margin=5).view().answer)
+    assert answer["Observed"] == "old 0.010, new 0.034"
 
 
 def test_a_table_with_a_logs_columns_is_not_taken_to_be_in_seconds():

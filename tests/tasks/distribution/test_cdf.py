@@ -216,3 +216,11 @@ def test_groups_that_differ_only_in_case_are_pointed_out():
     assert rd.quantiles(values, 0.5, by=["eu", "us"] * 30).notes == ()
     (note,) = rd.quantiles(values, 0.5, by=["eu", "EU"] * 30).notes
     assert "differ only in case, and are separate groups" in note
+
+
+def test_a_ceiling_that_is_the_limit_is_not_rounded_past_it():
+    def headline(limit):
+        return rd.quantiles([20.125] * 100, 0.5, require=limit).view().verdict.sentence
+
+    assert headline(20.125) == "p50 of x is at most 20.125; that just meets the limit"
+    assert headline(21) == "p50 of x is at most 20.2; the limit is 21"

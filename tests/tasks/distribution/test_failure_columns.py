@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import rademacher as rd
+from rademacher.core.errors import Question
 
 MS = np.random.default_rng(0).exponential(size=300).round(4)
 WORD_ERRORS = [0, 0, 1, 3, 0, 2] * 50
@@ -67,6 +68,108 @@ def test_any_column_can_be_declared_and_a_wrong_name_is_refused():
         rd.quantiles(table, 0.5, column="ms", failures="dropped", not_failures="dropped")
     with pytest.raises(rd.InputError, match="without quantile"):
         rd.compare(table, table, margin=1, failures="dropped")
+
+
+def with_column(name, fine, bad=None):
+    return {"ms": MS, name: [fine if bad is None else bad] * 3 + [fine] * 297}
+
+
+def median_gate(old, new, **options):
+    return rd.compare(old, new, quantile=0.5, margin=1, column="ms", **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "fine", "bad"),
+    [
+        ("status", "ok", "rate_limited"),
+        ("status", "completed", "cancelled"),
+        ("grpc_status", "StatusCode.OK", "StatusCode.UNAVAILABLE"),
+        ("status", True, False),
+        ("success", "ok", "error"),
+        ("error", "", "failed"),
+        ("error_reason", "", "overloaded"),
+        ("timed_out", False, True),
+    ],
+)
+def test_plain_failures_are_counted(name, fine, bad):
+    healthy = with_column(name, fine)
+    assert "3 of 300" in median_gate(healthy, with_column(name, fine, bad)).quantity
+    assert median_gate(healthy, healthy).quantity == "p50 of ms"
+
+
+@pytest.mark.parametrize(
+    ("name", "fine", "bad"),
+    [
+        ("status", "ok", "shed"),
+        ("status", "ok", ""),
+        ("status", "200 OK", "429 Too Many Requests"),
+        ("status", 0, 14),
+        ("success", "True", ""),
+        ("pr_error", "", "overloaded"),
+        ("job_status", "done", "failed"),
+    ],
+)
+def test_doubtful_failures_are_asked_about(name, fine, bad):
+    runs = with_column(name, fine), with_column(name, fine, bad)
+    with pytest.raises(Question) as asked:
+        median_gate(*runs)
+    failed, honest = (median_gate(*runs, **way) for way in asked.value.answers.values())
+    assert ("3 of 300" in failed.quantity, honest.quantity) == (True, "p50 of ms")
+    with pytest.raises(Question):
+        rd.quantiles(runs[1], 0.5, column="ms", require=5)
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "other"),
+    [
+        ("word_error_rate", 0, 1),
+        ("word_errors", 0, 3),
+        ("std_error", 0.1, 0.2),
+        ("timeout", 30, 60),
+        ("cache_status", "HIT", "-"),
+        ("task_success", 1, 0),
+        ("status", "OK", "success"),
+        ("status", 200, 304),
+    ],
+)
+def test_measurements_and_settings_are_no_failures(name, usual, other):
+    table = with_column(name, usual, other)
+    assert median_gate(table, table).quantity == "p50 of ms"
+
+
+@pytest.mark.parametrize(("fine", "bad"), [("ok", "shed"), (0, 14), (200, 0)])
+def test_a_run_with_no_success_is_seen_beside_a_healthy_one(fine, bad):
+    with pytest.raises(rd.InputError, match=r"Did a request fail|Every request of new failed"):
+        median_gate(with_column("status", fine), with_column("status", bad))
+
+
+def test_a_second_answer_keeps_the_first():
+    old, new = with_column("status", "ok", "shed"), with_column("pr_error", "", "x")
+    with pytest.raises(Question) as asked:
+        median_gate(old, new, failures="status")
+    assert asked.value.answers["Those requests failed"] == {"failures": ["status", "pr_error"]}
+
+
+def test_each_run_of_a_wide_table_has_its_own_failures():
+    table = {"main_ms": MS, "pr_ms": MS, "main_error": ["x"] * 30 + [""] * 270}
+    gate = {"quantile": 0.5, "margin": 1, "failures": "main_error"}
+    assert rd.compare(table, **gate).quantity == "p50"
+    with pytest.raises(rd.InputError, match="main_ms cannot pass"):
+        rd.compare(table, old="pr_ms", new="main_ms", **gate)
+
+
+def test_a_negative_time_is_asked_about(cli, tmp_path):
+    times = np.where(np.random.default_rng(1).random(300) < 0.4, -1, MS)
+    pl.DataFrame({"ms": MS}).write_csv(old := tmp_path / "old.csv")
+    pl.DataFrame({"ms": times}).write_csv(new := tmp_path / "new.csv")
+    failed, true = answers(cli("compare", old, new, "--quantile", 0.5, "--margin", 0.1))
+    assert f"{(times < 0).sum()} of 300 new requests failed" in cli(*failed).out
+    assert cli(*true).status == 0
+    failed, true = answers(cli("cdf", new, "--column", "ms", "--quantile", 0.5, "--require", 5))
+    assert ("FAILED" in cli(*failed).err, cli(*true).status) == (True, 0)
+    with pytest.raises(rd.InputError, match="negative"):
+        rd.compare(MS, pl.Series("latency", times), quantile=0.5, margin=1)
+    assert rd.quantiles({"offset_ms": times}, 0.5, column="offset_ms", require=5).require.met
 
 
 @pytest.mark.parametrize("name", ["status", "response_code"])

@@ -10,7 +10,7 @@ import numpy as np
 
 from rademacher.core import checks
 from rademacher.core.arrays import FloatArray
-from rademacher.core.errors import InputError, counted, quote
+from rademacher.core.errors import InputError, Question, counted, listing, quote
 from rademacher.core.flags import as_given, option
 from rademacher.core.options import UNBOUNDED, Better
 from rademacher.core.result import ONE_LOOK
@@ -22,7 +22,7 @@ from rademacher.io.samples import TimedRun, read_two_samples
 from rademacher.report.phrases import percentile
 from rademacher.tables.failures import are_too_many
 from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions
-from rademacher.tables.samples import Sample, notes_on_order
+from rademacher.tables.samples import Sample, is_cost, notes_on_order, suggests_higher
 from rademacher.tables.units import Limit, Unit, check_unit, limit_of
 from rademacher.tasks.comparison.conclusion import rows_to_decide, spend_on
 from rademacher.tasks.comparison.result import Comparison, Difference
@@ -47,13 +47,13 @@ def compare_quantiles(
     scores: object, other: object, reading: ReadOptions, gate: Gate
 ) -> Comparison:
     """Say whether the new run's quantile is worse than the old run's by more than a margin."""
-    better = checks.choice(reading.better or "lower", "better", Better)
     quantile, limit = checks.fraction(gate.quantile, "quantile"), limit_of(gate.margin, "margin")
     budget, shared = gate.for_pass, gate.for_regression
     if shared.delta < (smallest := quantile_difference.SMALLEST_DELTA):
         raise InputError(f"For a quantile, {as_given('delta')} must be at least {smallest:g}.")
     before, after = _read(scores, other, reading, gate)
     unit, allowed = _unit_of(before, after, limit), limit[0]
+    better = checks.choice(reading.better or _direction(before, after, quantile), "better", Better)
 
     related = before.shares_examples(after)
     assumptions = [_RELATED if related else _INDEPENDENT]
@@ -146,6 +146,27 @@ def _read(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Se
         column=gate.column,
         candidate=reading.candidate,
     )
+
+
+def _direction(before: TimedRun, after: TimedRun, q: float) -> Better:
+    """Adopt the logs' direction. Otherwise lower is better, unless something suggests not."""
+    if before.better is not None and before.better == after.better:
+        return before.better
+    doubtful = [quote(run.title) for run in (before, after) if _may_be_higher(run, q)]
+    if not doubtful:
+        return "lower"
+    raise Question(
+        f"Is a higher or a lower {percentile(q)} better in {listing([*dict.fromkeys(doubtful)])}? "
+        "Nothing says so, and the wrong guess would reverse the answer.",
+        {"Higher is better": {"better": "higher"}, "Lower is better": {"better": "lower"}},
+    )
+
+
+def _may_be_higher(run: TimedRun, q: float) -> bool:
+    if run.better != "higher" and (run.sample.unit == "s" or is_cost(run.title)):
+        return False
+    # A low quantile is the bad tail only where higher is better.
+    return q < 0.5 or run.is_logged_score or suggests_higher(run.title)
 
 
 def _unit_of(before: TimedRun, after: TimedRun, margin: Limit) -> Unit | None:

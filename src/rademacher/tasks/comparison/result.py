@@ -21,6 +21,8 @@ from rademacher.report.phrases import (
     stated_confidence,
 )
 
+_ROUNDING = 1e-13
+
 
 @dataclass(frozen=True, slots=True)
 class Difference:
@@ -195,10 +197,12 @@ class Comparison(Guaranteed):
 def wording_of(result: Comparison) -> Wording:
     """Return how to write this result's figures."""
     gain = result.gain
-    widths = [abs(value) for value in (gain.high - gain.low, result.margin)]
-    width = min((each for each in widths if 0 < each < math.inf), default=0.0)
     is_share = are_shares(result.bounds, result.score) or result.unit == "%"
     is_share = is_share or result.wins or result.relative
+    sizes = [gain.high - gain.low, result.margin]
+    if not is_share:  # Values may be far smaller than the margin.
+        sizes += [result.old_estimate, result.new_estimate]
+    width = min((each for each in map(abs, sizes) if _ROUNDING < each < math.inf), default=0.0)
     words = Wording(Scale.showing(width, percent=is_share), result.unit, result.relative)
     words = words.precise_enough(gain.low, gain.high, result.margin)
     if result._failing is None:

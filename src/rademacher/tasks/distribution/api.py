@@ -20,7 +20,7 @@ from rademacher.inference.design import INDEPENDENT, STEADY
 from rademacher.tables.classes import Classes
 from rademacher.tables.failures import are_too_many, ask_if_doubtful
 from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions, takes
-from rademacher.tables.samples import Sample, notes_on_order
+from rademacher.tables.samples import Sample, ask_if_negative, notes_on_order
 from rademacher.tables.units import check_unit, limit_of
 from rademacher.tasks.distribution import bands
 from rademacher.tasks.distribution.result import Band, BandPoint, Distribution, Quantile, Staircase
@@ -140,10 +140,12 @@ def quantiles(
         raise InputError("Name at least one quantile, or use cdf_band().")
     budget, method = Budget(checks.delta(delta)), checks.choice(method, "method", BandMethod)
     limit = None if require is None else limit_of(require)
-    read = samples_of(x, column, by, ReadOptions(**options), scheduler)
+    read = samples_of(x, column, by, reading := ReadOptions(**options), scheduler)
     if limit is not None:
         check_unit(limit, read.column, read.groups[0].unit)
-        ask_if_doubtful(read.failures)
+        ask_if_doubtful(read.failures, reading)
+        known = sum(each.failed for each in read.failures)
+        ask_if_negative(read.column, read.groups, reading if column else None, known)
     result = _describe(read, list(dict.fromkeys(named)), method, budget)
     if limit is None:
         return result

@@ -179,7 +179,7 @@ class Distribution(Guaranteed):
                 ("Band", f"within {Scale.showing(width / 10).up(width)} of the sample CDF")
             )
         if self.require is not None:
-            limit = f"{self.require.value:g}{self.unit or ''}"
+            limit = f"{self.require.value:.15g}{self.unit or ''}"
             answer.append(self.require.verdict(f"each quantile at most {limit}"))
 
         title = f"{self.quantity}: {counted(self.n, 'value')}"
@@ -264,6 +264,8 @@ def _verdict(result: Distribution, scale: Scale) -> Verdict | None:
     if result.require is None:
         return None
     limit, unit = result.require.value, result.unit or ""
+    written = f"{limit:,.15g}{unit}"
+    wanted = f"the limit is {written}"
     over = [each for each in result.quantiles if each.low > limit]
     if over:
         worst = max(over, key=lambda each: each.low)
@@ -275,13 +277,15 @@ def _verdict(result: Distribution, scale: Scale) -> Verdict | None:
         claim = f"{verb} {_apart(scale, worst.high, limit).up(worst.high)}{unit}"
         if math.isinf(worst.high):
             claim = "has no ceiling yet"
+        elif worst.high == limit:
+            claim, wanted = f"{verb} {written}", "that just meets the limit"
     where = _where(result, worst, is_met=result.require.met)
     sentence = f"{percentile(worst.q)} of {result.column} {claim}{where}"
     if result.guarantee == "approximate":
         is_unknown = not over and math.isinf(worst.high) and worst.effective_n is not None
         label = "cannot tell" if is_unknown else "approximate"
         sentence += f" ({label}: neighbouring values are dependent)"
-    sentence += f"; the limit is {limit:,.10g}{unit}"
+    sentence += f"; {wanted}"
     if not over and math.isinf(worst.high) and worst.rows_needed is not None:
         each_group = "" if result.by is None else " in each group"
         sentence += f"; about {worst.rows_needed:,} rows{each_group} would bound it"

@@ -59,6 +59,11 @@ def _of_table(table: Table, column: object, by: object, options: ReadOptions) ->
     samples = read_samples(table, values, labels, allow_repeats=options.allow_repeats)
     notes = table.notes + note_on_repeats(table, values, names[1:])
     failures = tuple(failures_in(table, names, options))
+    if table.log and table.log.has_crashes and values != "score" and table.has("score"):
+        # An attempt that crashed keeps its time and has no score.
+        gaps = table.load(["score"]).column("score").gaps()
+        crashes = Failures("score", int(gaps.sum()), len(gaps), option("where", "score!="))
+        failures += (crashes,) if crashes.failed else ()
     notes += check_samples(table, values, labels, samples, options, can_split=by is None)
     return Samples(values, labels, samples, notes, failures, options.where or ())
 

@@ -346,10 +346,12 @@ def _ending(result: RaceResult) -> list[tuple[str, str]]:
         remedy = "raise the budget; with a state file, the race goes on from here"
     elif result.stopped == "interrupted":
         why, remedy = "interrupted", "run it again; with a state file, the race goes on from here"
+    elif result.scope == "benchmark":
+        why, remedy = "the two tie on the whole benchmark", "only a margin above 0 passes a tie"
     else:
         why = f"the {design_of(result.grouped_by).unit}s ran out"
-        remedy = f"race on more of them, or with {looser}; {option('scope', 'benchmark')} always "
-        remedy += "decides, but only for these examples"
+        remedy = f"race on more of them, or with {looser}; {option('scope', 'benchmark')} finds "
+        remedy += "the exact answer, but only for these examples"
     return [("Evaluations", used), ("Stopped", why), ("To decide", remedy)]
 
 
