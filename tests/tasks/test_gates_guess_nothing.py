@@ -61,7 +61,7 @@ def test_an_evident_pair_is_read_by_its_names_in_any_order(old, new):
     assert rd.compare(table, margin=0.01).verdict == "regression"
     assert rd.race(table, margin=0.01).verdict == "regression"
     times = {new: COSTS + 1, old: COSTS}
-    assert rd.compare(times, quantile=0.5, margin=0.01).verdict == "regression"
+    assert rd.compare(times, quantile=0.5, margin=0.01, better="lower").verdict == "regression"
 
 
 @pytest.mark.parametrize("gate", [rd.compare, rd.race])

@@ -187,6 +187,21 @@ def test_an_attempt_that_crashed_in_an_inspect_log_is_a_failure(tmp_path):
         ceiling(log("b", 200))
 
 
+def test_a_logs_direction_is_adopted(tmp_path):
+    def log(name, scores):
+        samples = [
+            {"id": k, "epoch": 1, "input": f"q{k}", "scores": {"f1": {"value": score}}}
+            for k, score in enumerate(scores)
+        ]
+        document = {"version": 2, "status": "success", "eval": {"task": "t", "model": name}}
+        (path := tmp_path / f"{name}.json").write_text(json.dumps(document | {"samples": samples}))
+        return path
+
+    scores = 1 / (1 + OLD)
+    result = gate(log("a", scores), log("b", scores / 2), metric="f1", margin=0.01)
+    assert (result.verdict, result.better, result.quantity) == ("regression", "higher", "p50 of f1")
+
+
 @pytest.fixture
 def wordier_logs(tmp_path):
     def log(name, factor):

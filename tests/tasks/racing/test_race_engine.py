@@ -121,7 +121,8 @@ def test_equal_totals_stay_tied_when_scaled(scores, better):
     asked = {"bounds": (0, 10), "better": better, "scope": "benchmark", "rng": 0}
     result = rd.race(table, epsilon=0, **asked)
     assert (result.best.name, len(result.contenders), result.regret) == ("0", 2, 0)
-    assert rd.race(table, margin=0, old="0", **asked).verdict == "pass"
+    gate = rd.race(table, margin=0, old="0", **asked)
+    assert (gate.verdict, gate.gain.low, gate.gain.high) == ("inconclusive", 0, 0)
 
 
 def test_a_loss_of_exactly_the_margin_passes():
