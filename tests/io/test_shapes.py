@@ -166,3 +166,12 @@ def test_a_tally_is_not_read_as_one_example_in_each_row(kind):
     assert task(tally, allow_repeats=True).n == 2
     assert task(tally.assign(id=["q1", "q2"])).n == 2
     assert task(rows.assign(count=7)).n == 100
+
+
+def test_a_histogram_is_not_read_as_one_latency_in_each_row():
+    bins = {"ms": [10, 20, 40, 80], "count": [5, 900, 90, 5]}
+    with pytest.raises(rd.InputError, match="seems to count the examples"):
+        rd.quantiles(bins, 0.5, column="ms")
+    with pytest.raises(rd.InputError, match="seems to count the examples"):
+        rd.compare(bins, bins, quantile=0.5, column="ms", margin=1)
+    assert rd.quantiles(bins, 0.5, column="count").n == 4

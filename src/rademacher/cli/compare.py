@@ -69,7 +69,7 @@ def compare(
     relative
         The margin is a share of the old run's true mean: 0.1 or 10% lets a cost grow by a tenth.
     quantile
-        Compare this quantile of two independent samples, such as 0.99. Lower is then better.
+        Compare this quantile of two samples, such as 0.99. By default, lower is then better.
     column
         With --quantile: the column of values, such as latency.
     unpaired

@@ -28,7 +28,8 @@ from rademacher.tables.held_runs import is_vector
 from rademacher.tables.options import ReadOptions, as_names, is_series
 from rademacher.tables.pairs import SIDES, Asked, Names, choose_one, choose_two, path_names
 from rademacher.tables.repeats import note_on_repeats
-from rademacher.tables.samples import Sample, ask_if_negative, check_samples, is_time, read_samples
+from rademacher.tables.samples import Sample, ask_if_negative, check_samples, read_samples
+from rademacher.tables.shapes import refuse_tallies
 from rademacher.tables.table import Table
 
 
@@ -152,6 +153,7 @@ def _read_run(
     """
     by = [] if only is None else [only[0]]
     summaries.refuse_summary_row(table, [column])
+    refuse_tallies(table.head, [column, *theirs], options)
     failing = failed_labels(table, [column, *by], options, beside) | _crashes(table, column)
     failing = {title: bad for title, bad in failing.items() if title not in theirs}
     notes = (*table.notes, *note_on_repeats(table, column, by, options.id))
@@ -303,7 +305,7 @@ def _not_values(table: Table, options: ReadOptions) -> list[str]:
     """Return the columns that mark failures, or that were said not to, or to hold ids."""
     named = [*(options.failures or ()), *(options.not_failures or ()), *as_names(options.id)]
     found = [*failed_labels(table, (), options), *filter(table.has, named)]
-    return [name for name in found if not is_time(name)]  # Times may mark their own failures.
+    return [name for name in found if not words.is_time(name)]  # Times may mark their own failures.
 
 
 def _names_of(old: Any, new: Any, asked: Asked) -> Names:

@@ -173,6 +173,8 @@ class Wording:
         if low > 0:
             verb = "is at least" if verdict == "pass" else "may be only"
             return f"{verb} {self.amount(scale.down(low))} better than"
+        if low == 0:
+            return "is no worse than"
         if math.isinf(low):
             return "may be any amount worse than"
         verb = "is at most" if verdict == "pass" else "may be up to"

@@ -35,15 +35,6 @@ from rademacher.tables.units import Unit, measured, unit_of
 
 MOST_GROUPS = 1000
 _MOST_ROWS_TESTED = 2**20
-# Patterns for `_has_word`.
-_TIME = r"latenc(y|ies)|duration|elapsed|(run|wall)?time|ttft|seconds|secs?|millis|[mun]?s"
-_SIGNED = r"delta|diff(erence)?|change|offset|skew|slack|residual|error|log\d*|z"
-_SIZE = r"tokens?|length|bytes|[kmg]i?b|memory|retries"
-_RATE = (
-    r"throughput|goodput|bandwidth|speed(up)?|[qrtf]ps|[rt]pm|[kmg]bps|[gt]?flops|iops"
-    r"|per_?(m?s|sec(ond)?|min(ute)?|h|hr|hour|day|dollar|usd)|(tok|tokens|req|requests|ops)_s(ec)?"
-)
-_MERIT = r"scores?|rewards?|quality|rating|grade|exact_match|(pass|win|hit)_rate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,27 +80,6 @@ class Sample:
         return math.ceil(max(independent, FEWEST_EFFECTIVE) * 2 * self.order.effect)
 
 
-def _has_word(pattern: str, name: str) -> bool:
-    return words.is_named(f"(.+_)?({pattern})(_.+)?", name.replace("/", " per "))
-
-
-def is_time(name: str) -> bool:
-    """Whether a name is one such as "ttft_s", and no rate such as "tokens_per_s"."""
-    return _has_word(_TIME, name) and not _has_word(_RATE, name)
-
-
-def is_cost(name: str) -> bool:
-    """Whether a name is that of a time, a price, a size or a loss."""
-    is_amount = is_time(name) or words.is_money_or_time(name) or _has_word(_SIZE, name)
-    return words.suggests_lower(name) or (is_amount and not _has_word(_RATE, name))
-
-
-def suggests_higher(name: str) -> bool:
-    """Whether a name is that of a score or of a throughput."""
-    is_score = words.is_higher_better(name) or bool(words.quantities_in(name))
-    return (is_score or _has_word(f"{_RATE}|{_MERIT}", name)) and not is_cost(name)
-
-
 def ask_if_negative(
     column: str, samples: Sequence[Sample], options: ReadOptions | None, known: int = 0
 ) -> None:
@@ -118,7 +88,7 @@ def ask_if_negative(
     `options` is None for values that are in no table.
     """
     below = np.concatenate([each.values[: each.values.searchsorted(0.0)] for each in samples])
-    is_timed = (samples[0].unit == "s" or is_time(column)) and not _has_word(_SIGNED, column)
+    is_timed = (samples[0].unit == "s" or words.is_time(column)) and not words.is_signed(column)
     if not is_timed or len(below) <= known:
         return
     found = f"{quote(column)} has {counted(len(below), 'negative value')}, which no time can be."

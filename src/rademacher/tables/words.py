@@ -60,6 +60,16 @@ FOLD_LABEL = r"(?i)^(rep(eat)?_?\d+\W?)?(fold|resample|split|bootstrap)[\W_]?\d+
 """A cell such as Fold01.Rep02."""
 _ROW_NUMBERS = r"|index|unnamed \d+( \d+)?|(index )?level \d+|row ?(num|number|no|names?)?"
 
+# Patterns for `_has_word`.
+_TIME = r"latenc(y|ies)|duration|elapsed|(run|wall)?time|ttft|seconds|secs?|millis|[mun]?s"
+_SIGNED = r"delta|diff(erence)?|change|offset|skew|slack|residual|error|log\d*|z"
+_SIZE = r"tokens?|length|bytes|[kmg]i?b|memory|retries"
+_RATE = (
+    r"throughput|goodput|bandwidth|speed(up)?|[qrtf]ps|[rt]pm|[kmg]bps|[gt]?flops|iops"
+    r"|per_?(m?s|sec(ond)?|min(ute)?|h|hr|hour|day|dollar|usd)|(tok|tokens|req|requests|ops)_s(ec)?"
+)
+_MERIT = r"scores?|rewards?|quality|rating|grade|exact_match|(pass|win|hit)_rate"
+
 # Sets in which to look up the `noun_of` a name.
 SAMPLED = frozenset(
     {"patient", "participant", "person", "user", "customer", "speaker", "author", "student"}
@@ -145,6 +155,32 @@ def suggests_lower(name: str) -> bool:
 def is_money_or_time(name: str) -> bool:
     """Whether a name has a word such as "usd" or "latency"."""
     return not _MONEY_AND_TIME.isdisjoint(words_in(name))
+
+
+def _has_word(pattern: str, name: str) -> bool:
+    return is_named(f"(.+_)?({pattern})(_.+)?", name.replace("/", " per "))
+
+
+def is_time(name: str) -> bool:
+    """Whether a name is one such as "ttft_s", and no rate such as "tokens_per_s"."""
+    return _has_word(_TIME, name) and not _has_word(_RATE, name)
+
+
+def is_cost(name: str) -> bool:
+    """Whether a name is that of a time, a price, a size or a loss."""
+    is_amount = is_time(name) or is_money_or_time(name) or _has_word(_SIZE, name)
+    return suggests_lower(name) or (is_amount and not _has_word(_RATE, name))
+
+
+def suggests_higher(name: str) -> bool:
+    """Whether a name is that of a score or of a throughput."""
+    is_score = is_higher_better(name) or bool(quantities_in(name))
+    return (is_score or _has_word(f"{_RATE}|{_MERIT}", name)) and not is_cost(name)
+
+
+def is_signed(name: str) -> bool:
+    """Whether a name is that of a difference or the like, which may be negative."""
+    return _has_word(_SIGNED, name)
 
 
 def evident_pair(names: Sequence[str]) -> tuple[str, str] | None:

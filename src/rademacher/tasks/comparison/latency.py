@@ -22,8 +22,9 @@ from rademacher.io.samples import TimedRun, read_two_samples
 from rademacher.report.phrases import percentile
 from rademacher.tables.failures import are_too_many
 from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions
-from rademacher.tables.samples import Sample, is_cost, notes_on_order, suggests_higher
+from rademacher.tables.samples import Sample, notes_on_order
 from rademacher.tables.units import Limit, Unit, check_unit, limit_of
+from rademacher.tables.words import is_cost, suggests_higher
 from rademacher.tasks.comparison.conclusion import rows_to_decide, spend_on
 from rademacher.tasks.comparison.result import Comparison, Difference
 

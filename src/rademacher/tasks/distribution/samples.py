@@ -15,6 +15,7 @@ from rademacher.tables.frames import as_column, common_index
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.repeats import note_on_repeats
 from rademacher.tables.samples import Sample, check_samples, read_samples
+from rademacher.tables.shapes import refuse_tallies
 from rademacher.tables.table import Table
 
 
@@ -55,6 +56,7 @@ def _of_table(table: Table, column: object, by: object, options: ReadOptions) ->
     names = [table.head.column(str(name)).name for name in (column, by) if name is not None]
     values, labels = names[0], None if by is None else names[1]
     summaries.refuse_summary_row(table, [values])
+    refuse_tallies(table.head, names, options)
     require_declared_columns(options, table.head.names)
     samples = read_samples(table, values, labels, allow_repeats=options.allow_repeats)
     notes = table.notes + note_on_repeats(table, values, names[1:])
