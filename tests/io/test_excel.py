@@ -1,5 +1,6 @@
 import datetime
 import io
+import re
 import zipfile
 
 import pytest
@@ -134,3 +135,38 @@ def test_a_day_is_found_as_it_is_written(tmp_path, hour, written):
     moments = [datetime.datetime(2026, 3, 1)] * 4 + [datetime.datetime(2026, 3, 2, hour)] * 5
     path = formatted(tmp_path / "t.xlsx", moments, "dd/mm/yyyy hh:mm")
     assert rd.read(path, where=f"x={written}").n == 4
+
+
+def test_a_merged_cell_fills_its_rows_and_no_others(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("B1:C2", "Results")
+        sheet.write_row("B3", ["lang", "correct"])
+        sheet.merge_range("B4:B6", "en")
+        sheet.merge_range("B8:B9", "sw")
+        sheet.write_column("C4", [1, 1, 0, 1, 0, 0])
+    kept = {lang: rd.read(path, score="correct", where=f"lang={lang}") for lang in ("en", "sw", "")}
+    assert {lang: each.values.ravel().tolist() for lang, each in kept.items()} == {
+        "en": [1, 1, 0],
+        "sw": [0, 0],
+        "": [1],
+    }
+
+
+def test_an_opendocument_cell_may_span_rows(tmp_path):
+    text = '<table:table-cell office:value-type="string" {}><text:p>{}</text:p></table:table-cell>'
+    one = f"<table:table-cell {ONE}/>"
+    rows = [
+        text.format("", "lang") + text.format("", "correct"),
+        text.format('table:number-rows-spanned="2"', "en") + one,
+        "<table:covered-table-cell/>" + one,
+        text.format("", "sw") + one,
+    ]
+    with zipfile.ZipFile(io.BytesIO(ods(1, 1))) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    parts["content.xml"] = re.sub(
+        "<table:table-row.*</table:table-row>", body, parts["content.xml"]
+    )
+    (path := tmp_path / "t.ods").write_bytes(zipped(parts))
+    assert rd.read(path, score="correct", where="lang=en").n == 2

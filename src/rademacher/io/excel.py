@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -87,7 +88,7 @@ def _unrounded(text: pl.Series, numbers: pl.Series) -> pl.Series:
 
 
 def _as_shown(grid: pl.DataFrame, facts: SheetFacts) -> pl.DataFrame:
-    """Write percentages, days and durations as text that says what they are."""
+    """Write percentages, days and durations as what they are, and a merged cell in each row."""
     columns = list(map(_without_midnight, grid))
     for column, seconds in facts.seconds.items():
         written = [f"PT{each:.9f}S" for each in seconds.values()]
@@ -97,7 +98,19 @@ def _as_shown(grid: pl.DataFrame, facts: SheetFacts) -> pl.DataFrame:
         numbers = text[places].cast(pl.Float64, strict=False).fill_nan(None)
         pairs = zip(text[places], numbers, strict=True)
         text.scatter(places, [cell if x is None else in_percent(x) for cell, x in pairs])
+    for column, merges in facts.merged.items():
+        if 0 <= (place := column - facts.first_column) < len(columns):
+            columns[place] = _filled_down(columns[place], merges)
     return pl.DataFrame(columns)
+
+
+def _filled_down(text: pl.Series, merges: Sequence[range]) -> pl.Series:
+    """Repeat each merged cell, which is stored in its first row alone."""
+    last_rows = np.zeros(len(text), np.int64)
+    for rows in (each for each in merges if 0 < each.start < len(text)):
+        last_rows[rows.start] = min(rows.stop - 1, len(text))
+    is_covered = np.arange(len(text)) < np.maximum.accumulate(last_rows)
+    return text.set(pl.Series(is_covered) & (text == ""), None).forward_fill()
 
 
 def _without_midnight(text: pl.Series) -> pl.Series:

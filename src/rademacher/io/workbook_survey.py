@@ -2,7 +2,7 @@
 
 fastexcel holds every cell up to the farthest one, with a copy of each repeated text, and aborts the
 process when memory runs out. It also cannot tell a formula from the value stored beside it, or see
-that a cell is shown in percent or as a duration.
+that a cell is merged, or is shown in percent or as a duration.
 """
 
 import io
@@ -44,7 +44,7 @@ _Result = Literal["absent", "placeholder", "calculated"]
 
 @dataclass
 class SheetFacts:
-    """The extent, formulas and units of one sheet. Rows and columns count from 1."""
+    """The extent, formulas, units and merges of one sheet. Rows and columns count from 1."""
 
     height: int = 0
     width: int = 0
@@ -56,6 +56,8 @@ class SheetFacts:
     """By column and row, the durations, which fastexcel would round or drop."""
     formulas: dict[tuple[int, _Result], int] = field(default_factory=dict)
     """The first row of a formula, by its column and its kind of result."""
+    merged: dict[int, list[range]] = field(default_factory=lambda: defaultdict(list))
+    """By column, the rows of each merged cell."""
 
     def require_calculated(self, source: str) -> None:
         """Refuse a formula that has no value. A 0 is real in a column that has other results."""
@@ -121,13 +123,16 @@ class Survey:
         for sheet in map(_attributes, _elements(book, "xl/workbook.xml", "sheet")):
             part = posixpath.join("xl", targets.get(sheet.get("id"), "")).lstrip("/")
             facts, row = self.sheets[sheet["name"]], 0
-            for cells in _elements(book, part, "row"):
+            for cells in _elements(book, part, "row", "mergeCell"):
+                if _local(cells.tag) == "mergeCell":
+                    corners = list(map(_row_and_column, cells.attrib["ref"].split(":")))
+                    facts.merged[corners[0][1]].append(range(corners[0][0], corners[-1][0] + 1))
+                    continue
                 row = int(cells.get("r", row + 1))
                 shared = ("".join(cell.itertext()) for cell in cells if cell.get("t") == "s")
                 self._characters += sum(sizes[int(index)] for index in shared if index.strip())
                 for place, steps, cell in _notable_cells(cells, f"A{row}", units):
-                    letters = place.rstrip(string.digits)
-                    row, column = int(place[len(letters) :]), _column_number(letters) + steps
+                    row, column = _row_and_column(place, steps)
                     self._count(facts, row, column)
                     _note_cell(facts, row, column, cell, units.get(cell.get("s", "0")), is_pending)
 
@@ -153,6 +158,8 @@ class Survey:
                 continue
             text = sum(map(len, [*cell.itertext(), given.get("string-value", "")]))
             self._characters += text * (rows.stop - rows.start) * (columns.stop - columns.start)
+            if spanned := given.get("number-rows-spanned"):
+                facts.merged[columns[0]].append(range(rows[0], rows[0] + int(spanned)))
             # The farthest first, so that too many are refused at once.
             for column in reversed(columns):
                 self._count(facts, rows[-1], column)
@@ -232,13 +239,13 @@ def _following(earlier: range, repeats: str | None) -> range:
     return range(earlier.stop, earlier.stop + max(int(repeats or 1), 1))
 
 
-def _elements(book: ZipFile, part: str, tag: str) -> Iterator[Element]:
-    """Yield the elements with a tag in a part, if that exists. Each is emptied after its turn."""
+def _elements(book: ZipFile, part: str, *tags: str) -> Iterator[Element]:
+    """Yield a part's elements with these tags, if it exists. Each is emptied after its turn."""
     names = {name.lower().replace("\\", "/"): name for name in book.namelist()}
     if part.lower() in names:
         with book.open(names[part.lower()]) as stream:
             for _, element in iterparse(stream):
-                if _local(element.tag) == tag:
+                if _local(element.tag) in tags:
                     yield element
                     element.clear()
 
@@ -251,6 +258,12 @@ def _local(name: str) -> str:
 
 def _attributes(element: Element) -> dict[str, str]:
     return {_local(name): value for name, value in element.items()}
+
+
+def _row_and_column(place: str, steps: int = 0) -> tuple[int, int]:
+    """Return the numbers of a cell such as "B7", or of the one some steps to its right."""
+    letters = place.rstrip(string.digits)
+    return int(place[len(letters) :]), _column_number(letters) + steps
 
 
 @cache
