@@ -125,3 +125,19 @@ def test_damage_gives_one_error_and_no_panic_text(tmp_path, capfd):
             refusals += 1
     assert refusals
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("form", ["{}-00000-of-00001.parquet", "{}/0000.parquet"])
+def test_a_folder_of_several_splits_is_refused(tmp_path, form):
+    save(tmp_path / form.format("test"), correct=[1, 0])
+    save(tmp_path / "contest-1.pq", correct=[1])
+    assert rd.read(tmp_path).n == 3
+    save(tmp_path / form.format("train"), correct=[1, 1])
+    with pytest.raises(rd.InputError, match="the splits 'test', 'train'"):
+        rd.read(tmp_path)
+
+
+def test_splits_that_a_column_names_can_be_chosen(tmp_path):
+    for split, correct in ("test", [1, 0]), ("train", [1]):
+        save(tmp_path / f"split={split}" / f"{split}-0.parquet", correct=correct)
+    assert rd.read(tmp_path, where="split=test").n == 2

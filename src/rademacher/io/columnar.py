@@ -4,10 +4,11 @@ import glob
 import io
 import json
 import os
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -29,6 +30,7 @@ _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # Each message of an Arrow stream starts with this mark, and an empty message ends the stream.
 _STREAM_MARK = b"\xff" * 4
 _STREAM_END = _STREAM_MARK + bytes(4)
+_SPLIT = re.compile(r"(?i)(?:^|[/\\])(train|test|dev|val|validation)[-_./\\]")
 _TABLE_LOGS = {
     "_delta_log": "Delta Lake",
     "metadata/[v0-9]*.metadata.json": "Iceberg",
@@ -50,6 +52,14 @@ class Stored(NamedTuple):
         """Report any failure inside as damage to this file."""
         kind = "a Feather file" if self.is_feather else "a Parquet file"
         return reporting_damage(self.file.name, kind)
+
+    def saved_index(self) -> list[object]:
+        """Return pandas' record of its index: each level's column, or a dict for a mere range."""
+        metadata = {} if self.is_feather else pl.read_parquet_metadata(self.file.path)
+        match json.loads(metadata.get("pandas", "{}")):
+            case {"index_columns": list(saved)}:
+                return saved
+        return []
 
     def scan(self) -> tuple[pl.LazyFrame, list[tuple[str, pl.Expr]]]:
         """Return the unread file, and each column's name with the expression that gives it."""
@@ -96,7 +106,19 @@ def open_folder(name: str) -> Table:
     if not files:
         raise InputError(f"{name} holds no Parquet file. Name other tables one by one.")
     _refuse_logged_table(name, files)
+    _refuse_splits(name, files, top)
     return _table_of(name, files)
+
+
+def _refuse_splits(name: str, files: Sequence[Stored], top: Path) -> None:
+    """Refuse a data set's training files beside its others. KEY=VALUE folders show in a column."""
+    paths = (os.path.relpath(each.file.name, top) for each in files if not each.partitions)
+    splits = map(_SPLIT.search, paths)
+    if len(found := sorted({split[1].lower() for split in splits if split})) > 1:
+        raise InputError(
+            f"{name} holds the splits {listing(list(map(quote, found)))}, and a folder is read as "
+            "one table. Name one split's file, or move its files to a folder of their own."
+        )
 
 
 def _refuse_logged_table(name: str, files: Sequence[Stored]) -> None:
@@ -118,7 +140,7 @@ def has_tables(folder: str | Path) -> bool:
 
 def _tables_in(top: Path) -> Iterator[Path]:
     # Writers keep unfinished work and copies under names that start with "_" or ".".
-    for path in top.rglob("*.parquet"):
+    for path in chain(top.rglob("*.parquet"), top.rglob("*.pq")):
         names = path.relative_to(top).parts
         if not path.is_dir() and not any(
             name[0] == "." or (name[0] == "_" and "=" not in name) for name in names
@@ -143,12 +165,8 @@ def _slices(stored: Stored) -> list[_Slice]:
         scan, columns = stored.scan()
         rows, names = scan.select(pl.len()).collect().item(), tuple(name for name, _ in columns)
         width = _row_bytes(scan, rows)
-        metadata = {} if stored.is_feather else pl.read_parquet_metadata(stored.file.path)
-        match json.loads(metadata.get("pandas", "{}")):
-            case {"index_columns": list(saved)}:
-                index = tuple(name for name in names if name in saved)
-            case _:
-                index = tuple(name for name in names if name.startswith("__index_level_"))
+        saved = stored.saved_index()
+    index = tuple(name for name in names if name in saved or name.startswith("__index_level_"))
     check_size(stored.file.name, 1, len(names))
     step = max(8 * tables.BATCH_BYTES // width, 1)
     cuts = {*range(0, rows, step), rows}

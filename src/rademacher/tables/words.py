@@ -68,6 +68,10 @@ _RATE = (
     r"throughput|goodput|bandwidth|speed(up)?|[qrtf]ps|[rt]pm|[kmg]bps|[gt]?flops|iops"
     r"|per_?(m?s|sec(ond)?|min(ute)?|h|hr|hour|day|dollar|usd)|(tok|tokens|req|requests|ops)_s(ec)?"
 )
+_NO_SHARE = (
+    r"f\d+|(roc|pr)?auc|auroc|auprc|precision|recall|macro|balanced|mcc|kappa|map|ndcg|mrr"
+    r"|bleu\d?|rouge[\dl]?|meteor|chrf|[wc]er|m?iou|dice"
+)
 _MERIT = r"scores?|rewards?|quality|rating|grade|exact_match|(pass|win|hit)_rate"
 
 # Sets in which to look up the `noun_of` a name.
@@ -81,6 +85,8 @@ OUTCOMES = frozenset(
     | {"error", "exception", "reason", "reasoning", "rationale", "explanation", "feedback"}
 )
 """What a candidate or a grader wrote."""
+INPUTS = frozenset({"text", "input", "query", "sentence"})
+"""What a candidate was given."""
 FOLDS = frozenset({"fold", "kfold", "cv", "resample", "split"})
 ROUNDS = frozenset({"repeat", "rep", "repetition", "seed", "run", "iteration", "iter", "trial"})
 """The repeats of a whole experiment."""
@@ -109,7 +115,7 @@ _LOWER_IS_BETTER = frozenset(
     | {"latency", "mse", "mae", "rmse", "mape", "brier", "perplexity", "ppl", "nll", "regret"}
     | {"failure", "failures", "attack", "toxicity", "hallucination", "hallucinations"}
     | {"failed", "hallucinated", "wrong", "incorrect", "unsafe", "toxic", "harmful", "jailbroken"}
-    | {"fpr", "fnr", "ece", "deviance"}
+    | {"misclassified", "violation", "timeout", "defect", "fpr", "fnr", "ece", "deviance"}
 )
 _MONEY_AND_TIME = frozenset(
     {"cost", "costs", "price", "usd", "eur", "dollars"}
@@ -176,6 +182,11 @@ def suggests_higher(name: str) -> bool:
     """Whether a name is that of a score or of a throughput."""
     is_score = is_higher_better(name) or bool(quantities_in(name))
     return (is_score or _has_word(f"{_RATE}|{_MERIT}", name)) and not is_cost(name)
+
+
+def is_no_share(name: str) -> bool:
+    """Whether a name is that of a metric such as F1, which is no share of all the examples."""
+    return _has_word(_NO_SHARE, name)
 
 
 def is_signed(name: str) -> bool:

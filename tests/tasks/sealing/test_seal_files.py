@@ -8,6 +8,7 @@ import sys
 from datetime import datetime
 from decimal import Decimal
 
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -191,3 +192,31 @@ def test_the_command_reports_a_seed_that_repeats_the_split(folder, capsys):
         run(["seal", "in.jsonl", "--search", "e.json", "--sealed", "f.json", "--output", "f.json"])
         == 2
     )
+
+
+@pytest.mark.parametrize("name", ["patient", "user_id"])
+def test_a_sampled_thing_stays_on_one_side(name):
+    pl.DataFrame({"id": range(60), name: [f"v{k // 3}" for k in range(60)]}).write_csv("t.csv")
+    with pytest.raises(rd.InputError, match=f"have the same '{name}'"):
+        rd.seal("t.csv", search="a.csv", sealed="b.csv")
+    rd.seal("t.csv", search="a.csv", sealed="b.csv", group=name)
+    assert set(pl.read_csv("a.csv")[name]).isdisjoint(pl.read_csv("b.csv")[name])
+
+
+def test_a_column_that_describes_the_rows_may_repeat():
+    rows = range(60)
+    columns = {"new_customer": [k % 2 for k in rows], "text": [f"t{k // 3}" for k in rows]}
+    pl.DataFrame({"id": rows, **columns}).write_csv("t.csv")
+    parts = rd.seal("t.csv", search="a.csv", sealed="b.csv")
+    assert len(parts.sealed) == 30
+    assert any(note.startswith("Column 'text' has") for note in parts.notes)
+
+
+def test_ids_that_pandas_keeps_as_a_range_are_not_lost():
+    frame = pd.DataFrame({"x": range(100, 108)}, pd.RangeIndex(8, name="id"))
+    frame.to_parquet("t.parquet")
+    with pytest.raises(rd.InputError, match="index=True"):
+        rd.seal("t.parquet", search="a.parquet", sealed="b.parquet")
+    frame.to_parquet("t.parquet", index=True)
+    parts = rd.seal("t.parquet", search="a.parquet", sealed="b.parquet")
+    assert pd.read_parquet("b.parquet").index.tolist() == parts.sealed.tolist()

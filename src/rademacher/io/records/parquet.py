@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from rademacher.core.arrays import Array, BoolArray
+from rademacher.core.errors import InputError, quote
 from rademacher.io.columnar import Stored
 from rademacher.io.files import File, damaged
 from rademacher.io.records.fingerprints import EMPTY, Fingerprints, Wanted
@@ -26,6 +27,7 @@ class ParquetRecords:
         """Return what tells the rows apart."""
         with self._stored.reading():
             scan, columns = self._stored.scan()
+            ranges = [each for each in self._stored.saved_index() if isinstance(each, dict)]
             wanted = {name: column for name, column in columns if is_wanted(name)}
             schema = scan.collect_schema()
             telling = [n for n in schema if not (names_row_numbers(n) and schema[n].is_integer())]
@@ -34,6 +36,11 @@ class ParquetRecords:
             exact, folded = (
                 {name: _hashed(scan, column, fold=fold) for name, column in wanted.items()}
                 for fold in (False, True)
+            )
+        for name in filter(None, (each.get("name") for each in ranges)):
+            raise InputError(
+                f"{self._stored.file.name} stores its index {quote(name)} as a range, which the "
+                "parts could not keep. Save it again with to_parquet(path, index=True)."
             )
         positions, names = np.arange(1, len(records) + 1), tuple(name for name, _ in columns)
         return Fingerprints("row", positions, records.to_series().to_numpy(), exact, names, folded)

@@ -18,7 +18,6 @@ from rademacher.inference.sealing import split_rows
 from rademacher.io.files import open_file
 from rademacher.io.records import parts
 from rademacher.report.phrases import percent
-from rademacher.tables.identifiers import names_an_id
 from rademacher.tasks.sealing import groups as grouping
 from rademacher.tasks.sealing.groups import Repeats
 from rademacher.tasks.sealing.result import Seal
@@ -139,7 +138,7 @@ def _seal_file(
     records = parts.open_records(file, first_line)
     parts.check_suffixes(targets, records, file)
 
-    found = records.fingerprints(lambda column: column == group or names_an_id(column))
+    found = records.fingerprints(lambda column: column == group or grouping.may_relate_rows(column))
     if (n := len(found.records)) < 2:
         raise InputError(f"{file.name} has {counted(n, 'example')}. Two parts need two or more.")
     groups = grouping.file_groups(found, file.name, group, repeats)

@@ -10,12 +10,15 @@ from rademacher.core.arrays import Array, BoolArray, IntArray, plain_tensors
 from rademacher.core.errors import InputError, counted, nearest, quote
 from rademacher.core.flags import option
 from rademacher.io.records.fingerprints import EMPTY, Fingerprints
-from rademacher.tables import cells
+from rademacher.tables import cells, words
+from rademacher.tables.clusters import is_sampled
 from rademacher.tables.identifiers import names_example_ids
 
 Repeats = Literal["refuse", "together", "independent"]
 
 _OTHER_EXAMPLE_ID = re.compile(r"(?i)uu?id|(task|row|record)[\W_]?id")
+# A column such as "returning_customer" has fewer.
+_MANY_VALUES = 10
 
 
 def labelled_groups(group: object, n: int) -> IntArray:
@@ -46,7 +49,7 @@ def file_groups(found: Fingerprints, source: str, group: str | None, repeats: Re
     groups = np.arange(len(found.records)) if group is None else _declared(found, source, group)
     if repeats == "independent":
         return groups
-    ids = {name: keys for name, keys in found.columns.items() if _names_examples(name)}
+    ids = {name: keys for name, keys in found.columns.items() if _relates_rows(name, keys)}
     for name, keys in [*ids.items(), (None, found.records)]:
         first = _first_alike(keys)
         if not (is_apart := groups != groups[first]).any():
@@ -60,7 +63,7 @@ def file_groups(found: Fingerprints, source: str, group: str | None, repeats: Re
 
 
 def shared_labels(found: Fingerprints, is_searched: BoolArray) -> list[str]:
-    """Return a note for each column that is named like ids and has values on both sides."""
+    """Return a note for each column that may relate rows and has values on both sides."""
     notes = []
     for name, keys in found.columns.items():
         both = np.intersect1d(keys[is_searched], keys[~is_searched])
@@ -88,8 +91,16 @@ def respelled(found: Fingerprints, group: str | None) -> list[str]:
     ]
 
 
-def _names_examples(name: str) -> bool:
-    return names_example_ids(name) or _OTHER_EXAMPLE_ID.fullmatch(name) is not None
+def may_relate_rows(name: str) -> bool:
+    """Whether a column is named as ids, as a sampled thing, or as the examples' own text."""
+    return is_sampled(name) or words.noun_of(name) in words.INPUTS
+
+
+def _relates_rows(name: str, keys: Array) -> bool:
+    """Whether rows that share a value must stay together. "category_id" may only describe them."""
+    if names_example_ids(name) or _OTHER_EXAMPLE_ID.fullmatch(name):
+        return True
+    return words.noun_of(name) in words.SAMPLED and len(np.unique(keys)) >= _MANY_VALUES
 
 
 def _first_alike(keys: Array) -> IntArray:
