@@ -132,3 +132,14 @@ def test_extremes_and_no_columns():
     none, sides = np.array([], dtype=int), ("low", "high")
     assert Unpaired(scores).gain_limits(none, none, sides, Budget(0.05), "").value.shape == (2, 0)
     assert Unpaired(scores).limits(none, sides, Budget(0.05), "").value.shape == (2, 0)
+
+
+@pytest.mark.parametrize("name", ["f1", "ROC AUC", "macro_acc", "Precision", "rougeL"])
+def test_a_metric_that_is_no_share_of_the_examples_is_refused(name):
+    with pytest.raises(rd.InputError, match="is no share of all the examples"):
+        rd.select({"model": ["a", "b"], name: [0.9, 0.8]}, count=1000)
+
+
+@pytest.mark.parametrize("name", ["exact_match", "pass@1", "MMLU"])
+def test_a_share_under_any_other_name_is_read(name):
+    assert rd.select({"model": ["a", "b"], name: [0.9, 0.8]}, count=1000).best.estimate == 0.9

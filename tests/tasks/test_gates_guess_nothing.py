@@ -223,3 +223,14 @@ def test_a_judges_shortlist_is_paid_for(shortlist):
     alone = {"judge": GOOD, "human": human}
     assert result.tried == 3
     assert result.best.bound == rd.select(alone, score="human", proxy="judge", tried=3).best.bound
+
+
+def test_a_live_gate_refuses_an_evident_pair_in_the_wrong_order():
+    scores = {"new": BAD, "old": GOOD}
+
+    def race(names):
+        return rd.race(lambda name, rows: scores[name][rows], names, N, margin=0.01)
+
+    with pytest.raises(rd.InputError, match="takes the old run first"):
+        race(["new", "old"])
+    assert race(["old", "new"]).verdict == "regression"

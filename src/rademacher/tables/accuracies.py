@@ -76,6 +76,13 @@ def read_accuracies(table: Table, options: ReadOptions) -> Accuracies:
 
     is_wide = head.n == 1 and named is None
     chosen = numeric if is_wide else [_accuracy_column(head, numeric)]
+    if all(words.is_no_share(column.name) for column in chosen):
+        raise InputError(
+            f"{quote(chosen[0].name)} of {head.source} is no share of all the examples, so their "
+            "number does not bound it. Give each example's score, or its prediction with "
+            f"{option('label')}. If {as_given('count')} is the share's own denominator, as the "
+            "positives are for recall, rename the column 'accuracy'."
+        )
     used = [column.name for column in (*chosen, named, sizes) if column is not None]
     batch = head if is_wide else table.load(used)
     if (size := batch.n * len(chosen)) > MOST_CANDIDATES:

@@ -98,8 +98,8 @@ def refuse_stacked(examples: Mapping[str, Coded], options: ReadOptions, source: 
         if is_mixture and not options.allow_repeats:
             raise Question(
                 f"{source} has no example id, and its rows differ in {quote(name)}. If those "
-                "scored the same examples, the rows are not independent. To compare them, add a "
-                f"column of ids, and give {option('candidate', name)} and {option('score')}.",
+                "scored the same examples, the rows are not independent. To compare them in "
+                f"select, add ids, and give {option('candidate', name)} and {option('score')}.",
                 {
                     f"Keep only {quote(models[0])}": {"where": f"{name}={models[0]}"},
                     "The rows are independent, so average them all": {"allow_repeats": True},

@@ -227,3 +227,11 @@ def test_missing_costs_prove_no_failure():
     asked = {"afford": 0.2, "largest": 1, "missing": "worst"}
     assert str(rd.select({"a": [1] * 400}, cost=costs, **asked)).startswith("INCONCLUSIVE")
     assert str(rd.select({"a": [1] * 400}, cost={"a": [0.1, 1] * 200}, **asked)).startswith("FAIL")
+
+
+def test_a_cost_over_strata_is_not_called_the_mean():
+    task = np.repeat(["easy", "hard"], [900, 100])
+    scores, costs = {"big": np.ones(1000)}, {"big": np.where(task == "easy", 1, 0.05)}
+    result = rd.select(scores, strata=task, cost=costs, afford=0.6, largest=1)
+    assert result.candidates[0].cost == pytest.approx(0.525)
+    assert "true cost, averaged over strata as the score is, of at most 0.6" in str(result)

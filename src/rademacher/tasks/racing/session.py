@@ -14,6 +14,7 @@ from rademacher.core.errors import InputError, nearest, quote
 from rademacher.core.options import DEFAULT_BOUNDS, DEFAULT_DELTA, Better, Bounds, Scope
 from rademacher.tables.declarations import require_range
 from rademacher.tables.frames import as_column
+from rademacher.tables.words import evident_pair
 from rademacher.tasks.racing import told
 from rademacher.tasks.racing.progress import Progress
 from rademacher.tasks.racing.referees import NEW, Duel
@@ -102,6 +103,11 @@ class Race:
             terms = file.saved.terms
             terms.require_same(rules, groups, rng, file.name)
         else:
+            if margin is not None and evident_pair(rules.names) == rules.names[::-1]:
+                raise InputError(
+                    f"A gate takes the old run first, and {quote(rules.names[0])} seems to be the "
+                    "new. Swap the two names, or rename them."
+                )
             terms = Terms.drawn(rules, groups, rng, None if groups is None else "group")
         self._start(terms, budget, file)
         self._names, self._is_range_declared = names, bounds is not DEFAULT_BOUNDS

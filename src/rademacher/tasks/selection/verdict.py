@@ -33,7 +33,7 @@ def gates_of(result: Selection) -> list[tuple[str, Verdict]]:
     """Return what each gate asks for, in words, and its verdict."""
     gates = []
     if (gate := result.afford) is not None:
-        gates.append((f"true mean cost at most {gate.value:,.12g}", _on_cost(result, gate)))
+        gates.append((f"true {_cost(result)} at most {gate.value:,.12g}", _on_cost(result, gate)))
     if (gate := result.require) is not None and result.best is not None:
         side = "at least" if result.better == "higher" else "at most"
         gates.append((f"true score {side} {given(result, gate.value)}", _on_score(result, gate)))
@@ -102,8 +102,12 @@ def with_promise(result: Selection) -> list[Candidate]:
     return list(shown.values())
 
 
+def _cost(result: Selection) -> str:
+    return "cost, averaged over strata as the score is," if result.strata else "mean cost"
+
+
 def _on_cost(result: Selection, gate: Requirement) -> Verdict:
-    within = f"a true mean cost of at most {gate.value:,.12g}"
+    within = f"a true {_cost(result)} of at most {gate.value:,.12g}"
     level = stated_confidence(result)
     if (best := result.best) is not None:
         admitted = sum(bool(each.affordable) for each in result.candidates)
