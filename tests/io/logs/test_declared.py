@@ -259,3 +259,18 @@ def test_shards_are_read_through_their_merged_log():
     assert (rd.read("logs").values.shape, noted(rd.read("logs"), "Passed")) == ((4, 1), False)
     log("logs/run.shards/1/retried.json", [1], more={"status": "error"})
     assert noted(rd.read("logs"), "retried.json")
+
+
+@pytest.mark.parametrize(
+    ("version", "options", "aside"),
+    [
+        (0, [], "(match)"),
+        (0, ["--reduce", "pass^2"], "(pass^2 of match)"),
+        (1, ["--allow-changes"], "(match, NOT scored alike)"),
+    ],
+)
+def test_a_race_describes_its_score_as_a_comparison_does(cli, version, options, aside):
+    old = log("old.json", [[1, 1]] * 60)
+    new = log("new.json", [[1, 0]] * 60, spec={"task_version": version})
+    for command in ("race", "compare"):
+        assert aside in " ".join(cli(command, old, new, "--margin", 0.1, *options).out.split())

@@ -11,6 +11,7 @@ from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, counted
 from rademacher.core.flags import option
 from rademacher.core.scores import Scores
+from rademacher.inference.metrics.mean import Mean
 from rademacher.io.scores import read_scores
 from rademacher.io.two_runs import read_pair, read_tries
 from rademacher.tables.arrange import Arranged
@@ -65,7 +66,19 @@ def replay(
             "count rows, give the race the table and its group.",
         )
     result = standings(progress, progress.stop(budget), int(progress.used.sum()), budget)
-    return replace(result, notes=notes, score=table.provenance.score)
+    return replace(result, notes=notes, score=table.provenance.score, _aside=_aside(table))
+
+
+def _aside(table: Scores) -> str:
+    """Name the score and its caveats, as a comparison's headline does."""
+    read = table.provenance
+    facts = {
+        Mean(table).words or read.score or "mean score": True,
+        "gaps dropped": table.dropped,
+        "NOT scored alike": read.changes,
+        str(read.limit): read.limit,
+    }
+    return ", ".join(fact for fact, applies in facts.items() if applies)
 
 
 def _read(

@@ -185,6 +185,8 @@ class RaceResult(Guaranteed):
     score: str | None = None
     """The name of the column or the log's metric that was raced, if it has one."""
     _course: Course = field(compare=False)
+    _aside: str | None = None
+    """What a gate's headline says of the score, where its name is not all."""
 
     def __post_init__(self) -> None:
         """Add no warning against a second look, which a race allows."""
@@ -260,7 +262,8 @@ def headline(result: RaceResult, words: Wording, shorten: Callable[[str], str] =
         old, new = map(shorten, result._course.rules.names)
         claim = words.claim(result.verdict, result.gain.low, result.gain.high)
         wanted = words.wanted(result.margin or 0.0)
-        return f"{new} {claim} {old} ({result.score or 'mean score'}) {_scope(result)}; {wanted}"
+        aside = result._aside or result.score or "mean score"
+        return f"{new} {claim} {old} ({aside}) {_scope(result)}; {wanted}"
     name, near = shorten(result.best.name), _nearness(result, words)
     return f"{name} is {near}" if result.finished else f"Unfinished: {name} leads, {near}"
 
