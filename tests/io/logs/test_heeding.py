@@ -80,3 +80,15 @@ def test_where_chooses_by_anything_but_the_outcome(tmp_path):
     assert not noted(scores, "mismatch")
     with pytest.raises(InputError, match="by their outcome"):
         rd.read(tmp_path, where="score=1")
+
+
+@pytest.mark.parametrize(
+    ("code", "changes"), [("<function f at 0x2b>", 0), ("<function g at 0x1a>", 1), (None, 1)]
+)
+def test_lm_evals_scoring_code_is_part_of_its_scorer(tmp_path, code, changes):
+    for model, own in [("old", "<function f at 0x1a>"), ("new", code)]:
+        path = tmp_path / model / f"results_{write(tmp_path, {'t': [0, 1]}, model=model)}.json"
+        configs = {"configs": {"t": {"task": "t"} | ({"process_results": own} if own else {})}}
+        path.write_text(json.dumps(json.loads(path.read_text()) | configs))
+    found = rd.compare(tmp_path / "old", tmp_path / "new", margin=0.1, allow_changes=True)
+    assert len(found.scoring_changes) == changes

@@ -208,3 +208,24 @@ def test_redacted_variables_are_told_apart_by_their_prompts(read, hidden):
 def test_a_redacted_variable_beside_an_id_is_harmless(read):
     rows = [row(t, 0, "", True, prompt={"raw": "[REDACTED]"}) for t in range(3)]
     assert read(output(altered(rows, vars=[{"id": t, "x": "[REDACTED]"} for t in range(3)]))).n == 3
+
+
+@pytest.mark.parametrize("setting", [{"threshold": 0.5}, {"options": {"provider": "lenient"}}])
+def test_a_gate_needs_each_test_graded_alike(tmp_path, setting):
+    def saved(name, questions, special):
+        rows = [row(test, 0, question, True) for test, question in enumerate(questions)]
+        for each in rows:
+            each["testCase"] |= setting if each["vars"]["q"] in special else {}
+        (tmp_path / name).write_text(json.dumps(output(rows)))
+        return tmp_path / name
+
+    def changes(questions, special, metric="success", **more):
+        runs = saved("old.json", "abc", "a"), saved("new.json", questions, special)
+        found = rd.compare(*runs, margin=0.1, metric=metric, allow_changes=True, **more)
+        return len(found.scoring_changes)
+
+    assert changes("cba", "a") == 0
+    assert changes("abc", "ab") == 1
+    assert changes("abc", "ab", "score") == ("options" in setting)
+    assert changes("xyz", "x", unpaired=True) == 0
+    assert changes("xyz", "xyz", unpaired=True) == 1

@@ -1,5 +1,6 @@
 """How runs were graded: where they differ, and how to undo a reducer or a change of name."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,19 +13,36 @@ from rademacher.tables.options import ReadOptions
 
 def changes_in(runs: Sequence[Run], choice: Choice) -> list[str]:
     """Describe each setting of the chosen metric that two runs of a task state differently."""
-    changes = []
+    changes: list[str] = []
     for task, own in grouped(runs, lambda run: run.task).items():
         scopes = (None, choice.metric, choice.filters[task])
-        stated = [
-            {name: value for (name, scope), value in run.grading.items() if scope in scopes}
-            for run in own
-        ]
-        for setting in dict.fromkeys(name for each in stated for name in each):
-            values = list(dict.fromkeys(each[setting] for each in stated if setting in each))
+        ids = [{attempt.id for attempt in run.attempts if attempt.grading} for run in own]
+        are_paired = bool(set.intersection(*ids))
+        stated = [_settings(run, scopes, are_paired) for run in own]
+        found: dict[str, str] = {}
+        for key in dict.fromkeys(key for each in stated for key in each):
+            values = dict.fromkeys("; ".join(sorted(each[key])) for each in stated if key in each)
             if len(values) > 1:
-                one, other = map(quote, values[:2])
-                changes.append(f"the {setting} of {quote(task)} is {one} and {other}")
+                setting, example = key
+                one, other, *_ = map(quote, values)
+                where = "" if example is None else f" for id {quote(example)}"
+                change = f"the {setting} of {quote(task)} is {one} and {other}{where}"
+                found.setdefault(setting, change)
+        changes += found.values()
     return changes
+
+
+def _settings(
+    run: Run, scopes: Sequence[str | None], are_paired: bool
+) -> dict[tuple[str, str | None], set[str]]:
+    """Return the values of each setting, by example if examples are paired, and else together."""
+    own = [(each.id if are_paired else None, each.grading) for each in run.attempts if each.grading]
+    settings = defaultdict(set)
+    for example, grading in [(None, run.grading), *own]:
+        for (setting, scope), value in grading.items():
+            if scope in scopes:
+                settings[setting, example].add(value)
+    return settings
 
 
 def without_reducers(candidates: Candidates, options: ReadOptions) -> Candidates:

@@ -15,6 +15,8 @@ _NOT_A_SCORE = (
 )
 EPOCHS = "number of epochs"
 """The setting in a run's `grading` that matters only under the log's own reducer."""
+Grading = Mapping[tuple[str, str | None], str]
+"""How scores were given: by setting, and by the metric or filter that it is for."""
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key")
@@ -46,6 +48,8 @@ class Attempt:
     example that was never run, and "drop" for one that was never meant to be scored."""
     has_crashed: bool = False
     """Ended in an error, so that its latency says how soon it failed."""
+    grading: Grading = field(default_factory=dict)
+    """The settings that may differ from one example to the next."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,7 @@ class Run:
     """Metrics whose headline is not a mean of per-example scores, each with the reason."""
     better: Mapping[str, Better] = field(default_factory=dict)
     """Which way the log says is better, by metric."""
-    grading: Mapping[tuple[str, str | None], str] = field(default_factory=dict)
-    """How the attempts were scored: by setting, and by the metric or filter that it is for."""
+    grading: Grading = field(default_factory=dict)
     headline_metric: str | None = None
     """The metric that the log puts first."""
     reducers: Mapping[str, str] = field(default_factory=dict)

@@ -22,6 +22,8 @@ class _Metric(msgspec.Struct, rename="camel"):
     strict_mode: bool | None = None
     evaluation_model: str | None = None
     error: str | None = None
+    flaky: bool | None = None
+    """Such a metric has no say in whether its case succeeds."""
 
 
 class _Turn(msgspec.Struct):
@@ -81,10 +83,6 @@ def read(file: LogFile) -> list[Run]:
         headline_metric="success",
         unusable=dict.fromkeys(twice, "a test case has two metrics of that name"),
         better={name: way for name, own in metrics.items() if (way := _direction(own))},
-        grading={
-            ("scorer", "success"): _settings(results),
-            **{("scorer", name): _settings(own) for name, own in metrics.items()},
-        },
         notes=(note,) if errors else (),
     )
     return [run]
@@ -99,6 +97,12 @@ def _attempt(case: _Case) -> Attempt:
     scores = {metric.name: None if metric.error else as_score(metric.score) for metric in metrics}
     # DeepEval fails a case whose judge broke down, which says nothing about the answer.
     success = None if any(metric.error for metric in metrics) else as_score(case.success)
+    grading: dict[tuple[str, str | None], str] = {
+        ("scorer", metric.name): _settings([metric]) for metric in metrics
+    }
+    # A case whose application crashed fails before any metric is applied.
+    if metrics or success:
+        grading["scorer", "success"] = _settings([each for each in metrics if not each.flaky])
     read, written = case.input_token_count, case.output_token_count
     return Attempt(
         id=f"{' '.join(question.split())[:24]}~{content}",
@@ -108,6 +112,7 @@ def _attempt(case: _Case) -> Attempt:
         latency=finite(case.completion_time),
         cost=finite(case.token_cost),
         tokens=None if read is None or written is None else finite(read + written),
+        grading=grading,
     )
 
 

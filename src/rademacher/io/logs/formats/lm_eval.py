@@ -25,6 +25,8 @@ TOOL = "lm-eval"
 _LONGEST_LABEL = 100
 
 _SAMPLES_NAME = re.compile(r"samples_(?P<task>.+?)(?:_(?P<stamp>\d{4}-\d\d-\d\dT[\d.:-]+))?\.jsonl")
+# A function may be saved with its address in memory, which differs in every run.
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _UNREAD = {"doc", "target", "arguments", "resps", "filtered_resps", "prompt_hash", "target_hash"}
 _UNUSABLE = {
     "perplexity": "each row holds a log-likelihood, and the headline is not their mean",
@@ -248,19 +250,20 @@ def _summary(results: _Results, task: str, groups: list[GroupHeadline]) -> Run:
 
 
 def _grading(results: _Results, task: str) -> dict[tuple[str, str | None], str]:
-    """Return the task's version, and the options of each metric and of each filter."""
+    """Return the task's version and scoring code, and the options of each metric and filter."""
     config = results.configs.get(task, {})
     grading: dict[tuple[str, str | None], object] = {}
     if task in results.versions:
         grading["version", None] = results.versions[task]
+    if config:
+        code = _ADDRESS.sub("", str(config.get("process_results")))
+        grading["process_results code", None] = hashlib.sha256(code.encode()).hexdigest()[:8]
     for entry in config.get("metric_list") or ():
         grading["scorer", str(entry.get("metric"))] = entry
     for entry in config.get("filter_list") or ():
         grading["filter", str(entry.get("name"))] = entry.get("filter")
-    # A function may be saved with its address in memory, which differs in every run.
     return {
-        key: re.sub(r" at 0x[0-9a-fA-F]+", "", json.dumps(value, sort_keys=True))
-        for key, value in grading.items()
+        key: _ADDRESS.sub("", json.dumps(each, sort_keys=True)) for key, each in grading.items()
     }
 
 

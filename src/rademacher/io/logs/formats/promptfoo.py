@@ -35,6 +35,7 @@ class _Test(msgspec.Struct):
     vars: Object | None = None
     metadata: Object | None = None
     options: Object | None = None
+    threshold: Any = None
     assertions: Any = msgspec.field(default=None, name="assert")
 
 
@@ -174,7 +175,7 @@ def _runs(rows: list[_Row], prompts: dict[int, _Prompt], source: str, time: str)
         column: " ".join(filter(None, [prompt.provider, _short(prompt.label or "")]))
         for column, prompt in prompts.items()
     }
-    uses, graders = Counter(labels.values()), ", ".join(sorted(set(map(_grader, rows))))
+    uses = Counter(labels.values())
     return [
         Run(
             source=source,
@@ -182,7 +183,6 @@ def _runs(rows: list[_Row], prompts: dict[int, _Prompt], source: str, time: str)
             task="promptfoo",
             attempts=columns[column],
             headlines=_headlines(prompts[column].metrics or {}, columns[column]),
-            grading={("grader", None): graders},
             clusters=(_CONVERSATION,) if conversations else (),
             notes=notes,
         )
@@ -278,6 +278,7 @@ def _attempt(
         content=content,
         metadata=metadata | {_CONVERSATION: conversation} if conversations else metadata,
         missing="drop" if row.is_unchecked else None,
+        grading={("grader", None): _grader(row), ("threshold", "success"): str(row.test.threshold)},
         **({} if row.is_error or row.is_cached else _usage(row)),
     )
 
