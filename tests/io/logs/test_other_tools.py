@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -276,3 +277,52 @@ def test_any_shape_is_read_or_refused_by_name(reader, document):
     messages = refusals(reader, document)
     assert messages
     assert all("odd.json" in message for message in messages)
+
+
+@pytest.mark.parametrize(
+    ("change", "is_alike"),
+    [
+        (lambda case: case["metricsData"].pop(), False),
+        (lambda case: case["metricsData"][1].update(flaky=True), False),
+        (lambda case: case.update(metricsData=None), False),
+        (lambda case: case["metricsData"].reverse(), True),
+        (lambda case: case.update(metricsData=None, success=False), True),
+    ],
+)
+def test_deepeval_success_needs_the_same_metrics_in_each_case(tmp_path, change, is_alike):
+    run = deepeval_run([("x", 1), ("y", 1)])
+    for case in run["testCases"]:
+        case["metricsData"].append(case["metricsData"][0] | {"name": "Bias"})
+    old = save(tmp_path / "old.json", run)
+    change(run["testCases"][1])
+    gate = partial(rd.compare, old, save(tmp_path / "new.json", run), margin=0.1)
+    assert bool(gate(allow_changes=True).scoring_changes) != is_alike
+    assert not gate(metric="Toxicity", better="higher", missing="worst").scoring_changes
+
+
+def test_helm_pairs_an_id_only_if_its_question_and_answer_are_the_same(tmp_path):
+    def run(name, question, order="xy", key="x"):
+        answers = [{"output": {"text": x}, "tags": ["correct"] * (x == key)} for x in order]
+        instance = {"id": "a", "input": {"text": question}, "references": answers}
+        typo = instance | {"input": name, "perturbation": {"name": "typos"}}
+        requests = [{"instance": instance}, {"instance": typo}]
+        save(tmp_path / name / "scenario_state.json", {"request_states": requests})
+        return helm(tmp_path / name, [entry("a", 1)], model=name)
+
+    old, bare = run("old", "Why?"), helm(tmp_path / "bare", [entry("a", 0)])
+    assert rd.read([old, run("new", "Why?", order="yx"), bare]).values.shape == (1, 3)
+    for changed in (run("question", "How?"), run("key", "Why?", key="y")):
+        with pytest.raises(InputError, match="is a different example"):
+            rd.read([old, changed])
+
+
+def test_lighteval_pairs_an_id_only_under_one_answer_key(tmp_path):
+    def run(model, key):
+        path = details(tmp_path, model, [{"acc": 1}])
+        keyed = pl.col("doc").struct.with_fields(gold_index=pl.lit(key))
+        pl.read_parquet(path).with_columns(keyed).write_parquet(path)
+        return path
+
+    assert rd.read([run("a", 0), run("b", 0)]).values.tolist() == [[1, 1]]
+    with pytest.raises(InputError, match="is a different example"):
+        rd.read([run("a", 0), run("b", 1)])

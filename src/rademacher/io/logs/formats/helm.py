@@ -57,6 +57,30 @@ class _Spec(msgspec.Struct):
     scenario_spec: _Scenario | None = None
 
 
+class _Text(msgspec.Struct):
+    text: str = ""
+
+
+class _Reference(msgspec.Struct):
+    output: _Text | str
+    tags: list[str] = []
+
+
+class _Instance(msgspec.Struct):
+    id: str
+    input: _Text | str
+    references: list[_Reference] = []
+    perturbation: Any = None
+
+
+class _Request(msgspec.Struct):
+    instance: _Instance
+
+
+class _State(msgspec.Struct):
+    request_states: list[_Request] = []
+
+
 _Trials = dict[tuple[str, int, str | None], dict[str, list[float]]]
 """The values of each metric, by instance, trial and sub-split."""
 
@@ -95,7 +119,7 @@ def read(file: LogFile) -> list[Run]:
             f"{quote(task)} is scored on its split {quote(main)}. For another, choose the metric "
             f"{listing([f'{split}/NAME' for split in others])}."
         )
-    runs = []
+    runs, contents = [], _contents(path.with_name("scenario_state.json"))
     for split in (main, *others):
         prefix = "" if split == main else f"{split}/"
         means = {s.name.name: s.mean for s in stats if s.name == _Name(s.name.name, split)}
@@ -103,7 +127,7 @@ def read(file: LogFile) -> list[Run]:
             source=file.source,
             names=(spec.adapter_spec.model, settings, ""),
             task=task if split == main else f"{task} ({split})",
-            attempts=_attempts(splits[split], prefix, spec.scenario_spec),
+            attempts=_attempts(splits[split], prefix, contents),
             headlines={(prefix + key, None): v for key, v in means.items() if v is not None},
             companions=tuple(map(path.with_name, _COMPANIONS)),
             notes=tuple(notes) if split == main else (),
@@ -134,16 +158,28 @@ def _by_split(entries: Sequence[_Entry]) -> tuple[dict[str, _Trials], int]:
     return splits, len(perturbed)
 
 
-def _attempts(trials: _Trials, prefix: str, scenario: _Scenario | None) -> list[Attempt]:
-    # A scenario numbers its own instances, so it and an id fix the question under any run name.
-    origin = scenario and [scenario.class_name.rpartition(".")[2], scenario.args]
+def _contents(path: Path) -> dict[str, str]:
+    """Fingerprint each instance's question and answers, since its id is only a position."""
+    state = shaped(load_json(path) if path.exists() else {}, _State, str(path))
+    contents = {}
+    for instance in (request.instance for request in state.request_states):
+        if not instance.perturbation:
+            answers = sorted((_text(each.output), each.tags) for each in instance.references)
+            contents[instance.id] = digest([_text(instance.input), answers])
+    return contents
+
+
+def _text(stated: _Text | str) -> str:
+    return stated if isinstance(stated, str) else stated.text
+
+
+def _attempts(trials: _Trials, prefix: str, contents: dict[str, str]) -> list[Attempt]:
     return [
         Attempt(
             id=instance,
             scores={prefix + name: _score(values) for name, values in metrics.items()},
-            content=digest([origin, instance]) if origin else None,
+            content=contents.get(instance),
             metadata={"sub_split": sub_split} if sub_split else {},
-            has_question=origin is not None,
             latency=None if prefix else _total(metrics, "inference_runtime"),
             tokens=None if prefix else _total(metrics, "num_prompt_tokens", "num_output_tokens"),
         )

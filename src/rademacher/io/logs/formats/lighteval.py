@@ -20,6 +20,7 @@ TOOL = "lighteval"
 _DATE = re.compile(r"\d{4}-\d\d-\d\dT[\d.:-]*\d")
 _SHOTS = re.compile(r"(.*)\|(\d+)")
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+_QUESTION = ("query", "choices", "gold_index")
 _DETAILS = "lighteval's details"
 _CORPUS = "it is computed over the whole corpus, and is not the mean of its rows"
 
@@ -138,7 +139,7 @@ def _load(path: Path) -> tuple[pl.DataFrame, list[str]]:
         metrics = _fields(schema, "metric")
         corpus = [name for name, kind in metrics.items() if kind.is_nested()]
         doc = pl.col("doc").struct
-        question = [doc.field(key) for key in ("query", "choices") if key in _fields(schema, "doc")]
+        question = [doc.field(key) for key in _QUESTION if key in _fields(schema, "doc")]
         scores = [pl.col("metric").struct.field(name) for name in metrics if name not in corpus]
         columns = {
             "id": doc.field("id").cast(pl.String),
