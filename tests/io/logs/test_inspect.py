@@ -252,3 +252,53 @@ def test_any_shape_is_read_or_refused_by_name():
     messages = refusals(inspect_ai, document)
     assert messages
     assert all("odd.json" in message for message in messages)
+
+
+@pytest.mark.parametrize(
+    ("second", "best"),
+    [
+        ([sample(2, "C", 2)], 1),
+        ([sample(2, np.nan, 2)], 0),
+        ([sample(2, None, 2, scores=None, error="boom")], 0),
+        ([], 0),
+    ],
+)
+def test_a_reducer_does_not_hide_an_unscored_epoch(tmp_path, second, best):
+    reduced = [{"sample_id": key, "value": "C"} for key in (1, 2)]
+    reductions = [{"scorer": "match", "reducer": "min", "samples": reduced}]
+    samples = [sample(1, "C"), sample(1, "C", 2), sample(2, "C"), *second]
+    path = saved(tmp_path / "a.json", log(samples, reducers=["min"], reductions=reductions))
+    found = rd.read(path, missing="worst")
+    assert found.values.tolist() == [[1], [best]]
+    assert (found.best_case is None) == bool(best)
+
+
+@pytest.mark.parametrize(
+    "scorers",
+    [
+        [{"name": "match"}, {"name": "match"}],
+        [{"name": "package/match"}, {"name": "includes"}],
+        [{"name": "includes", "score_name": "match"}, {"name": "exact", "score_name": "other"}],
+    ],
+)
+def test_a_score_is_checked_against_its_own_scorer(tmp_path, scorers):
+    def changes(place):
+        document = log([sample(1, "C")])
+        document["eval"]["scorers"] = own = [dict(each) for each in scorers]
+        old = saved(tmp_path / "old.json", document)
+        own[place]["options"] = {"location": "any"}
+        new = saved(tmp_path / "new.json", document)
+        return rd.compare(old, new, margin=0.1, allow_changes=True).scoring_changes
+
+    assert "location=any" in changes(0)[0]
+    assert not changes(1)
+
+
+def test_a_letter_stands_for_its_choice():
+    keys = [(["x", "y"], "A"), (["y", "x"], "B"), (["x", "y"], "B"), (None, "A"), (None, "B")]
+    samples = [
+        sample(k, 1, input="q", choices=own, target=key) for k, (own, key) in enumerate(keys)
+    ]
+    first, shuffled, *others = (each.content for each in run_of(log(samples)).attempts)
+    assert first == shuffled
+    assert len({first, *others}) == 4

@@ -10,7 +10,8 @@ from rademacher.core.errors import InputError
 
 def inspect(path, task, items, model="toy", summaries_hold_choices=False):
     samples = [
-        {"id": i, "epoch": 1, "input": stem, "choices": choices, "target": "A", "metadata": {}}
+        {"id": i, "epoch": 1, "input": stem, "choices": choices, "metadata": {}}
+        | {"target": "AB"[choices.index(min(choices))] if choices else "A"}
         | {"scores": {"choice": {"value": score}}}
         for i, (stem, choices, score) in enumerate(items)
     ]

@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from string import ascii_uppercase
 from zipfile import BadZipFile, ZipFile
 
 from rademacher.core.errors import InputError, counted, quote
@@ -107,6 +109,7 @@ def _run(document: Object, source: str) -> Run:
     results = optional(document, "results", dict, source)
     stopping = optional(results, "early_stopping", dict, source)
     stops = objects(stopping.get("early_stops"), "the early stops", source)
+    reductions = _reductions(document, samples, optional(config, "epochs", int, source), source)
     if stopping:
         # Whether a later epoch ran depends on how the earlier ones went, which biases their mean.
         samples = [sample for sample in samples if sample["epoch"] == 1]
@@ -130,7 +133,7 @@ def _run(document: Object, source: str) -> Run:
     reducers = list(dict.fromkeys(["mean", *reducers] if stops or not reducers else reducers))
     labels = [label_of(metric, reducer) for metric, reducer in product(metrics, reducers)]
     reduced = {label_of(m, r): (m, r) for m, r in product(metrics, reducers) if r != "mean"}
-    reductions, unusable = _reductions(document, source), {}
+    unusable = {}
     for label, (metric, reducer) in reduced.items():
         by_id = reductions.get(reducer, {})
         if stops:
@@ -276,45 +279,68 @@ def _grading(
         ("version", None): str(spec.get("task_version", 0)),
         ("grader", None): _described(graders.items()),
     }
-    scorers = {
-        str(scorer.get("name")): optional(scorer, "options", dict, source)
-        for scorer in objects(spec.get("scorers"), "the scorers", source)
-    }
+    scorers = _scorers(spec, source)
     epochs = optional(spec, "config", dict, source).get("epochs") or 1
     for metric, reducer in product(metrics, reducers):
         label, scorer = label_of(metric, reducer), metric.partition(".")[0]
         if reducer != "mean":
             grading[EPOCHS, label] = str(epochs)
         if scorer in scorers:
-            grading["scorer", label] = f"{scorer}({_described(scorers[scorer].items())})"
+            name, options = scorers[scorer]
+            grading["scorer", label] = f"{name}({_described(options.items())})"
             # Given no grader, Inspect has the model under test grade itself.
-            if scorer.startswith("model_graded") and not (graders or scorers[scorer].get("model")):
+            if name.startswith("model_graded") and not (graders or options.get("model")):
                 grading[_SELF_GRADER, label] = str(spec.get("model"))
     return grading
 
 
-def _reductions(log: Object, source: str) -> dict[str, dict[str, Values]]:
-    """Return the log's own reductions over epochs, by reducer and sample."""
+def _scorers(spec: Object, source: str) -> dict[str, tuple[str, Object]]:
+    """Return each scorer's name and options, by the name of its scores: match, match1, match2."""
+    scorers: dict[str, tuple[str, Object]] = {}
+    for scorer in objects(spec.get("scorers"), "the scorers", source):
+        name = str(scorer.get("name")).rpartition("/")[2]
+        numbered = (f"{name}{number or ''}" for number in range(len(scorers) + 1))
+        key = scorer.get("score_name") or next(each for each in numbered if each not in scorers)
+        scorers[str(key)] = name, optional(scorer, "options", dict, source)
+    return scorers
+
+
+def _reductions(
+    log: Object, samples: list[Object], epochs: int, source: str
+) -> dict[str, dict[str, Values]]:
+    """Return the log's own reductions over epochs, by reducer and sample.
+
+    Inspect reduces whichever epochs have a score, so a sample that lacks one is made a gap.
+    """
+    epochs = max([epochs, *(sample["epoch"] for sample in samples)])
+    scored = Counter(
+        (str(sample["id"]), metric)
+        for sample in samples
+        for metric, value in _sample_values(sample, source).items()
+        if value is not None
+    )
     reduced: dict[str, dict[str, Values]] = {}
     for reduction in objects(log.get("reductions"), "the reductions", source):
         scorer = required(reduction, "scorer", str, source)
         by_id = reduced.setdefault(optional(reduction, "reducer", str, source), {})
         for sample in objects(reduction.get("samples"), "the reduced samples", source):
-            values = by_id.setdefault(str(sample.get("sample_id")), {})
-            values |= _values(scorer, sample.get("value"))
+            key = str(sample.get("sample_id"))
+            for metric, value in _values(scorer, sample.get("value")).items():
+                by_id.setdefault(key, {})[metric] = value if scored[key, metric] == epochs else None
     return reduced
 
 
 def _content(sample: Object, source: str) -> str | None:
-    """Fingerprint the question and its choices, so that a summary and a full sample agree.
+    """Fingerprint the question, choices and answer, so that a summary and a full sample agree.
 
-    Shuffling changes the order of the choices and a target that is a letter, so both are left out.
+    Shuffling changes the choices' order and letters, so a letter stands for its choice's text.
     """
     if sample.get("input") is None:
         return None
-    texts = _asked(sample, source) + [text for text in _targets(sample) if not _is_letter(text)]
-    choices = sorted(map(str, optional(sample, "choices", list, source)))
-    return digest([[text[:_SUMMARY_TEXT] for text in texts], choices])
+    choices = list(map(str, optional(sample, "choices", list, source)))
+    lettered = dict(zip(ascii_uppercase, choices, strict=False))
+    texts = _asked(sample, source) + [lettered.get(text, text) for text in _targets(sample)]
+    return digest([[text[:_SUMMARY_TEXT] for text in texts], sorted(choices)])
 
 
 def _has_question(sample: Object, source: str) -> bool:
