@@ -115,13 +115,13 @@ def cells_in(
     opened: Opened, demands: Demands, options: ReadOptions, *, tries_stay_rows: bool = False
 ) -> Arranged:
     """Return every candidate's scores side by side, with their gaps, from an open input."""
-    options = with_range(options, demands.needs_range)
     if isinstance(opened, Logs):
         from rademacher.io.logs import runs_to_read, to_table
 
-        cells = to_table.arrange_logs(runs_to_read.all_candidates(opened, options), options)
+        chosen = runs_to_read.all_candidates(opened, options)
+        cells = to_table.arrange_logs(chosen, options, needs_range=demands.needs_range)
     else:
-        measure, options = measure_of(options)
+        measure, options = measure_of(with_range(options, demands.needs_range))
         cells = arrange(
             score_tables(opened, options), options, measure, tries_stay_rows=tries_stay_rows
         )

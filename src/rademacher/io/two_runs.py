@@ -73,7 +73,7 @@ class _Runs:
         self, demands: Demands, *, tries_stay_rows: bool = False, repeats_are_tries: bool = False
     ) -> tuple[Arranged, Names]:
         """Return the two runs side by side, and their names."""
-        options = with_range(self.options, demands.needs_range)
+        options, needs_range = self.options, demands.needs_range
         if self.logs:
             from rademacher.io.logs import runs_to_read, to_table
 
@@ -84,11 +84,11 @@ class _Runs:
                 )
             chosen = runs_to_read.old_and_new(self.logs, options, self.asked, self.paths)
             cells = to_table.arrange_logs(
-                chosen, options, self.by, needs_raw_tries=repeats_are_tries
+                chosen, options, self.by, needs_range=needs_range, needs_raw_tries=repeats_are_tries
             )
             names = cells.names[0], cells.names[1]
         else:
-            measure, options = measure_of(options)
+            measure, options = measure_of(with_range(options, needs_range))
             read, names = self.tables(options)
             if repeats_are_tries:
                 read = [

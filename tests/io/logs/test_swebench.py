@@ -74,3 +74,47 @@ def test_incomplete_instances_follow_missing(tmp_path):
     assert rd.read(tmp_path, missing="worst").best_case.mean() == 0.6
     with pytest.raises(InputError, match=r"'e'.*score is missing"):
         rd.read(tmp_path, missing="refuse")
+
+
+def hundred(path, solved, lost=0, kind="error_ids"):
+    """Write a report in which the first instances are lost, and the next ones solved."""
+    ids = [f"{'ab'[i // 50]}-{i}" for i in range(100)]
+    lists = {"resolved_ids": ids[lost : lost + solved], kind: ids[:lost]}
+    path.write_text(json.dumps(lists | {"instance_ids": ids}))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("kind", "verdict"),
+    [
+        ("error_ids", "inconclusive"),
+        ("ambiguous_failure_ids", "inconclusive"),
+        ("no_logs", "inconclusive"),
+        ("no_generation", "inconclusive"),
+        ("unresolved_ids", "pass"),
+        ("empty_patch_ids", "pass"),
+    ],
+)
+def test_a_gate_holds_whatever_an_error_hides(tmp_path, kind, verdict):
+    old, new = hundred(tmp_path / "old.json", 40, 50, kind), hundred(tmp_path / "new.json", 90)
+    assert rd.compare(old, new, margin=0.01).verdict == verdict
+    assert rd.select(old).best.estimate == pytest.approx(0.4)
+
+
+def test_the_bootstrap_fills_declared_gaps_as_it_would_if_asked(tmp_path):
+    old, new = hundred(tmp_path / "old.json", 40, 50), hundred(tmp_path / "new.json", 90)
+    declared, asked = (
+        rd.compare(old, new, margin=0.01, method="bootstrap", missing=missing)
+        for missing in (None, "worst")
+    )
+    assert declared.gain == asked.gain
+    assert rd.select(old, method="bootstrap").best.estimate == pytest.approx(0.4)
+
+
+def test_slices_take_no_unrun_instance_for_a_failure(tmp_path, cli):
+    options = "--score", "score", "--by", "repository", "--gate"
+    unrun = hundred(tmp_path / "unrun.json", 60, 40, "incomplete_ids")
+    failed = hundred(tmp_path / "failed.json", 60, 40, "unresolved_ids")
+    assert "--where" in cli("slices", unrun, *options).err
+    assert cli("slices", unrun, *options, "--where", "score!=").status == 0
+    assert cli("slices", failed, *options).status == 3

@@ -92,6 +92,11 @@ def mean_by_row(rows: IntArray, values: FloatArray) -> tuple[IntArray, FloatArra
     return distinct, np.bincount(codes, values) / np.bincount(codes)
 
 
+def with_gaps(attempts: Sequence[Attempt], values: FloatArray) -> FloatArray:
+    """Blank the scores that a log counts in its own mean, for attempts that it never judged."""
+    return np.where([each.missing is not None for each in attempts], np.nan, values)
+
+
 class Attempts:
     """Every scored attempt, with its candidate, its file, its example's row and its score."""
 
@@ -114,7 +119,7 @@ class Attempts:
             self.candidates += [name] * len(own)
             self.files += [run.source] * len(own)
             numbers.append(rows)
-            scores.append(np.where([each.missing is not None for each in own], np.nan, values))
+            scores.append(with_gaps(own, values))
         self.rows, self.scores = np.concatenate(numbers), np.concatenate(scores)
         self.questions = self.examples.originals[self.rows]
 

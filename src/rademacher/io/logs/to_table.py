@@ -14,12 +14,13 @@ from rademacher.io.logs import declared, metrics
 from rademacher.io.logs.averages import average_notes
 from rademacher.io.logs.candidates import candidates_of, notes_on_names
 from rademacher.io.logs.documents import finite
-from rademacher.io.logs.examples import Attempts, Examples, as_labels, mean_by_row
+from rademacher.io.logs.examples import Attempts, Examples, as_labels, mean_by_row, with_gaps
 from rademacher.io.logs.grading import changes_in, without_reducers
 from rademacher.io.logs.metrics import Choice
 from rademacher.io.logs.runs import Attempt, Candidates, runs_of
 from rademacher.io.logs.runs_to_read import OWN_COLUMNS, NamedRuns, batch_of, column_of
 from rademacher.io.logs.search import Logs
+from rademacher.io.scores import with_range
 from rademacher.tables import cells
 from rademacher.tables.arrange import Arranged, arrange
 from rademacher.tables.column import Coded
@@ -31,7 +32,12 @@ from rademacher.tables.tries import flaky_of
 
 
 def arrange_logs(
-    named: NamedRuns, options: ReadOptions, by: Sequence[str] = (), *, needs_raw_tries: bool = False
+    named: NamedRuns,
+    options: ReadOptions,
+    by: Sequence[str] = (),
+    *,
+    needs_range: bool = True,
+    needs_raw_tries: bool = False,
 ) -> Arranged:
     """Arrange the candidates' attempts as any long table is, under what the logs declare."""
     _refuse_options(options)
@@ -47,6 +53,7 @@ def arrange_logs(
     options, on_clusters = declared.with_clusters(options, runs, choice.metric, found.sizes)
     options, on_strata = declared.with_strata(options, runs, choice.metric)
     options = replace(options, missing=options.missing or found.declared_missing())
+    options = with_range(options, needs_range)
     measure = asked_measure(options)
     limit, on_limit = declared.notes_on_limit(runs)
     notes += on_clusters + on_strata + on_limit
@@ -176,8 +183,9 @@ def table_of_examples(logs: Logs, options: ReadOptions) -> Table:
             notes.append("An example's repeats give one row: their mean score, the first latency.")
         if choice is not None:
             attempts, scores = choice.scored(run)
-            scored, means = mean_by_row(examples.rows(run, attempts), scores)
-            notes += choice.headline_notes(run, means)
+            tried = examples.rows(run, attempts)
+            notes += choice.headline_notes(run, mean_by_row(tried, scores)[1])
+            scored, means = mean_by_row(tried, with_gaps(attempts, scores))
             values = np.full(len(rows), np.nan)
             values[np.searchsorted(rows, scored)] = means
             columns["score"] += values.tolist()

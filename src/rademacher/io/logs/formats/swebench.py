@@ -11,17 +11,10 @@ from rademacher.io.logs.runs import Attempt, Run
 
 TOOL = "SWE-bench"
 
+# An error is a patch that did not apply or a container that did not start, and no list says which.
+_UNJUDGED = ("incomplete_ids", "error_ids", "infra_failure_ids", "ambiguous_failure_ids")
 # Not submitted_ids, which may hold ids from outside the dataset.
-_FAILURES = (
-    "unresolved_ids",
-    "empty_patch_ids",
-    "error_ids",
-    "incomplete_ids",
-    "completed_ids",
-    "infra_failure_ids",
-    "ambiguous_failure_ids",
-)
-_UNRUN = ("incomplete_ids", "infra_failure_ids")
+_FAILURES = ("unresolved_ids", "empty_patch_ids", "completed_ids", *_UNJUDGED)
 _SUBMISSION_LISTS = ("generated", "no_generation", "no_logs")
 _WAY_OUT = (
     'Add the id list to the file, as "instance_ids": [...] with every instance of the dataset,'
@@ -63,10 +56,10 @@ def read(file: LogFile) -> list[Run]:
             raise InputError(f"{source}: 'resolved_instances' is out of range. Write it again.")
         headlines["resolved", None] = count / len(instances)
     notes = []
-    if incomplete := _ids(document, _UNRUN, source) - resolved:
+    if unjudged := _ids(document, [*_UNJUDGED, "no_generation", "no_logs"], source) - resolved:
         notes.append(
-            f"{source} has no prediction or no run for {counted(len(incomplete), 'instance')}. "
-            f"Each is a gap, which is filled with the worst score unless "
+            f"In {source}, {counted(len(unjudged), 'instance')} did not run or ended in an error. "
+            "Each is a gap, which select and compare fill with the worst score unless "
             f"{option('missing')} is set."
         )
     attempts = [
@@ -74,7 +67,7 @@ def read(file: LogFile) -> list[Run]:
             id=instance,
             scores={"resolved": float(instance in resolved)},
             metadata={"repository": instance.rsplit("-", 1)[0]},
-            missing="worst" if instance in incomplete else None,
+            missing="worst" if instance in unjudged else None,
         )
         for instance in sorted(instances)
     ]
