@@ -64,3 +64,23 @@ def test_a_comparison_s_slices_must_have_the_index_of_the_scores(in_a_check):
     assert compare(topic).verdict == "regression"
     with pytest.raises(rd.InputError, match="different indexes"):
         compare(topic.sample(frac=1, random_state=0))
+
+
+def test_strata_must_be_in_the_order_of_scores_that_were_read():
+    task = pd.Series(["easy"] * 90 + ["hard"] * 10)
+    runs = pd.DataFrame({"task": task, "correct": (task == "easy") * 1})
+    shuffled = runs.sample(frac=1, random_state=0)
+    for one, other in (runs, shuffled), (shuffled, runs):
+        scores = rd.read(one[["correct"]])
+        assert rd.select(scores, strata=one.task).best.estimate == 0.5
+        with pytest.raises(rd.InputError, match="another order"):
+            rd.select(scores, strata=other.task)
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_counts_must_be_in_the_order_of_the_accuracies(kind):
+    accuracies, counts = kind({"a": 0.9, "b": 0.8}), pd.Series({"b": 10_000, "a": 100})
+    with pytest.raises(rd.InputError, match="another order"):
+        rd.select(accuracies, count=counts)
+    found = rd.select(accuracies, count=counts.sort_index())
+    assert found.best.bound == pytest.approx(0.8238, abs=1e-4)

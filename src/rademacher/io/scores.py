@@ -1,5 +1,6 @@
 """Scores from any input: open it, find the roles of its columns, arrange them, and finish."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,7 +11,6 @@ from rademacher.core import checks, cluster, matrix
 from rademacher.core.errors import InputError, counted
 from rademacher.core.flags import as_given, option
 from rademacher.core.measure import Measure
-from rademacher.core.options import UNBOUNDED
 from rademacher.core.scores import Scores
 from rademacher.io.logs.search import Logs
 from rademacher.io.open import Opened, is_path, open_input
@@ -18,11 +18,11 @@ from rademacher.io.trials import with_tried_options
 from rademacher.tables import independence
 from rademacher.tables.arrange import Arranged, arrange
 from rademacher.tables.arrays import array_options, as_one_row
-from rademacher.tables.declarations import Demands
+from rademacher.tables.declarations import Demands, with_range
 from rademacher.tables.finish import finish
-from rademacher.tables.frames import is_labelled, plain_array
+from rademacher.tables.frames import is_labelled, plain_array, require_in_order
 from rademacher.tables.measures import asked_measure, declared_by_metric
-from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, takes
+from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, is_series, takes
 from rademacher.tables.score_tables import score_tables
 
 
@@ -97,6 +97,8 @@ def read_scores(
     elif is_array and declared.keys() <= {"better", "bounds"}:
         scores = Scores(plain_array(data), borrow=borrow, **declared)
     elif options.count is not None:
+        if is_series(data) or isinstance(data, Mapping):
+            require_in_order(data.index if is_series(data) else data, {"count": options.count})
         scores = _accuracies_in(open_input(as_one_row(data), options)[0], options)
     else:
         opened, options = open_input(data, options)
@@ -139,14 +141,6 @@ def measure_of(options: ReadOptions) -> tuple[Measure, ReadOptions]:
     return asked_measure(options), replace(options, **declared_by_metric(options))
 
 
-def with_range(options: ReadOptions, needs_range: bool) -> ReadOptions:
-    """Return the options, with the range left open where none is needed or given."""
-    has_range = options.given().keys() & {"label", "count", "bounds"}
-    if needs_range or has_range or options.missing == "worst":
-        return options
-    return replace(options, bounds=UNBOUNDED)
-
-
 def _accuracies_in(opened: Opened, options: ReadOptions) -> Scores:
     from rademacher.tables.accuracies import read_accuracies
 
@@ -168,6 +162,7 @@ def _with_design(scores: Scores, given: dict[str, Any]) -> Scores:
             "they are made."
         )
     checks.unused("with Scores. Pass it to rd.read with the table", exclude=given.get("exclude"))
+    require_in_order(range(scores.n) if scores.ids is None else scores.ids, given)
     declared = ReadOptions(rows="examples")
     if "label" not in given:  # Else the metric has its own.
         declared = replace(declared, better=scores.better, bounds=scores.bounds)

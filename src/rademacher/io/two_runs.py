@@ -11,12 +11,12 @@ from rademacher.core.flags import as_given
 from rademacher.core.scores import Scores
 from rademacher.io.logs.search import Logs
 from rademacher.io.open import Opened, distinct_paths, is_path, open_input, paths_in
-from rademacher.io.scores import cells_in, measure_of, read_scores, with_range
+from rademacher.io.scores import cells_in, measure_of, read_scores
 from rademacher.io.trials import with_tried_answers, with_tried_options
 from rademacher.tables import held_runs, pairs
 from rademacher.tables.arrange import Arranged, arrange
 from rademacher.tables.column import Column
-from rademacher.tables.declarations import Demands
+from rademacher.tables.declarations import Demands, with_range
 from rademacher.tables.finish import finish
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.pairs import Asked, Names

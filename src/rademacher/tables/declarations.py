@@ -1,11 +1,12 @@
 """What must be declared about scores before they are bounded, and more so before a gate."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from rademacher.core.errors import Question, listing, quote
 from rademacher.core.flags import option
-from rademacher.core.options import Better
+from rademacher.core.options import UNBOUNDED, Better
 from rademacher.core.scores import Provenance
 from rademacher.tables import words
 from rademacher.tables.options import ReadOptions
@@ -46,6 +47,14 @@ def require_direction(
         f"says so, and the wrong guess would reverse the answer.{advice}",
         {"Higher is better": {"better": "higher"}, **lower},
     )
+
+
+def with_range(options: ReadOptions, needs_range: bool) -> ReadOptions:
+    """Return the options, with the range left open where none is needed or given."""
+    has_range = options.given().keys() & {"label", "count", "bounds"}
+    if needs_range or has_range or options.missing == "worst":
+        return options
+    return replace(options, bounds=UNBOUNDED)
 
 
 def require_range(better: Better, has_range: bool) -> None:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -89,6 +89,17 @@ def common_index(inputs: Mapping[Any, Any]) -> Any:
                 ".to_numpy() on them to pair them by position."
             )
     return indexes[0][1] if indexes else None
+
+
+def require_in_order(labels: Iterable[object], options: Mapping[str, Any]) -> None:
+    """Refuse a series whose index has these labels in another order, as it pairs by position."""
+    for name, index in _indexes(options):
+        labels, own = list(map(str, labels)), list(map(str, index))
+        if own != labels and set(own) == set(labels):
+            raise InputError(
+                f"{name} lists its index in another order than the scores. Sort it as they are, or "
+                "call .to_numpy() on it to pair them by position."
+            )
 
 
 def _indexes(inputs: Mapping[Any, Any]) -> Iterator[tuple[object, Any]]:

@@ -20,10 +20,10 @@ from rademacher.io.logs.metrics import Choice
 from rademacher.io.logs.runs import Attempt, Candidates, runs_of
 from rademacher.io.logs.runs_to_read import OWN_COLUMNS, NamedRuns, batch_of, column_of
 from rademacher.io.logs.search import Logs
-from rademacher.io.scores import with_range
 from rademacher.tables import cells
 from rademacher.tables.arrange import Arranged, arrange
 from rademacher.tables.column import Coded
+from rademacher.tables.declarations import with_range
 from rademacher.tables.measures import asked_measure
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.roles import Roles, ScoreTable

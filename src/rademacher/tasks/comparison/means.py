@@ -89,7 +89,7 @@ def _read(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Pa
     """Read the two runs. A gate on wins needs no range, even for its gaps."""
     given = reading.given().keys()
     has_range = given & {"bounds", "label"} or Scores in (type(scores), type(other))
-    if gate.wins and reading.missing == "worst" and not has_range:
+    if gate.wins and not has_range and "count" not in given:
         reading = replace(reading, bounds=UNBOUNDED)
     needs_range = gate.method == "exact" and not gate.wins
     read = partial(read_pair, asked=gate.asked, by=gate.by, needs_range=needs_range, is_gate=True)
