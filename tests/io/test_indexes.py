@@ -84,3 +84,29 @@ def test_counts_must_be_in_the_order_of_the_accuracies(kind):
         rd.select(accuracies, count=counts)
     found = rd.select(accuracies, count=counts.sort_index())
     assert found.best.bound == pytest.approx(0.8238, abs=1e-4)
+
+
+def test_the_scores_of_models_keep_the_order_of_their_rows():
+    X = pd.DataFrame({"x": np.arange(400.0)})
+    topic = pd.Series(np.where(X.x < 40, "rare", "common"))
+    rows = X.sample(frac=1, random_state=0)
+    old, new = (
+        rd.evaluate({"m": lambda batch, cut=cut: (batch.x >= cut) * 1}, rows, np.ones(400, int))
+        for cut in (0, 40)
+    )
+    assert rd.select(new, strata=topic[rows.index]).best.estimate == 0.5
+    assert rd.compare(old, new, margin=0.2, by=topic[rows.index]).verdict == "regression"
+    with pytest.raises(rd.InputError, match="another order"):
+        rd.select(new, strata=topic)
+    with pytest.raises(rd.InputError, match="another order"):
+        rd.compare(old, new, margin=0.2, by=topic)
+
+
+@pytest.mark.parametrize("task", ["threshold", "slices"])
+def test_a_named_index_is_checked_for_clusters(task):
+    patient = pd.Index(np.repeat(np.arange(20), 10), name="patient")
+    alike = examples().sort_values("x").set_axis(patient)
+    with pytest.raises(rd.InputError, match="share a value of 'patient'"):
+        PAIRED[task](alike.x, alike.y)
+    unrelated = examples().set_axis(patient)
+    assert PAIRED[task](unrelated.x, unrelated.y).n == 200

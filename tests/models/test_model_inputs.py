@@ -241,3 +241,16 @@ def test_repeated_ids_are_refused(command, tmp_path):
     assert run.status == 2
     assert "--allow-repeats" in run.err
     assert command(model, path, "--id", "patient", "--allow-repeats").status == 0
+
+
+def test_a_tally_is_refused_unless_its_count_is_a_feature(cli, tmp_path):
+    rows = pd.DataFrame({"x": range(40), "count": [1, 9] * 20, "y": [0] * 20 + [1] * 20})
+    rows.to_csv(tmp_path / "t.csv", index=False)
+
+    def status(features):
+        fitted = LogisticRegression().fit(rows[features] + 0.5, rows.y)
+        pytest.importorskip("skops.io").dump(fitted, tmp_path / "m.skops")
+        options = "--target", "y", "--data", "holdout"
+        return cli("model", tmp_path / "m.skops", tmp_path / "t.csv", *options).status
+
+    assert (status(["x"]), status(["x", "count"])) == (2, 0)

@@ -234,3 +234,45 @@ def test_a_live_gate_refuses_an_evident_pair_in_the_wrong_order():
     with pytest.raises(rd.InputError, match="takes the old run first"):
         race(["new", "old"])
     assert race(["old", "new"]).verdict == "regression"
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        "compare main pr --quantile 0.5 --column score --better higher --margin 0.5",
+        "slices pr --score score --by task --gate",
+        "cdf pr --column score --quantile 0.5 --require 1",
+    ],
+)
+def test_a_gate_on_a_log_s_table_must_cover_every_task(offered, cli, gate):
+    scores = np.random.default_rng(0).permutation(GOOD)
+    for run in "main", "pr":
+        inspect_log(f"{run}/a.eval", scores, task="maths")
+        inspect_log(f"{run}/b.eval", scores, task="safety", scorer="includes")
+    assert offered(*gate.split(), "--metric", "match") == [0]
+    assert cli(*gate.split(), "--metric", "match", "--where", "task=maths").status == 0
+
+
+def test_scores_keep_what_was_not_declared_about_them():
+    def read(**runs):
+        rows = [{"id": i, "model": m, "wrong": x} for m in runs for i, x in enumerate(runs[m])]
+        return rd.read(rows, candidate="model", score="wrong")
+
+    old, new, topic = {"old": 1 - GOOD}, {"new": 1 - BAD}, np.arange(N) % 2
+    for inputs, options in [
+        ((read(**old), read(**new)), {}),
+        ((read(**old, **new),), {"strata": topic}),
+    ]:
+        with pytest.raises(rd.InputError, match="higher or a lower score better in 'wrong'"):
+            rd.compare(*inputs, margin=0.01, **options)
+        assert rd.compare(*inputs, margin=0.01, better="lower", **options).verdict == "regression"
+
+
+def test_logs_are_compared_only_if_they_are_read_together():
+    paths = (
+        inspect_log("old/a.eval", GOOD, model="old"),
+        inspect_log("new/a.eval", BAD, model="new"),
+    )
+    with pytest.raises(rd.InputError, match="both runs in one call"):
+        rd.compare(*map(rd.read, paths), margin=0.01)
+    assert rd.compare(rd.read(list(paths)), margin=0.01).verdict == "regression"

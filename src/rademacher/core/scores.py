@@ -54,6 +54,8 @@ class Provenance:
     """The tasks that were left out, as they lack the score."""
     unread: tuple[str, ...] = ()
     """Why each log that was found and not read was left out."""
+    is_logged: bool = False
+    """Whether the scores come from logs, which show only side by side if they are alike."""
     limit: str | None = None
     """Words for a headline, if a harness ran only a stretch of an unshuffled data set."""
     reduce: str | None = None

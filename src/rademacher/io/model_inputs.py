@@ -16,7 +16,7 @@ from rademacher.io.spelling import as_feature, as_target
 from rademacher.tables import identifiers, summaries
 from rademacher.tables.batch import Batch
 from rademacher.tables.options import ReadOptions
-from rademacher.tables.shapes import refuse_folds
+from rademacher.tables.shapes import refuse_folds, refuse_tallies
 from rademacher.tables.table import Table
 from rademacher.tables.vocabulary import Expected, Vocabulary
 
@@ -74,6 +74,7 @@ def model_inputs(
     ignored = {n for n, e in zip(names, vocabulary.columns, strict=False) if e.kind == "unused"}
     used = [name for name in names if name and name not in ignored]
     refuse_folds(table.head, reading)
+    refuse_tallies(table.head, [truth, *used, *beside], reading)
     summaries.refuse_summary_row(table, [truth])
     batch = table.load(list(dict.fromkeys([truth, *used, *beside])))
     columns = {role: batch.column(name) for role, name in design.items()}

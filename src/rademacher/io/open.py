@@ -78,7 +78,7 @@ def open_table(data: Any, options: ReadOptions) -> Table:
     if isinstance(opened, Logs):
         from rademacher.io.logs.to_table import table_of_examples
 
-        return table_of_examples(opened, options).prepared(options)
+        return table_of_examples(opened, options)
     if len(opened) > 1:
         raise InputError("Only logs can be read together here. Put the rows in one table.")
     return opened[0].prepared(options)

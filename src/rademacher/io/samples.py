@@ -16,6 +16,7 @@ from rademacher.core.options import DEFAULT_BOUNDS, Better
 from rademacher.io.open import distinct_paths, is_path, open_table
 from rademacher.tables import identifiers, summaries, words
 from rademacher.tables.batch import Batch
+from rademacher.tables.declarations import require_whole
 from rademacher.tables.failures import (
     Failures,
     failed_labels,
@@ -152,6 +153,8 @@ def _read_run(
     The other run may have a table `beside` this one, or columns in it that are `theirs`.
     """
     by = [] if only is None else [only[0]]
+    if table.log is not None:
+        require_whole(table.log.provenance)
     summaries.refuse_summary_row(table, [column])
     refuse_tallies(table.head, [column, *theirs], options)
     failing = failed_labels(table, [column, *by], options, beside) | _crashes(table, column)

@@ -11,7 +11,7 @@ from rademacher.core import checks, cluster, matrix
 from rademacher.core.errors import InputError, counted
 from rademacher.core.flags import as_given, option
 from rademacher.core.measure import Measure
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Provenance, Scores
 from rademacher.io.logs.search import Logs
 from rademacher.io.open import Opened, is_path, open_input
 from rademacher.io.trials import with_tried_options
@@ -22,7 +22,7 @@ from rademacher.tables.declarations import Demands, with_range
 from rademacher.tables.finish import finish
 from rademacher.tables.frames import is_labelled, plain_array, require_in_order
 from rademacher.tables.measures import asked_measure, declared_by_metric
-from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, is_series, takes
+from rademacher.tables.options import METRIC_OPTIONS, ReadOptions, takes
 from rademacher.tables.score_tables import score_tables
 
 
@@ -97,8 +97,7 @@ def read_scores(
     elif is_array and declared.keys() <= {"better", "bounds"}:
         scores = Scores(plain_array(data), borrow=borrow, **declared)
     elif options.count is not None:
-        if is_series(data) or isinstance(data, Mapping):
-            require_in_order(data.index if is_series(data) else data, {"count": options.count})
+        require_in_order(data, {"count": options.count})
         scores = _accuracies_in(open_input(as_one_row(data), options)[0], options)
     else:
         opened, options = open_input(data, options)
@@ -162,24 +161,38 @@ def _with_design(scores: Scores, given: dict[str, Any]) -> Scores:
             "they are made."
         )
     checks.unused("with Scores. Pass it to rd.read with the table", exclude=given.get("exclude"))
-    require_in_order(range(scores.n) if scores.ids is None else scores.ids, given)
+    require_in_order(scores, given)
     declared = ReadOptions(rows="examples")
     if "label" not in given:  # Else the metric has its own.
         declared = replace(declared, better=scores.better, bounds=scores.bounds)
     numbered = read_scores(scores.values, replace(declared, **given))
-    notes = scores.notes + numbered.notes
-    return replace(numbered, names=scores.names, metric=scores.metric, notes=notes, borrow=True)
+    provenance = numbered.provenance
+    if "label" not in given:
+        is_checked = provenance.are_rows_checked
+        provenance = replace(_declaring(scores.provenance, given), are_rows_checked=is_checked)
+    return replace(
+        numbered,
+        names=scores.names,
+        metric=scores.metric,
+        notes=scores.notes + numbered.notes,
+        provenance=provenance,
+        borrow=True,
+    )
+
+
+def _declaring(provenance: Provenance, given: Mapping[str, Any]) -> Provenance:
+    return replace(
+        provenance,
+        has_direction=provenance.has_direction or "better" in given,
+        has_range=provenance.has_range or "bounds" in given,
+    )
 
 
 def _redeclared(scores: Scores, given: dict[str, Any]) -> Scores:
     """Return Scores with the direction and the range that are now given."""
     if not given:
         return scores
-    provenance = replace(
-        scores.provenance,
-        has_direction=scores.provenance.has_direction or "better" in given,
-        has_range=scores.provenance.has_range or "bounds" in given,
-    )
+    provenance = _declaring(scores.provenance, given)
     declared = {name: given.pop(name, getattr(scores, name)) for name in ("better", "bounds")}
     given.pop("allow_changes", None)
     checks.unused(

@@ -55,7 +55,7 @@ class _Runs:
     paths: Names | None
     """What tells the two paths apart."""
     score: str | None
-    """The name that two series share."""
+    """The name that two series or Scores share."""
 
     def read(self, reader: Callable[["_Runs"], _Read]) -> _Read:
         """Return `reader(self)`, or raise its question with only the answers that work."""
@@ -134,8 +134,11 @@ def read_pair(
     No other candidate's scores are read, so its gaps and its range do not matter.
     """
     demands = Demands(needs_range, is_gate, is_sample)
+    score = None
     if other is not None and (isinstance(data, Scores) or isinstance(other, Scores)):
-        data, other, options = held_runs.as_columns(data, other, options)
+        columns = held_runs.as_columns(data, other, options)
+        score = data.provenance.score or other.provenance.score
+        data, other, options = columns
     if other is None and (isinstance(data, Scores) or options.count is not None):
         what = "Scores" if options.count is None else as_given("count")
         checks.unused(f"with {what}. Give a table of examples that has the column", by=by or None)
@@ -149,7 +152,8 @@ def read_pair(
         scores, columns = finish(cells, names, is_sample=is_sample)
         return Pair(scores, scores.names.index(names[0]), scores.names.index(names[1]), columns)
 
-    return _open_runs(data, other, options, asked, by).read(read)
+    runs = _open_runs(data, other, options, asked, by)
+    return replace(runs, score=score or runs.score).read(read)
 
 
 def read_tries(

@@ -20,7 +20,7 @@ from rademacher.models.guards.freshness import require_unseen
 from rademacher.models.guards.related import Beside, find_relations
 from rademacher.models.question import MetricChoice, ModelQuestion, design_of_rows
 from rademacher.models.scoring import Scoring
-from rademacher.tables.options import ReadOptions
+from rademacher.tables.options import ReadOptions, is_series
 
 Loss = Literal["absolute", "squared"]
 
@@ -142,6 +142,10 @@ def evaluate(
         require_unseen(name, model, X, targets, way_out="Give rows that no model has seen.")
     # Equal scores are no copies here, as the rows themselves were checked.
     provenance = replace(scores.provenance, are_rows_checked=True)
+    index = list(X.index) if is_series(X) and X.index.is_unique and not design else []
+    if index != list(range(len(index))):
+        # A series that is given later must not be paired with other rows.
+        scores = replace(scores, ids=list(map(str, index)), borrow=True)
     return replace(scores, notes=scores.notes + notes, provenance=provenance, borrow=True)
 
 

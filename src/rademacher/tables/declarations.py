@@ -75,8 +75,8 @@ def _on_declaring_a_range() -> str:
     )
 
 
-def require_alike(provenance: Provenance, *, allow_changes: bool) -> None:
-    """Refuse a gate on only a part of its input, or on runs that were scored differently."""
+def require_whole(provenance: Provenance) -> None:
+    """Refuse a gate on only a part of its input."""
     if provenance.unread:
         raise Question(f"A gate must cover all that it is given. {provenance.unread[0]}", {})
     if tasks := provenance.unscored_tasks:
@@ -85,6 +85,10 @@ def require_alike(provenance: Provenance, *, allow_changes: bool) -> None:
             "a gate must cover all that it is given. Gate on them apart, with their own metric.",
             {"Gate on the other tasks": {"where": [f"task!={task}" for task in tasks]}},
         )
+
+
+def require_alike(provenance: Provenance, *, allow_changes: bool) -> None:
+    """Refuse a gate on runs that were scored differently."""
     if provenance.changes and not allow_changes:
         raise Question(
             f"The runs were not scored alike: {listing(provenance.changes, most=4)}. A difference "
@@ -109,6 +113,7 @@ class Demands(NamedTuple):
         if self.is_gate is None:
             return
         if self.is_gate:
+            require_whole(provenance)
             require_alike(provenance, allow_changes=options.allow_changes)
         require_direction(provenance, names, is_gate=self.is_gate, needs_range=self.needs_range)
         if self.needs_range:

@@ -11,6 +11,7 @@ import polars as pl
 
 from rademacher.core.arrays import Array, numeric_array, plain_tensors
 from rademacher.core.errors import InputError, quote
+from rademacher.core.scores import Scores
 from rademacher.tables.batch import UNNAMED_INDEX, Batch, check_size
 from rademacher.tables.column import LOOSE_VALUES, Column, Origin
 from rademacher.tables.options import is_series
@@ -91,15 +92,24 @@ def common_index(inputs: Mapping[Any, Any]) -> Any:
     return indexes[0][1] if indexes else None
 
 
-def require_in_order(labels: Iterable[object], options: Mapping[str, Any]) -> None:
-    """Refuse a series whose index has these labels in another order, as it pairs by position."""
+def require_in_order(data: Any, options: Mapping[str, Any]) -> None:
+    """Refuse a series whose index has the rows of `data` in another order: it pairs by position."""
     for name, index in _indexes(options):
-        labels, own = list(map(str, labels)), list(map(str, index))
-        if own != labels and set(own) == set(labels):
+        rows, own = list(map(str, _row_labels(data))), list(map(str, index))
+        if own != rows and set(own) == set(rows):
             raise InputError(
-                f"{name} lists its index in another order than the scores. Sort it as they are, or "
-                "call .to_numpy() on it to pair them by position."
+                f"The index of {name} is in another order than the scores' ids or row numbers, so "
+                "their rows may be different examples. Once its values are in the order of the "
+                "scores, call .to_numpy() on it to pair them by position."
             )
+
+
+def _row_labels(data: Any) -> Iterable[object]:
+    if isinstance(data, Scores):
+        return range(data.n) if data.ids is None else data.ids
+    if is_series(data):
+        return iter(data.index)
+    return data if isinstance(data, Mapping) else ()  # A dict of accuracies has a key for each.
 
 
 def _indexes(inputs: Mapping[Any, Any]) -> Iterator[tuple[object, Any]]:

@@ -94,6 +94,8 @@ def as_columns(old: Any, new: Any, options: ReadOptions) -> tuple[Any, Any, Read
         raise InputError(f"Scores can be joined only with other Scores in memory. {together}")
     if any(s.measure != Measure() or s.filled or s.dropped or s.grouped_by for s in (old, new)):
         raise InputError(f"These Scores are already arranged, and cannot be joined. {together}")
+    if old.provenance.is_logged or new.provenance.is_logged:
+        raise InputError(f"Scores no longer show whether their logs are alike. {together}")
     if old.provenance.reduce or new.provenance.reduce:
         raise InputError(f"These Scores are already reduced, and cannot be joined. {together}")
     if (old.bounds, old.better, old.metric) != (new.bounds, new.better, new.metric):

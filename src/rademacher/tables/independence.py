@@ -141,9 +141,10 @@ def check_rows(
 def check_loose_values(values: FloatArray, index: Any, options: ReadOptions) -> tuple[str, ...]:
     """Check scores that came as an array, or as a series whose pandas `index` may hold ids."""
     ids = [] if index is None else index_columns(index, Origin(LOOSE_VALUES), set())
-    if not all(map(are_row_numbers, ids)):
-        return ()
-    return check_copies(values[:, None], options, "the scores")
+    if all(map(are_row_numbers, ids)):
+        return check_copies(values[:, None], options, "the scores")
+    named = {SPARE + column.name: column.coded for column in ids if column.name in index.names}
+    return check_clusters(values, named, options, "the scores")
 
 
 def are_row_numbers(ids: Column) -> bool:

@@ -193,3 +193,10 @@ def test_a_declared_column_may_record_successes(name, fine, failed):
     notes = rd.quantiles(table, 0.5, column="ms", failures=name).notes
     assert any(note.startswith("6 of 300 rows") for note in notes)
     assert not any("FAILED" in note for note in rd.quantiles(table, 0.5, column="ms").notes)
+
+
+def test_a_series_of_times_may_not_be_negative():
+    values = np.r_[MS, -1]
+    with pytest.raises(rd.InputError, match="1 negative value"):
+        rd.quantiles(pl.Series("latency_ms", values), 0.5, require=5)
+    assert rd.quantiles(pl.Series("profit", values), 0.5, require=5).require.met

@@ -20,7 +20,7 @@ from rademacher.io.logs.metrics import Choice
 from rademacher.io.logs.runs import Attempt, Candidates, runs_of
 from rademacher.io.logs.runs_to_read import OWN_COLUMNS, NamedRuns, batch_of, column_of
 from rademacher.io.logs.search import Logs
-from rademacher.tables import cells
+from rademacher.tables import cells, where
 from rademacher.tables.arrange import Arranged, arrange
 from rademacher.tables.column import Coded
 from rademacher.tables.declarations import with_range
@@ -67,13 +67,13 @@ def arrange_logs(
     columns |= {column: found.field(name) for name, column in fields.items()}
     notes += found.note_on_merged(options)
     spare = {name: own for name, own in found.metadata().items() if name not in columns}
-    tasks = dict.fromkeys(run.task for run in runs_of(listed))
 
     provenance = Provenance(
         score=choice.metric,
         changes=tuple(changes_in(runs, choice)),
-        unscored_tasks=tuple(task for task in tasks if task not in choice.filters),
+        unscored_tasks=_unscored(listed, choice),
         unread=named.unread,
+        is_logged=True,
         limit=limit,
         flaky=_flaky(candidates, found, choice),
     )
@@ -123,6 +123,10 @@ def _with_metric(candidates: Candidates, choice: Choice) -> Candidates:
     return {name: [r for r in own if r.task in choice.filters] for name, own in candidates.items()}
 
 
+def _unscored(candidates: Candidates, choice: Choice) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(r.task for r in runs_of(candidates) if r.task not in choice.filters))
+
+
 def _flaky(candidates: Candidates, found: Attempts, choice: Choice) -> tuple[Flaky, ...]:
     """List each candidate's flaky examples, by the scores that no reducer has touched."""
     flaky = []
@@ -140,13 +144,13 @@ def _flaky(candidates: Candidates, found: Attempts, choice: Choice) -> tuple[Fla
 
 
 def table_of_examples(logs: Logs, options: ReadOptions) -> Table:
-    """Return the columns id, candidate, task, score and latency, then the metadata."""
+    """Return the columns id, candidate, task, score and latency, then the metadata, prepared."""
     candidates = metrics.with_usage(candidates_of(logs.runs), options.metric)
     notes = [*logs.notes, *notes_on_names(candidates)]
-    choice, absent = None, {}
+    choice, absent, unscored = None, {}, tuple[str, ...]()
     try:
         choice = metrics.choose(runs_of(candidates), options.metric, options.filter)
-        candidates = _with_metric(candidates, choice)
+        candidates, unscored = _with_metric(candidates, choice), _unscored(candidates, choice)
         notes += choice.notes
     except InputError as error:
         if options.metric is not None or options.filter is not None:
@@ -192,10 +196,26 @@ def table_of_examples(logs: Logs, options: ReadOptions) -> Table:
     batch = batch_of(columns, firsts, logs.source, absent)
     metric = None if choice is None else choice.metric
     directions = {run.better[metric] for run in runs if metric and metric in run.better}
+    unscored, options = _under_conditions(unscored, options)
     log = LogFacts(
-        provenance=Provenance(score=metric),
+        provenance=Provenance(score=metric, unscored_tasks=unscored, unread=logs.unread),
         better=directions.pop() if len(directions) == 1 else None,
         has_examples=all(run.has_examples for run in runs),
         has_crashes=any(each.has_crashed for run in runs for each in run.attempts),
     )
-    return replace(Table.of(replace(batch, notes=tuple(dict.fromkeys(notes)))), log=log)
+    table = Table.of(replace(batch, notes=tuple(dict.fromkeys(notes))))
+    return replace(table, log=log).prepared(options)
+
+
+def _under_conditions(
+    unscored: tuple[str, ...], options: ReadOptions
+) -> tuple[tuple[str, ...], ReadOptions]:
+    """Return the unscored tasks that `where` would keep, and options that do not look for them."""
+    wanted, conditions = unscored, []
+    for written in options.where or ():
+        column, value, is_kept = where.parse(written)
+        if column == "task":
+            wanted = tuple(task for task in wanted if (task == value) == is_kept)
+        if is_kept or column != "task" or value not in unscored:
+            conditions.append(written)
+    return wanted, replace(options, where=tuple(conditions))

@@ -14,7 +14,7 @@ from rademacher.core.options import DEFAULT_DELTA, CompareMethod, Scope
 from rademacher.inference.terms import Gate
 from rademacher.io.checks_file import in_check, read_checks
 from rademacher.io.open import opening_once
-from rademacher.tables.frames import common_index
+from rademacher.tables.frames import common_index, is_labelled, require_in_order
 from rademacher.tables.options import FAILURE_OPTIONS, METRIC_OPTIONS, ReadOptions, is_series, takes
 from rademacher.tasks.comparison.arms import compare_arms
 from rademacher.tasks.comparison.benchmark import compare_on_benchmark
@@ -149,8 +149,10 @@ def compare(
 def _decide(
     scores: object, other: object, reading: ReadOptions, terms: Mapping[str, Any]
 ) -> Comparison:
-    if is_series(terms["by"]):  # A gate keeps only its cells, which are paired by position.
-        common_index({"the scores": scores, "by": terms["by"]})
+    if is_series(terms["by"]):  # A gate keeps only its cells, and pairs them with the first rows.
+        first = other if is_series(other) and not is_labelled(scores) else scores
+        common_index({"the scores": first, "by": terms["by"]})
+        require_in_order(scores, {"by": terms["by"]})
     gate = Gate(**terms)
     if gate.quantile is not None:
         return compare_quantiles(scores, other, reading, gate)

@@ -18,6 +18,7 @@ from rademacher.core.progress import tracked
 from rademacher.core.result import Requirement
 from rademacher.inference.design import INDEPENDENT, STEADY
 from rademacher.tables.classes import Classes
+from rademacher.tables.declarations import require_whole
 from rademacher.tables.failures import are_too_many, ask_if_doubtful
 from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions, takes
 from rademacher.tables.samples import Sample, ask_if_negative, notes_on_order
@@ -143,6 +144,8 @@ def quantiles(
     read = samples_of(x, column, by, reading := ReadOptions(**options), scheduler)
     if limit is not None:
         check_unit(limit, read.column, read.groups[0].unit)
+        if read.log is not None:
+            require_whole(read.log.provenance)
         ask_if_doubtful(read.failures, reading)
         known = sum(each.failed for each in read.failures)
         ask_if_negative(read.column, read.groups, reading if column else None, known)

@@ -16,7 +16,7 @@ from rademacher.tables.options import ReadOptions
 from rademacher.tables.repeats import note_on_repeats
 from rademacher.tables.samples import Sample, check_samples, read_samples
 from rademacher.tables.shapes import refuse_tallies
-from rademacher.tables.table import Table
+from rademacher.tables.table import LogFacts, Table
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Samples:
     notes: tuple[str, ...] = ()
     failures: tuple[Failures, ...] = ()
     where: tuple[str, ...] = ()
+    log: LogFacts | None = None
 
 
 def samples_of(
@@ -49,7 +50,8 @@ def samples_of(
             raise InputError(f"by has {len(columns[1]):,} labels for {len(columns[0]):,} values.")
         common_index({"x": x, "by": by})
         table, labels = Table.of(Batch(columns[0].origin, columns)), None if by is None else "by"
-        return Samples("x", labels, read_samples(table, "x", labels))
+        name = str(getattr(x, "name", None) or "x")
+        return Samples(name, labels, read_samples(table, "x", labels))
 
 
 def _of_table(table: Table, column: object, by: object, options: ReadOptions) -> Samples:
@@ -67,7 +69,7 @@ def _of_table(table: Table, column: object, by: object, options: ReadOptions) ->
         crashes = Failures("score", int(gaps.sum()), len(gaps), option("where", "score!="))
         failures += (crashes,) if crashes.failed else ()
     notes += check_samples(table, values, labels, samples, options, can_split=by is None)
-    return Samples(values, labels, samples, notes, failures, options.where or ())
+    return Samples(values, labels, samples, notes, failures, options.where or (), table.log)
 
 
 def _as_column(values: object, name: str) -> Column:

@@ -22,7 +22,12 @@ from rademacher.io.open import open_table, read_examples
 from rademacher.tables import cells
 from rademacher.tables.batch import Batch
 from rademacher.tables.column import Column
-from rademacher.tables.declarations import ASSUMED_RANGE, require_direction, require_range
+from rademacher.tables.declarations import (
+    ASSUMED_RANGE,
+    require_direction,
+    require_range,
+    require_whole,
+)
 from rademacher.tables.frames import as_column, as_table, common_index, is_frame, plain_array
 from rademacher.tables.independence import check_loose_values
 from rademacher.tables.options import EXAMPLE_OPTIONS, ReadOptions, as_names, takes
@@ -121,6 +126,8 @@ def slices(
     reading = ReadOptions(**options)
     if features is None:
         scores, features, log = _from_table(scores, score, as_names(by), reading)
+        if log is not None and gate:
+            require_whole(log.provenance)
         if log is not None and score == "score":
             score, better = log.provenance.score, better or log.better
     else:
