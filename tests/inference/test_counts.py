@@ -143,3 +143,7 @@ def test_a_metric_that_is_no_share_of_the_examples_is_refused(name):
 @pytest.mark.parametrize("name", ["exact_match", "pass@1", "MMLU"])
 def test_a_share_under_any_other_name_is_read(name):
     assert rd.select({"model": ["a", "b"], name: [0.9, 0.8]}, count=1000).best.estimate == 0.9
+
+
+def test_candidates_may_be_named_like_metrics():
+    assert rd.select({"balanced_rf": 0.8, "balanced_lr": 0.7}, count=500).best.estimate == 0.8

@@ -170,3 +170,13 @@ def test_an_opendocument_cell_may_span_rows(tmp_path):
     )
     (path := tmp_path / "t.ods").write_bytes(zipped(parts))
     assert rd.read(path, score="correct", where="lang=en").n == 2
+
+
+def test_a_merged_score_is_not_counted_in_each_row(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["id", "q1", "q2", "q3"])
+        sheet.write_column("B1", ["correct", 0])
+        sheet.merge_range("B3:B4", 1)
+    with pytest.raises(rd.InputError, match="rows 3 to 4 share the merged cell '1'"):
+        rd.read(path)

@@ -175,3 +175,9 @@ def test_a_histogram_is_not_read_as_one_latency_in_each_row():
     with pytest.raises(rd.InputError, match="seems to count the examples"):
         rd.compare(bins, bins, quantile=0.5, column="ms", margin=1)
     assert rd.quantiles(bins, 0.5, column="count").n == 4
+
+
+def test_a_tally_of_two_named_runs_is_refused():
+    tally = {"old": [1, 1, 0, 0], "new": [0, 1, 0, 1], "count": [900, 50, 45, 5]}
+    with pytest.raises(rd.InputError, match="seems to count the examples"):
+        rd.compare(tally, old="old", new="new", margin=0.01)

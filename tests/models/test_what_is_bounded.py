@@ -129,3 +129,9 @@ def test_outside_a_gate_only_a_loss_raises_the_question():
     assert rd.select(table, metric=agreement, **asked).better == "higher"
     with pytest.raises(Question, match="zero_one_loss"):
         rd.select(table, metric=metrics.zero_one_loss, **asked)
+
+
+def test_a_poor_model_of_many_classes_is_scored():
+    rows, labels = np.arange(200.0)[:, None], np.arange(200)
+    scores = rd.evaluate({"poor": lambda batch: 7 * batch[:, 0].astype(int) % 300}, rows, labels)
+    assert scores.values.sum() == np.sum(7 * labels % 300 == labels)

@@ -115,10 +115,11 @@ def test_an_excluded_column_is_still_looked_at():
         rd.select(table(mrn=UNIT + 500, a=ALIKE), exclude="mrn")
 
 
-def test_a_few_levels_get_a_note():
-    subject = np.where(ALIKE, "easy", "hard")
-    assert "worth about" in " ".join(rd.select(table(subject=subject, a=ALIKE)).notes)
-    assert is_silent(rd.select(table(subject=subject, a=UNRELATED)))
+@pytest.mark.parametrize("name", ["subject", "language_id", "type_of_question"])
+def test_a_few_levels_get_a_note(name):
+    few = {name: np.where(ALIKE, "easy", "hard")}
+    assert "worth about" in " ".join(rd.select(table(**few, a=ALIKE)).notes)
+    assert is_silent(rd.select(table(**few, a=UNRELATED)))
 
 
 @pytest.mark.parametrize("name", ["patient", "passage_id"])

@@ -53,7 +53,7 @@ def read_workbook(file: File) -> Batch:
         exact = pl.DataFrame(list(map(_unrounded, texts, numbers.to_polars())))
     except fastexcel.FastExcelError as error:
         raise damaged(source, "an Excel workbook", error) from None
-    table = _table_in(_as_shown(exact, facts[sheets[0].name]), source)
+    table = _table_in(_as_shown(exact, facts[sheets[0].name], source), source)
     table = replace(table, columns=list(map(_with_durations, table.columns)))
     if not passed_over:
         return table
@@ -87,7 +87,7 @@ def _unrounded(text: pl.Series, numbers: pl.Series) -> pl.Series:
     return numbers.cast(pl.String).zip_with(rounded, text).fill_null("")
 
 
-def _as_shown(grid: pl.DataFrame, facts: SheetFacts) -> pl.DataFrame:
+def _as_shown(grid: pl.DataFrame, facts: SheetFacts, source: str) -> pl.DataFrame:
     """Write percentages, days and durations as what they are, and a merged cell in each row."""
     columns = list(map(_without_midnight, grid))
     for column, seconds in facts.seconds.items():
@@ -100,14 +100,20 @@ def _as_shown(grid: pl.DataFrame, facts: SheetFacts) -> pl.DataFrame:
         text.scatter(places, [cell if x is None else in_percent(x) for cell, x in pairs])
     for column, merges in facts.merged.items():
         if 0 <= (place := column - facts.first_column) < len(columns):
-            columns[place] = _filled_down(columns[place], merges)
+            columns[place] = _filled_down(columns[place], merges, source)
     return pl.DataFrame(columns)
 
 
-def _filled_down(text: pl.Series, merges: Sequence[range]) -> pl.Series:
-    """Repeat each merged cell, which is stored in its first row alone."""
+def _filled_down(text: pl.Series, merges: Sequence[range], source: str) -> pl.Series:
+    """Repeat each merged label, which is stored in its first row alone."""
     last_rows = np.zeros(len(text), np.int64)
-    for rows in (each for each in merges if 0 < each.start < len(text)):
+    for rows in (each for each in merges if len(each) > 1 and 0 < each.start < len(text)):
+        if (cell := text[rows.start - 1]) and is_value(cell):
+            raise InputError(
+                f"{source}, rows {rows.start} to {rows[-1]} share the merged cell {quote(cell)}, "
+                "which could be one score or a label of each row. Unmerge it, or in pandas save "
+                "with merge_cells=False."
+            )
         last_rows[rows.start] = min(rows.stop - 1, len(text))
     is_covered = np.arange(len(text)) < np.maximum.accumulate(last_rows)
     return text.set(pl.Series(is_covered) & (text == ""), None).forward_fill()

@@ -19,7 +19,7 @@ from rademacher.tables.table import Table
 
 _LEAST_EFFECT = 1.25
 _CLUSTER_ALARM = 0.01
-_MANY_LEVELS = 10
+MANY_LEVELS = 10
 _STRONG_CORRELATION = 0.2
 STRETCHES = 10
 SPARE = "spare "
@@ -61,7 +61,7 @@ def clustering(values: FloatArray, codes: IntArray, within: IntArray | None = No
     if effect <= _LEAST_EFFECT or chance >= _CLUSTER_ALARM:
         return Clustering("silent", effect, chance)
     is_strong = (effect - 1) / (typical - 1) > _STRONG_CORRELATION
-    is_sample = levels >= _MANY_LEVELS and (levels**2 > n or is_strong)
+    is_sample = levels >= MANY_LEVELS and (levels**2 > n or is_strong)
     return Clustering("refuse" if is_sample else "note", effect, chance)
 
 
@@ -90,8 +90,10 @@ def check_clusters(
         name, (verdict, effect, _) = role.removeprefix(SPARE), found[role]
         if verdict == "silent":
             continue
-        if is_sampled(name):
-            verdict = "refuse"  # The contents cannot tell a few large clusters from fixed subjects.
+        # The contents cannot tell a few large clusters from fixed subjects, such as "language_id".
+        # In votes, a few questions can fill a table, as each has many pairs.
+        if words.names_a_unit(name) or (within is not None and is_sampled(name)):
+            verdict = "refuse"
         alike = (
             f"In {source}, rows that share a value of {quote(name)} score alike. If those values "
             f"are a sample of many more, as patients or passages are, {len(values):,} rows are "

@@ -28,7 +28,7 @@ _QUALIFIED = r".+_({0})|({0})_(old|new|main|pr|before|after|base|baseline)"
 """A name such as pr_error, which may be about another run, or about no request at all."""
 _WENT_WELL = (
     r"(200_|status_?code_)?ok(ay)?|success(ful)?|succeeded|completed?|done|finished|pass(ed)?"
-    r"|no_?error"
+    r"|no_?error|cached|(status_?code_)?unset"
 )
 _WENT_BADLY = (
     r"ko|false|.*(error|fail|timed?_?out|exception|refused|rate_?limit|throttl|cancel|abort"
@@ -54,6 +54,8 @@ class Failures:
     """None if no row would be left."""
     doubt: str | None = None
     """What those rows hold, if it may mean something else, such as a transcript's wrong words."""
+    has_plain_label: bool = False
+    """Whether the column also has a label such as "error", and so surely records failures."""
 
     def __str__(self) -> str:
         if self.doubt:
@@ -96,13 +98,16 @@ def failed_labels(
 def ask_if_doubtful(found: Sequence[Failures], options: ReadOptions) -> None:
     """Refuse to run a gate beside a column that may or may not mark failed requests."""
     if doubts := {each.column: each.doubt for each in found if each.doubt}:
+        answers = {"Those requests failed": {"failures": [*(options.failures or ()), *doubts]}}
+        advice = f"If other rows failed, leave them out with {option('where')}."
+        if any(each.doubt and each.has_plain_label for each in found):
+            advice = "The column also records failures, so write 'ok' for any request that did not."
+        else:
+            answers["They did not"] = {"not_failures": [*(options.not_failures or ()), *doubts]}
         raise Question(
             f"Did a request fail where {', or where '.join(doubts.values())}? That may mean "
-            f"something else. If other rows failed, leave them out with {option('where')}.",
-            {
-                "Those requests failed": {"failures": [*(options.failures or ()), *doubts]},
-                "They did not": {"not_failures": [*(options.not_failures or ()), *doubts]},
-            },
+            f"something else. {advice}",
+            answers,
         )
 
 
@@ -154,7 +159,9 @@ def _judged(
             doubt = f"{quote(name)} is {listing(list(map(quote, failed)), most=3)}"
             is_sure = is_declared or _are_plain(name, failed, levels)
             total = sum(counts[x] for x in failed)
-            yield Failures(name, total, counts.total(), where, None if is_sure else doubt), failed
+            has_plain = is_named(_STATUS, name) and any(is_named(_WENT_BADLY, x) for x in levels)
+            asked = None if is_sure else doubt
+            yield Failures(name, total, counts.total(), where, asked, has_plain), failed
 
 
 def _are_plain(name: str, failed: Collection[str], levels: Collection[str]) -> bool:

@@ -55,7 +55,8 @@ def score_tables(
                 raise InputError(f"Every candidate in {table.name} is excluded. Keep at least one.")
         found.append(each := ScoreTable(table, roles))
         shapes.refuse_other_rows(each, options)
-        shapes.refuse_tallies(table.head, roles.columns, options)
+        unread = () if options.score or not are_named else roles.scores  # But for the two named.
+        shapes.refuse_tallies(table.head, {*roles.columns} - {*unread}, options)
         # Before any question about the columns, whose answer may insist on every row too.
         if options.rows != "examples":
             labels = [*roles.key, *filter(None, [roles.candidate])]

@@ -69,7 +69,7 @@ _RATE = (
     r"|per_?(m?s|sec(ond)?|min(ute)?|h|hr|hour|day|dollar|usd)|(tok|tokens|req|requests|ops)_s(ec)?"
 )
 _NO_SHARE = (
-    r"f\d+|(roc|pr)?auc|auroc|auprc|precision|recall|macro|balanced|mcc|kappa|map|ndcg|mrr"
+    r"f[012]|(roc|pr)?auc|auroc|auprc|precision|recall|macro|balanced|mcc|kappa|map|ndcg|mrr"
     r"|bleu\d?|rouge[\dl]?|meteor|chrf|[wc]er|m?iou|dice"
 )
 _MERIT = r"scores?|rewards?|quality|rating|grade|exact_match|(pass|win|hit)_rate"
@@ -92,6 +92,7 @@ ROUNDS = frozenset({"repeat", "rep", "repetition", "seed", "run", "iteration", "
 """The repeats of a whole experiment."""
 
 _NUMBERING = frozenset({"id", "idx", "index", "no", "nr", "num", "number"})
+_OF_A_UNIT = frozenset({"per", "of", "n", "len", "length", "is", "has"})
 _QUANTITIES = frozenset(
     {"accuracy", "acc", "correct", "correctness", "precision", "recall", "f1", "auc", "em"}
     | {"bleu", "rouge", "rouge1", "rouge2", "meteor", "chrf", "bertscore", "ndcg", "mrr"}
@@ -221,6 +222,12 @@ def shared_score(names: Sequence[str]) -> str | None:
 def noun_of(name: str) -> str:
     """Return the last word of a name, passing over such words as "id" and "number"."""
     return next((word for word in words_in(name)[::-1] if word not in _NUMBERING), "")
+
+
+def names_a_unit(name: str) -> bool:
+    """Whether a name is that of a sampled thing, and not of a fact such as "age_of_patient"."""
+    *before, _ = [word for word in words_in(name) if word not in _NUMBERING] or [""]
+    return noun_of(name) in SAMPLED and _OF_A_UNIT.isdisjoint(before)
 
 
 def names_row_numbers(name: str) -> bool:

@@ -200,3 +200,17 @@ def test_a_series_of_times_may_not_be_negative():
     with pytest.raises(rd.InputError, match="1 negative value"):
         rd.quantiles(pl.Series("latency_ms", values), 0.5, require=5)
     assert rd.quantiles(pl.Series("profit", values), 0.5, require=5).require.met
+
+
+def test_a_column_that_holds_errors_is_not_offered_as_one_without_failures():
+    def run(*statuses):
+        return {"ms": MS, "status": [*statuses] * 100}
+
+    def compare(new):
+        return rd.compare(run("ok", "ok", "stale"), new, quantile=0.5, column="ms", margin=1)
+
+    with pytest.raises(rd.InputError, match="They did not"):
+        compare(run("ok", "ok", "ok"))
+    with pytest.raises(rd.InputError, match="also records failures") as refused:
+        compare(run("ok", "stale", "error"))
+    assert list(refused.value.answers) == ["Those requests failed"]

@@ -206,6 +206,7 @@ def test_a_sampled_thing_stays_on_one_side(name):
 def test_a_column_that_describes_the_rows_may_repeat():
     rows = range(60)
     columns = {"new_customer": [k % 2 for k in rows], "text": [f"t{k // 3}" for k in rows]}
+    columns["visits_per_user"] = [k // 2 for k in rows]
     pl.DataFrame({"id": rows, **columns}).write_csv("t.csv")
     parts = rd.seal("t.csv", search="a.csv", sealed="b.csv")
     assert len(parts.sealed) == 30

@@ -37,7 +37,7 @@ class ParquetRecords:
                 {name: _hashed(scan, column, fold=fold) for name, column in wanted.items()}
                 for fold in (False, True)
             )
-        for name in filter(None, (each.get("name") for each in ranges)):
+        if ranges and (name := ranges[0].get("name")):
             raise InputError(
                 f"{self._stored.file.name} stores its index {quote(name)} as a range, which the "
                 "parts could not keep. Save it again with to_parquet(path, index=True)."

@@ -285,7 +285,9 @@ def _require_labels(name: str, predicted: Array, targets: Array, classes: Any) -
     unlike = [stray for stray in strays if _kind_of_label(stray) not in kinds]
     if classes is None and len(labels) != 2 and not unlike:
         by_guessing = min(max(labels.values()), len(targets) / 2)
-        if np.count_nonzero(predicted == targets) >= by_guessing:
+        # Labels that are off by one leave one stray. A poor model of many classes leaves more.
+        is_poor = len(labels) == 1 or 1 < len(set(strays)) < len(set(predicted.tolist()))
+        if is_poor or np.count_nonzero(predicted == targets) >= by_guessing:
             return
     if strays:
         stray, way_out = (unlike or strays)[0], "Make it predict those, or encode y as it does."

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from rademacher.core.arrays import Array, BoolArray, FloatArray, finite_array
 from rademacher.core.errors import InputError, counted, quote
@@ -147,6 +148,8 @@ class Predictor:
             return run_on_rows(self._eval_copy, X)
         n, function = count_rows(X), self._method(method)
         size = _ROWS_PER_ESTIMATOR_CALL if hasattr(self.model, "predict") else _ROWS_PER_CALL
+        # Taking rows converts all of a sparse matrix, unless it is stored by row.
+        size = n if self.is_estimator and sparse.issparse(X) and X.format != "csr" else size
         batches = tracked(np.array_split(np.arange(n), -(-n // size)), "Predicting")
         found = self.joined([self._call(function, take_rows(X, rows), method) for rows in batches])
         if not self.is_function:
@@ -199,7 +202,7 @@ class Predictor:
         if (table == 1).all():
             raise InputError(
                 f"Every output of {quote(self.name)} is 1, as a softmax over one output is. End "
-                "the function with a sigmoid."
+                "the function with a sigmoid, or give a column for each class."
             )
         table = np.column_stack([1 - table, table]) if table.shape[1] == 1 else table
         if not is_softmax(table):

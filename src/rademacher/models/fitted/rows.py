@@ -95,7 +95,7 @@ def take_rows(X: Any, rows: IntArray) -> Any:
     """Return a copy of some rows, in the same kind of container and the same sparse format."""
     if isinstance(X, Mapping):
         return {key: take_rows(part, rows) for key, part in X.items()}
-    if isinstance(X, list | tuple):
+    if isinstance(X, Sequence):
         return [copy_of(X[row]) for row in rows]
     if sparse.issparse(X):
         return X.tocsr()[rows].asformat(X.format)

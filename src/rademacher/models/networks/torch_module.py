@@ -54,7 +54,8 @@ def eval_copy(model: Any, *, precise: bool, replacing: Mapping[int, Any] | None 
         twin = copy.deepcopy(model, {**copies, **(replacing or {})})
     except (TypeError, RuntimeError) as error:
         raise InputError(
-            f"The model is run as a copy, to leave it unchanged, but copying it failed: {error}"
+            f"The model is run as a copy, to leave it unchanged, but copying it failed: {error}. "
+            "For a hold-out, put it in eval mode, and pass a function that calls it."
         ) from None
     with contextlib.suppress(NotImplementedError):  # An exported program's mode is fixed.
         twin.eval()

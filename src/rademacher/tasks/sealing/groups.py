@@ -11,14 +11,12 @@ from rademacher.core.errors import InputError, counted, nearest, quote
 from rademacher.core.flags import option
 from rademacher.io.records.fingerprints import EMPTY, Fingerprints
 from rademacher.tables import cells, words
-from rademacher.tables.clusters import is_sampled
+from rademacher.tables.clusters import MANY_LEVELS, is_sampled
 from rademacher.tables.identifiers import names_example_ids
 
 Repeats = Literal["refuse", "together", "independent"]
 
 _OTHER_EXAMPLE_ID = re.compile(r"(?i)uu?id|(task|row|record)[\W_]?id")
-# A column such as "returning_customer" has fewer.
-_MANY_VALUES = 10
 
 
 def labelled_groups(group: object, n: int) -> IntArray:
@@ -100,7 +98,8 @@ def _relates_rows(name: str, keys: Array) -> bool:
     """Whether rows that share a value must stay together. "category_id" may only describe them."""
     if names_example_ids(name) or _OTHER_EXAMPLE_ID.fullmatch(name):
         return True
-    return words.noun_of(name) in words.SAMPLED and len(np.unique(keys)) >= _MANY_VALUES
+    # A column such as "returning_customer" has few values.
+    return words.names_a_unit(name) and len(np.unique(keys)) >= MANY_LEVELS
 
 
 def _first_alike(keys: Array) -> IntArray:
