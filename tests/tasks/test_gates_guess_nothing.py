@@ -276,3 +276,13 @@ def test_logs_are_compared_only_if_they_are_read_together():
     with pytest.raises(rd.InputError, match="both runs in one call"):
         rd.compare(*map(rd.read, paths), margin=0.01)
     assert rd.compare(rd.read(list(paths)), margin=0.01).verdict == "regression"
+
+
+def test_a_quantile_of_scores_needs_runs_that_were_scored_alike(offered, cli):
+    scores = np.random.default_rng(0).permutation(GOOD)
+    for run, version in ("main", 1), ("same", 1), ("pr", 2):
+        inspect_log(f"{run}/a.eval", scores, task_version=version)
+    gate = ["--quantile", 0.5, "--column", "score", "--better", "higher", "--margin", 0.5]
+    assert offered("compare", "main", "pr", *gate) == [0]
+    assert "NOT scored alike" in cli("compare", "main", "pr", *gate, "--allow-changes").out
+    assert cli("compare", "main", "same", *gate).status == 0

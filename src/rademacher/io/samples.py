@@ -1,7 +1,7 @@
 """An old sample and a new one of any two sizes, such as two runs' latencies."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -54,6 +54,16 @@ class TimedRun:
     is_logged_score: bool = False
     better: Better | None = None
     """Which way is better, where a log says so."""
+    grading: Mapping[str, str] = field(default_factory=dict)
+    """How a log's score was given."""
+
+    def changes_from(self, other: "TimedRun") -> tuple[str, ...]:
+        """Describe each setting under which the two runs were scored differently."""
+        return tuple(
+            f"{setting} is {quote(other.grading[setting])} and {quote(value)}"
+            for setting, value in self.grading.items()
+            if other.grading.get(setting, value) != value
+        )
 
     def shares_examples(self, other: "TimedRun") -> bool:
         """Whether both runs may have timed some example, so that they need not be independent."""
@@ -183,7 +193,8 @@ def _read_run(
     if table.log is None or column != "score":
         return replace(run, is_logged_time=table.log is not None and column == "latency")
     metric = table.log.provenance.score or column
-    return replace(run, title=metric, column=metric, is_logged_score=True, better=table.log.better)
+    run = replace(run, title=metric, column=metric, is_logged_score=True, better=table.log.better)
+    return replace(run, grading=table.log.grading.get(own.levels("candidate")[0], {}))
 
 
 def _id_columns(table: Table, options: ReadOptions, used: Sequence[str]) -> list[str]:

@@ -13,7 +13,7 @@ from rademacher.tables.batch import Batch
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.table import Table
 from rademacher.tables.where import meaning
-from rademacher.tables.words import is_named
+from rademacher.tables.words import evident_pair, is_named
 
 # Patterns for `is_named`: first of columns, and then of their labels.
 _ERROR = (
@@ -88,7 +88,7 @@ def failed_labels(
 ) -> dict[str, list[str]]:
     """Return the labels that mark a failure in each such column, or in one of exit codes.
 
-    `beside` is the other run's table, which shows the good label if every request here failed.
+    `beside` is the other run's table, if it has its own.
     """
     found = list(_judged(table, used, options, beside, reads_exits=True))
     ask_if_doubtful([each for each, _ in found], options)
@@ -151,9 +151,10 @@ def _judged(
         counts = Counter[str]()
         for part in table.map(partial(_counts, name), [name]):
             counts.update(part)
-        levels = set(counts)
-        if beside is not None and beside.has(name):
-            levels.update(beside.head.column(name).coded.levels)
+        # The other run shows the good label, if every request of this one failed.
+        theirs = [c for c in table.head.columns if evident_pair((c.name, name))]
+        theirs += [beside.head.column(name)] if beside is not None and beside.has(name) else []
+        levels = set(counts).union(*(column.coded.levels for column in theirs))
         if failed := sorted(counts.keys() & judge(levels)):
             where = leaving_out(name, failed, counts.keys() - failed)
             doubt = f"{quote(name)} is {listing(list(map(quote, failed)), most=3)}"

@@ -48,6 +48,8 @@ class LogFacts:
     better: Better | None = None
     files: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The files of each candidate."""
+    grading: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """How each candidate was scored, where the candidates have not been set side by side."""
     has_examples: bool = True
     """False where the ids only count rows, and so pair nothing."""
     is_unbounded: bool = False

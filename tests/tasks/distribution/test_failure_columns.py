@@ -214,3 +214,14 @@ def test_a_column_that_holds_errors_is_not_offered_as_one_without_failures():
     with pytest.raises(rd.InputError, match="also records failures") as refused:
         compare(run("ok", "stale", "error"))
     assert list(refused.value.answers) == ["Those requests failed"]
+
+
+def test_an_outage_shows_beside_the_other_run_s_status():
+    def compare(status):
+        runs = {"old_ms": MS, "new_ms": MS / 100, "old_status": ["ok"] * 300}
+        runs["new_status"] = [status] * 300
+        return rd.compare(runs, old="old_ms", new="new_ms", quantile=0.5, margin=0.1)
+
+    with pytest.raises(rd.InputError, match="'new_status' is 'shed'"):
+        compare("shed")
+    assert compare("ok").verdict == "pass"

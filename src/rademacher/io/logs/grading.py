@@ -15,10 +15,9 @@ def changes_in(runs: Sequence[Run], choice: Choice) -> list[str]:
     """Describe each setting of the chosen metric that two runs of a task state differently."""
     changes: list[str] = []
     for task, own in grouped(runs, lambda run: run.task).items():
-        scopes = (None, choice.metric, choice.filters[task])
         ids = [{attempt.id for attempt in run.attempts if attempt.grading} for run in own]
         are_paired = bool(set.intersection(*ids))
-        stated = [_settings(run, scopes, are_paired) for run in own]
+        stated = [_settings(run, choice, are_paired=are_paired) for run in own]
         found: dict[str, str] = {}
         for key in dict.fromkeys(key for each in stated for key in each):
             values = dict.fromkeys("; ".join(sorted(each[key])) for each in stated if key in each)
@@ -32,15 +31,24 @@ def changes_in(runs: Sequence[Run], choice: Choice) -> list[str]:
     return changes
 
 
+def settings_of(runs: Sequence[Run], choice: Choice) -> dict[str, str]:
+    """Return the chosen metric's settings by their description, for runs that are not paired."""
+    return {
+        f"the {setting} of {quote(run.task)}": "; ".join(sorted(values))
+        for run in runs
+        for (setting, _), values in _settings(run, choice, are_paired=False).items()
+    }
+
+
 def _settings(
-    run: Run, scopes: Sequence[str | None], are_paired: bool
+    run: Run, choice: Choice, *, are_paired: bool
 ) -> dict[tuple[str, str | None], set[str]]:
     """Return the values of each setting, by example if examples are paired, and else together."""
     own = [(each.id if are_paired else None, each.grading) for each in run.attempts if each.grading]
     settings = defaultdict(set)
     for example, grading in [(None, run.grading), *own]:
         for (setting, scope), value in grading.items():
-            if scope in scopes:
+            if scope in (None, choice.metric, choice.filters[run.task]):
                 settings[setting, example].add(value)
     return settings
 

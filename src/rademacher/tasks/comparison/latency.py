@@ -14,12 +14,14 @@ from rademacher.core.errors import InputError, Question, counted, listing, quote
 from rademacher.core.flags import as_given, option
 from rademacher.core.options import UNBOUNDED, Better
 from rademacher.core.result import ONE_LOOK
+from rademacher.core.scores import Provenance
 from rademacher.inequalities import quantile_difference
 from rademacher.inference.design import STEADY
 from rademacher.inference.gate import outcome_of
 from rademacher.inference.terms import Gate
 from rademacher.io.samples import TimedRun, read_two_samples
 from rademacher.report.phrases import percentile
+from rademacher.tables.declarations import require_alike
 from rademacher.tables.failures import are_too_many
 from rademacher.tables.options import SAMPLE_OPTIONS, ReadOptions
 from rademacher.tables.samples import Sample, notes_on_order
@@ -53,6 +55,8 @@ def compare_quantiles(
     if shared.delta < (smallest := quantile_difference.SMALLEST_DELTA):
         raise InputError(f"For a quantile, {as_given('delta')} must be at least {smallest:g}.")
     before, after = _read(scores, other, reading, gate)
+    changes = after.changes_from(before)
+    require_alike(Provenance(changes=changes), allow_changes=reading.allow_changes)
     unit, allowed = _unit_of(before, after, limit), limit[0]
     better = checks.choice(reading.better or _direction(before, after, quantile), "better", Better)
 
@@ -105,6 +109,7 @@ def compare_quantiles(
         old_estimate=scaled(was),
         new_estimate=scaled(now),
         needed=needed,
+        scoring_changes=changes,
         better=better,
         bounds=UNBOUNDED,
         metric="quantile",
@@ -134,7 +139,8 @@ def _read(scores: object, other: object, reading: ReadOptions, gate: Gate) -> Se
     clash = f"with {as_given('quantile')}"
     advice = f"In its place, name the values with {option('column')}"
     checks.unused(f"{clash}. {advice}", score=given.get("score"))
-    rest = {name: value for name, value in given.items() if name not in ("better", "candidate")}
+    elsewhere = ("better", "candidate", "allow_changes")
+    rest = {name: value for name, value in given.items() if name not in elsewhere}
     advice = "Leave that out"
     if gate.among > 1:
         advice += ", and write it only in the checks that it is for"
