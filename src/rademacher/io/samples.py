@@ -21,6 +21,7 @@ from rademacher.tables.failures import (
     Failures,
     failed_labels,
     leaving_out,
+    may_record_failures,
     require_declared_columns,
 )
 from rademacher.tables.features import feature_names
@@ -85,7 +86,9 @@ def read_two_samples(
     """Return the old run and the new: from two inputs, a wide table or a long one."""
     if other is not None:
         return _one_from_each((data, other), options, asked, column, candidate)
-    if isinstance(data, Mapping) and data and not (column or candidate or options.given()):
+    keys = set(map(str, data)) if isinstance(data, Mapping) else set()
+    has_failures = len(keys) > 2 and any(map(may_record_failures, keys - {*asked.names}))
+    if keys and not (column or candidate or options.given() or has_failures):
         # Unlike a table's columns, these may differ in length.
         named = {str(name): values for name, values in data.items()}
         return [_of_vector(named[n], n) for n in choose_two("The dict", list(named), asked)]

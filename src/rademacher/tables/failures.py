@@ -78,6 +78,11 @@ def are_too_many(failed: int, rows: int, tail: float) -> bool:
     return failed > min(tail, _MOST_FAILED) * rows
 
 
+def may_record_failures(name: str) -> bool:
+    """Whether a column's name is one such as "status" or "pr_error"."""
+    return _judge_for(name, is_declared=False, reads_exits=True) is not None
+
+
 def failures_in(table: Table, used: Collection[str], options: ReadOptions) -> list[Failures]:
     """Count the failures in each column that records them, unless the user has dealt with it."""
     return [each for each, _ in _judged(table, used, options)]
