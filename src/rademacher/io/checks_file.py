@@ -39,7 +39,11 @@ def read_checks(given: object, reading: ReadOptions, gate: Mapping[str, Any]) ->
     found: dict[str, CheckOptions] = {}
     known = [*(each.name for each in fields(ReadOptions)), *gate]
     # Ids that pair the runs in one check show a quantile's check that the runs share examples.
-    ids = next((table["id"] for table in tables if "id" in table), None)
+    # The suite's own ids yield only to such a check.
+    lenders = [
+        t for t in tables if reading.id is None or t.get("quantile", gate["quantile"]) is None
+    ]
+    ids = next((table["id"] for table in lenders if "id" in table), None)
     for number, table in enumerate(tables, 1):
         name = str(table.get("name") or f"check {number}")
         if name in found:

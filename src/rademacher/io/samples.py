@@ -201,16 +201,15 @@ def _read_run(
 
 
 def _id_columns(table: Table, options: ReadOptions, used: Sequence[str]) -> list[str]:
-    """Return the column by which a gate on scores would pair runs, and any that name examples.
+    """Return the ids that were given, those that would pair scores, and any that name examples.
 
     Row numbers count too: they cannot be told from ids, and the mistake only widens a limit.
     """
     if table.log is not None:
         return ["id"] if table.log.has_examples else []
-    if options.id is not None:
-        return [table.head.column(options.id).name]
+    given = [table.head.column(name).name for name in as_names(options.id)]
     found = [each.name for each in identifiers.id_columns(table.head, used, DEFAULT_BOUNDS)]
-    return [*found[:1], *filter(identifiers.names_example_ids, found[1:])]
+    return list(dict.fromkeys([*given, *found[:1], *filter(identifiers.names_example_ids, found)]))
 
 
 def _examples(table: Table, ids: Sequence[str]) -> list[Array]:

@@ -91,8 +91,10 @@ def _vote_columns(head: Batch, names: Sequence[str]) -> list[str]:
             raise InputError(problem) from None
         answer = {"first": sides[0], "second": sides[1], "winner": winners[0]}
         raise Question(problem, {"These are the columns": answer}) from None
-    if found[0] == found[1]:
-        raise InputError(f"{option('first')} and {option('second')} must name different columns.")
+    # Beside a column of losers, that of the winners is also one of the two sides.
+    lists_winners = found[0] != found[1] and words.is_named(words.BATTLE_RESULT, found[2])
+    if len(set(found)) < len(found) and not lists_winners:
+        raise InputError(f"{three} must name three different columns.")
     return found
 
 

@@ -243,3 +243,8 @@ def test_one_hot_winners_are_read_once_merged():
         rd.arena(votes)
     votes["winner"] = votes.filter(like="winner_").idxmax(axis=1).str.removeprefix("winner_")
     assert rates(rd.arena(votes))["x"] == 0.625
+
+
+def test_a_side_is_not_taken_for_the_winner():
+    with pytest.raises(rd.InputError, match="three different columns"):
+        rd.arena(frame([("x", "y", "model_b")]), winner="model_a")

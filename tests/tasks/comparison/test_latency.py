@@ -332,3 +332,24 @@ def test_equal_runs_that_are_slow_on_opposite_examples_need_the_wider_limit():
 
     assert share_of_misses(related=True) < 0.03
     assert share_of_misses(related=False) > 0.06
+
+
+def runs_on_shared_examples(key):
+    rng, examples = np.random.default_rng(0), [f"q{k}" for k in range(400)]
+    return [
+        {"ms": rng.exponential(size=400), "trace": rng.random(400), key: examples} for _ in "ab"
+    ]
+
+
+@pytest.mark.parametrize("mistaken", ["ms", "trace"])
+def test_a_mistaken_id_does_not_make_the_runs_independent(mistaken):
+    runs, gate = runs_on_shared_examples("id"), {"quantile": 0.5, "column": "ms", "margin": 0.1}
+    shared = rd.compare(*runs, **gate).gain
+    assert rd.compare(*runs, **gate, id=mistaken).gain == shared
+    assert rd.compare(*(run["ms"] for run in runs), quantile=0.5, margin=0.1).gain.low > shared.low
+
+
+def test_one_quantile_check_s_id_does_not_replace_the_suite_s():
+    runs, gate = runs_on_shared_examples("key"), {"quantile": 0.5, "column": "ms", "margin": 0.1}
+    suite = rd.compare(*runs, **gate, id="key", checks=[{"id": "trace"}, {}])
+    assert suite.checks[1].gain.low == rd.compare(*runs, **gate, id="key").gain.low
