@@ -134,8 +134,7 @@ def non_negative(value: object, name: str) -> float:
     return result
 
 
-def switch(value: object, name: str) -> bool:
+def switch(value: object, name: str) -> None:
     """Require True or False. Any text is true to Python, even "false"."""
     if not (isinstance(value, Hashable) and value in {True, False, None}):
         raise InputError(f"{name} is True or False, not {quote(value)}.")
-    return bool(value)

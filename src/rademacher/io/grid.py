@@ -20,7 +20,6 @@ from rademacher.tables.identifiers import names_an_id
 HEAD_ROWS = 50
 _FEWEST_TELLING_ROWS = 5
 _VERDICT = r"(?i)^(pass(ed)?|fail(ed)?|(in)?correct)$"
-_RUNS = f"{words.MODEL}|{words.CANDIDATE}"
 _LEVEL = r"(?i)seed|run|trial|fold|repeat|epoch|shots?|metric|level(_\d)?"
 
 
@@ -152,7 +151,9 @@ def _is_data(columns: Sequence[Column]) -> bool:
             return False
         if cells.is_value(column.name):
             numeric.append(column)
-        elif names_an_id(column.name) or words.is_named(_RUNS, column.name) or not column.is_text:
+        elif (
+            names_an_id(column.name) or words.is_named(words.RUN, column.name) or not column.is_text
+        ):
             return False
     numeric = [column for column in numeric if column.name]
     if not numeric:

@@ -60,6 +60,11 @@ def percentile(q: float) -> str:
     return f"p{percent(q)[:-1]}"
 
 
+def those_that_apply(facts: Mapping[str, object]) -> str:
+    """Join the phrases whose values are true, for the brackets of a headline."""
+    return ", ".join(fact for fact, applies in facts.items() if applies)
+
+
 def notes_by_name(notes: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
     """Join several things' notes. Each comes once, with their names unless all of them have it."""
     owners: dict[str, list[str]] = {}

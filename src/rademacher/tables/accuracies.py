@@ -163,7 +163,7 @@ def _name_column(head: Batch, kept: Sequence[Column], options: ReadOptions) -> C
     if (given := options.candidate or options.id) is not None:
         return head.column(given)
     texts = [column for column in kept if column.is_text]
-    plain = next(iter(with_name(f"{words.MODEL}|{words.CANDIDATE}|name", texts)), None)
+    plain = next(iter(with_name(f"{words.RUN}|name", texts)), None)
     if head.n == 1 and not with_name(words.ACCURACY, kept):
         return plain  # Other words, such as a benchmark's name, label a row of candidates.
     distinct = (column for column in texts if len(column.coded.levels) == head.n)

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from typing import Literal
 
 from rademacher.core.errors import InputError, Question, counted, listing, nearest, quote
 from rademacher.core.flags import option
@@ -100,15 +101,22 @@ def failed_labels(
     return {each.column: labels for each, labels in found}
 
 
+def declaring(
+    keyword: Literal["failures", "not_failures"], columns: Iterable[str], options: ReadOptions
+) -> dict[str, list[str]]:
+    """Return the answer that adds columns to those that the user has already declared."""
+    return {keyword: [*(getattr(options, keyword) or ()), *columns]}
+
+
 def ask_if_doubtful(found: Sequence[Failures], options: ReadOptions) -> None:
     """Refuse to run a gate beside a column that may or may not mark failed requests."""
     if doubts := {each.column: each.doubt for each in found if each.doubt}:
-        answers = {"Those requests failed": {"failures": [*(options.failures or ()), *doubts]}}
+        answers = {"Those requests failed": declaring("failures", doubts, options)}
         advice = f"If other rows failed, leave them out with {option('where')}."
         if any(each.doubt and each.has_plain_label for each in found):
             advice = "The column also records failures, so write 'ok' for any request that did not."
         else:
-            answers["They did not"] = {"not_failures": [*(options.not_failures or ()), *doubts]}
+            answers["They did not"] = declaring("not_failures", doubts, options)
         raise Question(
             f"Did a request fail where {', or where '.join(doubts.values())}? That may mean "
             f"something else. {advice}",
@@ -245,8 +253,8 @@ def _has_http_codes(levels: Collection[str]) -> bool:
 
 def _bad_statuses(levels: Collection[str], *, is_declared: bool) -> list[str]:
     """Return all but the labels that are known to be good, or else those known to be bad."""
-    words = _WENT_WELL if is_declared else f"{_WENT_WELL}|{_TRUE}"
-    good = {x for x in levels if is_named(words, x)}
+    went_well = _WENT_WELL if is_declared else f"{_WENT_WELL}|{_TRUE}"
+    good = {x for x in levels if is_named(went_well, x)}
     # Beside HTTP codes, 0 or an empty cell means that no answer came.
     if _has_http_codes(levels):
         good |= {x for x in levels if x == "-" or meaning(x) in range(100, 400)}

@@ -127,7 +127,7 @@ def note_on_pooling(each: ScoreTable, *, has_repeats: bool) -> tuple[str, ...]:
 
 
 def _names_candidates(name: str) -> bool:
-    return words.is_named(f"{words.MODEL}|{words.CANDIDATE}", name)
+    return words.is_named(words.RUN, name)
 
 
 def _holds_names(column: Column) -> bool:

@@ -28,6 +28,7 @@ from rademacher.tables import identifiers, words
 from rademacher.tables.batch import Batch, stacked
 from rademacher.tables.clusters import check_clusters, is_sampled, spare_labels, worth_reading
 from rademacher.tables.column import earliest_fault
+from rademacher.tables.failures import declaring
 from rademacher.tables.options import ReadOptions
 from rademacher.tables.repeats import Answers
 from rademacher.tables.table import Table, changed
@@ -99,8 +100,8 @@ def ask_if_negative(
     raise Question(
         f"{found} Did those requests fail? Failures can make a service look fast.",
         {
-            "Those requests failed": {"failures": [*(options.failures or ()), column]},
-            "They are true values": {"not_failures": [*(options.not_failures or ()), column]},
+            "Those requests failed": declaring("failures", [column], options),
+            "They are true values": declaring("not_failures", [column], options),
         },
     )
 

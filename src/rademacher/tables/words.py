@@ -40,6 +40,8 @@ TALLY = r"counts?|freq(uency)?|((n|num)_?)?votes|vote_count|occurrences"
 ACCURACY = r"((test|val|mean|avg|top_?\d)_)?(acc|accuracy|(error|pass|win|success)_rate)"
 MODEL = r"(model|llm|classifier|estimator|checkpoint)s?(_?(name|id))?|modell|modèle|modelo"
 CANDIDATE = r"(candidate|system|method|algorithm|agent|submission|config|variant)(_?name)?"
+RUN = f"{MODEL}|{CANDIDATE}"
+"""A column that says whose scores a row holds."""
 KNOWN_MODEL = (
     r"(.+_)?(gpt|claude|llama|gemini|gemma|mi[sx]tral|qwen|deepseek|phi|bert|roberta|resnet|vit"
     r"|xgboost|lightgbm|svm|knn|random_?forest|logistic_?regression)([\d_].*)?"
@@ -216,7 +218,7 @@ def shared_score(names: Sequence[str]) -> str | None:
     stem = "_".join(
         word for word, other in zip(*map(words_in, names), strict=True) if word == other
     )
-    return None if is_named(f"|{MODEL}|{CANDIDATE}|{KNOWN_MODEL}|prompt|run", stem) else stem
+    return None if is_named(f"|{RUN}|{KNOWN_MODEL}|prompt|run", stem) else stem
 
 
 def noun_of(name: str) -> str:

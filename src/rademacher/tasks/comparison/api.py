@@ -141,19 +141,18 @@ def compare(
     with joining(scheduler), opening_once():
         for name, own_reading, own_terms, keys in given:
             with in_check(name, keys):
-                own_terms["among"] = len(given)
-                results[name] = _decide(scores, other, own_reading, own_terms)
+                results[name] = _decide(scores, other, own_reading, own_terms, among=len(given))
     return suite_of(results)
 
 
 def _decide(
-    scores: object, other: object, reading: ReadOptions, terms: Mapping[str, Any]
+    scores: object, other: object, reading: ReadOptions, terms: Mapping[str, Any], among: int = 1
 ) -> Comparison:
     if is_series(terms["by"]):  # A gate keeps only its cells, and pairs them with the first rows.
         first = other if is_series(other) and not is_labelled(scores) else scores
         common_index({"the scores": first, "by": terms["by"]})
         require_in_order(scores, {"by": terms["by"]})
-    gate = Gate(**terms)
+    gate = Gate(**terms, among=among)
     if gate.quantile is not None:
         return compare_quantiles(scores, other, reading, gate)
     if gate.unpaired:

@@ -53,6 +53,8 @@ def conclude(
     gain: Difference,
     needed: Callable[[], int | None],
     notes: Sequence[str] = (),
+    *,
+    ledger: tuple[Ledger, Ledger],
     **fields: Any,
 ) -> Comparison:
     """Return the verdict on the old run and the new, each given as a metric and its column.
@@ -103,7 +105,8 @@ def conclude(
         n=sum(each.n for each in metrics),
         delta=gate.delta,
         method=gate.method,
-        guarantee=fields["ledger"][0].guarantee,
+        guarantee=ledger[0].guarantee,
+        ledger=ledger,
         seed=after.seed,
         notes=tuple(dict.fromkeys(notes)),
         **fields,

@@ -46,5 +46,6 @@ def decide_on_means(
     if not all(each.scores.provenance.has_range for each, _ in runs):
         assumptions = (*assumptions, ASSUMED_RANGE)
     needed = partial(rows_to_decide, rows, gain, margin, gate.delta)
-    fields |= {"assumptions": tuple(assumptions), "ledger": (lower, upper)}
-    return conclude(runs, gate, gain, needed, **fields)
+    return conclude(
+        runs, gate, gain, needed, ledger=(lower, upper), assumptions=tuple(assumptions), **fields
+    )

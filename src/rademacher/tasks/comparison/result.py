@@ -19,6 +19,7 @@ from rademacher.report.phrases import (
     first_ids,
     flaky_lines,
     stated_confidence,
+    those_that_apply,
 )
 
 _ROUNDING = 1e-13
@@ -241,7 +242,7 @@ def _headline(result: Comparison, words: Wording) -> str:
         "cannot tell": is_unknown and _dependent_runs(result),
         "as neighbouring values are dependent": _dependent_runs(result),
     }
-    aside = ", ".join(fact for fact, applies in facts.items() if applies)
+    aside = those_that_apply(facts)
     wanted = words.wanted(result.margin)
     if (failing := result._failing) is not None:
         claim = words.claim("regression", -math.inf, failing.high)

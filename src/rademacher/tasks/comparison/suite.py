@@ -9,7 +9,12 @@ from rademacher.core.errors import counted, listing
 from rademacher.core.result import Guaranteed, Requirement
 from rademacher.core.view import Sheet, Verdict, View
 from rademacher.inference.gate import INCONCLUSIVE, Outcome
-from rademacher.report.phrases import figure_for_rows, notes_by_name, stated_confidence
+from rademacher.report.phrases import (
+    figure_for_rows,
+    notes_by_name,
+    stated_confidence,
+    those_that_apply,
+)
 from rademacher.tasks.comparison.result import Comparison, figures_of
 
 _DETAILS = ("Changed", "Broken", "Worse", "To decide")
@@ -142,7 +147,7 @@ def _headline(suite: Suite, new: str) -> str:
         "approximate": suite.guarantee == "approximate",
         "NOT scored alike": any(check.scoring_changes for check in suite.checks),
     }
-    aside = ", ".join(fact for fact, applies in facts.items() if applies)
+    aside = those_that_apply(facts)
     return f"{sentence} ({aside})" if aside else sentence
 
 

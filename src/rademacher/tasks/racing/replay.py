@@ -14,6 +14,7 @@ from rademacher.core.scores import Scores
 from rademacher.inference.metrics.mean import Mean
 from rademacher.io.scores import read_scores
 from rademacher.io.two_runs import read_pair, read_tries
+from rademacher.report.phrases import those_that_apply
 from rademacher.tables.arrange import Arranged
 from rademacher.tables.column import encode
 from rademacher.tables.finish import complete, finish
@@ -78,7 +79,7 @@ def _aside(table: Scores) -> str:
         "NOT scored alike": read.changes,
         str(read.limit): read.limit,
     }
-    return ", ".join(fact for fact, applies in facts.items() if applies)
+    return those_that_apply(facts)
 
 
 def _read(

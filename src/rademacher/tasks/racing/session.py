@@ -91,7 +91,9 @@ class Race:
         rng: Rng = None,
     ) -> None:
         names = listed_names(names)
-        rules = Rules(names, n, bounds, better, margin, scope, delta, epsilon)
+        rules = Rules(
+            names, n, bounds, better, margin=margin, scope=scope, delta=delta, epsilon=epsilon
+        )
         groups = None if group is None else _group_codes(group, rules.n)
         file = None if state is None else StateFile(state)
         if file is not None and (name := next(filter(_ADDRESS.search, rules.names), None)):
