@@ -135,3 +135,11 @@ def test_a_poor_model_of_many_classes_is_scored():
     rows, labels = np.arange(200.0)[:, None], np.arange(200)
     scores = rd.evaluate({"poor": lambda batch: 7 * batch[:, 0].astype(int) % 300}, rows, labels)
     assert scores.values.sum() == np.sum(7 * labels % 300 == labels)
+
+
+def test_a_split_asks_for_the_direction_before_it_fits(monkeypatch):
+    monkeypatch.setattr(Ridge, "fit", lambda *_: pytest.fail("It was fitted."))
+    with pytest.raises(Question, match="better='lower'"):
+        rd.certify_model(
+            Ridge(), X, Y, data="split", metric=metrics.mean_squared_error, method="bootstrap"
+        )

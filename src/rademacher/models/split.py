@@ -8,7 +8,7 @@ import numpy as np
 
 from rademacher.core.arrays import IntArray
 from rademacher.core.errors import InputError, Question, counted, quote
-from rademacher.core.scores import Scores
+from rademacher.core.scores import Provenance, Scores
 from rademacher.inference.sealing import split_rows
 from rademacher.models.fitted.observed import regression_targets
 from rademacher.models.fitted.rows import checked_targets, column_names, take_rows
@@ -21,8 +21,11 @@ from rademacher.models.holdout import certify_holdout
 from rademacher.models.question import ModelQuestion
 from rademacher.models.result import ModelCertificate
 from rademacher.models.scoring import Scoring
+from rademacher.tables.declarations import require_direction
 from rademacher.tables.frames import as_column
 from rademacher.tables.identifiers import require_labels
+from rademacher.tables.measures import function_name
+from rademacher.tables.options import ReadOptions
 
 DEFAULT_SHARE = 0.8
 _PROBE_ROWS = 32
@@ -97,6 +100,11 @@ class Fitting:
         question, n = self.question, len(self.targets)
         if question.metric is not None:
             Scoring(question, self.targets)
+            if (name := function_name(ReadOptions(metric=question.table_metric))) is not None:
+                known = Provenance(score=name, has_direction=question.better is not None)
+                require_direction(
+                    known, (), is_gate=question.require is not None, needs_range=False
+                )
         elif kind_of(model) == "regressor" and question.threshold is None:
             if question.loss == "zero-one":
                 raise InputError(

@@ -103,9 +103,10 @@ def _refuse_models(head: Batch, scores: Sequence[Column]) -> None:
 
 def refuse_tallies(head: Batch, used: Collection[str], options: ReadOptions) -> None:
     """Refuse a table that lists each distinct row once, beside an unused count of such rows."""
-    if options.allow_repeats or any(map(identifiers.holds_ids, head.columns)):
+    tallies = [] if options.allow_repeats else with_name(words.TALLY, head.columns)
+    if not tallies or any(map(identifiers.holds_ids, head.columns)):
         return
-    for column in with_name(words.TALLY, head.columns):
+    for column in tallies:
         counts = column.readable_numbers()
         if column.name in used or (counts % 1).any() or not (counts > 1).any():
             continue

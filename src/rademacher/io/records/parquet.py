@@ -26,8 +26,14 @@ class ParquetRecords:
     def fingerprints(self, is_wanted: Wanted) -> Fingerprints:
         """Return what tells the rows apart."""
         with self._stored.reading():
-            scan, columns = self._stored.scan()
             ranges = [each for each in self._stored.saved_index() if isinstance(each, dict)]
+        if ranges and (name := ranges[0].get("name")):
+            raise InputError(
+                f"{self._stored.file.name} stores its index {quote(name)} as a range, which the "
+                "parts could not keep. Save it again with to_parquet(path, index=True)."
+            )
+        with self._stored.reading():
+            scan, columns = self._stored.scan()
             wanted = {name: column for name, column in columns if is_wanted(name)}
             schema = scan.collect_schema()
             telling = [n for n in schema if not (names_row_numbers(n) and schema[n].is_integer())]
@@ -36,11 +42,6 @@ class ParquetRecords:
             exact, folded = (
                 {name: _hashed(scan, column, fold=fold) for name, column in wanted.items()}
                 for fold in (False, True)
-            )
-        if ranges and (name := ranges[0].get("name")):
-            raise InputError(
-                f"{self._stored.file.name} stores its index {quote(name)} as a range, which the "
-                "parts could not keep. Save it again with to_parquet(path, index=True)."
             )
         positions, names = np.arange(1, len(records) + 1), tuple(name for name, _ in columns)
         return Fingerprints("row", positions, records.to_series().to_numpy(), exact, names, folded)

@@ -62,7 +62,8 @@ def classify(
     predictors: Sequence[Predictor], X: Any, targets: Array, threshold: float | None
 ) -> dict[str, Classified]:
     """Run classifiers, and refuse a target that is none of their classes, or an idle threshold."""
-    for row, label in enumerate(targets.tolist() if predictors else ()):
+    may_have_gaps = predictors and targets.dtype.kind not in "biuU"
+    for row, label in enumerate(targets.tolist() if may_have_gaps else ()):
         if not isinstance(label, str) and str(label) in _GAPS:
             raise InputError(f"y[{row}] is {label}, which is no class. Remove rows with no label.")
     found = {each.name: _classify(each, X, targets, threshold) for each in predictors}
@@ -270,6 +271,8 @@ def network_classes(width: int, targets: Array) -> Array:
 def _strays(predicted: Array, labels: Any) -> list[Any]:
     """Return the predictions that are none of the labels."""
     known, given = set(np.asarray(labels).tolist()), predicted.ravel().tolist()
+    if predicted.dtype != object:  # Objects may not be hashable.
+        given = list(dict.fromkeys(given))
     return [each for each in given if not isinstance(each, Hashable) or each not in known]
 
 

@@ -312,6 +312,9 @@ def _reductions(
 
     Inspect reduces whichever epochs have a score, so a sample that lacks one is made a gap.
     """
+    stated = objects(log.get("reductions"), "the reductions", source)
+    if all(optional(each, "reducer", str, source) in ("", "mean") for each in stated):
+        return {}  # A mean is taken from the epochs themselves.
     epochs = max([epochs, *(sample["epoch"] for sample in samples)])
     scored = Counter(
         (str(sample["id"]), metric)
@@ -320,7 +323,7 @@ def _reductions(
         if value is not None
     )
     reduced: dict[str, dict[str, Values]] = {}
-    for reduction in objects(log.get("reductions"), "the reductions", source):
+    for reduction in stated:
         scorer = required(reduction, "scorer", str, source)
         by_id = reduced.setdefault(optional(reduction, "reducer", str, source), {})
         for sample in objects(reduction.get("samples"), "the reduced samples", source):
