@@ -55,7 +55,7 @@ class Provenance:
     unread: tuple[str, ...] = ()
     """Why each log that was found and not read was left out."""
     is_logged: bool = False
-    """Whether the scores come from logs, which show only side by side if they are alike."""
+    """Whether the scores come from logs, which must be read together to be compared."""
     limit: str | None = None
     """Words for a headline, if a harness ran only a stretch of an unshuffled data set."""
     reduce: str | None = None

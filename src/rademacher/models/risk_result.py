@@ -24,7 +24,11 @@ def loss_certificate(
     assumptions: tuple[str, ...],
     offers: Sequence[str] = (),
 ) -> ModelCertificate:
-    """State the least of bounds that share delta, as for a hold-out. A weak one makes `offers`."""
+    """State the least of several bounds that share delta.
+
+    The result is labelled as a hold-out's, so any other caller must replace `data` and `method`.
+    If the bound is weak, its advice lists `offers`, which are other ways to certify the model.
+    """
     budget, require = Budget(question.delta), question.require
     require = None if require is None else checks.inside(require, "require", (0, observed.ceiling))
     bound = min(proof.high for proof in proofs.values())

@@ -76,7 +76,8 @@ def read_accuracies(table: Table, options: ReadOptions) -> Accuracies:
 
     is_wide = head.n == 1 and named is None
     chosen = numeric if is_wide else [_accuracy_column(head, numeric)]
-    if len(chosen) == 1 and words.is_no_share(chosen[0].name):  # Several name candidates.
+    # The names of several columns are those of candidates, and not of a metric.
+    if len(chosen) == 1 and words.names_an_aggregate(chosen[0].name):
         raise InputError(
             f"{quote(chosen[0].name)} of {head.source} is no share of all the examples, so their "
             "number does not bound it. Give each example's score, or its prediction with "

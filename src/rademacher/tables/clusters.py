@@ -92,7 +92,7 @@ def check_clusters(
             continue
         # The contents cannot tell a few large clusters from fixed subjects, such as "language_id".
         # In votes, a few questions can fill a table, as each has many pairs.
-        if words.names_a_unit(name) or (within is not None and is_sampled(name)):
+        if words.names_a_sampled_thing(name) or (within is not None and is_sampled(name)):
             verdict = "refuse"
         alike = (
             f"In {source}, rows that share a value of {quote(name)} score alike. If those values "

@@ -93,7 +93,7 @@ def common_index(inputs: Mapping[Any, Any]) -> Any:
 
 
 def require_in_order(data: Any, options: Mapping[str, Any]) -> None:
-    """Refuse a series whose index has the rows of `data` in another order: it pairs by position."""
+    """Refuse an option whose pandas index lists the rows of `data` in another order."""
     for name, index in _indexes(options):
         rows, own = list(map(str, _row_labels(data))), list(map(str, index))
         if own != rows and set(own) == set(rows):

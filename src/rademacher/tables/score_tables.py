@@ -55,7 +55,8 @@ def score_tables(
                 raise InputError(f"Every candidate in {table.name} is excluded. Keep at least one.")
         found.append(each := ScoreTable(table, roles))
         shapes.refuse_other_rows(each, options)
-        unread = () if options.score or not are_named else roles.scores  # But for the two named.
+        # A comparison reads only the two runs that were named, so a count may be among the rest.
+        unread = roles.scores if are_named and not options.score else ()
         shapes.refuse_tallies(table.head, {*roles.columns} - {*unread}, options)
         # Before any question about the columns, whose answer may insist on every row too.
         if options.rows != "examples":

@@ -70,7 +70,7 @@ _RATE = (
     r"throughput|goodput|bandwidth|speed(up)?|[qrtf]ps|[rt]pm|[kmg]bps|[gt]?flops|iops"
     r"|per_?(m?s|sec(ond)?|min(ute)?|h|hr|hour|day|dollar|usd)|(tok|tokens|req|requests|ops)_s(ec)?"
 )
-_NO_SHARE = (
+_AGGREGATE = (
     r"f[012]|(roc|pr)?auc|auroc|auprc|precision|recall|macro|balanced|mcc|kappa|map|ndcg|mrr"
     r"|bleu\d?|rouge[\dl]?|meteor|chrf|[wc]er|m?iou|dice"
 )
@@ -94,7 +94,7 @@ ROUNDS = frozenset({"repeat", "rep", "repetition", "seed", "run", "iteration", "
 """The repeats of a whole experiment."""
 
 _NUMBERING = frozenset({"id", "idx", "index", "no", "nr", "num", "number"})
-_OF_A_UNIT = frozenset({"per", "of", "n", "len", "length", "is", "has"})
+_MARKS_OF_A_FACT = frozenset({"per", "of", "n", "len", "length", "is", "has"})
 _QUANTITIES = frozenset(
     {"accuracy", "acc", "correct", "correctness", "precision", "recall", "f1", "auc", "em"}
     | {"bleu", "rouge", "rouge1", "rouge2", "meteor", "chrf", "bertscore", "ndcg", "mrr"}
@@ -187,9 +187,9 @@ def suggests_higher(name: str) -> bool:
     return (is_score or _has_word(f"{_RATE}|{_MERIT}", name)) and not is_cost(name)
 
 
-def is_no_share(name: str) -> bool:
+def names_an_aggregate(name: str) -> bool:
     """Whether a name is that of a metric such as F1, which is no share of all the examples."""
-    return _has_word(_NO_SHARE, name)
+    return _has_word(_AGGREGATE, name)
 
 
 def is_signed(name: str) -> bool:
@@ -226,10 +226,10 @@ def noun_of(name: str) -> str:
     return next((word for word in words_in(name)[::-1] if word not in _NUMBERING), "")
 
 
-def names_a_unit(name: str) -> bool:
+def names_a_sampled_thing(name: str) -> bool:
     """Whether a name is that of a sampled thing, and not of a fact such as "age_of_patient"."""
     *before, _ = [word for word in words_in(name) if word not in _NUMBERING] or [""]
-    return noun_of(name) in SAMPLED and _OF_A_UNIT.isdisjoint(before)
+    return noun_of(name) in SAMPLED and _MARKS_OF_A_FACT.isdisjoint(before)
 
 
 def names_row_numbers(name: str) -> bool:

@@ -100,7 +100,8 @@ class RatioOfMeans(Metric):
             spend = each.spend(event, self.inequality)
             found = self.ratio_limits(columns, sides, spend.chance)
             if self.offset:
-                found = np.nextafter(self.offset + found, no_limits(sides)[:, None])
+                outward = no_limits(sides)[:, None]
+                found = np.nextafter(self.offset + found, outward)
         else:
             spend = each.spend(event, self._paired_inequality)
             found = by_side(self._gains(self._pairs(columns, rivals), sides, spend.chance), sides)

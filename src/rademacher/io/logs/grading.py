@@ -31,7 +31,7 @@ def changes_in(runs: Sequence[Run], choice: Choice) -> list[str]:
     return changes
 
 
-def settings_of(runs: Sequence[Run], choice: Choice) -> dict[str, str]:
+def grading_of(runs: Sequence[Run], choice: Choice) -> dict[str, str]:
     """Return the chosen metric's settings by their description, for runs that are not paired."""
     return {
         f"the {setting} of {quote(run.task)}": "; ".join(sorted(values))

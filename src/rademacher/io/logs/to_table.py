@@ -15,7 +15,7 @@ from rademacher.io.logs.averages import average_notes
 from rademacher.io.logs.candidates import candidates_of, notes_on_names
 from rademacher.io.logs.documents import finite
 from rademacher.io.logs.examples import Attempts, Examples, as_labels, mean_by_row, with_gaps
-from rademacher.io.logs.grading import changes_in, settings_of, without_reducers
+from rademacher.io.logs.grading import changes_in, grading_of, without_reducers
 from rademacher.io.logs.metrics import Choice
 from rademacher.io.logs.runs import Attempt, Candidates, runs_of
 from rademacher.io.logs.runs_to_read import OWN_COLUMNS, NamedRuns, batch_of, column_of
@@ -144,7 +144,7 @@ def _flaky(candidates: Candidates, found: Attempts, choice: Choice) -> tuple[Fla
 
 
 def table_of_examples(logs: Logs, options: ReadOptions) -> Table:
-    """Return the columns id, candidate, task, score and latency, then the metadata, prepared."""
+    """Return the rows that `where` keeps: id, candidate, task, score, latency and the metadata."""
     candidates = metrics.with_usage(candidates_of(logs.runs), options.metric)
     notes = [*logs.notes, *notes_on_names(candidates)]
     choice, absent, unscored = None, {}, tuple[str, ...]()
@@ -199,7 +199,7 @@ def table_of_examples(logs: Logs, options: ReadOptions) -> Table:
     unscored, options = _under_conditions(unscored, options)
     log = LogFacts(
         provenance=Provenance(score=metric, unscored_tasks=unscored, unread=logs.unread),
-        grading={name: settings_of(own, choice) for name, own in candidates.items() if choice},
+        grading={name: grading_of(own, choice) for name, own in candidates.items() if choice},
         better=directions.pop() if len(directions) == 1 else None,
         has_examples=all(run.has_examples for run in runs),
         has_crashes=any(each.has_crashed for run in runs for each in run.attempts),

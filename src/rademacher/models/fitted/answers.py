@@ -288,9 +288,12 @@ def _require_labels(name: str, predicted: Array, targets: Array, classes: Any) -
     unlike = [stray for stray in strays if _kind_of_label(stray) not in kinds]
     if classes is None and len(labels) != 2 and not unlike:
         by_guessing = min(max(labels.values()), len(targets) / 2)
-        # Labels that are off by one leave one stray. A poor model of many classes leaves more.
-        is_poor = len(labels) == 1 or 1 < len(set(strays)) < len(set(predicted.tolist()))
-        if is_poor or np.count_nonzero(predicted == targets) >= by_guessing:
+        # Labels that are off by one leave exactly one stray. Several beside known labels, or any
+        # beside a y of one class, may only be classes that the sample lacks.
+        may_be_absent_classes = len(labels) == 1 or 1 < len(set(strays)) < len(
+            set(predicted.tolist())
+        )
+        if may_be_absent_classes or np.count_nonzero(predicted == targets) >= by_guessing:
             return
     if strays:
         stray, way_out = (unlike or strays)[0], "Make it predict those, or encode y as it does."

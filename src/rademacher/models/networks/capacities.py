@@ -126,8 +126,8 @@ def capacities(
         notes.append("Full bounds need dense layers, with ReLU activations only between them.")
     certificates = {name: bound(Budget(delta)) for name, bound in bounds.items()}
 
-    compression_rows, responses = compression.measure(traced)
-    logs = _log_capacities(layers, traced.outputs, responses["log_compression"])
+    compression_rows, stability = compression.measure(traced)
+    logs = _log_capacities(layers, traced.outputs, stability["log_compression"])
     constant_error = float(1 - np.bincount(targets).max() / len(targets))
     highs = {name: certificate.high for name, certificate in certificates.items()}
     return Capacities(
@@ -147,7 +147,7 @@ def capacities(
             )
             for name, value in logs.items()
         ),
-        layers=_by_layer(traced.network, layers, responses),
+        layers=_by_layer(traced.network, layers, stability),
         compression_rows=compression_rows,
         delta=delta,
         method="norms",
@@ -181,7 +181,7 @@ def _log_capacities(
 
 
 def _by_layer(
-    network: Network, layers: Sequence[LayerNorms], responses: Mapping[str, FloatArray]
+    network: Network, layers: Sequence[LayerNorms], stability: Mapping[str, FloatArray]
 ) -> tuple[LayerCapacity, ...]:
     return tuple(
         LayerCapacity(
@@ -191,7 +191,7 @@ def _by_layer(
             log_frobenius=own.log_frobenius,
             log_spectral=own.log_spectral,
             log_two_one=own.log_row_sum,
-            **{field: float(values[index]) for field, values in responses.items()},
+            **{field: float(values[index]) for field, values in stability.items()},
         )
         for index, (layer, own) in enumerate(zip(network.layers, layers, strict=True))
     )

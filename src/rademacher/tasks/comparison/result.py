@@ -22,6 +22,7 @@ from rademacher.report.phrases import (
     those_that_apply,
 )
 
+# A figure this small is a rounding error, and must not set the number of decimals.
 _ROUNDING = 1e-13
 
 

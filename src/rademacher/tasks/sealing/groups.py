@@ -99,7 +99,7 @@ def _relates_rows(name: str, keys: Array) -> bool:
     if names_example_ids(name) or _OTHER_EXAMPLE_ID.fullmatch(name):
         return True
     # A column such as "returning_customer" has few values.
-    return words.names_a_unit(name) and len(np.unique(keys)) >= MANY_LEVELS
+    return words.names_a_sampled_thing(name) and len(np.unique(keys)) >= MANY_LEVELS
 
 
 def _first_alike(keys: Array) -> IntArray:
